@@ -1,5 +1,5 @@
-// Package compat holds every release to what earlier ones stored. Each folder under testdata is a cluster as one
-// release left it, and is never edited.
+// Package compat holds every release to what earlier ones offered and stored. In testdata, interface/v* is what one
+// release offered, and v* is a cluster as it left it. Neither is ever edited.
 package compat
 
 import (

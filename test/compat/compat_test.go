@@ -18,7 +18,7 @@ import (
 )
 
 func TestWhatReleasesStoredOpens(t *testing.T) {
-	if *release != "" && !t.Run("write", func(t *testing.T) { writeFixture(t, *release) }) {
+	if *release != "" && !t.Run("write", writeFixture) {
 		return
 	}
 	fixtures, err := filepath.Glob(filepath.Join("testdata", "v*", fixtureFile))

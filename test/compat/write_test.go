@@ -14,19 +14,32 @@ import (
 	"hedgerow.dev/hedgerow/test/internal/harness"
 )
 
-var release = flag.String("write", "", "first write the fixture of this `release`, such as v0.1.0, into a new folder")
+var release = flag.String("write", "", "first write the baseline and the fixture of this `release`, such as v0.2.0")
 
 const fixtureFile = "cluster.yaml"
 
-// writeFixture has the daemon work on the scenario, and saves the cluster that comes of it.
-func writeFixture(t *testing.T, release string) {
-	folder := filepath.Join("testdata", release)
-	if matched, _ := filepath.Match("v*", release); !matched {
-		t.Fatalf("-write %q is not a release; name one such as v0.1.0", release)
+// newFolder names the folder under parent for the release that is being written.
+func newFolder(t *testing.T, parent string) string {
+	t.Helper()
+	folder := filepath.Join(parent, *release)
+	if matched, _ := filepath.Match("v*", *release); !matched {
+		t.Fatalf("-write %q is not a release; name one such as v0.2.0", *release)
 	}
 	if _, err := os.Stat(folder); err == nil {
-		t.Fatalf("%s exists, and what a release stored is never replaced; name a new release", folder)
+		t.Fatalf("%s exists, and a release's files are never replaced; name a new release", folder)
 	}
+	return folder
+}
+
+func writeFile(t *testing.T, path, text string) {
+	t.Helper()
+	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	must(t, os.WriteFile(path, []byte(text), 0o644))
+}
+
+// writeFixture has the daemon work on the scenario, and saves the cluster that comes of it.
+func writeFixture(t *testing.T) {
+	folder := newFolder(t, "testdata")
 	scenario, err := os.ReadFile("testdata/scenario.yaml")
 	must(t, err)
 	c := startCluster(t)
@@ -51,9 +64,8 @@ func writeFixture(t *testing.T, release string) {
 	c.await("Kiali", "istio-system", "kiali", "[istio-system queue shop]", "spec")
 	c.stopDaemon()
 
-	text := fmt.Sprintf("# A cluster as hedgerow %s left it. Never edit this file.\n%s", release, c.dump())
-	must(t, os.Mkdir(folder, 0o755))
-	must(t, os.WriteFile(filepath.Join(folder, fixtureFile), []byte(text), 0o644))
+	text := fmt.Sprintf("# A cluster as hedgerow %s left it. Never edit this file.\n%s", *release, c.dump())
+	writeFile(t, filepath.Join(folder, fixtureFile), text)
 }
 
 // dump gives every object but the control plane's own, less the fields that only one API server can vouch for.

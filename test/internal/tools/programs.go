@@ -44,6 +44,7 @@ func programs() map[string]program {
 		"kube-controller-manager": kubernetes("kube-controller-manager", "kubernetes-server", "2 minutes"),
 		"kubectl":                 kubernetes("kubectl", "kubernetes-client", "30 seconds"),
 		"enforcer":                {module: "enforcer", pkg: ".", buildTime: "5 minutes"},
+		"apidiff":                 {module: "apidiff", pkg: "golang.org/x/exp/cmd/apidiff", buildTime: "20 seconds"},
 		// conda-forge has Prometheus 2, without promtool. The Go module is Prometheus 3, and the rules suit both.
 		"prometheus": prometheus("prometheus", "prometheus=2.34.0"),
 		"promtool":   prometheus("promtool", ""),

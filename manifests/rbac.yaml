@@ -53,7 +53,32 @@ rules:
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list, watch]
-  # See that a mesh's control plane is up. Only the Deployments that the config names are watched.
+  # Recognise the cloud and the network plugin. These are watched in kube-system, and in kube-flannel.
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    resourceNames:
+      - anetd
+      - aws-node
+      - azure-npm
+      - calico-node
+      - canal
+      - cilium
+      - eks-pod-identity-agent
+      - gke-metadata-server
+      - kube-flannel
+      - kube-flannel-ds
+      - rke2-canal
+    verbs: [list, watch]
+  # On Cilium: open the API server and the pod's own node, which no NetworkPolicy can name.
+  - apiGroups: [cilium.io]
+    resources: [ciliumnetworkpolicies]
+    resourceNames: [hedgerow-tenant]
+    verbs: [list, watch, update, delete]
+  # Create that policy. RBAC cannot limit `create` to a name.
+  - apiGroups: [cilium.io]
+    resources: [ciliumnetworkpolicies]
+    verbs: [create]
+  # See that a mesh's control plane is up, and find konnectivity's agents. Only those Deployments are watched.
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [list, watch]

@@ -17,8 +17,8 @@ type overrides struct {
 	quota, limits, requests resourcePatch
 	labels                  patch[string, string]
 
-	isolate                         Isolation // empty: inherited
-	sameTenant, internet, apiServer *bool     // nil: inherited
+	isolate                                        Isolation // empty: inherited
+	sameTenant, internet, apiServer, cloudIdentity *bool     // nil: inherited
 }
 
 // patch is a change to a map.
@@ -56,7 +56,7 @@ func (p patch[K, V]) over(base map[K]V) map[K]V {
 
 func (o overrides) empty() bool {
 	return o.quota.empty() && o.limits.empty() && o.requests.empty() && o.labels.empty() &&
-		o.isolate == "" && o.sameTenant == nil && o.internet == nil && o.apiServer == nil
+		o.isolate == "" && o.sameTenant == nil && o.internet == nil && o.apiServer == nil && o.cloudIdentity == nil
 }
 
 func (o overrides) over(base *Settings) *Settings {
@@ -70,6 +70,7 @@ func (o overrides) over(base *Settings) *Settings {
 	n.SameTenant = *cmp.Or(o.sameTenant, &n.SameTenant)
 	n.Internet = *cmp.Or(o.internet, &n.Internet)
 	n.APIServer = *cmp.Or(o.apiServer, &n.APIServer)
+	n.CloudIdentity = *cmp.Or(o.cloudIdentity, &n.CloudIdentity)
 	return &s
 }
 
@@ -112,11 +113,13 @@ func readLayer(o object) layer {
 	}
 	l.labels = o.get("namespaceLabels").namespaceLabels()
 
-	network := o.get("network").object("isolate", "sameTenant", "internet", "apiServer", "ingress", "egress")
+	network := o.get("network").object(
+		"isolate", "sameTenant", "internet", "apiServer", "cloudIdentity", "ingress", "egress")
 	l.isolate = oneOf(network.get("isolate"), "", IsolateBoth, IsolateIngress, IsolateNone)
 	l.sameTenant = network.get("sameTenant").optionalBoolean()
 	l.internet = network.get("internet").optionalBoolean()
 	l.apiServer = network.get("apiServer").optionalBoolean()
+	l.cloudIdentity = network.get("cloudIdentity").optionalBoolean()
 	l.ingress = network.get("ingress").rules(ruleKind{to: true})
 	l.egress = network.get("egress").rules(ruleKind{})
 	return l

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/platform"
 )
 
 // BuiltinText is the config that serves when none was ever given.
@@ -44,12 +46,13 @@ func readConfig(root value) *Config {
 }
 
 func readCluster(v value) Cluster {
-	o := v.object("exclude", "dns", "apiServer", "privateCIDRs")
+	o := v.object("exclude", "dns", "apiServer", "privateCIDRs", "platform")
 	dnsPorts := append(tcp(53), portRange(corev1.ProtocolUDP, 53, 53))
 	c := Cluster{
 		Exclude:   []string{"kube-*", "openshift-*"},
 		DNS:       o.get("dns").rules(ruleKind{addresses: true, ports: dnsPorts}),
 		APIServer: o.get("apiServer").rules(ruleKind{addresses: true, ports: tcp(443, 6443)}),
+		Platforms: readPlatforms(o.get("platform")),
 	}
 	if exclude := o.get("exclude"); exclude.present() {
 		c.Exclude = exclude.writtenList().patterns()
@@ -58,6 +61,27 @@ func readCluster(v value) Cluster {
 		c.PrivateCIDRs = append(c.PrivateCIDRs, item.prefix())
 	}
 	return c
+}
+
+func readPlatforms(v value) []platform.Name {
+	items := v.someItems("write auto, none or the platforms' names")
+	if len(items) == 0 || len(items) == 1 && items[0].says("auto") {
+		return nil
+	}
+	names := []platform.Name{}
+	for _, item := range items {
+		switch {
+		case item.says("none") && len(items) == 1:
+		case item.says("none"), item.says("auto"):
+			item.fail("cannot stand beside other names, since a list replaces what is detected; write it alone")
+		case len(items) == 1:
+			names = append(names, oneOf(item, "", append(platform.Names(), "auto", "none")...))
+		default:
+			names = append(names, oneOf(item, "", platform.Names()...))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Excluded reports whether cluster.exclude matches the namespace. It does not know the daemon's own namespace.

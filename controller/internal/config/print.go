@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/platform"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 )
 
@@ -28,6 +29,7 @@ func (c *Config) Print() ([]byte, error) {
 			field{"privateCIDRs", listNode(c.Cluster.PrivateCIDRs, func(p netip.Prefix) *yaml.Node {
 				return textNode(p.String())
 			})},
+			field{"platform", printPlatforms(c.Cluster.Platforms)},
 		)},
 		field{"profiles", sortedNode(c.stated, printProfile)},
 		field{"tenants", sortedNode(c.Tenants, printTenant)},
@@ -52,6 +54,16 @@ func (c *Config) Print() ([]byte, error) {
 	return out.Bytes(), nil
 }
 
+func printPlatforms(names []platform.Name) *yaml.Node {
+	switch {
+	case names == nil:
+		return textNode("auto")
+	case len(names) == 0:
+		return textNode("none")
+	}
+	return listNode(names, textNode)
+}
+
 func printProfile(s *Settings) *yaml.Node {
 	return mapNode(
 		field{"extends", textNode(noParent)},
@@ -66,6 +78,7 @@ func printProfile(s *Settings) *yaml.Node {
 			field{"sameTenant", plainNode(s.Network.SameTenant)},
 			field{"internet", plainNode(s.Network.Internet)},
 			field{"apiServer", plainNode(s.Network.APIServer)},
+			field{"cloudIdentity", plainNode(s.Network.CloudIdentity)},
 			field{"ingress", listNode(s.Network.Ingress, printRule)},
 			field{"egress", listNode(s.Network.Egress, printRule)},
 		)},
@@ -91,6 +104,7 @@ func printTenant(t *Tenant) *yaml.Node {
 			field{"sameTenant", printSwitch(o.sameTenant)},
 			field{"internet", printSwitch(o.internet)},
 			field{"apiServer", printSwitch(o.apiServer)},
+			field{"cloudIdentity", printSwitch(o.cloudIdentity)},
 			field{"ingress", unlessEmpty(listNode(t.Ingress, printRule))},
 			field{"egress", unlessEmpty(listNode(t.Egress, printRule))},
 		))},

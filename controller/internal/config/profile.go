@@ -14,7 +14,9 @@ const noParent = "none"
 
 // blankProfile is what a profile with no parent starts from. It isolates, so that leaving a key out opens nothing.
 func blankProfile() *Settings {
-	return &Settings{Network: Network{Isolate: IsolateBoth, SameTenant: true, Internet: true, APIServer: true}}
+	return &Settings{Network: Network{
+		Isolate: IsolateBoth, SameTenant: true, Internet: true, APIServer: true, CloudIdentity: true,
+	}}
 }
 
 func builtinProfile() *Settings {

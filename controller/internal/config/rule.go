@@ -13,7 +13,7 @@ const emptyPeers = "Kubernetes would read that as everyone, so name at least one
 // ruleKind says what the rules of one list may hold.
 type ruleKind struct {
 	to        bool  // they open pods that "to" may narrow
-	addresses bool  // they say where something is, so "any" and "apiServer" make no sense
+	addresses bool  // they say where something is, so "apiServer" makes no sense
 	ports     ports // for a rule that names none
 }
 
@@ -81,8 +81,8 @@ func checkPeers(o object, r Rule, kind ruleKind) {
 		kinds = append(kinds, "any")
 	}
 	switch {
-	case kind.addresses && len(r.Peers) == 0:
-		o.fail("does not say where the service is; add cidrs, namespace, namespaceSelector or podSelector")
+	case kind.addresses && len(r.Peers) == 0 && !r.Any:
+		o.fail(`does not say where the service is; add cidrs, namespace, namespaceSelector, podSelector or "any: true"`)
 	case len(kinds) == 0:
 		o.fail("names no peer, which Kubernetes would read as everyone; " +
 			`add cidrs, namespace, namespaceSelector, podSelector, "apiServer: true" or "any: true"`)

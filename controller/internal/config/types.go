@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/platform"
 )
 
 // The built-in profiles.
@@ -38,6 +40,8 @@ type Cluster struct {
 	DNS          []Rule
 	APIServer    []Rule
 	PrivateCIDRs []netip.Prefix
+	// Platforms replaces those that are detected, unless it is nil.
+	Platforms []platform.Name
 }
 
 // Settings is what a profile gives a namespace.
@@ -61,12 +65,13 @@ const (
 
 // Network holds the network switches and a profile's rules.
 type Network struct {
-	Isolate    Isolation
-	SameTenant bool
-	Internet   bool
-	APIServer  bool
-	Ingress    []Rule
-	Egress     []Rule
+	Isolate       Isolation
+	SameTenant    bool
+	Internet      bool
+	APIServer     bool
+	CloudIdentity bool
+	Ingress       []Rule
+	Egress        []Rule
 }
 
 // Tenant is an entry of tenants.

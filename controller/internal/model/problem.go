@@ -49,6 +49,8 @@ const (
 	MissingTeam         Reason = "MissingTeam"
 	PodDefaultsIgnored  Reason = "PodDefaultsIgnored"
 	RestartRequired     Reason = "RestartRequired"
+	PlatformUnknown     Reason = "PlatformUnknown"
+	WaypointBeforeFence Reason = "WaypointBeforeFence"
 )
 
 // Reasons of Events alone.

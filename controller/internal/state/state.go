@@ -24,9 +24,6 @@ const (
 	revisionKey  = "revision"
 	errorKey     = "error"
 	addressesKey = "addresses"
-
-	// maxError leaves room for the largest config within a ConfigMap's 1 MiB.
-	maxError = 16 << 10
 )
 
 // ErrNewerFormat means that a later release wrote the state, so that this one must not replace it.
@@ -93,36 +90,4 @@ func (s State) Encode(namespace string) *corev1.ConfigMap {
 		},
 		Data: data,
 	}
-}
-
-// Consider returns the state after looking at the config's ConfigMap, which is nil if it does not exist. Whatever is
-// wrong with it, the last accepted config stays. pristine reports whether the cluster has no owned object: only there
-// can the built-in config stand in for a missing one without undoing something.
-func (s State) Consider(given *corev1.ConfigMap, pristine func() bool) State {
-	s.Error = ""
-	if given == nil {
-		if s.Config == nil && pristine() {
-			s.Text, s.Config = config.BuiltinText, config.Builtin()
-		}
-		if s.Text != config.BuiltinText {
-			s.Error = fmt.Sprintf("ConfigMap %s does not exist; create it with the key %s",
-				model.ConfigName, config.ConfigMapKey)
-		}
-		return s
-	}
-	text, ok := given.Data[config.ConfigMapKey]
-	if !ok {
-		s.Error = fmt.Sprintf("ConfigMap %s has no key %s; put the config there", model.ConfigName, config.ConfigMapKey)
-		return s
-	}
-	if s.Config != nil && text == s.Text {
-		return s
-	}
-	cfg, err := config.Parse([]byte(text))
-	if err != nil {
-		s.Error = model.Clip(err.Error(), maxError)
-		return s
-	}
-	s.Text, s.Config = text, cfg
-	return s
 }

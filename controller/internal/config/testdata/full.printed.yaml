@@ -3,9 +3,11 @@ cluster:
   exclude: [kube-*, 'platform-?']
   dns:
     - {cidrs: [169.254.20.10/32], ports: [53, 53/UDP]}
+    - {any: true, ports: [5353/UDP]}
   apiServer:
     - {cidrs: [192.0.2.10/32, '2001:db8::10/128'], ports: [8443]}
   privateCIDRs: [203.0.113.0/24, '2600:1f00::/40']
+  platform: [cilium, eks]
 profiles:
   default:
     extends: none
@@ -32,6 +34,7 @@ profiles:
       sameTenant: true
       internet: false
       apiServer: true
+      cloudIdentity: false
       ingress:
         - {namespace: [gateway], to: app=web}
       egress: []
@@ -60,6 +63,7 @@ profiles:
       sameTenant: true
       internet: false
       apiServer: true
+      cloudIdentity: false
       ingress:
         - {namespace: [gateway], to: app=web}
         - {apiServer: true, ports: [9443]}
@@ -77,6 +81,7 @@ profiles:
       sameTenant: true
       internet: false
       apiServer: true
+      cloudIdentity: false
       ingress:
         - {namespace: [gateway], to: app=web}
       egress: []

@@ -2,7 +2,8 @@
 version: 1
 cluster:
   exclude: [kube-*, "platform-?"]
-  dns: [{cidrs: [169.254.20.10]}]
+  dns: [{cidrs: [169.254.20.10]}, {any: true, ports: [5353/UDP]}]
+  platform: [EKS, cilium]
   apiServer: [{cidrs: [192.0.2.10, "2001:db8::10"], ports: [8443]}]
   privateCIDRs: [203.0.113.0/24, "2600:1f00::/40"]
 profiles:
@@ -15,6 +16,7 @@ profiles:
       sameTenant: true
       internet: false
       apiServer: true
+      cloudIdentity: false
       ingress: [{namespace: gateway, to: app=web}]
   large:
     extends: default

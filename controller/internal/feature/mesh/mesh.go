@@ -36,8 +36,8 @@ func Wish(in *model.Input) *model.Wish {
 	if name != "" {
 		w.Summary = "mesh " + name
 	}
-	// Whoever set the label, and also while the feature is held, it is what enrols the pods.
-	w.Tunnel = m.current != "" && in.Namespace.Labels[model.DataplaneLabel] == model.Ambient
+	// Whoever set the label, in a member or not, and also while the feature is held, it is what enrols the pods.
+	w.Tunnel = in.Namespace.Labels[model.DataplaneLabel] == model.Ambient
 	if current := in.Config.Meshes[m.current]; current != nil {
 		w.ControlPlane = current.Namespace
 	}
@@ -98,7 +98,7 @@ func (m membership) leave() {
 	if m.in.Intent.Holds(labels.FeatureMesh) {
 		return
 	}
-	m.ControlPlane, m.Tunnel = "", false
+	m.ControlPlane, m.Tunnel = "", m.staysAmbient()
 	isolated := m.isolateNetwork()
 	if m.current != "" && (!isolated || len(m.in.Owned(labels.FeatureMesh)) > 0) {
 		m.Labels = map[string]string{labels.MemberOf: m.current}

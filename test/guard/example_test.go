@@ -19,8 +19,9 @@ func TestRunningClusterExample(t *testing.T) {
 	kubectl(t, "apply", "-f", manifests("examples/running-cluster"))
 	t.Cleanup(func() {
 		kubectl(t, "apply", "-f", "testdata/config.yaml")
-		// The namespace has a quota only under the usual config.
-		root.may(t, get(quotas.at("ingress-nginx", "hedgerow-tenant")))
+		waitConverged(t, "ingress-nginx")
+		root.may(t, label(namespaceAt("ingress-nginx"), "hedgerow.dev/tenant-"))
+		waitGone(t, policies.at("ingress-nginx", "hedgerow-tenant-egress"))
 	})
 	root.may(t, get(namespaceAt("ingress-nginx")))
 	waitReady(t, "ingress-nginx", "Reconciled")
@@ -39,19 +40,19 @@ func TestRunningClusterExample(t *testing.T) {
 			impostor    = podIn("blog", "app.kubernetes.io/name", "ingress-nginx")
 			unadopted   = podIn("default", "app", "legacy")
 			apiServer   = hostAt(harness.APIEndpointIP)
+			tunnel      = hostAt("10.244.0.0")
+			agent       = podIn("kube-system", "k8s-app", "konnectivity-agent")
 			visitor     = hostAt("203.0.113.9")
 		)
 		database.Ports = []corev1.ContainerPort{{Name: "metrics", ContainerPort: 9187}, {Name: "sql", ContainerPort: 5432}}
-		network := liveNetwork(t)
-		for _, c := range []struct {
-			name     string
-			from, to reach.Endpoint
-			want     reach.PortSet
-		}{
-			{"visitors", visitor, nginx, tcp(80, 443)},
-			{"cert-manager's self check", certManager, nginx, tcp(80, 443)},
+		wantFlows(t, []flow{
+			{"visitors", visitor, nginx, tcp(80, 443, 8443)},
+			{"cert-manager's self check", certManager, nginx, tcp(80, 443, 8443)},
 			{"the admission webhook", apiServer, nginx, tcp(80, 443, 8443)},
-			{"the controller's metrics", prometheus, nginx, tcp(80, 443, 10254, 15020, 15090)},
+			{"the webhook over an overlay", tunnel, nginx, tcp(80, 443, 8443)},
+			{"the webhook through Konnectivity", agent, nginx, tcp(80, 443, 8443)},
+			{"a tenant at the webhook", web, nginx, tcp()},
+			{"the controller's metrics", prometheus, nginx, tcp(80, 443, 8443, 10254, 15020, 15090)},
 			{"the controller's watches", nginx, apiServer, tcp(6443)},
 			{"a backend", nginx, web, reach.AllPorts()},
 			{"a backend with no tenant", nginx, unadopted, reach.AllPorts()},
@@ -61,11 +62,7 @@ func TestRunningClusterExample(t *testing.T) {
 			{"Prometheus's neighbour", grafana, database, tcp()},
 			{"another tenant", impostor, web, tcp()},
 			{"round the controller", visitor, web, tcp()},
-		} {
-			if got := network.Ports(c.from, c.to); !got.Equal(c.want) {
-				t.Errorf("%s: %s open, want %s", c.name, got, c.want)
-			}
-		}
+		})
 	})
 
 	t.Run("room for sidecars and solvers", func(t *testing.T) {
@@ -109,6 +106,23 @@ func TestApplyKeepsWhatHedgerowWrote(t *testing.T) {
 		apply()
 		if after := getNamespace(t, name); after.ResourceVersion != before.ResourceVersion {
 			t.Errorf("a second %s apply changed\n%v\ninto\n%v", name, before, after)
+		}
+	}
+}
+
+// flow names all the ports that one end may reach at the other.
+type flow struct {
+	name     string
+	from, to reach.Endpoint
+	want     reach.PortSet
+}
+
+func wantFlows(t *testing.T, flows []flow) {
+	t.Helper()
+	network := liveNetwork(t)
+	for _, f := range flows {
+		if got := network.Ports(f.from, f.to); !got.Equal(f.want) {
+			t.Errorf("%s: %s open, want %s", f.name, got, f.want)
 		}
 	}
 }

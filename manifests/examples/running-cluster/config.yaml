@@ -44,8 +44,9 @@ data:
         network:
           ingress:
             - {any: true, to: app.kubernetes.io/name=ingress-nginx, ports: [80, 443]}
-            # Without its admission webhook, nobody in the cluster can write an Ingress.
-            - {apiServer: true, to: app.kubernetes.io/name=ingress-nginx, ports: [8443]}
+            # Without its admission webhook, nobody in the cluster can write an Ingress. The port is open to all,
+            # since on many clusters these calls come from a tunnel's address, which no narrower rule can name.
+            - {any: true, to: app.kubernetes.io/name=ingress-nginx, ports: [8443]}
             - {namespace: monitoring, podSelector: app.kubernetes.io/name=prometheus, ports: [10254]}
           egress:
             # A rule opens one end, so each tenant's ingress rules still decide. Backends may have no tenant yet.

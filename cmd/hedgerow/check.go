@@ -79,6 +79,9 @@ func printVerdict(out *printer, result *inspect.CheckResult) {
 		}
 		out.line(plain(where + ": " + mistake.Message))
 	}
+	for _, warning := range result.Warnings {
+		out.line(plain(result.Source+": "), span{"warning", yellow}, plain(": "+warning.Path+": "+warning.Message))
+	}
 	switch {
 	case result.Config != nil:
 		out.line(append([]span{plain(result.Source + ": ")}, describeConfig(*result.Config)...)...)

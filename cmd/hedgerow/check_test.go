@@ -157,3 +157,27 @@ func TestAnAnswerThatCannotBePrintedIsAnError(t *testing.T) {
 	code := execute(t.Context(), []string{"check", "--print", "-"}, strings.NewReader(goodConfig), readOnly, &stderr)
 	outcome{code: code, stderr: stderr.String()}.want(t, exitError, "print the answer")
 }
+
+func TestCheckWarnsOfWhatSomeClustersIgnore(t *testing.T) {
+	const config = `version: 1
+meshes: {aks: {namespace: aks-istio-system}, pinned: {namespace: aks-istio-system, revision: asm-1-27}}
+messaging:
+  events:
+    untrusted: pod-template-hash
+    brokers:
+      - {name: a, preset: nats, podSelector: app.kubernetes.io/name=nats}
+      - {name: b, preset: nats, podSelector: statefulset.kubernetes.io/pod-name=nats-0}
+notebooks: {podLabels: [notebook-name, apps.kubernetes.io/pod-index]}
+`
+	hedgerow(t, config, "check", "-").want(t, exitYes, "<stdin>: warning: meshes.aks: ", "Cilium", "<stdin>: valid")
+	var result struct{ Warnings []struct{ Path string } }
+	if err := json.Unmarshal([]byte(hedgerow(t, config, "check", "-", "-o", "json").stdout), &result); err != nil {
+		t.Fatal(err)
+	}
+	want := []struct{ Path string }{
+		{"meshes.aks"}, {"messaging.events.untrusted"}, {"messaging.events.brokers[1].podSelector"}, {"notebooks.podLabels"},
+	}
+	if diff := cmp.Diff(want, result.Warnings); diff != "" {
+		t.Errorf("warnings (-want +got):\n%s", diff)
+	}
+}

@@ -30,6 +30,8 @@ type CheckResult struct {
 	// Revision identifies a valid config's text, as ConfigStatus.Revision would once it is in force.
 	Revision string    `json:"revision,omitempty"`
 	Errors   []Mistake `json:"errors"`
+	// Warnings are about a valid file's config, or a cluster's config in force. They have no Line.
+	Warnings []Mistake `json:"warnings,omitempty"`
 	// Config is set when a cluster was checked.
 	Config *ConfigStatus `json:"config,omitempty"`
 	// Printed is YAML with the defaults filled in: a valid file's config, or a cluster's config in force.
@@ -72,7 +74,7 @@ func Check(name string, input io.Reader, options CheckOptions) (*CheckResult, er
 		return result, nil
 	}
 	result.Valid, result.Revision = true, state.Revision(string(text))
-	return result, result.print(cfg, options)
+	return result, result.describe(cfg, options)
 }
 
 // Check reports on the cluster's config. It is valid when one is in force and the ConfigMap is not rejected.
@@ -98,11 +100,18 @@ func (c *Cluster) Check(ctx context.Context, options CheckOptions) (*CheckResult
 	if result.Valid {
 		result.Revision = status.Revision
 	}
-	return result, result.print(configs.saved.Config, options)
+	return result, result.describe(configs.saved.Config, options)
 }
 
-func (r *CheckResult) print(cfg *config.Config, options CheckOptions) error {
-	if cfg == nil || !options.Print {
+// describe adds what there is to say of an accepted config, which may be nil.
+func (r *CheckResult) describe(cfg *config.Config, options CheckOptions) error {
+	if cfg == nil {
+		return nil
+	}
+	for _, warning := range cfg.Warnings() {
+		r.Warnings = append(r.Warnings, Mistake{Path: warning.Path, Message: warning.Message})
+	}
+	if !options.Print {
 		return nil
 	}
 	text, err := cfg.Print()

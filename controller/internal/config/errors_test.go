@@ -228,6 +228,8 @@ func TestMeshMistakes(t *testing.T) {
 		{`namespace: a, revision: 1/2`, ".revision", "not a valid revision"},
 		{`namespace: a, controlPlane: Istiod`, ".controlPlane", "Deployment name"},
 		{`namespace: a, templates: {}`, ".templates", "would copy every"},
+		{`namespace: a, egress: [{namespace: b, to: app=c}]`, ".egress[0].to", "only for an ingress rule"},
+		{`namespace: a, omitKeys: ["a/[b"]`, ".omitKeys[0]", "not a valid key pattern"},
 		{`namespace: a, kiali: a/b/c`, ".kiali", "Kiali name"},
 		{`namespace: a, namespaceLabels: {istio.io/rev: x}`, ".namespaceLabels.istio.io/rev", "Istio's own"},
 	})
@@ -262,6 +264,9 @@ func TestMessagingMistakes(t *testing.T) {
 func TestNotebookMistakes(t *testing.T) {
 	checkMistakes(t, "notebooks: {%s}", "notebooks", []mistake{
 		{`preset: jupyter`, ".preset", "one of kubeflow, odh"},
+		{`podLabels: []`, ".podLabels", "is empty"},
+		{`podLabels: [a=b]`, ".podLabels[0]", "not a valid label key"},
+		{`podLabels: [a, b, c, d, e, f, g, h, i]`, ".podLabels", "at most 8"},
 		{`port: 0`, ".port", "1 to 65535"},
 		{`port: http`, ".port", "1 to 65535"},
 		{`preset: odh, port: 8443`, ".proxyPort", "open the notebook to all"},

@@ -10,8 +10,11 @@ func defaultTemplates(mesh string) metav1.LabelSelector {
 	return *canonical(in(labels.MeshTemplate, mesh))
 }
 
-func defaultKiali(namespace string) ObjectName {
-	return ObjectName{Namespace: namespace, Name: "kiali"}
+func readKiali(v value, namespace string) ObjectName {
+	if v.says("none") {
+		return ObjectName{}
+	}
+	return v.qualifiedName(objectName("Kiali name"), ObjectName{Namespace: namespace, Name: "kiali"})
 }
 
 func readMeshes(v value) map[string]*Mesh {
@@ -25,7 +28,7 @@ func readMeshes(v value) map[string]*Mesh {
 
 func readMesh(e entry) *Mesh {
 	o := e.object("namespace", "enabled", "controlPlane", "mode", "revision", "networkMode", "memberTraffic",
-		"ingress", "templates", "namespaceLabels", "networkAttachment", "kiali")
+		"ingress", "egress", "templates", "omitKeys", "namespaceLabels", "networkAttachment", "kiali")
 	namespace := o.require("namespace", "name the control plane's, such as istio-system").name(namespaceName())
 	m := &Mesh{
 		Namespace:    namespace,
@@ -37,10 +40,13 @@ func readMesh(e entry) *Mesh {
 			NetworkAuto, NetworkPolicy, NetworkMultitenant, NetworkNone),
 		MemberTraffic:     oneOf(o.get("memberTraffic"), TrafficAll, TrafficAll, TrafficTenant),
 		Ingress:           o.get("ingress").rules(ruleKind{to: true}),
+		Egress:            o.get("egress").rules(ruleKind{}),
 		Templates:         defaultTemplates(e.key),
+		OmitKeys:          o.get("omitKeys").patterns(keyPattern()),
 		NamespaceLabels:   o.get("namespaceLabels").namespaceLabels().over(nil),
 		NetworkAttachment: o.get("networkAttachment").name(objectName("NetworkAttachmentDefinition name")),
-		Kiali:             o.get("kiali").qualifiedName(objectName("Kiali name"), defaultKiali(namespace)),
+		Kiali:             readKiali(o.get("kiali"), namespace),
+		KialiByDefault:    !o.get("kiali").present(),
 	}
 	if templates := o.get("templates").selector(); templates != nil {
 		if len(requirements(templates)) == 0 {

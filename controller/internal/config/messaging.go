@@ -30,7 +30,7 @@ func readStack(v value, presets map[string]brokerPreset) *Stack {
 		RestartToken: o.get("restartToken").name(syntax{"token", "one line of at most 253 characters",
 			func(s string) bool { return s == "" || len(s) <= 253 && subjectName("").valid(s) }}),
 		Workloads: o.get("workloads").name(objectName("ConfigMap name")),
-		Tolerate:  o.get("tolerate").patterns(),
+		Tolerate:  o.get("tolerate").patterns(namePattern()),
 	}
 	items := o.require("brokers", "list at least one").someItems("list at least one broker, or remove the stack")
 	if len(items) > maxBrokers {

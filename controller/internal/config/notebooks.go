@@ -1,18 +1,54 @@
 package config
 
-import networkingv1 "k8s.io/api/networking/v1"
+import (
+	"maps"
+	"slices"
+
+	networkingv1 "k8s.io/api/networking/v1"
+)
+
+// NotebookLabel is what the controller of Notebook objects labels each pod with; the value is the Notebook's name.
+const NotebookLabel = "notebook-name"
+
+// maxPodLabels bounds a namespace's notebook fences, each of which every other policy leaves out.
+const maxPodLabels = 8
+
+type notebookPreset struct {
+	podLabels []string
+	callers   []string // namespaces
+	proxyPort int32
+}
+
+func notebookPresets() map[string]notebookPreset {
+	classic := []string{NotebookLabel}
+	return map[string]notebookPreset{
+		"kubeflow": {podLabels: classic, callers: []string{"kubeflow", "istio-system"}},
+		"odh":      {podLabels: classic, callers: []string{"opendatahub"}, proxyPort: 8443},
+		"rhoai":    {podLabels: classic, callers: []string{"redhat-ods-applications"}, proxyPort: 8443},
+		// Kubeflow Notebooks 2.0 is installed beside the first version.
+		"workspaces": {
+			podLabels: []string{NotebookLabel, "notebooks.kubeflow.org/workspace-name"},
+			callers:   []string{"kubeflow", "kubeflow-workspaces", "istio-system"},
+		},
+	}
+}
 
 func readNotebooks(v value) Notebooks {
-	o := v.object("preset", "port", "from", "proxyPort")
+	o, presets := v.object("preset", "podLabels", "port", "from", "proxyPort"), notebookPresets()
 	n := Notebooks{
-		Preset: oneOf(o.get("preset"), "kubeflow", "kubeflow", "odh"),
+		Preset: oneOf(o.get("preset"), "kubeflow", slices.Sorted(maps.Keys(presets))...),
 		Port:   o.get("port").portNumber(8888),
 	}
-	callers := namespacesNamed("kubeflow", "istio-system")
-	if n.Preset == "odh" {
-		callers, n.ProxyPort = namespacesNamed("opendatahub"), 8443
+	preset := presets[n.Preset]
+	n.PodLabels, n.ProxyPort = preset.podLabels, preset.proxyPort
+	if keys := o.get("podLabels"); keys.present() {
+		n.PodLabels = sortedSet(names(keys.someItems("list a label key, or remove the key for the preset's"), labelKey()))
+		if len(n.PodLabels) > maxPodLabels {
+			keys.fail("has %d keys, and at most %d are allowed; give the pods a label in common", len(n.PodLabels), maxPodLabels)
+		}
 	}
-	n.From = []Rule{{Peers: []networkingv1.NetworkPolicyPeer{{NamespaceSelector: callers}}, Ports: tcp(n.Port)}}
+	callers := networkingv1.NetworkPolicyPeer{NamespaceSelector: namespacesNamed(preset.callers...)}
+	n.From = []Rule{{Peers: []networkingv1.NetworkPolicyPeer{callers}, Ports: tcp(n.Port)}}
 	if from := o.get("from"); from.present() {
 		n.From = from.writtenList().rules(ruleKind{ports: tcp(n.Port)})
 	}

@@ -55,7 +55,7 @@ func readCluster(v value) Cluster {
 		Platforms: readPlatforms(o.get("platform")),
 	}
 	if exclude := o.get("exclude"); exclude.present() {
-		c.Exclude = exclude.writtenList().patterns()
+		c.Exclude = exclude.writtenList().patterns(namePattern())
 	}
 	for _, item := range o.get("privateCIDRs").items() {
 		c.PrivateCIDRs = append(c.PrivateCIDRs, item.prefix())

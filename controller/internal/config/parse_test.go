@@ -79,9 +79,10 @@ func TestSpellingsMeanTheSame(t *testing.T) {
 			"podSelector: {matchLabels: {a: 1}, matchExpressions: {key: b, operator: in, values: true}}",
 		}},
 		{"meshes: {m: {namespace: n, %s}}", []string{
-			"", "mode: Sidecar, enabled: true, networkMode: auto, memberTraffic: all, kiali: n/kiali",
-			"templates: hedgerow.dev/mesh-template=m, namespaceLabels: {}, kiali: kiali",
+			"", "mode: Sidecar, enabled: true, networkMode: auto, memberTraffic: all",
+			"templates: hedgerow.dev/mesh-template=m, namespaceLabels: {}",
 		}},
+		{"meshes: {m: {namespace: n, kiali: %s}}", []string{"kiali", "n/kiali"}},
 		{"notebooks: {%s}", []string{"", "preset: kubeflow, port: '8888', proxyPort: 0",
 			"from: {namespace: [kubeflow, istio-system]}"}},
 		{"notebooks: {preset: odh, %s}", []string{"", "port: 8888, proxyPort: 8443, from: {namespace: opendatahub}"}},

@@ -14,23 +14,44 @@ type brokerPreset struct {
 }
 
 func brokerPresets() map[string]brokerPreset {
+	rabbitMQ := brokerPreset{
+		clientPorts: tcp(5672, 5671, 5552, 5551),
+		memberPorts: append(tcp(4369, 25672),
+			portRange(corev1.ProtocolTCP, 6000, 6500),   // stream replication
+			portRange(corev1.ProtocolTCP, 35672, 35682), // rabbitmqctl
+		),
+	}
+	operated := rabbitMQ
+	operated.clients = rabbitMQOperators()
 	return map[string]brokerPreset{
 		// 9093 is the KRaft controller; 9094 is where Bitnami's chart puts the listener between brokers.
-		"kafka":     {clientPorts: tcp(9092), memberPorts: tcp(9093, 9094)},
-		"strimzi":   {clientPorts: tcp(9092, 9093), memberPorts: tcp(9090, 9091), clients: strimziClients()},
-		"zookeeper": {clientPorts: tcp(2181), memberPorts: tcp(2888, 3888), local: true},
-		"nats":      {clientPorts: tcp(4222), memberPorts: tcp(6222)},
-		"rabbitmq": {
-			clientPorts: tcp(5672, 5671, 5552, 5551),
-			memberPorts: append(tcp(4369, 25672),
-				portRange(corev1.ProtocolTCP, 6000, 6500),   // stream replication
-				portRange(corev1.ProtocolTCP, 35672, 35682), // rabbitmqctl
-			),
-		},
-		"redis":     {clientPorts: tcp(6379, 26379), memberPorts: tcp(16379)},
-		"mosquitto": {clientPorts: tcp(1883, 8883)},
-		"pulsar":    {clientPorts: tcp(6650, 6651), memberPorts: tcp(8080, 8443, 3181, 2181, 2888, 3888)},
+		"kafka":             {clientPorts: tcp(9092), memberPorts: tcp(9093, 9094)},
+		"strimzi":           {clientPorts: tcp(9092, 9093), memberPorts: tcp(9090, 9091), clients: strimziClients()},
+		"confluent":         {clientPorts: tcp(9071), memberPorts: tcp(9072, 9074)},
+		"redpanda":          {clientPorts: tcp(9093), memberPorts: tcp(33145, 9644)},
+		"zookeeper":         {clientPorts: tcp(2181), memberPorts: tcp(2888, 3888), local: true},
+		"nats":              {clientPorts: tcp(4222), memberPorts: tcp(6222)},
+		"rabbitmq":          rabbitMQ,
+		"rabbitmq-operator": operated,
+		"redis":             {clientPorts: tcp(6379, 26379), memberPorts: tcp(16379)},
+		"mosquitto":         {clientPorts: tcp(1883, 8883)},
+		"pulsar": {clientPorts: tcp(6650, 6651), memberPorts: tcp(
+			8080, 8443, 3181, // HTTP, and the bookies
+			2181, 2888, 3888, 2281, // ZooKeeper, with TLS
+			6648, 6649, // Oxia
+			6750, 6751, // the function worker
+		)},
 	}
+}
+
+// rabbitMQOperators admits the cluster and topology operators to the management API. That asks only for a password,
+// so they are admitted from their usual namespace alone.
+func rabbitMQOperators() []Rule {
+	operators := networkingv1.NetworkPolicyPeer{
+		NamespaceSelector: namespacesNamed("rabbitmq-system"),
+		PodSelector:       canonical(in("app.kubernetes.io/component", "rabbitmq-operator", "messaging-topology-operator")),
+	}
+	return []Rule{{Peers: []networkingv1.NetworkPolicyPeer{operators}, Ports: tcp(15672, 15671)}}
 }
 
 // strimziClients admits the cluster operator from any namespace, as Strimzi's own policy does: where it runs is not

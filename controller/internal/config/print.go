@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"net/netip"
 	"path"
@@ -37,6 +38,7 @@ func (c *Config) Print() ([]byte, error) {
 		field{"messaging", sortedNode(c.Stacks, printStack)},
 		field{"notebooks", mapNode(
 			field{"preset", textNode(c.Notebooks.Preset)},
+			field{"podLabels", listNode(c.Notebooks.PodLabels, textNode)},
 			field{"port", plainNode(c.Notebooks.Port)},
 			field{"from", listNode(c.Notebooks.From, printRule)},
 			field{"proxyPort", plainNode(c.Notebooks.ProxyPort)},
@@ -146,6 +148,10 @@ func printAccess(a Access) *yaml.Node {
 }
 
 func printMesh(m *Mesh) *yaml.Node {
+	kiali := textNode(cmp.Or(path.Join(m.Kiali.Namespace, m.Kiali.Name), "none"))
+	if m.KialiByDefault {
+		kiali = nil // Written out, it would let that Kiali be narrowed sooner.
+	}
 	return mapNode(
 		field{"namespace", textNode(m.Namespace)},
 		field{"enabled", plainNode(m.Enabled)},
@@ -155,10 +161,12 @@ func printMesh(m *Mesh) *yaml.Node {
 		field{"networkMode", textNode(m.NetworkMode)},
 		field{"memberTraffic", textNode(m.MemberTraffic)},
 		field{"ingress", listNode(m.Ingress, printRule)},
+		field{"egress", listNode(m.Egress, printRule)},
 		field{"templates", printSelector(&m.Templates)},
+		field{"omitKeys", listNode(m.OmitKeys, textNode)},
 		field{"namespaceLabels", sortedNode(m.NamespaceLabels, textNode)},
 		field{"networkAttachment", unlessEmpty(textNode(m.NetworkAttachment))},
-		field{"kiali", textNode(path.Join(m.Kiali.Namespace, m.Kiali.Name))},
+		field{"kiali", kiali},
 	)
 }
 

@@ -69,3 +69,12 @@ func TestPrintFillsInDefaults(t *testing.T) {
 	}
 	checkRoundTrip(t, c)
 }
+
+func TestKialiAndNotebookChoicesPrintAsTheyWereMade(t *testing.T) {
+	for _, kiali := range []string{"", "kiali: kiali", "kiali: none", "kiali: a/none"} {
+		checkRoundTrip(t, mustParse(t, "{version: 1, meshes: {m: {namespace: a, "+kiali+"}}}"))
+	}
+	for preset := range notebookPresets() {
+		checkRoundTrip(t, mustParse(t, "{version: 1, notebooks: {preset: "+preset+"}}"))
+	}
+}

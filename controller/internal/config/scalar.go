@@ -108,6 +108,11 @@ func namePattern() syntax {
 		}}
 }
 
+func keyPattern() syntax {
+	return syntax{"key pattern", `the key of a label or an annotation, with "*" as a wildcard, such as example.com/*`,
+		func(s string) bool { return labelKey().valid(strings.ReplaceAll(s, "*", "x")) }}
+}
+
 // check reports text, which was found at v, unless it has the syntax.
 func (s syntax) check(v value, text string) bool {
 	if s.valid(text) {
@@ -151,13 +156,13 @@ func (v value) qualifiedName(s syntax, fallback ObjectName) ObjectName {
 // maxPatterns bounds a list that every name is compared with.
 const maxPatterns = 200
 
-func (v value) patterns() []string {
+func (v value) patterns(s syntax) []string {
 	items := v.items()
 	if len(items) > maxPatterns {
 		v.fail("has %d patterns, and at most %d are allowed; use wildcards", len(items), maxPatterns)
 		return nil
 	}
-	return names(items, namePattern())
+	return names(items, s)
 }
 
 // prefix reads a CIDR, or a bare address as that host.

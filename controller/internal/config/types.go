@@ -152,10 +152,13 @@ type Mesh struct {
 	NetworkMode       NetworkMode
 	MemberTraffic     MemberTraffic
 	Ingress           []Rule
+	Egress            []Rule
 	Templates         metav1.LabelSelector // never empty
+	OmitKeys          []string             // path.Match patterns
 	NamespaceLabels   map[string]string
 	NetworkAttachment string
-	Kiali             ObjectName
+	Kiali             ObjectName // zero: none
+	KialiByDefault    bool       // the config does not say which Kiali
 }
 
 // ObjectName locates a namespaced object.
@@ -190,6 +193,7 @@ type Broker struct {
 // Notebooks configures the notebook fence.
 type Notebooks struct {
 	Preset    string
+	PodLabels []string // label keys, sorted; never empty
 	Port      int32
 	From      []Rule // Ports is never empty: Port, where the rule names none
 	ProxyPort int32  // 0: none

@@ -49,6 +49,10 @@ const (
 	MissingTeam         Reason = "MissingTeam"
 	PodDefaultsIgnored  Reason = "PodDefaultsIgnored"
 	RestartRequired     Reason = "RestartRequired"
+
+	FenceEmpty          Reason = "FenceEmpty"
+	KialiNarrowed       Reason = "KialiNarrowed"
+	SelectorUnsupported Reason = "SelectorUnsupported"
 	PlatformUnknown     Reason = "PlatformUnknown"
 	WaypointBeforeFence Reason = "WaypointBeforeFence"
 )

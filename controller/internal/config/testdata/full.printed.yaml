@@ -114,7 +114,10 @@ meshes:
     memberTraffic: tenant
     ingress:
       - {namespace: [monitoring], ports: [15020]}
+    egress:
+      - {namespace: [tracing], ports: [4317]}
     templates: share=members
+    omitKeys: [deploy.example.com/*, build]
     namespaceLabels:
       discovery: enabled
     networkAttachment: istio-cni
@@ -153,6 +156,7 @@ messaging:
         clients: []
 notebooks:
   preset: odh
+  podLabels: [example.com/lab, notebook-name]
   port: 8080
   from:
     - {namespace: [dashboard, gateway], ports: [8080]}

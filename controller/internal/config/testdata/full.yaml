@@ -57,7 +57,9 @@ meshes:
     networkMode: policy
     memberTraffic: tenant
     ingress: [{namespace: monitoring, ports: [15020]}]
+    egress: [{namespace: tracing, ports: [4317]}]
     templates: share=members
+    omitKeys: [deploy.example.com/*, build]
     namespaceLabels: {discovery: enabled}
     networkAttachment: istio-cni
     kiali: observability/console
@@ -85,6 +87,7 @@ messaging:
         memberPorts: [7001/UDP]
 notebooks:
   preset: odh
+  podLabels: [notebook-name, example.com/lab]
   port: 8080
   from: [{namespace: [dashboard, gateway]}]
   proxyPort: 9443

@@ -1,0 +1,48 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+)
+
+// aksMeshNamespace is where AKS's Istio add-on runs its control plane.
+const aksMeshNamespace = "aks-istio-system"
+
+// outsideCiliumIdentity matches the keys of the pod labels that Cilium, by default, leaves out of a pod's identity.
+var outsideCiliumIdentity = regexp.MustCompile(`^(io\.kubernetes|(topology\.|.*beta\.)?kubernetes\.io|k8s\.io|` +
+	`statefulset\.kubernetes\.io/pod-name|apps\.kubernetes\.io/pod-index|batch\.kubernetes\.io/job-completion-index|` +
+	`(batch\.kubernetes\.io/)?controller-uid|pod-template-(generation|hash)|controller-revision-hash|annotation|etcd_node)`)
+
+// Warning is something that a valid config says, and that will not work on some clusters.
+type Warning struct {
+	Path, Message string
+}
+
+// Warnings lists them in the order of the config's sections.
+func (c *Config) Warnings() []Warning {
+	var all []Warning
+	for _, name := range slices.Sorted(maps.Keys(c.Meshes)) {
+		if m := c.Meshes[name]; m.Namespace == aksMeshNamespace && m.Mode == ModeSidecar && m.Revision == "" {
+			all = append(all, Warning{"meshes." + name, "AKS's Istio add-on ignores istio-injection=enabled, so members " +
+				"get no sidecars; set revision to the add-on's, such as asm-1-27"})
+		}
+	}
+	checkKey := func(path, key string) {
+		if outsideCiliumIdentity.MatchString(key) {
+			all = append(all, Warning{path, fmt.Sprintf("Cilium ignores the pod label %s by default, so there a "+
+				"policy cannot tell pods apart by it; use another label", key)})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Stacks)) {
+		checkKey("messaging."+name+".untrusted", c.Stacks[name].Untrusted)
+		for i, broker := range c.Stacks[name].Brokers {
+			checkKey(fmt.Sprintf("messaging.%s.brokers[%d].podSelector", name, i), broker.Pods.Key)
+		}
+	}
+	for _, key := range c.Notebooks.PodLabels {
+		checkKey("notebooks.podLabels", key)
+	}
+	return all
+}

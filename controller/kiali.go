@@ -49,13 +49,18 @@ func (t *term) wakeKiali(event store.Event) {
 	env := t.env.Load()
 	switch {
 	case env == nil || env.Config == nil:
-	case event.Kind == model.Kiali && !event.Echo && event.Matters():
-		t.meshes.Add(model.SourceOf(event.Objects()[0]), queue.Bulk)
+	case event.Kind == model.Kiali && event.Matters():
+		kiali := event.Objects()[0]
+		// Its namespace may warn of it, and is not noted as a reader of what stands in it.
+		t.namespaces.Add(kiali.GetNamespace(), queue.Bulk)
+		if !event.Echo {
+			t.meshes.Add(model.SourceOf(kiali), queue.Bulk)
+		}
 	case event.Kind == model.Namespace && paused(event.Old) && !paused(event.New):
 		t.wakeEveryKiali()
 	case event.Kind == model.Namespace && shownIn(event.Old) != shownIn(event.New):
 		for _, name := range []string{shownIn(event.Old), shownIn(event.New)} {
-			if m := env.Config.Meshes[name]; m != nil {
+			if m := env.Config.Meshes[name]; m != nil && m.Kiali.Name != "" {
 				t.meshes.Add(m.Kiali.Namespace+"/"+m.Kiali.Name, queue.Bulk)
 			}
 		}

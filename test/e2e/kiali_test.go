@@ -100,10 +100,32 @@ func TestKialiGetsItsEarlierValueBack(t *testing.T) {
 	}
 }
 
+func TestKialiThatSeesEverythingIsWarnedOfFirstAndCanBeLeftAlone(t *testing.T) {
+	t.Parallel()
+	needCRD(t, kialis())
+	mesh, controlPlane := newMesh(t, "")
+	mark, ns := cluster.Audit.Mark(), newNamespace(t)
+	before := kialis().create(t, controlPlane, "kiali", `spec: {version: v2.4, deployment: {replicas: 2}}`)
+	waitWarning(t, controlPlane, "KialiNarrowed", controlPlane+"/kiali", "has a member", "kiali: none")
+	cli(t, "status "+controlPlane, 0, "KialiNarrowed")
+	cli(t, "plan --label "+ns+":"+meshIs+mesh+" "+ns+" "+controlPlane, 1, "KialiNarrowed")
+	wantNoRequests(t, requestsSince(t, mark).In(controlPlane).Resource("kialis").Writes())
+
+	label(t, ns, meshIs+mesh)
+	waitKiali(t, controlPlane, "kiali", selected(controlPlane, ns))
+	waitNoCondition(t, controlPlane, warningCondition, readyCondition)
+
+	setConfig(t, `meshes: {%s: {namespace: %s, kiali: none}}`, mesh, controlPlane)
+	kialis().wait(t, controlPlane, "kiali", func(got *unstructured.Unstructured) error {
+		return errors.Join(same(before.Object["spec"], got.Object["spec"]), same(0, len(got.GetAnnotations())))
+	})
+	cli(t, "status "+controlPlane, 0, "Unmanaged")
+}
+
 func TestKialiOfUnknownGenerationGetsBothFieldsUntilItsStatusTells(t *testing.T) {
 	t.Parallel()
 	needCRD(t, kialis())
-	_, controlPlane := newMesh(t, "")
+	_, controlPlane := newMesh(t, "kiali: kiali")
 	kialis().create(t, controlPlane, "kiali", `spec: {}`)
 	waitKiali(t, controlPlane, "kiali", listed(controlPlane)+selected(controlPlane))
 
@@ -115,7 +137,7 @@ func TestRefusedKialiWriteIsReportedApartAndBlocksNoMember(t *testing.T) {
 	t.Parallel()
 	needCRD(t, kialis())
 	mesh, controlPlane := unique("mesh"), newNamespace(t)
-	kialis().create(t, controlPlane, "kiali", `spec: {version: v2.4}`)
+	kialis().create(t, controlPlane, "kiali", `spec: {version: v2.4, deployment: {%s}}`, selected(controlPlane))
 	admit := forbidIn(t, controlPlane, "UPDATE", "kialis", func() error {
 		_, err := kialis().in(controlPlane).Patch(ctxOf(t), "kiali", types.MergePatchType,
 			[]byte(`{"spec": {"version": "v2.5"}}`), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})

@@ -79,6 +79,38 @@ func TestNewMemberWaitsForTheControlPlane(t *testing.T) {
 	must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh, "istio-injection=enabled"))
 }
 
+func TestNewMemberGoesByItsRevisionsDeployment(t *testing.T) {
+	t.Parallel()
+	mesh, controlPlane := newMesh(t, "controlPlane: istiod, revision: 1-27")
+	kubectl(t, "create", "deployment", "istiod-1-27", "-n", controlPlane, "--image=example.invalid/istiod", "--replicas=0")
+	kubectl(t, "label", "deployment", "istiod-1-27", "-n", controlPlane, "--overwrite", "app=istiod", "istio.io/rev=1-27")
+	waitReason(t, newNamespace(t, meshIs+mesh), "ControlPlaneNotReady", "istiod-1-27 has no available replica")
+
+	kubectl(t, "scale", "deployment", "istiod-1-27", "-n", controlPlane, "--replicas=1")
+	eventually(t, func() error {
+		pods, err := cluster.Client.CoreV1().Pods(controlPlane).List(ctxOf(t), metav1.ListOptions{})
+		if must(t, err); len(pods.Items) > 0 {
+			markReady(t, controlPlane, pods.Items[0].Name)
+		}
+		return same(1, len(pods.Items))
+	})
+	ns := newNamespace(t, meshIs+mesh)
+	waitReady(t, ns)
+	must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh, "istio.io/rev=1-27"))
+}
+
+func TestMeshRulesReachGatewaysAndCollectors(t *testing.T) {
+	t.Parallel()
+	gateways, collectors := newNamespace(t), newNamespace(t)
+	mesh, _ := newMesh(t,
+		fmt.Sprintf("ingress: [{namespace: %s}], egress: [{namespace: %s, ports: [4317]}]", gateways, collectors))
+	walled, free := newNamespace(t, meshIs+mesh, tenantIs+unique("acme")), newNamespace(t, meshIs+mesh)
+	waitReady(t, walled, free)
+	wantReach(t, allowed(podIn(gateways), podIn(walled)), denied(podIn(walled), podIn(gateways)),
+		allowedOnly(podIn(walled), podIn(collectors), "4317"), denied(podIn(collectors), podIn(walled)),
+		allowed(podIn(free), podIn(gateways)))
+}
+
 func TestControlPlaneOutageEvictsNoMemberAndPrunesNoCopy(t *testing.T) {
 	t.Parallel()
 	mesh, controlPlane := newMesh(t, "controlPlane: istiod")

@@ -160,7 +160,8 @@ func TestBindingTemplateFollowsItsSubjectsAndItsRole(t *testing.T) {
 func TestCopyCarriesNoMarkOwnerOrFinalizer(t *testing.T) {
 	t.Parallel()
 	mesh, controlPlane := unique("mesh"), newNamespace(t)
-	setConfig(t, `meshes: {%s: {namespace: %s, templates: maistra.io/owner=%[2]s}}`, mesh, controlPlane)
+	setConfig(t, `meshes: {%s: {namespace: %s, templates: maistra.io/owner=%[2]s, omitKeys: [ci.example.com/*]}}`,
+		mesh, controlPlane)
 	metadata := *decode[metav1.ObjectMeta](t, `
 name: marked
 labels:
@@ -172,7 +173,15 @@ labels:
   helm.sh/chart: istio-1.27
   kustomize.toolkit.fluxcd.io/name: istio
   helm.toolkit.fluxcd.io/name: istio
+  objectset.rio.cattle.io/hash: a
+  configsync.gke.io/declared-version: v1
+  kluctl.io/discriminator: istio
+  tanka.dev/environment: a
+  ci.example.com/run: "7"
+  example.com/owner: mesh
 annotations:
+  configmanagement.gke.io/managed: enabled
+  objectset.rio.cattle.io/id: istio
   note: kept
   argocd.argoproj.io/tracking-id: istio
   meta.helm.sh/release-name: istio
@@ -197,11 +206,11 @@ ownerReferences: [{apiVersion: v1, kind: Namespace, name: %[1]s, uid: %[2]s}]
 			})
 		}
 	}
-	const managed = "app.kubernetes.io/managed-by=hedgerow"
-	must(t, carries(labelSet([]string{managed, "team=mesh"}), labelSet([]string{"note=kept"}))())
+	const managed, owner = "app.kubernetes.io/managed-by=hedgerow", "example.com/owner=mesh"
+	must(t, carries(labelSet([]string{managed, owner, "team=mesh"}), labelSet([]string{"note=kept"}))())
 
 	mergeIntoPolicy(t, controlPlane, "marked", `{"metadata": {"labels": {"team": null}, "annotations": {"note": "new"}}}`)
-	eventually(t, carries(labelSet([]string{managed}), labelSet([]string{"note=new"})))
+	eventually(t, carries(labelSet([]string{managed, owner}), labelSet([]string{"note=new"})))
 }
 
 func withoutOurKeys(all map[string]string) map[string]string {

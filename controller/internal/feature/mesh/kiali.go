@@ -40,7 +40,7 @@ func Shown(cfg *config.Config, kiali model.Ref) map[string]*config.Mesh {
 }
 
 // TellKiali gives the change that makes a Kiali object show the meshes' control planes and members, or nil if it does.
-// With no mesh, it puts back what was there before.
+// With no mesh, it puts back what was there before. One that would be narrowed unasked is left until there is a member.
 func TellKiali(kiali model.Object, meshes map[string]*config.Mesh, namespaces []model.Object) (*model.Change, error) {
 	before := kiali.(*unstructured.Unstructured)
 	saved := earlier{}
@@ -49,11 +49,12 @@ func TellKiali(kiali model.Object, meshes map[string]*config.Mesh, namespaces []
 		return nil, fmt.Errorf("its annotation %s cannot be read; remove it", labels.Applied)
 	}
 	var fields []string
-	if len(meshes) > 0 {
+	members := memberNames(meshes, namespaces)
+	if len(meshes) > 0 && (len(members) > 0 || !narrowedUnasked(before, meshes)) {
 		fields = generation(before, saved)
 	}
 	after := before.DeepCopy()
-	names := shownNamespaces(meshes, namespaces)
+	names := shownNamespaces(meshes, members)
 	for _, field := range []string{kiali1Field, kiali2Field} {
 		var err error
 		if slices.Contains(fields, field) {
@@ -75,18 +76,68 @@ func TellKiali(kiali model.Object, meshes map[string]*config.Mesh, namespaces []
 	}, nil
 }
 
-func shownNamespaces(meshes map[string]*config.Mesh, namespaces []model.Object) []string {
+func memberNames(meshes map[string]*config.Mesh, namespaces []model.Object) []string {
 	var names []string
-	for _, mesh := range meshes {
-		names = append(names, mesh.Namespace)
-	}
 	for _, namespace := range namespaces {
 		if meshes[namespace.GetLabels()[labels.MemberOf]] != nil && namespace.GetDeletionTimestamp() == nil {
 			names = append(names, namespace.GetName())
 		}
 	}
+	return names
+}
+
+func shownNamespaces(meshes map[string]*config.Mesh, members []string) []string {
+	names := slices.Clone(members)
+	for _, mesh := range meshes {
+		names = append(names, mesh.Namespace)
+	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// warnOfKiali tells a control-plane namespace that its mesh's Kiali is about to see less.
+func warnOfKiali(w *model.Wish, in *model.Input) {
+	for _, name := range slices.Sorted(maps.Keys(in.Config.Meshes)) {
+		mesh := in.Config.Meshes[name]
+		if mesh.Namespace != in.Namespace.Name || mesh.Kiali.Name == "" {
+			continue
+		}
+		ref := model.Ref{Kind: model.Kiali, Namespace: mesh.Kiali.Namespace, Name: mesh.Kiali.Name}
+		kiali, found := in.Cluster.Get(ref).(*unstructured.Unstructured)
+		if !found || !seesEverything(kiali) {
+			continue
+		}
+		when := "will"
+		if narrowedUnasked(kiali, Shown(in.Config, ref)) {
+			when = "once mesh " + name + " has a member it will"
+		}
+		w.Warn(model.KialiNarrowed, `Kiali %s shows every namespace, and %s show only the control plane and the `+
+			`members; to leave it as it is, write "kiali: none" under meshes.%s in the config`,
+			model.SourceOf(kiali), when, name)
+	}
+}
+
+// narrowedUnasked reports whether a Kiali sees everything, and is the meshes' only by default.
+func narrowedUnasked(kiali *unstructured.Unstructured, meshes map[string]*config.Mesh) bool {
+	for _, mesh := range meshes {
+		if !mesh.KialiByDefault {
+			return false
+		}
+	}
+	return seesEverything(kiali)
+}
+
+// seesEverything reports whether a Kiali that hedgerow has not yet written shows every namespace.
+func seesEverything(kiali *unstructured.Unstructured) bool {
+	_, managed := kiali.GetAnnotations()[labels.Applied]
+	wide, said, _ := unstructured.NestedBool(kiali.Object, "spec", "deployment", "cluster_wide_access")
+	if managed || said && !wide {
+		return false
+	}
+	field := generation(kiali, nil)[0] // With both, neither is set.
+	value, _, err := unstructured.NestedFieldNoCopy(kiali.Object, strings.Split(field, ".")...)
+	list, _ := value.([]any)
+	return err == nil && (value == nil || slices.Contains(list, "**") || field == kiali2Field && len(list) == 0)
 }
 
 // generation gives the field that this Kiali reads; both, if nothing tells. A 2.x operator can run a 1.x server, so

@@ -9,6 +9,8 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/labels"
 )
 
 func mainMesh() map[string]*config.Mesh {
@@ -78,5 +80,42 @@ func TestMalformedKialiIsRefusedByField(t *testing.T) {
 		if change != nil || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, %v; want an error that names %s", text, change, err, want)
 		}
+	}
+}
+
+func TestOnlyAKialiThatSeesEverythingIsWarnedOfAndWaitsForAMember(t *testing.T) {
+	for kiali, everything := range map[string]bool{
+		"spec: {}": true,
+		"spec: {version: v1.73, deployment: {accessible_namespaces: ['**']}}":           true,
+		"spec: {version: v2.4, deployment: {accessible_namespaces: [a]}}":               true,
+		"spec: {deployment: {discovery_selectors: {default: []}}}":                      true,
+		"spec: {deployment: {accessible_namespaces: [a]}}":                              false,
+		"spec: {deployment: {discovery_selectors: {default: [{matchLabels: {a: b}}]}}}": false,
+		"spec: {version: v2.4, deployment: {cluster_wide_access: false}}":               false,
+	} {
+		t.Run(kiali, func(t *testing.T) {
+			w := newWorld(t, "")
+			ref := w.put(model.Kiali, "metadata: {name: kiali, namespace: istio-system}\n%s", kiali)
+			warned := func() bool {
+				return len(plan.Namespace(model.View{Environment: w.env, Cluster: w.Snapshot}, "istio-system").Problems) > 0
+			}
+			change := func() *model.Change {
+				change, err := mesh.TellKiali(w.Get(ref), mesh.Shown(w.env.Config, ref), w.All(model.Namespace))
+				equal(t, "error", nil, err)
+				return change
+			}
+			equal(t, "warned", everything, warned())
+			equal(t, "left alone", everything, change() == nil)
+
+			w.converge()
+			w.Put(model.Kiali, change().After)
+			equal(t, "warned once it is managed", false, warned())
+
+			w.relabel(labels.Mesh, "")
+			w.converge()
+			w.Put(model.Kiali, change().After)
+			_, managed := w.Get(ref).GetAnnotations()[labels.Applied]
+			equal(t, "managed with no member left", true, managed)
+		})
 	}
 }

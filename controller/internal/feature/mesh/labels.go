@@ -21,19 +21,21 @@ const (
 func (m membership) labels() map[string]string {
 	set := map[string]string{labels.MemberOf: m.name}
 	maps.Copy(set, m.mesh.NamespaceLabels)
-	revision := cmp.Or(m.in.Intent.MeshRevision, m.mesh.Revision)
 	switch {
 	case m.mesh.Mode == config.ModeNone:
 	case m.mesh.Mode == config.ModeAmbient:
 		// Beside ambient mode a revision label would turn injection on, and a sidecar wins.
 		set[model.DataplaneLabel] = model.Ambient
-	case revision != "":
-		set[revisionLabel] = revision
+	case m.revision() != "":
+		set[revisionLabel] = m.revision()
 	default:
 		set[injectionLabel] = "enabled"
 	}
 	return set
 }
+
+// revision gives the Istio revision, or revision tag, that the namespace is to use, or "".
+func (m membership) revision() string { return cmp.Or(m.in.Intent.MeshRevision, m.mesh.Revision) }
 
 // conflicts reports each label of someone else's that names another mesh, or would override one in set.
 func (m membership) conflicts(set map[string]string) bool {

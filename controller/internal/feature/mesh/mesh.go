@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
@@ -41,6 +40,8 @@ func Wish(in *model.Input) *model.Wish {
 	if current := in.Config.Meshes[m.current]; current != nil {
 		w.ControlPlane = current.Namespace
 	}
+
+	warnOfKiali(w, in)
 
 	switch {
 	case in.Intent.Garbled(labels.FeatureMesh):
@@ -156,43 +157,4 @@ func (m membership) hostsControlPlane() bool {
 		}
 	}
 	return false
-}
-
-// awaitControlPlane reports whether the mesh can take a new member.
-func (m membership) awaitControlPlane() bool {
-	if m.mesh.ControlPlane == "" {
-		return true
-	}
-	state := "has no available replica"
-	switch deployment := m.controlPlane(); {
-	case deployment == nil:
-		state = "does not exist"
-	case deployment.Status.AvailableReplicas > 0:
-		return true
-	}
-	m.Fail(model.ControlPlaneNotReady, "Deployment %s/%s %s, so mesh %s takes no new member; start it, or correct "+
-		"controlPlane in the config", m.mesh.Namespace, m.mesh.ControlPlane, state, m.name)
-	return false
-}
-
-// controlPlaneSteady reports whether what is missing from the control-plane namespace is missing on purpose.
-func (m membership) controlPlaneSteady() bool {
-	namespace := m.in.Cluster.Get(model.Ref{Kind: model.Namespace, Name: m.mesh.Namespace})
-	if namespace == nil || namespace.GetDeletionTimestamp() != nil {
-		return false
-	}
-	if m.mesh.ControlPlane == "" {
-		return true
-	}
-	d := m.controlPlane()
-	return d != nil && d.Status.AvailableReplicas > 0 &&
-		d.Status.ObservedGeneration >= d.Generation && d.Status.UpdatedReplicas >= d.Status.Replicas
-}
-
-func (m membership) controlPlane() *appsv1.Deployment {
-	ref := model.Ref{Kind: model.ControlPlane, Namespace: m.mesh.Namespace, Name: m.mesh.ControlPlane}
-	if deployment, ok := m.in.Cluster.Get(ref).(*appsv1.Deployment); ok && deployment.DeletionTimestamp == nil {
-		return deployment
-	}
-	return nil
 }

@@ -27,7 +27,6 @@ const (
 // costs the others no write.
 func (m membership) connect(mode config.NetworkMode) {
 	wall := model.Policy{Name: model.Name(labels.FeatureMesh, "ingress")}
-	egress := model.Name(labels.FeatureMesh, "egress")
 	if m.Tunnel {
 		wall.Ingress = []model.IngressRule{model.Probes()}
 	}
@@ -37,7 +36,7 @@ func (m membership) connect(mode config.NetworkMode) {
 		m.Admit(m.in.Environment, wall, nil)
 		istiod := model.NamespaceNamed(m.mesh.Namespace)
 		istiod.PodSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": "istiod"}}
-		m.LetOut(egress, model.EgressRule{To: []model.Peer{istiod}, Ports: []model.Port{model.TCP(istiodPort)}})
+		m.letOut(model.EgressRule{To: []model.Peer{istiod}, Ports: []model.Port{model.TCP(istiodPort)}})
 		return
 	}
 	peers := []model.Peer{model.OwnNamespace(), model.NamespaceNamed(m.mesh.Namespace)}
@@ -46,7 +45,18 @@ func (m membership) connect(mode config.NetworkMode) {
 	}
 	wall.Ingress = slices.Insert(wall.Ingress, 0, model.IngressRule{From: peers})
 	m.Admit(m.in.Environment, wall, m.mesh.Ingress)
-	m.LetOut(egress, model.EgressRule{To: peers[1:]})
+	m.letOut(model.EgressRule{To: peers[1:]})
+}
+
+// letOut opens a tenant's egress to the mesh itself, and to what the mesh's own rules name.
+func (m membership) letOut(toMesh model.EgressRule) {
+	rules := []model.EgressRule{toMesh}
+	for _, rule := range m.mesh.Egress {
+		if peers, ok := m.Peers(m.in.Environment, rule); ok {
+			rules = append(rules, model.EgressRule{To: peers, Ports: rule.Ports})
+		}
+	}
+	m.LetOut(model.Name(labels.FeatureMesh, "egress"), rules...)
 }
 
 // networkMode resolves `auto`, and fails if it cannot.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -75,7 +74,7 @@ func (m membership) copyMetadata(source model.Object) metav1.ObjectMeta {
 	portable := func(from map[string]string) map[string]string {
 		to := map[string]string{}
 		for key, value := range from {
-			if _, selects := m.mesh.Templates.MatchLabels[key]; !selects && !tracks(key) {
+			if _, selects := m.mesh.Templates.MatchLabels[key]; !selects && !m.omits(key) {
 				to[key], keys = value, append(keys, key)
 			}
 		}
@@ -90,20 +89,6 @@ func (m membership) copyMetadata(source model.Object) metav1.ObjectMeta {
 		meta.Annotations[model.Copied] = strings.Join(slices.Compact(keys), " ")
 	}
 	return meta
-}
-
-// tracks reports whether a key is a mark by which a deployment tool would take the copy for its own, and prune it.
-func tracks(key string) bool {
-	if labels.IsOwn(key) || slices.Contains([]string{
-		labels.ManagedBy, "app.kubernetes.io/instance", corev1.LastAppliedConfigAnnotation,
-		"heritage", "release", "chart", "maistra.io/owner", "maistra.io/owner-name",
-	}, key) {
-		return true
-	}
-	domain, _, _ := strings.Cut(key, "/")
-	return slices.ContainsFunc([]string{
-		"argoproj.io", "helm.sh", "fluxcd.io", "k14s.io", "config.k8s.io", "applyset.kubernetes.io", "operator.istio.io",
-	}, func(tool string) bool { return strings.HasSuffix("."+domain, "."+tool) })
 }
 
 // keepOrphans keeps the copies whose source has gone while the control plane is down or being upgraded, when sources

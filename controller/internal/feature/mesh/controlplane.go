@@ -1,0 +1,92 @@
+package mesh
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/model"
+)
+
+const (
+	// istiodName is the app label of Istio's control plane, and its Deployment's name before "-<revision>".
+	istiodName = "istiod"
+	// istiodPoll is how often the revisions' Deployments are read again while they are waited for. They are not watched.
+	istiodPoll = 15 * time.Second
+)
+
+// awaitControlPlane reports whether the mesh can take a new member.
+func (m membership) awaitControlPlane() bool {
+	if m.mesh.ControlPlane == "" {
+		return true
+	}
+	deployments, watched, err := m.controlPlane()
+	name, state := m.mesh.ControlPlane, "does not exist"
+	switch {
+	case slices.ContainsFunc(deployments, available):
+		return true
+	case err != nil:
+		state = fmt.Sprintf("does not exist, and those of other revisions cannot be listed (%v)", err)
+	case len(deployments) > 0:
+		name, state = deployments[0].Name, "has no available replica"
+	}
+	if !watched {
+		m.RevisitIn(istiodPoll)
+	}
+	m.Fail(model.ControlPlaneNotReady, "Deployment %s/%s %s, so mesh %s takes no new member; start it, or correct "+
+		"controlPlane in the config", m.mesh.Namespace, name, state, m.name)
+	return false
+}
+
+// controlPlaneSteady reports whether what is missing from the control-plane namespace is missing on purpose.
+func (m membership) controlPlaneSteady() bool {
+	namespace := m.in.Cluster.Get(model.Ref{Kind: model.Namespace, Name: m.mesh.Namespace})
+	if namespace == nil || namespace.GetDeletionTimestamp() != nil {
+		return false
+	}
+	if m.mesh.ControlPlane == "" {
+		return true
+	}
+	deployments, watched, _ := m.controlPlane()
+	steady := len(deployments) > 0 && !slices.ContainsFunc(deployments, func(d *appsv1.Deployment) bool {
+		return !available(d) || d.Status.ObservedGeneration < d.Generation || d.Status.UpdatedReplicas < d.Status.Replicas
+	})
+	if !steady && !watched {
+		m.RevisitIn(istiodPoll)
+	}
+	return steady
+}
+
+func available(d *appsv1.Deployment) bool { return d.Status.AvailableReplicas > 0 }
+
+// controlPlane gives the Deployment that the config names. Istio names each after its revision, so an istiod that is
+// missing is stood in for by that of the namespace's revision or, since that may be a tag, by all the others.
+func (m membership) controlPlane() (deployments []*appsv1.Deployment, watched bool, err error) {
+	name, revision := m.mesh.ControlPlane, cmp.Or(m.revision(), "default")
+	named := standing(m.in.Cluster.Get(model.Ref{Kind: model.ControlPlane, Namespace: m.mesh.Namespace, Name: name}))
+	if len(named) > 0 || !strings.HasPrefix(name, istiodName) || name == istiodName+"-"+revision {
+		return named, true, nil
+	}
+	answer, _ := m.in.Read(model.Read{Kind: model.Deployment, Namespace: m.mesh.Namespace, Selector: "app=" + istiodName})
+	deployments = standing(answer.Objects...)
+	ofRevision := func(d *appsv1.Deployment) bool { return d.Labels[revisionLabel] == revision }
+	if i := slices.IndexFunc(deployments, ofRevision); i >= 0 {
+		deployments = deployments[i : i+1]
+	}
+	return deployments, false, answer.Err
+}
+
+// standing keeps the Deployments that exist and are not being deleted.
+func standing(objects ...model.Object) []*appsv1.Deployment {
+	var deployments []*appsv1.Deployment
+	for _, obj := range objects {
+		if d, ok := obj.(*appsv1.Deployment); ok && d.DeletionTimestamp == nil {
+			deployments = append(deployments, d)
+		}
+	}
+	return deployments
+}

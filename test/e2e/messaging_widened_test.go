@@ -47,15 +47,32 @@ func TestPolicyThatOpensNoBrokerFurtherIsNotReported(t *testing.T) {
 	waitNoCondition(t, ns, warningCondition)
 }
 
-func TestBitnamisPolicyIsReportedWithItsSetting(t *testing.T) {
+// Each row is the ingress of a chart's policy by default, and with networkPolicy.allowExternal=false.
+func TestOnlyTurningOffBitnamisPolicyClosesIt(t *testing.T) {
 	t.Parallel()
-	ns, _ := newBrokerHome(t)
-	// The chart selects by other labels than the fence, so only a pod shows that they overlap.
-	createPod(t, ns, "kafka-1", "name=kafka", "app.kubernetes.io/instance=bus")
-	createPolicy(t, ns, "bus-kafka",
-		`{podSelector: {matchLabels: {app.kubernetes.io/instance: bus}}, ingress: [{ports: [{port: 9092}]}]}`,
-		"app.kubernetes.io/managed-by=Helm", "helm.sh/chart=kafka-32.4.3")
-	waitReason(t, ns, "FenceWidened", "bus-kafka", "9092", "networkPolicy.enabled=false")
+	const (
+		release = `{matchLabels: {app.kubernetes.io/instance: bus}}`
+		clients = `from: [{podSelector: ` + release + `}, {podSelector: {matchLabels: {bus-client: "true"}}}]`
+	)
+	for chart, ingress := range map[string]string{
+		"kafka":    `{ports: [{port: 9092}, {port: 9093}, {port: 9094}], %s}`,
+		"redis":    `{ports: [{port: 6379}], %s}, {ports: [{port: 9121}]}`,
+		"rabbitmq": `{ports: [{port: 4369}, {port: 5672}, {port: 25672}, {port: 15672}], %s}, {ports: [{port: 9419}]}`,
+	} {
+		stack, ns := unique("events"), newNamespace(t)
+		setConfig(t, `messaging: {%s: {brokers: [{name: a, preset: %s, podSelector: name=%[2]s}]}}`, stack, chart)
+		label(t, ns, messagingIs+stack)
+		waitReady(t, ns)
+		// The chart selects by other labels than the fence, so only a pod shows that they overlap.
+		createPod(t, ns, "bus-0", "name="+chart, "app.kubernetes.io/instance=bus")
+		for name, peers := range map[string]string{"by-default": "", "not-external": clients} {
+			createPolicy(t, ns, name, fmt.Sprintf(`{podSelector: `+release+`, ingress: [`+ingress+`]}`, peers),
+				"app.kubernetes.io/managed-by=Helm", "helm.sh/chart="+chart+"-1.0.0")
+			waitReason(t, ns, "FenceWidened", name, "set networkPolicy.enabled=false)")
+			deletePolicy(t, ns, name)
+			waitReady(t, ns)
+		}
+	}
 }
 
 // strimziPod has the labels that Strimzi gives to a component of a Kafka cluster.

@@ -82,16 +82,20 @@ func remedy(foreign *networkingv1.NetworkPolicy, fence model.AppliedFence) strin
 	advice := "narrow or delete it"
 	switch {
 	case foreign.Labels["strimzi.io/cluster"] != "" || foreign.Labels[labels.ManagedBy] == "strimzi-cluster-operator":
-		advice = "give each listener of the Kafka object networkPolicyPeers, or run Strimzi's operator with " +
-			"STRIMZI_NETWORK_POLICY_GENERATION=false"
+		advice = "give each listener of the Kafka object networkPolicyPeers that name only " +
+			selector.String(model.Selecting(fence.Pods)) + ", since the fence admits the clients, and give the broker " +
+			"the client {any: true, ports: [PORT]} for a metrics or JMX port (STRIMZI_NETWORK_POLICY_GENERATION=false " +
+			"closes it too, but a tenant's walls then keep the operator from Connect and Cruise Control)"
 	case foreign.Labels["helm.sh/chart"] != "" || foreign.Labels[labels.ManagedBy] == "Helm":
-		advice = "turn it off in its chart (in Bitnami's, set networkPolicy.enabled=false, or " +
-			"networkPolicy.allowExternal=false)"
+		advice = "turn it off in its chart (in Bitnami's, set networkPolicy.enabled=false)"
+	case fence.Feature == labels.FeatureNotebooks && strings.HasSuffix(foreign.Name, "-ctrl-np"):
+		return "the notebook controller writes it and would put it back, so name that controller's namespace under " +
+			"notebooks.from in the config, or on OpenShift AI set notebooks.preset to rhoai"
 	}
 	if fence.Feature == labels.FeatureMessaging {
-		advice += ", or list it under the stack's tolerate"
+		return advice + ", or list the policy under the stack's tolerate"
 	}
-	return advice
+	return advice + ", or admit the same peers under notebooks.from in the config"
 }
 
 func (p *planner) reportWiderThanTenant(foreign *networkingv1.NetworkPolicy) {

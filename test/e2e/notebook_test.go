@@ -232,6 +232,55 @@ func TestOpenDataHubsOwnPoliciesWidenNothing(t *testing.T) {
 	waitReason(t, ns, "FenceWidened", "lab-kube-rbac-proxy-np", "8443")
 }
 
+func TestOpenShiftAIsPolicyNeedsItsPreset(t *testing.T) {
+	serial(t)
+	setConfig(t, "notebooks: {preset: odh}")
+	ns := newNamespace(t, notebooksOn)
+	createPolicy(t, ns, "lab-ctrl-np", `{podSelector: {matchLabels: {notebook-name: lab}}, ingress: [{ports: [{port: 8888}],
+		from: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: redhat-ods-applications}}}]}]}`)
+	waitReason(t, ns, "FenceWidened", "lab-ctrl-np", "notebooks.from", "rhoai")
+
+	setConfig(t, "notebooks: {preset: rhoai}")
+	waitReady(t, ns)
+	createNotebook(t, ns, "lab")
+	lab := notebookIn(ns, "lab")
+	wantPresetReach(t, ns, allowedOnly(podIn("redhat-ods-applications"), lab, "8888", "8443"),
+		allowedOnly(podIn("opendatahub"), lab, "8443"))
+}
+
+func TestEarlierPodLabelsFenceStaysOverItsPods(t *testing.T) {
+	serial(t)
+	const workspaceName = "notebooks.kubeflow.org/workspace-name"
+	ns := newNamespace(t, notebooksOn, tenantIs+unique("acme"))
+	waitReady(t, ns)
+	createPod(t, ns, "lab-0", "notebook-name=lab")
+	lab, workspace := notebookIn(ns, "lab"), podIn(ns, workspaceName+"=new")
+	wantReachNow(t, allowed(podIn(ns), workspace))
+
+	wantThroughout(t, []flow{denied(podIn(ns), lab), denied(podIn("default"), lab)}, func() {
+		setConfig(t, "notebooks: {preset: workspaces}")
+		wantPresetReach(t, ns, denied(podIn(ns), workspace), denied(podIn("default"), workspace),
+			allowedOnly(podIn("kubeflow-workspaces"), workspace, "8888"), allowedOnly(podIn("kubeflow"), lab, "8888"))
+		setConfig(t, "notebooks: {preset: workspaces, podLabels: [%s]}", workspaceName)
+		waitReason(t, ns, "WaitingForPods", "notebook-name")
+	})
+	deletePod(t, ns, "lab-0")
+	waitReady(t, ns)
+	wantReach(t, allowed(podIn(ns), lab), denied(podIn(ns), workspace))
+}
+
+func TestKubeflowExample(t *testing.T) {
+	const ns = "kubeflow-user-example-com"
+	applyExample(t, "kubeflow", ns)
+	waitReady(t, ns)
+	lab, step := notebookIn(ns, "lab"), podIn(ns)
+	wantPresetReach(t, ns, allowed(lab, podIn("istio-system", "app=istiod"), "15012"),
+		allowed(lab, podIn("kubeflow", "app=ml-pipeline"), "8888"), allowed(step, podIn("kubeflow", "app=minio"), "9000"),
+		allowed(podIn("kubeflow"), step), allowed(podIn("knative-serving"), step), allowed(podIn("istio-system"), step),
+		allowedOnly(podIn("istio-system"), lab, "8888"), denied(step, lab), denied(podIn("knative-serving"), lab),
+		denied(podIn("default"), step), denied(step, podIn("default")))
+}
+
 func TestNotebooksExample(t *testing.T) {
 	const ns = "workbench"
 	applyExample(t, "notebooks", ns)

@@ -255,6 +255,18 @@ func TestSettingCannotReachAnotherTeam(t *testing.T) {
 	waitNoCondition(t, plain, readyCondition, warningCondition)
 }
 
+func TestSelectorThatTheNotebookFormCannotOfferIsAWarning(t *testing.T) {
+	t.Parallel()
+	team := newTeam(t)
+	user := newUserSpace(t, team)
+	putSetting(t, team, "gpu", "for all", "selector: {}")
+	waitWarning(t, team, "SelectorUnsupported", "gpu")
+	waitPodDefaults(t, descs{"gpu": "for all"}, user)
+
+	putSetting(t, team, "gpu", "by choice", `selector: {matchLabels: {gpu: "true"}}`)
+	waitNoCondition(t, team, warningCondition)
+}
+
 func TestInvalidSettingKeepsItsCopies(t *testing.T) {
 	t.Parallel()
 	team := newTeam(t)

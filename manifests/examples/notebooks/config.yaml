@@ -9,5 +9,4 @@ data:
     notebooks:
       # Port 8888 from the namespace opendatahub, and each notebook's auth proxy on 8443 from anywhere.
       preset: odh
-      # If the notebook controller runs elsewhere:
-      # from: [{namespace: redhat-ods-applications}]
+      # On OpenShift AI, the preset is rhoai.

@@ -8,24 +8,24 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/labels"
 )
 
-// podLabel is what the notebook controller labels each pod with; the value is the Notebook's name.
-const podLabel = "notebook-name"
-
 // Wish gives what the notebooks label asks for.
 func Wish(in *model.Input) *model.Wish {
 	w := &model.Wish{Feature: labels.FeatureNotebooks}
-	name := model.Name(labels.FeatureNotebooks)
 	if in.Intent.Notebooks {
 		w.Summary, w.Walled = "notebooks", true
-		w.Fences = []model.Fence{fence(w, in, name)}
+		for _, key := range in.Config.Notebooks.PodLabels {
+			w.Fences = append(w.Fences, fence(w, in, key))
+		}
 	} else if !in.Applied.Has(labels.FeatureNotebooks) {
 		return w
 	}
 	// The doors stay for as long as the fence does, so that a notebook which outlives the label can still be used.
+	name := fenceName(config.NotebookLabel)
 	if !w.Knows(in, model.Notebook, "opening each notebook's proxy") {
 		keepDoors(w, in, name)
 		return w
@@ -51,7 +51,8 @@ func Wish(in *model.Input) *model.Wish {
 func keepDoors(w *model.Wish, in *model.Input, fence string) {
 	for _, owned := range in.Owned(labels.FeatureNotebooks) {
 		policy, ok := owned.Object.(*networkingv1.NetworkPolicy)
-		if ok && len(policy.OwnerReferences) > 0 && len(policy.Spec.Ingress) > 0 && policy.Name != fence {
+		_, isFence := in.Applied.Fence(owned.Object.GetName())
+		if ok && len(policy.OwnerReferences) > 0 && len(policy.Spec.Ingress) > 0 && !isFence {
 			standing := model.AsWished(policy)
 			// The rule after the first is the tunnel's, which the planner adds again.
 			standing.Within, standing.Owners, standing.Ingress = fence, policy.OwnerReferences, policy.Spec.Ingress[:1]
@@ -60,10 +61,19 @@ func keepDoors(w *model.Wish, in *model.Input, fence string) {
 	}
 }
 
-// fence is one for the whole namespace, so that it stands before any notebook starts.
-func fence(w *model.Wish, in *model.Input, name string) model.Fence {
+// fenceName differs for each pod label, so that an earlier label's fence can stay over its pods. The empty part keeps
+// it apart from the policy of any Notebook, whose name cannot start with a hyphen.
+func fenceName(key string) string {
+	if key == config.NotebookLabel {
+		return model.Name(labels.FeatureNotebooks)
+	}
+	return model.Name(labels.FeatureNotebooks, "", model.Hash(key))
+}
+
+// fence is one for all the pods with a label key, so that it stands before any notebook starts.
+func fence(w *model.Wish, in *model.Input, key string) model.Fence {
 	fence := model.Fence{
-		Name: name, Pods: metav1.LabelSelectorRequirement{Key: podLabel, Operator: metav1.LabelSelectorOpExists},
+		Name: fenceName(key), Pods: metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpExists},
 	}
 	for _, rule := range in.Config.Notebooks.From {
 		if peers, ok := w.Peers(in.Environment, rule); ok {
@@ -79,7 +89,7 @@ func door(notebook model.Object, fence string, port int32, viaMesh bool) model.P
 	return model.Policy{
 		Name:      model.Name(labels.FeatureNotebooks, notebook.GetName()),
 		Direction: model.Ingress,
-		Pods:      metav1.LabelSelector{MatchLabels: map[string]string{podLabel: notebook.GetName()}},
+		Pods:      metav1.LabelSelector{MatchLabels: map[string]string{config.NotebookLabel: notebook.GetName()}},
 		Ingress:   []model.IngressRule{{Ports: []model.Port{model.TCP(port)}}},
 		ViaMesh:   viaMesh,
 		Within:    fence,

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"hedgerow.dev/hedgerow/controller/internal/document"
@@ -76,6 +77,13 @@ func render(setting *corev1.ConfigMap, namespace, team string) (document.Fields,
 	// Only a quantity can be a fraction here. A pod takes cpu: 0.5, but a definition wants it quoted.
 	replaceAll(spec, func(fraction float64) string { return strconv.FormatFloat(fraction, 'f', -1, 64) })
 	return spec, nil
+}
+
+// fitsNotebookForm reports whether Kubeflow's notebook form can offer a rendered setting. It reads the first key of
+// matchLabels, and gives a notebook that label with the value "true".
+func fitsNotebookForm(spec document.Fields) bool {
+	set, _, _ := unstructured.NestedStringMap(spec, "selector", "matchLabels")
+	return slices.Equal(slices.Collect(maps.Values(set)), []string{"true"})
 }
 
 func parse(setting *corev1.ConfigMap) (document.Fields, error) {

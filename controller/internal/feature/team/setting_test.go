@@ -102,3 +102,19 @@ func TestWrongKeysAreRefusedWithTheirCause(t *testing.T) {
 		}
 	}
 }
+
+func TestNotebookFormOffersOnlyOneLabelThatIsTrue(t *testing.T) {
+	for selector, want := range map[string]bool{
+		``:                                      true,
+		`{matchLabels: {gpu: "true"}}`:          true,
+		`{}`:                                    false,
+		`{matchLabels: {gpu: a100}}`:            false,
+		`{matchLabels: {a: "true", b: "true"}}`: false,
+		`{matchExpressions: [{key: a, operator: Exists}]}`: false,
+	} {
+		spec, err := rendered(map[string]string{specKey: "selector: " + selector})
+		if err != nil || fitsNotebookForm(spec) != want {
+			t.Errorf("selector %s: got %t, %v; want %t", selector, !want, err, want)
+		}
+	}
+}

@@ -72,10 +72,14 @@ func (s space) offers() map[string][]*corev1.ConfigMap {
 func (s space) checkOffers() {
 	offers := s.offers()
 	for _, obj := range s.in.Here(model.PodSetting) {
-		if _, err := render(obj.(*corev1.ConfigMap), s.in.Namespace.Name, s.team); err != nil {
+		if spec, err := render(obj.(*corev1.ConfigMap), s.in.Namespace.Name, s.team); err != nil {
 			s.Warn(model.InvalidPodSetting, "ConfigMap %s: %v; its copies stay as they are until it is corrected",
 				obj.GetName(), err)
 			s.Tell(model.PodSetting, obj, model.InvalidPodSetting, "%v; its copies stay as they are", err)
+		} else if !fitsNotebookForm(spec) {
+			s.Warn(model.SelectorUnsupported, "ConfigMap %s has a selector that Kubeflow's notebook form cannot offer, and "+
+				`one with no matchLabels breaks the form's whole list; select by one label with the value "true", or `+
+				"leave the selector out", obj.GetName())
 		}
 		if rivals := offers[obj.GetName()]; len(rivals) > 1 {
 			s.Warn(model.NameConflict, "%s", rivalry(rivals))

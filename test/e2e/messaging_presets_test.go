@@ -18,18 +18,26 @@ func portsFrom(first, last int) (ports []string) {
 
 func TestEveryPresetOpensItsPortsAndNoOthers(t *testing.T) {
 	t.Parallel()
-	presets := map[string]struct{ client, member []string }{
-		"kafka":     {[]string{"9092"}, []string{"9093", "9094"}},
-		"strimzi":   {[]string{"9092", "9093"}, []string{"9090", "9091"}},
-		"zookeeper": {[]string{"2181"}, []string{"2888", "3888"}},
-		"nats":      {[]string{"4222"}, []string{"6222"}},
-		"rabbitmq": {
-			[]string{"5672", "5671", "5552", "5551"},
-			slices.Concat([]string{"4369", "25672"}, portsFrom(6000, 6500), portsFrom(35672, 35682)),
+	type ports struct{ client, member []string }
+	rabbitMQ := ports{
+		[]string{"5672", "5671", "5552", "5551"},
+		slices.Concat([]string{"4369", "25672"}, portsFrom(6000, 6500), portsFrom(35672, 35682)),
+	}
+	presets := map[string]ports{
+		"confluent":         {[]string{"9071"}, []string{"9072", "9074"}},
+		"redpanda":          {[]string{"9093"}, []string{"33145", "9644"}},
+		"kafka":             {[]string{"9092"}, []string{"9093", "9094"}},
+		"strimzi":           {[]string{"9092", "9093"}, []string{"9090", "9091"}},
+		"zookeeper":         {[]string{"2181"}, []string{"2888", "3888"}},
+		"nats":              {[]string{"4222"}, []string{"6222"}},
+		"rabbitmq":          rabbitMQ,
+		"rabbitmq-operator": rabbitMQ,
+		"redis":             {[]string{"6379", "26379"}, []string{"16379"}},
+		"mosquitto":         {[]string{"1883", "8883"}, nil},
+		"pulsar": {
+			[]string{"6650", "6651"},
+			[]string{"8080", "8443", "3181", "2181", "2888", "3888", "2281", "6648", "6649", "6750", "6751"},
 		},
-		"redis":     {[]string{"6379", "26379"}, []string{"16379"}},
-		"mosquitto": {[]string{"1883", "8883"}, nil},
-		"pulsar":    {[]string{"6650", "6651"}, []string{"8080", "8443", "3181", "2181", "2888", "3888"}},
 	}
 	stack, brokers := unique("events"), ""
 	for name := range presets {
@@ -54,6 +62,13 @@ func TestEveryPresetOpensItsPortsAndNoOthers(t *testing.T) {
 			denied(podIn(ns), broker), denied(podIn("default", "name="+name), broker), denied(hostAt(publicIPv4), broker))
 	}
 	wantReach(t, flows...)
+
+	for _, component := range []string{"rabbitmq-operator", "messaging-topology-operator"} {
+		is, operated := "app.kubernetes.io/component="+component, podIn(ns, "name=rabbitmq-operator")
+		wantPresetReach(t, ns, allowedOnly(podIn("rabbitmq-system", is), operated, "15672", "15671"),
+			denied(podIn("default", is), operated), denied(podIn("rabbitmq-system"), operated),
+			denied(podIn("rabbitmq-system", is), podIn(ns, "name=rabbitmq")))
+	}
 }
 
 func TestThreeBrokersWithZooKeeperAndWithKRaft(t *testing.T) {

@@ -11,15 +11,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"hedgerow.dev/hedgerow/controller/internal/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/report"
 	"hedgerow.dev/hedgerow/controller/internal/state"
 	"hedgerow.dev/hedgerow/queue"
 )
 
-// syncConfig decides which config and which addresses are in force, saves that, and only then acts on it. It reads
-// live: a cache that lags behind the last leader would bring an older config back.
+// syncConfig decides which config, addresses and platforms are in force, saves that, and only then acts on it. It
+// reads live: a cache that lags behind the last leader would bring an older config back.
 func (t *term) syncConfig(ctx context.Context, key string) error {
 	if t.env.Load() == nil {
 		if err := t.store.CatchUp(ctx); err != nil {
@@ -43,9 +42,7 @@ func (t *term) syncConfig(ctx context.Context, key string) error {
 	if err != nil {
 		return err
 	}
-	next := t.state.Consider(given, t.pristine)
-	var expiry time.Time
-	next.Addresses, expiry = addresses.Follow(next.Addresses, addresses.Discover(t.store), time.Now())
+	next, expiry := t.state.Consider(given, t.pristine).Observe(t.store, t.resolvers, time.Now())
 	if !expiry.IsZero() {
 		t.configs.AddAfter(key, queue.Bulk, time.Until(expiry))
 	}
@@ -109,7 +106,7 @@ func (t *term) save(ctx context.Context, stored *corev1.ConfigMap, next state.St
 
 // enforce puts a state in force, and wakes the namespaces that it concerns.
 func (t *term) enforce(ctx context.Context, s state.State) {
-	env := addresses.Environment(t.Namespace, s.Config, s.Addresses)
+	env := s.Environment(t.Namespace)
 	t.store.Follow(ctx, env.Named())
 	if old := t.env.Swap(env); old == nil {
 		t.wakeAll()

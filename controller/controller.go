@@ -5,9 +5,12 @@ package controller
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/http"
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -18,8 +21,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
+	"hedgerow.dev/hedgerow/controller/internal/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/election"
 	"hedgerow.dev/hedgerow/controller/internal/kube"
+	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/store"
 	"hedgerow.dev/hedgerow/labels"
 	"hedgerow.dev/hedgerow/metrics"
@@ -48,6 +53,8 @@ type Options struct {
 	QPS float32
 	// Resync is how often every namespace is planned again from the caches.
 	Resync time.Duration
+	// ResolvConf is a file whose nameservers every tenant may ask, since pods get the same ones. Empty means none.
+	ResolvConf string
 	// Version is shown in the log, the metrics and the user agent.
 	Version string
 	Log     logrus.FieldLogger
@@ -60,6 +67,9 @@ type daemon struct {
 	store   *store.Store
 	metrics *metrics.Metrics
 	term    atomic.Pointer[term] // nil on a standby
+
+	resolvers []addresses.Address
+	signs     []model.Ref
 }
 
 // Run runs the daemon until ctx ends. It then finishes the writes in hand, releases the Lease and returns nil. An API
@@ -68,6 +78,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	d := &daemon{Options: options.withDefaults(), metrics: metrics.New(registry, options.Version)}
+	d.resolvers, d.signs = d.readResolvers(), model.Signs()
 
 	config = rest.CopyConfig(config)
 	config.QPS, config.UserAgent = d.QPS, labels.Manager+"/"+d.Version
@@ -121,6 +132,15 @@ func (o Options) withDefaults() Options {
 		o.Log = logrus.New()
 	}
 	return o
+}
+
+// readResolvers finds none in a file that is missing.
+func (o Options) readResolvers() []addresses.Address {
+	text, err := os.ReadFile(o.ResolvConf)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		o.Log.WithError(err).Warn("the daemon's own nameservers are not opened; list them under cluster.dns")
+	}
+	return addresses.Resolvers(string(text))
 }
 
 // awaitCaches reports whether the caches filled before ctx ended. A replica with cold ones must not take the Lease.

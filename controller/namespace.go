@@ -16,6 +16,9 @@ import (
 	"hedgerow.dev/hedgerow/queue"
 )
 
+// fenceGrace lets brokers start behind a new fence before it is called empty, and spares a burst of labels those reads.
+const fenceGrace = 5 * time.Minute
+
 // syncNamespace plans one namespace, writes what differs, and reports.
 func (t *term) syncNamespace(ctx context.Context, name string) error {
 	env := t.env.Load()
@@ -27,7 +30,8 @@ func (t *term) syncNamespace(ctx context.Context, name string) error {
 
 	journal := t.journals.of(name)
 	reading := t.readers.Begin(t.store, name)
-	outcome := plan.Converge(ctx, model.View{Environment: env, Cluster: reading, Now: start}, name, t.serve(name, journal))
+	view := model.View{Environment: env, Cluster: reading, Now: start, Grace: fenceGrace}
+	outcome := plan.Converge(ctx, view, name, t.serve(name, journal))
 	reading.Done()
 	if latest := t.env.Load(); latest != env && len(outcome.Done) > 0 && !plan.Compare(env, latest).None() {
 		// The config changed meanwhile, and a namespace that this sync has only just created was not woken for that.

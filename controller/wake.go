@@ -22,6 +22,9 @@ func (t *term) wake(event store.Event) {
 		return
 	}
 	ref := model.RefTo(event.Kind, event.Objects()[0])
+	if slices.Contains(t.signs, ref) && event.Matters() {
+		t.configs.Add(model.ConfigName, queue.Urgent)
+	}
 	if event.New == nil {
 		t.notices.forget(ref)
 	}
@@ -48,7 +51,7 @@ func (t *term) wake(event store.Event) {
 
 // concernsItsNamespace is false for the objects that the plan of their own namespace never reads.
 func concernsItsNamespace(event store.Event) bool {
-	if event.Kind == model.Kiali || event.Kind == model.ControlPlane {
+	if event.Kind == model.Kiali || event.Kind.Info().Watch == model.WhenNamed {
 		return false
 	}
 	if event.Kind.Info().Ownership != model.ByName || event.Kind == model.NetworkPolicy {

@@ -116,7 +116,7 @@ func TestPlanShowsObjectsAndConnections(t *testing.T) {
 			},
 		},
 		"a new DNS address": {
-			documents: walledShop(), config: "cluster: {dns: [{cidrs: [169.254.20.10], ports: [53/UDP]}]}", code: exitNo,
+			documents: walledShop(), config: "cluster: {dns: [{cidrs: [10.0.0.2], ports: [53/UDP]}]}", code: exitNo,
 			want: []string{"opened  db/pg, shop/web -> DNS: 53/UDP"},
 		},
 		"a label at the far end, and no write": {

@@ -35,6 +35,8 @@ its Lease; a second signal ends it at once.`,
 	flags.IntVar(&options.Workers, "workers", controller.DefaultWorkers, "how many namespaces are synced at once")
 	flags.Float32Var(&options.QPS, "qps", 0, "most requests a second; 0 leaves throttling to the API server")
 	flags.DurationVar(&options.Resync, "resync", controller.DefaultResync, "how often every namespace is planned again")
+	flags.StringVar(&options.ResolvConf, "resolv-conf", "",
+		"`file` whose nameservers every tenant may ask (default /etc/resolv.conf in a pod, and otherwise none)")
 	level := addChoice(cmd, "log-level", "", "info", "least severity that is logged", "debug", "info", "warn", "error")
 	format := addChoice(cmd, "log-format", "", formatText, "format of the log", formatText, formatJSON)
 
@@ -50,6 +52,9 @@ its Lease; a second signal ends it at once.`,
 		config, err := cluster.restConfig()
 		if err != nil {
 			return err
+		}
+		if os.Getenv("KUBERNETES_SERVICE_HOST") != "" && !flags.Changed("resolv-conf") {
+			options.ResolvConf = "/etc/resolv.conf"
 		}
 		options.Namespace, options.Version, options.Log = cluster.namespace, buildVersion(), log
 		if err := controller.Run(untilSignal(cmd.Context(), log), config, options); err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -88,6 +89,7 @@ func printStatus(out *printer, status *inspect.Status) {
 		out.line(plain("Daemon: "), span{"none holds the Lease", red}, plain(fmt.Sprintf(
 			" %s/hedgerow; unless it runs with --leader-elect=false, see kubectl -n %[1]s get pods", daemon.Namespace)))
 	}
+	printPlatform(out, status.Platform)
 	out.line()
 	printNamespaces(out, status.Namespaces)
 	printMeshes(out, status.Meshes)
@@ -97,6 +99,21 @@ func printStatus(out *printer, status *inspect.Status) {
 		out.line(span{"Converged.", green})
 	} else {
 		out.line(span{"Not converged:", red}, plain(" "+obstacles(status)+"."))
+	}
+}
+
+func printPlatform(out *printer, platform inspect.PlatformStatus) {
+	how := " detected"
+	if platform.Configured {
+		how = ", as cluster.platform says"
+	}
+	out.line(plain("Platform: " + cmp.Or(strings.Join(platform.Names, ", "), "none") + how))
+	if len(platform.Unread) > 0 {
+		out.line(span{"  The daemon may not read " + some(platform.Unread), yellow},
+			plain("; apply this release's ClusterRole"))
+	}
+	if len(platform.Unchecked) > 0 {
+		out.line(plain("  You may not read " + some(platform.Unchecked) + ", so what the daemon saved stands in"))
 	}
 }
 

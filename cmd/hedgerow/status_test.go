@@ -32,6 +32,7 @@ func TestPrintStatus(t *testing.T) {
   line 1: one
   line 2: two
 Daemon: pod-a leads
+Platform: none detected
 
 NAMESPACE  TENANT  PROFILE  MESH  CLIENT OF  READY  REASON
 bank       -       -        main  -          False  Pending

@@ -38,7 +38,7 @@ func (w *world) caveats(namespaces, hostNetworked []string) []Caveat {
 	var kinds []string
 	names := map[string][]string{}
 	for _, f := range w.Foreign {
-		meshWide := f.Product == inventory.Istio && f.Namespace == inventory.IstioRoot
+		meshWide := f.Product == inventory.Istio && f.Namespace == model.IstioRoot
 		if f.Namespace != "" && !meshWide && !slices.Contains(namespaces, f.Namespace) {
 			continue
 		}

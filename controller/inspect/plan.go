@@ -229,7 +229,7 @@ func (f *forecast) notes() []string {
 			"if hedgerow runs elsewhere, name its namespace with --namespace", home))
 	}
 	if f.present.rejected && f.what.config == nil {
-		instead := "this plan uses the config in force, revision " + state.Revision(f.present.configText)
+		instead := "this plan uses the config in force, revision " + state.Revision(f.present.state.Text)
 		if f.present.view.Config == nil {
 			instead = "no config is in force"
 		}

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -152,7 +153,7 @@ func (f *forecast) landmarks() []impact.Landmark {
 // apiServers gives where the API server calls from: its endpoints, or else the addresses in the config.
 func (f *forecast) apiServers() []reach.Endpoint {
 	var ends []reach.Endpoint
-	for _, known := range f.present.known {
+	for _, known := range f.present.state.Addresses {
 		if known.Role == addresses.APIServerEndpoint && known.Departed.IsZero() {
 			ends = append(ends, reach.Endpoint{IPs: []netip.Addr{known.IP}})
 		}
@@ -187,11 +188,12 @@ func exampleOf(peer model.Peer) (reach.Endpoint, bool) {
 		prefix, err := netip.ParsePrefix(peer.IPBlock.CIDR)
 		return reach.Endpoint{IPs: []netip.Addr{prefix.Addr()}}, err == nil
 	}
-	if peer.NamespaceSelector == nil || peer.PodSelector == nil || len(peer.PodSelector.MatchExpressions) > 0 {
+	pods := ptr.Deref(peer.PodSelector, metav1.LabelSelector{})
+	if peer.NamespaceSelector == nil || len(pods.MatchExpressions) > 0 {
 		return reach.Endpoint{}, false
 	}
 	namespace, named := peer.NamespaceSelector.MatchLabels[corev1.LabelMetadataName]
-	return reach.Endpoint{Namespace: namespace, Labels: peer.PodSelector.MatchLabels}, named
+	return reach.Endpoint{Namespace: namespace, Labels: pods.MatchLabels}, named
 }
 
 func numberedPorts(ports []model.Port) reach.PortSet {

@@ -12,9 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"hedgerow.dev/hedgerow/controller/internal/impact"
-	"hedgerow.dev/hedgerow/controller/internal/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/controller/reach"
 )
 
 // The reasons of a Plan's warnings.
@@ -38,10 +36,8 @@ func (l *problemList) warn(namespace, reason, format string, args ...any) {
 func (f *forecast) warnings(edits []edit) []PlanProblem {
 	var list problemList
 	for _, backend := range f.present.Backends {
-		if f.shows(backend.Namespace) && f.cutsOff(backend) {
-			list.warn(backend.Namespace, reasonBackendCutOff, "the API server would no longer reach Service %s on port %d, "+
-				"the backend of %s %s; add {apiServer: true} to the tenant's network.ingress",
-				backend.Service, backend.Port, backend.Kind, backend.Name)
+		if f.shows(backend.Namespace) {
+			f.warnOfBackend(&list, backend)
 		}
 	}
 	for _, e := range edits {
@@ -67,29 +63,6 @@ func podTemplate(workload model.Object) corev1.PodTemplateSpec {
 		return set.Spec.Template
 	}
 	return workload.(*appsv1.Deployment).Spec.Template
-}
-
-// cutsOff reports whether some API server would lose some pod behind a backend.
-func (f *forecast) cutsOff(backend inventory.Backend) bool {
-	ref := model.Ref{Kind: model.Service, Namespace: backend.Namespace, Name: backend.Service}
-	service, found := f.present.Objects.Get(ref).(*corev1.Service)
-	if !found {
-		return false
-	}
-	callers := f.apiServers()
-	if len(callers) == 0 {
-		callers = []reach.Endpoint{{}} // Some host outside the cluster.
-	}
-	for _, pod := range inventory.Behind(service, f.workloads[backend.Namespace]) {
-		for _, port := range service.Spec.Ports {
-			target, ok := inventory.Target(port, pod)
-			if ok && port.Port == backend.Port && !pod.Spec.HostNetwork && slices.ContainsFunc(callers,
-				func(caller reach.Endpoint) bool { return f.change.Cut(caller, pod.Endpoint).Contains(target) }) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func (f *forecast) warnOfQuota(list *problemList, before, after *corev1.ResourceQuota) {

@@ -79,7 +79,7 @@ func (s *Source) plannable(ctx context.Context, w *world, c connection) (*world,
 func (c connection) allowedAfter(ctx context.Context, w *world, remedy Remedy) bool {
 	cfg := w.view.Config
 	if len(remedy.Rules) > 0 {
-		text, err := addRules(w.configText, remedy.Rules)
+		text, err := addRules(w.state.Text, remedy.Rules)
 		if err != nil {
 			return false
 		}
@@ -164,7 +164,7 @@ func (c connection) ingressRules(w *world) []NewRule {
 	}
 	if to.Notebooks {
 		path := []string{"notebooks", "from"}
-		rules = append(rules, newRule(path, append(presetRules(w.configText, cfg), c.rule(c.from, false))...))
+		rules = append(rules, newRule(path, append(presetRules(w.state.Text, cfg), c.rule(c.from, false))...))
 	}
 	if to.Tenant != "" {
 		rules = append(rules, newRule([]string{"tenants", to.Tenant, "network", "ingress"}, c.rule(c.from, true)))

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"hedgerow.dev/hedgerow/controller/internal/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -175,9 +174,17 @@ func (s *Source) fetchNamed(ctx context.Context, w *world, env *model.Environmen
 // adopt puts a state in force, as the daemon would.
 func (w *world) adopt(home string, inForce state.State) {
 	now := time.Now()
-	w.configText, w.rejected = inForce.Text, !w.offline && inForce.Error != ""
-	w.known, _ = addresses.Follow(inForce.Addresses, addresses.Discover(w.Objects), now)
-	w.view = model.View{Environment: addresses.Environment(home, inForce.Config, w.known), Cluster: w.Objects, Now: now}
+	w.rejected = !w.offline && inForce.Error != ""
+	if w.offline {
+		w.state, _ = observe(inForce, excerpt{w.Objects}, now)
+	} else {
+		var platform PlatformStatus
+		if w.state, platform = observe(inForce, w.Objects, now); len(platform.Unchecked) > 0 {
+			w.notes = append(w.notes, "you may not read these signs of a platform, so they count as the daemon last "+
+				"saved them, and the policies may differ if it has not: "+some(platform.Unchecked))
+		}
+	}
+	w.view = model.View{Environment: w.state.Environment(home), Cluster: w.Objects, Now: now}
 }
 
 func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
-	"hedgerow.dev/hedgerow/controller/internal/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -34,6 +33,7 @@ type Status struct {
 	Converged  bool              `json:"converged"`
 	Config     ConfigStatus      `json:"config"`
 	Daemon     DaemonStatus      `json:"daemon"`
+	Platform   PlatformStatus    `json:"platform"`
 	Namespaces []NamespaceStatus `json:"namespaces"`
 	Meshes     []MeshStatus      `json:"meshes"`
 }
@@ -41,7 +41,7 @@ type Status struct {
 // Status reports on the named namespaces or, if none is named, on all that hedgerow has to do with. Each is planned
 // afresh, so a condition that the daemon has yet to update does not pass for the truth.
 func (c *Cluster) Status(ctx context.Context, namespaces ...string) (*Status, error) {
-	objects, err := snapshot.Load(ctx, c.client)
+	objects, err := snapshot.Load(ctx, statusLister{c.client})
 	if err != nil {
 		return nil, explainedError{err}
 	}
@@ -53,8 +53,8 @@ func (c *Cluster) Status(ctx context.Context, namespaces ...string) (*Status, er
 		return nil, err
 	}
 	now := time.Now()
-	known, _ := addresses.Follow(configs.saved.Addresses, addresses.Discover(objects), now)
-	view := model.View{Environment: addresses.Environment(c.home, configs.next.Config, known), Cluster: objects, Now: now}
+	inForce, platform := observe(configs.next, objects, now)
+	view := model.View{Environment: inForce.Environment(c.home), Cluster: objects, Now: now}
 	if err := objects.Fetch(ctx, c.client, view.Named()); err != nil {
 		return nil, explainedError{err}
 	}
@@ -63,7 +63,7 @@ func (c *Cluster) Status(ctx context.Context, namespaces ...string) (*Status, er
 	if err != nil {
 		return nil, err
 	}
-	status := &Status{Config: configs.status()}
+	status := &Status{Config: configs.status(), Platform: platform}
 	if status.Namespaces, err = c.namespaceStatuses(ctx, view, names); err != nil {
 		return nil, err
 	}

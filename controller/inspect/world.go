@@ -9,11 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"hedgerow.dev/hedgerow/controller/internal/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/state"
 	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -24,9 +24,8 @@ type world struct {
 	offline bool
 
 	// These are zero in a cluster that was read without the planner's need. The view's Cluster is Objects.
-	view       model.View
-	configText string
-	known      []addresses.Known
+	view  model.View
+	state state.State
 	// rejected means that the ConfigMap is invalid or missing, so that the view has the last accepted config, or none.
 	rejected bool
 
@@ -39,8 +38,8 @@ type world struct {
 // fork returns a world that starts as this one, under the given config. This one must not change while it is in use.
 func (w *world) fork(cfg *config.Config) *world {
 	fork := *w
-	fork.Objects = w.Objects.Fork()
-	fork.view.Environment, fork.view.Cluster = addresses.Environment(w.view.Home, cfg, w.known), fork.Objects
+	fork.Objects, fork.state.Config = w.Objects.Fork(), cfg
+	fork.view.Environment, fork.view.Cluster = fork.state.Environment(w.view.Home), fork.Objects
 	fork.notes, fork.visited, fork.rehearsed = slices.Clone(w.notes), maps.Clone(w.visited), slices.Clone(w.rehearsed)
 	return &fork
 }
@@ -114,13 +113,13 @@ func (w *world) remarks() []string {
 	remarks := []string{}
 	if len(w.rehearsed) > 0 {
 		under := "the config"
-		if w.configText == config.BuiltinText {
+		if w.state.Text == config.BuiltinText {
 			under = "the built-in config (the files hold none)"
 		}
 		remarks = append(remarks, fmt.Sprintf("the files lack hedgerow's policies for %s, so those were worked out from "+
 			"the labels and %s", some(slices.Sorted(slices.Values(w.rehearsed))), under))
 		if len(w.view.DNS) == 0 {
-			remarks = append(remarks, "the files hold no DNS Service, so no egress to DNS was added; "+
+			remarks = append(remarks, "the files hold no DNS Service, so no egress to it was added; "+
 				"add kube-system/kube-dns to them")
 		}
 		if len(w.view.APIServer) == 0 {

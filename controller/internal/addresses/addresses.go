@@ -27,6 +27,7 @@ type Role string
 const (
 	DNSService        Role = "dnsService"
 	DNSPods           Role = "dnsPods"
+	DNSResolver       Role = "dnsResolver"
 	APIServerService  Role = "apiServerService"
 	APIServerEndpoint Role = "apiServerEndpoint"
 )

@@ -47,3 +47,32 @@ func without(whole netip.Prefix, closed []netip.Prefix) (*networkingv1.IPBlock, 
 	}
 	return block, true
 }
+
+// WithoutExcept gives the same addresses as some ipBlocks, in blocks that have no `except`.
+func WithoutExcept(peers []model.Peer) []model.Peer {
+	var plain []model.Peer
+	for _, peer := range peers {
+		var closed []netip.Prefix
+		for _, text := range peer.IPBlock.Except {
+			closed = append(closed, netip.MustParsePrefix(text))
+		}
+		plain = appendRest(plain, netip.MustParsePrefix(peer.IPBlock.CIDR), closed)
+	}
+	return plain
+}
+
+// appendRest halves a range until each part is wholly open or wholly closed, and appends the open ones.
+func appendRest(peers []model.Peer, whole netip.Prefix, closed []netip.Prefix) []model.Peer {
+	closed = slices.DeleteFunc(slices.Clone(closed), func(p netip.Prefix) bool { return !p.Overlaps(whole) })
+	switch {
+	case len(closed) == 0:
+		return append(peers, model.Peer{IPBlock: &networkingv1.IPBlock{CIDR: whole.String()}})
+	case slices.ContainsFunc(closed, func(p netip.Prefix) bool { return p.Bits() <= whole.Bits() }):
+		return peers
+	}
+	bits, octets := whole.Bits(), whole.Addr().AsSlice()
+	octets[bits/8] |= 0x80 >> (bits % 8)
+	upper, _ := netip.AddrFromSlice(octets) // The length is that of an address.
+	peers = appendRest(peers, netip.PrefixFrom(whole.Addr(), bits+1), closed)
+	return appendRest(peers, netip.PrefixFrom(upper, bits+1), closed)
+}

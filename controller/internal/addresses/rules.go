@@ -14,15 +14,17 @@ import (
 // Environment renders the known addresses, and those that the config adds, once for all namespaces. cfg may be nil.
 func Environment(home string, cfg *config.Config, known []Known) *model.Environment {
 	env := &model.Environment{
-		Home:      home,
-		Config:    cfg,
-		DNS:       rules(known, DNSService, DNSPods),
-		APIServer: rules(known, APIServerService, APIServerEndpoint),
+		Home:         home,
+		Config:       cfg,
+		DNS:          rules(known, DNSService, DNSPods, DNSResolver),
+		APIServer:    rules(known, APIServerService, APIServerEndpoint),
+		APIEndpoints: rules(known, APIServerEndpoint),
 	}
 	if cfg != nil {
 		env.Internet = internet(cfg.Cluster.PrivateCIDRs)
 		env.DNS = append(env.DNS, configured(cfg.Cluster.DNS)...)
 		env.APIServer = append(env.APIServer, configured(cfg.Cluster.APIServer)...)
+		env.APIEndpoints = append(env.APIEndpoints, configured(cfg.Cluster.APIServer)...)
 	}
 	return env
 }
@@ -32,7 +34,11 @@ func rules(known []Known, roles ...Role) []model.EgressRule {
 	var perPeer []model.EgressRule
 	for _, address := range known {
 		peer, ok := address.peer()
-		if !ok || !slices.Contains(roles, address.Role) {
+		// The daemon's own resolver is most often the DNS Service.
+		twin := func(k Known) bool {
+			return k.Role == DNSService && k.IP == address.IP && k.Protocol == address.Protocol
+		}
+		if !ok || !slices.Contains(roles, address.Role) || address.Role == DNSResolver && slices.ContainsFunc(known, twin) {
 			continue
 		}
 		if len(perPeer) == 0 || !reflect.DeepEqual(perPeer[len(perPeer)-1].To[0], peer) {
@@ -69,9 +75,6 @@ func (a Address) peer() (model.Peer, bool) {
 func configured(from []config.Rule) []model.EgressRule {
 	var rules []model.EgressRule
 	for _, rule := range from {
-		if rule.Any {
-			rule.Peers = nil
-		}
 		rules = append(rules, model.EgressRule{To: rule.Peers, Ports: rule.Ports})
 	}
 	return rules

@@ -108,7 +108,7 @@ func (s *survey) readForeign(ctx context.Context, scopes []string) {
 		case !kind.namespaced:
 			where = []string{metav1.NamespaceAll}
 		case kind.product == Istio && scopes[0] != metav1.NamespaceAll:
-			where = append(slices.Clone(scopes), IstioRoot)
+			where = append(slices.Clone(scopes), model.IstioRoot)
 		}
 		for _, namespace := range where {
 			s.gather(func() ([]model.Object, error) { return s.client.Survey(ctx, kind.GroupKind, namespace) },

@@ -67,9 +67,6 @@ func foreignKinds() []foreignKind {
 // Istio is the Product of an AuthorizationPolicy.
 const Istio = "Istio"
 
-// IstioRoot is the namespace whose AuthorizationPolicies hold for a whole mesh, unless Istio was told otherwise.
-const IstioRoot = "istio-system"
-
 func (k foreignKind) describe(obj model.Object) Foreign {
 	foreign := Foreign{Product: k.product, Kind: k.Kind, Name: obj.GetName()}
 	if k.namespaced {

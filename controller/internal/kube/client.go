@@ -106,11 +106,13 @@ func (c *Client) set(set model.Ref, options metav1.ListOptions) *rest.Request {
 		info.Namespace = c.home
 	}
 	if info.Only != "" {
-		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", info.Only).String()
+		options.FieldSelector = named(info.Only)
 	}
 	options.LabelSelector = info.Selector
 	return withOptions(c.request("GET", kind, info.Namespace), &options)
 }
+
+func named(name string) string { return fields.OneTermEqualSelector("metadata.name", name).String() }
 
 func withOptions(request *rest.Request, options runtime.Object) *rest.Request {
 	return request.SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
@@ -119,9 +121,24 @@ func withOptions(request *rest.Request, options runtime.Object) *rest.Request {
 // Page lists a kind, or one object of it, as the options say.
 func (c *Client) Page(ctx context.Context, set model.Ref, options metav1.ListOptions) (runtime.Object, error) {
 	if set.Kind == model.Definition {
+		if set.Name != "" {
+			options.FieldSelector = named(set.Name)
+		}
 		return c.definitions.List(ctx, options)
 	}
 	return c.list(ctx, set.Kind, c.set(set, options))
+}
+
+// Find returns an object, or nil. It needs the right to list, as the daemon's watch of that object does.
+func (c *Client) Find(ctx context.Context, ref model.Ref) (model.Object, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	list, err := c.Page(ctx, ref, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("list %s: %w", ref.Kind.Resource(), err)
+	}
+	objects, err := items(list)
+	return model.Answer{Objects: objects}.First(), err
 }
 
 // Watch watches a kind, or one object of it.

@@ -31,6 +31,7 @@ type Kind uint8
 const (
 	Namespace Kind = iota
 	NetworkPolicy
+	CiliumPolicy
 	LimitRange
 	ResourceQuota
 	RoleBinding
@@ -46,6 +47,8 @@ const (
 
 	Definition
 	ControlPlane
+	SystemDaemonSet
+	SystemDeployment
 	Kiali
 	OpenShiftNetwork
 	ClusterNetwork
@@ -79,7 +82,7 @@ const (
 	Always Watch = iota
 	// WhenDefined is for kinds that a CustomResourceDefinition may bring, and take away again.
 	WhenDefined
-	// WhenNamed is for kinds of which only the objects that the config names are watched.
+	// WhenNamed is for kinds of which only some objects are watched: those that the config names, and Signs.
 	WhenNamed
 	// Never is for kinds that are only read live.
 	Never
@@ -140,6 +143,8 @@ var kinds = [kindCount]KindInfo{
 		"CustomResourceDefinition", "customresourcedefinitions", KindInfo{ClusterScoped: true}),
 	NetworkAttachment: optional("k8s.cni.cncf.io", "v1", "NetworkAttachmentDefinition", "network-attachment-definitions",
 		KindInfo{Ownership: ByLabel}),
+	CiliumPolicy: optional("cilium.io", "v2", "CiliumNetworkPolicy", "ciliumnetworkpolicies",
+		KindInfo{Ownership: ByName, Only: NamePrefix + "tenant"}),
 	PodDefault: optional("kubeflow.org", "v1alpha1", "PodDefault", "poddefaults", KindInfo{Ownership: ByLabel}),
 	Notebook:   optional("kubeflow.org", "v1", "Notebook", "notebooks", KindInfo{}),
 	PodSetting: configMap(KindInfo{Selector: labels.PodSetting + "=true"}),
@@ -148,9 +153,11 @@ var kinds = [kindCount]KindInfo{
 		KindInfo{ClusterScoped: true, Only: "cluster"}),
 	ClusterNetwork: optional("network.openshift.io", "v1", "ClusterNetwork", "clusternetworks",
 		KindInfo{ClusterScoped: true, Only: "default"}),
-	NetNamespace:   optional("network.openshift.io", "v1", "NetNamespace", "netnamespaces", KindInfo{ClusterScoped: true}),
-	ControlPlane:   deployment(KindInfo{Watch: WhenNamed}),
-	WorkloadSource: configMap(KindInfo{AtHome: true, Selector: labels.Workloads + "=true"}),
+	NetNamespace:     optional("network.openshift.io", "v1", "NetNamespace", "netnamespaces", KindInfo{ClusterScoped: true}),
+	ControlPlane:     deployment(KindInfo{Watch: WhenNamed}),
+	SystemDaemonSet:  daemonSet(KindInfo{Watch: WhenNamed}),
+	SystemDeployment: deployment(KindInfo{Watch: WhenNamed, Namespace: metav1.NamespaceSystem}),
+	WorkloadSource:   configMap(KindInfo{AtHome: true, Selector: labels.Workloads + "=true"}),
 
 	Pod:         core[corev1.Pod]("Pod", "pods", KindInfo{Watch: Never}),
 	StatefulSet: statefulSet(KindInfo{Watch: Never, OptIn: true}),
@@ -160,7 +167,7 @@ var kinds = [kindCount]KindInfo{
 	Event:       core[corev1.Event]("Event", "events", KindInfo{Watch: Never}),
 
 	// Only the commands read these.
-	DaemonSet:  typed[appsv1.DaemonSet](appsv1.SchemeGroupVersion, "DaemonSet", "daemonsets", KindInfo{Watch: Never}),
+	DaemonSet:  daemonSet(KindInfo{Watch: Never}),
 	ReplicaSet: typed[appsv1.ReplicaSet](appsv1.SchemeGroupVersion, "ReplicaSet", "replicasets", KindInfo{Watch: Never}),
 	Job:        typed[batchv1.Job](batchv1.SchemeGroupVersion, "Job", "jobs", KindInfo{Watch: Never}),
 	CronJob:    typed[batchv1.CronJob](batchv1.SchemeGroupVersion, "CronJob", "cronjobs", KindInfo{Watch: Never}),
@@ -200,6 +207,9 @@ func (k Kind) Resource() string { return kinds[k].qualified }
 
 // Definition names the CustomResourceDefinition of an optional kind.
 func (k Kind) Definition() Ref { return Ref{Kind: Definition, Name: k.Resource()} }
+
+// IsPolicy reports whether the kind's objects decide who reaches whom.
+func (k Kind) IsPolicy() bool { return k == NetworkPolicy || k == CiliumPolicy }
 
 // Typed reports whether the kind's objects have a Go type.
 func (k Kind) Typed() bool { return kinds[k].empty != nil }
@@ -256,6 +266,10 @@ func service(info KindInfo) KindInfo { return core[corev1.Service]("Service", "s
 
 func statefulSet(info KindInfo) KindInfo {
 	return typed[appsv1.StatefulSet](appsv1.SchemeGroupVersion, "StatefulSet", "statefulsets", info)
+}
+
+func daemonSet(info KindInfo) KindInfo {
+	return typed[appsv1.DaemonSet](appsv1.SchemeGroupVersion, "DaemonSet", "daemonsets", info)
 }
 
 func deployment(info KindInfo) KindInfo {

@@ -108,10 +108,15 @@ func SameContent(a, b Object) bool {
 		b := b.(*rbacv1.RoleBinding)
 		return a.RoleRef == b.RoleRef && slices.Equal(a.Subjects, b.Subjects)
 	case *unstructured.Unstructured:
-		return reflect.DeepEqual(undefaulted(a.Object["spec"]), undefaulted(b.(*unstructured.Unstructured).Object["spec"]))
+		return reflect.DeepEqual(undefaulted(Content(a)), undefaulted(Content(b.(*unstructured.Unstructured))))
 	default:
 		return false
 	}
+}
+
+// Content gives the fields of a custom object that hedgerow decides. Only Cilium's policies have the second.
+func Content(obj *unstructured.Unstructured) []any {
+	return []any{obj.Object["spec"], obj.Object["specs"]}
 }
 
 // undefaulted copies a custom object's content without the nulls that the API server drops, and the defaults that it

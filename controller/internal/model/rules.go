@@ -60,28 +60,41 @@ func TCP(number int32) Port {
 	return Port{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(number))}
 }
 
-// Peers resolves a rule of the config. Kubernetes reads a rule without peers as "everyone", so a rule whose peers are
-// all unknown is reported and must be left out: ok is then false.
+// Peers resolves an ingress rule of the config. Kubernetes reads a rule without peers as "everyone", so a rule whose
+// peers are all unknown is reported and must be left out: ok is then false.
 func (w *Wish) Peers(env *Environment, rule config.Rule) (peers []Peer, ok bool) {
-	if rule.Any {
-		return nil, true
+	if rule.APIServer && env.Platform.CallersUnknown() {
+		w.Warn(AddressesUnknown, "on this platform the API server may call pods from addresses that no rule can name, so "+
+			"`apiServer: true` may not admit it; write `any: true` with the webhook's port and `to` instead")
 	}
-	peers = slices.Clone(rule.Peers)
-	if rule.APIServer {
-		for _, known := range w.APIServer(env) {
-			peers = append(peers, known.To...)
+	return w.resolve(env, rule, env.Platform.Callers)
+}
+
+// Destinations resolves egress rules of the config, and leaves out those whose peers are all unknown.
+func (w *Wish) Destinations(env *Environment, rules []config.Rule) []EgressRule {
+	var resolved []EgressRule
+	for _, rule := range rules {
+		if peers, ok := w.resolve(env, rule, nil); ok {
+			resolved = append(resolved, EgressRule{To: peers, Ports: rule.Ports})
 		}
+	}
+	return resolved
+}
+
+func (w *Wish) resolve(env *Environment, rule config.Rule, callers []Peer) (peers []Peer, ok bool) {
+	if !rule.APIServer {
+		return slices.Clone(rule.Peers), true
+	}
+	if peers = append(env.APIServerPeers(), callers...); len(peers) == 0 {
+		w.WarnOfNoAPIServer()
 	}
 	return peers, len(peers) > 0
 }
 
-// APIServer gives the rules that reach the API server, and warns when there are none.
-func (w *Wish) APIServer(env *Environment) []EgressRule {
-	if len(env.APIServer) == 0 {
-		w.Warn(AddressesUnknown, "no address of the API server was found, so no rule names it; "+
-			"list its addresses under cluster.apiServer in the config")
-	}
-	return env.APIServer
+// WarnOfNoAPIServer says that a rule was left out for want of the API server's addresses.
+func (w *Wish) WarnOfNoAPIServer() {
+	w.Warn(AddressesUnknown, "no address of the API server was found, so no rule names it; "+
+		"list its addresses under cluster.apiServer in the config")
 }
 
 // Admit wishes for ingress rules of the config. A policy has one podSelector, so each distinct `to` gets a policy of

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/platform"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -67,12 +68,25 @@ type Environment struct {
 	Home string
 	// Config is the last accepted config, or nil when there is none.
 	Config *config.Config
-	// DNS and APIServer hold the discovered and the configured addresses. Every rule has peers and ports.
-	DNS, APIServer []EgressRule
+	// DNS and APIServer hold the discovered and the configured addresses. Every rule has ports, and peers unless the
+	// config says `any`. APIEndpoints is APIServer without the Service.
+	DNS, APIServer, APIEndpoints []EgressRule
 	// Internet holds the public addresses.
 	Internet []Peer
+	// Platform is what the cloud and the network plugin need. It may be wrong while there are UnreadSigns.
+	Platform    platform.Traits
+	UnreadSigns []string
 	// Retiring means that hedgerow is being taken out, so that every namespace counts as having opted out.
 	Retiring bool
+}
+
+// APIServerPeers gives the API server's addresses.
+func (e *Environment) APIServerPeers() []Peer {
+	var peers []Peer
+	for _, rule := range e.APIServer {
+		peers = append(peers, rule.To...)
+	}
+	return peers
 }
 
 // Excludes reports whether hedgerow keeps out of a namespace.
@@ -93,6 +107,8 @@ type View struct {
 	*Environment
 	Cluster Cluster
 	Now     time.Time
+	// Grace is how long a new fence may stand before pods are read only to warn of it. The commands give none.
+	Grace time.Duration
 	// Answers holds the live reads that an earlier plan asked for. They are void once anything has been written.
 	Answers map[Read]Answer
 }

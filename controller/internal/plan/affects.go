@@ -15,7 +15,7 @@ import (
 // Difference tells which namespaces a change of environment concerns, without planning them. It is for one goroutine.
 type Difference struct {
 	old, env *model.Environment
-	// addresses means that DNS, the API server or the internet is somewhere else.
+	// addresses means that DNS, the API server or the internet is somewhere else, or the platform another.
 	addresses bool
 	// tenancies remembers the answer for a tenant and a profile, which many namespaces share.
 	tenancies map[[2]string]bool
@@ -25,7 +25,9 @@ type Difference struct {
 func Compare(old, env *model.Environment) *Difference {
 	return &Difference{
 		old: old, env: env, tenancies: map[[2]string]bool{},
-		addresses: differ(old.DNS, env.DNS) || differ(old.APIServer, env.APIServer) || differ(old.Internet, env.Internet),
+		addresses: differ(old.DNS, env.DNS) || differ(old.APIServer, env.APIServer) || differ(old.Internet, env.Internet) ||
+			differ(old.APIEndpoints, env.APIEndpoints) || differ(old.Platform, env.Platform) ||
+			differ(old.UnreadSigns, env.UnreadSigns),
 	}
 }
 
@@ -39,7 +41,8 @@ func (d *Difference) Affects(namespace *corev1.Namespace) bool {
 		return true
 	}
 	intent := labels.Parse(namespace.Labels, namespace.Annotations)
-	return d.addresses && len(intent.Features()) > 0 ||
+	return d.addresses && (len(intent.Features()) > 0 || namespace.Annotations[labels.Applied] != "" ||
+		!intent.OpenUntil.IsZero()) ||
 		intent.Tenant != "" && d.affectsTenant(intent) ||
 		entryDiffers(intent.Mesh, old.Meshes, cfg.Meshes) ||
 		entryDiffers(namespace.Labels[labels.MemberOf], old.Meshes, cfg.Meshes) ||

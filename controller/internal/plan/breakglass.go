@@ -27,8 +27,11 @@ func (p *planner) wantOpening() {
 	wish := &model.Wish{Feature: labels.FeatureTenant}
 	everyone := model.Policy{Name: model.OpenIngress, Direction: model.Ingress, Ingress: []model.IngressRule{{}}}
 	p.want(wish, model.NetworkPolicy, p.carve(everyone))
-	if p.restrictsEgress() {
+	if restricting := p.egressPolicies(); len(restricting) > 0 {
 		anywhere := model.Policy{Name: model.OpenEgress, Direction: model.Egress, Egress: []model.EgressRule{{}}}
+		if p.in.Platform.ExceptDenies {
+			anywhere.Egress = append(anywhere.Egress, excepted(restricting)...)
+		}
 		p.want(wish, model.NetworkPolicy, render(anywhere))
 	}
 }
@@ -70,16 +73,16 @@ func (p *planner) open(recordReadable bool) bool {
 	return false
 }
 
-// restrictsEgress reports whether any policy, of hedgerow's or not, will restrict egress here.
-func (p *planner) restrictsEgress() bool {
+// egressPolicies gives the policies, of hedgerow's or not, that will restrict egress here.
+func (p *planner) egressPolicies() []*networkingv1.NetworkPolicy {
 	policies := p.policies()
 	for _, obj := range p.in.Here(model.NetworkPolicy) {
 		if !model.BreaksGlass(obj.GetName()) && (p.Halted || p.have(model.RefTo(model.NetworkPolicy, obj)) == nil) {
 			policies = append(policies, obj.(*networkingv1.NetworkPolicy))
 		}
 	}
-	return slices.ContainsFunc(policies, func(policy *networkingv1.NetworkPolicy) bool {
-		return model.Governs(policy, model.Egress)
+	return slices.DeleteFunc(policies, func(policy *networkingv1.NetworkPolicy) bool {
+		return !model.Governs(policy, model.Egress)
 	})
 }
 

@@ -29,7 +29,8 @@ func drawConfig(t *rapid.T) string {
 		return fmt.Sprintf("{isolate: %s, sameTenant: %s, ingress: [%s], egress: [%s]}",
 			pick(t, "isolate", "both", "both", "ingress", "none"), pick(t, "sameTenant", "true", "false"),
 			pick(t, "ingress", "{namespace: gateway}", "{namespace: gateway, to: app=web, ports: [80]}",
-				"{namespace: gateway, to: name=kafka}", "{cidrs: [10.1.0.0/16], to: '!role'}"),
+				"{namespace: gateway, to: name=kafka}", "{cidrs: [10.1.0.0/16], to: '!role'}",
+				"{apiServer: true, ports: [9443]}", "{cidrs: ['fd00::/8']}"),
 			pick(t, "egress", "{cidrs: [10.1.0.0/16]}", "{namespace: gateway, ports: [443]}"))
 	}
 	mesh := func(namespace string) string {
@@ -48,6 +49,7 @@ func drawConfig(t *rapid.T) string {
 	}
 	return strings.Join([]string{
 		"version: 1",
+		"cluster: {platform: " + pick(t, "platform", "auto", "cilium", "azure-npm", "aws-vpc-cni", "openshift") + "}",
 		"profiles: {p: {network: " + network() + ", namespaceLabels: {example.com/colour: red}}}",
 		"tenants: {a: {id: t-1, access: {clusterRole: edit, groups: a}, network: " + network() + "}, b: {profile: p}}",
 		"meshes: {m1: " + mesh("plane1") + ", m2: " + mesh("plane2") + "}",

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -25,6 +26,9 @@ type wanted struct {
 
 // want adds an object to those that should stand, and marks it as the feature's.
 func (p *planner) want(wish *model.Wish, kind model.Kind, obj model.Object) {
+	if policy, ok := obj.(*networkingv1.NetworkPolicy); ok && p.in.Platform.IPv4Only {
+		dropIPv6(&policy.Spec)
+	}
 	obj.SetNamespace(p.in.Namespace.Name)
 	obj.SetLabels(union(obj.GetLabels(), wish.Marks,
 		map[string]string{labels.ManagedBy: labels.Manager, labels.OwningFeature: string(wish.Feature)}))
@@ -60,7 +64,7 @@ func (p *planner) diff() []*step {
 	for _, owned := range p.Ours {
 		// What stays of a held feature's policies was decided when they were composed.
 		feature := owned.Feature()
-		held := p.wish(feature).Hold && owned.Kind != model.NetworkPolicy
+		held := p.wish(feature).Hold && !owned.Kind.IsPolicy()
 		if !held && !wantedRefs[owned.Ref()] {
 			steps = appendStep(steps, p.remove(owned, feature))
 		}

@@ -91,6 +91,7 @@ func Namespace(view model.View, name string) Plan {
 	}
 	p.settleFences()
 	p.composePolicies()
+	p.wantEntities()
 	p.wantObjects()
 	p.reportWideners()
 	p.reportUnenforced()

@@ -39,7 +39,7 @@ func (s *step) need(earlier []*step, which func(*step) bool) {
 func (p *planner) sequence() {
 	removals, policies, writes := split(p.diff())
 	policies = p.orderPolicies(policies)
-	p.goBehindFences(policies)
+	p.goBehindFences(slices.Concat(policies, writes))
 	edits := p.editSteps()
 	record, forget := p.recordFences(), p.forgetFences()
 	applied := p.in.Applied
@@ -59,7 +59,7 @@ func (p *planner) sequence() {
 		s.need(p.steps[:i], func(earlier *step) bool {
 			switch {
 			case s == forget:
-				return earlier.Kind == model.NetworkPolicy
+				return earlier.Kind.IsPolicy()
 			case slices.Contains(late, s), slices.Contains(edits, s):
 				return earlier.Feature == s.Feature || earlier == record && model.HasFences(s.Feature)
 			case earlier == record:
@@ -80,7 +80,7 @@ func split(steps []*step) (removals, policies, writes []*step) {
 		switch {
 		case s.Kind == model.NetworkPolicy:
 			policies = append(policies, s)
-		case s.Verb == model.Delete || revokes(s):
+		case s.Verb == model.Delete && !s.Kind.IsPolicy() || revokes(s):
 			removals = append(removals, s)
 		default:
 			writes = append(writes, s)
@@ -123,6 +123,10 @@ func (p *planner) labelSteps(applied model.Applied) (early, late []*step) {
 
 // depends reports whether a step on an owned object must not be taken if an earlier one failed.
 func (p *planner) depends(s, earlier *step) bool {
+	if s.Kind == model.CiliumPolicy {
+		// It mirrors the policies, so it must not go, or take in a protected pod, before they have.
+		return uncovers(earlier)
+	}
 	if s.Kind == model.RoleBinding && s.Verb != model.Delete && !revokes(s) {
 		// Nobody gets into a namespace before its walls and limits stand.
 		return earlier.Verb != model.Delete &&

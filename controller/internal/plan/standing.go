@@ -45,6 +45,6 @@ func (p *planner) standing(wish *model.Wish) Standing {
 // wallStands reports whether a feature's policies are as wished. A fence also needs the others' carve-outs.
 func wallStands(feature labels.Feature, steps []*step) bool {
 	return !slices.ContainsFunc(steps, func(s *step) bool {
-		return s.Kind == model.NetworkPolicy && (s.Feature == feature || model.HasFences(feature) && s.Before != nil)
+		return s.Kind.IsPolicy() && (s.Feature == feature || model.HasFences(feature) && s.Before != nil)
 	})
 }

@@ -20,6 +20,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/state"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -81,10 +82,11 @@ func (w *world) configure(text string) {
 		}}
 	}
 	w.config = text
-	w.env = addresses.Environment("hedgerow-system", cfg, []addresses.Known{
+	w.env = state.State{Config: cfg, Addresses: []addresses.Known{
+		known(addresses.APIServerEndpoint, "172.18.0.2", 6443, corev1.ProtocolTCP),
 		known(addresses.DNSService, "10.96.0.10", 53, corev1.ProtocolUDP),
 		known(addresses.APIServerService, "10.96.0.1", 443, corev1.ProtocolTCP),
-	})
+	}}.Environment("hedgerow-system")
 }
 
 func (w *world) namespace(name string) *corev1.Namespace {
@@ -147,7 +149,7 @@ func (w *world) Write(ctx context.Context, change model.Change) (model.Object, e
 }
 
 func (w *world) view() model.View {
-	return model.View{Environment: w.env, Cluster: w.Snapshot, Now: w.now}
+	return model.View{Environment: w.env, Cluster: w.Snapshot, Now: w.now, Grace: time.Hour}
 }
 
 func (w *world) converge(name string) plan.Outcome {

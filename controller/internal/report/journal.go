@@ -138,7 +138,7 @@ func (j *Journal) digest(obj model.Object) uint64 {
 	case *rbacv1.RoleBinding:
 		content, _ = (&rbacv1.RoleBinding{RoleRef: obj.RoleRef, Subjects: obj.Subjects}).Marshal()
 	case *unstructured.Unstructured:
-		content, _ = json.Marshal(obj.Object["spec"])
+		content, _ = json.Marshal(model.Content(obj))
 	}
 	hash.Write(content)
 	return hash.Sum64()

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 )
@@ -19,6 +21,8 @@ type Snapshot struct {
 	scopes  map[scope]map[model.Ref]struct{}
 	// unserved holds the optional kinds that the cluster lacks.
 	unserved []model.Kind
+	// refused holds the signs of platforms that may not be read, each with the refusal.
+	refused map[model.Ref]error
 }
 
 type scope struct {
@@ -26,9 +30,10 @@ type scope struct {
 	key  string
 }
 
-// Lister gives the whole set of a kind.
+// Lister gives the whole set of a kind, or one object.
 type Lister interface {
 	List(ctx context.Context, kind model.Kind) ([]model.Object, error)
+	Find(ctx context.Context, ref model.Ref) (model.Object, error)
 }
 
 // Reader answers live reads.
@@ -44,17 +49,45 @@ func New() *Snapshot {
 // Fork returns a copy that costs only what is changed in it. The original must not change while the copy is in use.
 func (s *Snapshot) Fork() *Snapshot {
 	fork := New()
-	fork.base, fork.unserved = s, slices.Clone(s.unserved)
+	fork.base, fork.unserved, fork.refused = s, slices.Clone(s.unserved), s.refused
 	return fork
 }
 
-// Load lists every kind that the daemon watches as a whole.
+// Load lists every kind that the daemon watches as a whole, and finds the signs of platforms.
 func Load(ctx context.Context, client Lister) (*Snapshot, error) {
-	unwatched := func(kind model.Kind) bool {
-		watch := kind.Info().Watch
-		return watch == model.Never || watch == model.WhenNamed || kind == model.Definition
+	s, err := LoadKinds(ctx, client, slices.DeleteFunc(model.Kinds(), unlisted)...)
+	if err != nil {
+		return nil, err
 	}
-	return LoadKinds(ctx, client, slices.DeleteFunc(model.Kinds(), unwatched)...)
+	return s, s.findSigns(ctx, client)
+}
+
+func unlisted(kind model.Kind) bool {
+	watch := kind.Info().Watch
+	return watch == model.Never || watch == model.WhenNamed || kind == model.Definition
+}
+
+// findSigns goes on without those that may not be read: the daemon has saved what it found of them.
+func (s *Snapshot) findSigns(ctx context.Context, client Lister) error {
+	refs := slices.DeleteFunc(model.Signs(), func(ref model.Ref) bool { return !unlisted(ref.Kind) })
+	found, errs := make([]model.Object, len(refs)), make([]error, len(refs))
+	var finding sync.WaitGroup
+	for i, ref := range refs {
+		finding.Go(func() { found[i], errs[i] = client.Find(ctx, ref) })
+	}
+	finding.Wait()
+	s.refused = map[model.Ref]error{}
+	for i, ref := range refs {
+		switch {
+		case apierrors.IsForbidden(errs[i]):
+			s.refused[ref] = errs[i]
+		case errs[i] != nil:
+			return errs[i]
+		case found[i] != nil:
+			s.Put(ref.Kind, found[i])
+		}
+	}
+	return nil
 }
 
 // LoadKinds lists the kinds concurrently. It returns all of them or an error, since an answer from a part would be
@@ -141,6 +174,9 @@ func (s *Snapshot) Get(ref model.Ref) model.Object {
 	}
 	return obj
 }
+
+// Lookup is Get, but fails for a sign that may not be read.
+func (s *Snapshot) Lookup(ref model.Ref) (model.Object, error) { return s.Get(ref), s.refused[ref] }
 
 // List returns the objects that match, sorted by name.
 func (s *Snapshot) List(query model.Query) []model.Object {

@@ -1,5 +1,5 @@
-// Package state decides which config is in force, and stores that decision, with the known addresses, in the ConfigMap
-// hedgerow-state.
+// Package state decides which config is in force, and stores that decision, with the known addresses and platforms,
+// in the ConfigMap hedgerow-state.
 package state
 
 import (
@@ -13,6 +13,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/platform"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -24,6 +25,7 @@ const (
 	revisionKey  = "revision"
 	errorKey     = "error"
 	addressesKey = "addresses"
+	platformKey  = "platform"
 )
 
 // ErrNewerFormat means that a later release wrote the state, so that this one must not replace it.
@@ -37,6 +39,7 @@ type State struct {
 	// Error says why the ConfigMap is not the config in force. It is empty when it is.
 	Error     string
 	Addresses []addresses.Known
+	Platform  platform.Detection
 }
 
 // Revision identifies a config's text.
@@ -65,6 +68,12 @@ func Decode(stored *corev1.ConfigMap) (State, error) {
 			faults = append(faults, fmt.Errorf("the addresses saved in ConfigMap %s: %w", model.StateName, err))
 		}
 	}
+	if text, ok := stored.Data[platformKey]; ok {
+		if err := json.Unmarshal([]byte(text), &state.Platform); err != nil {
+			state.Platform = platform.Detection{}
+			faults = append(faults, fmt.Errorf("the platform saved in ConfigMap %s: %w", model.StateName, err))
+		}
+	}
 	return state, errors.Join(faults...)
 }
 
@@ -78,11 +87,10 @@ func (s State) Encode(namespace string) *corev1.ConfigMap {
 		data[errorKey] = s.Error
 	}
 	if len(s.Addresses) > 0 {
-		text, err := json.Marshal(s.Addresses)
-		if err != nil {
-			panic(err) // the type holds nothing that JSON cannot
-		}
-		data[addressesKey] = string(text)
+		data[addressesKey] = encode(s.Addresses)
+	}
+	if len(s.Platform.Found)+len(s.Platform.Unread) > 0 {
+		data[platformKey] = encode(s.Platform)
 	}
 	return &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{
@@ -90,4 +98,12 @@ func (s State) Encode(namespace string) *corev1.ConfigMap {
 		},
 		Data: data,
 	}
+}
+
+func encode[T []addresses.Known | platform.Detection](value T) string {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // the types hold nothing that JSON cannot
+	}
+	return string(text)
 }

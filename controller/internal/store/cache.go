@@ -21,8 +21,10 @@ const scopeIndex = "scope"
 
 // kindCache is the informer of one kind, and the daemon's writes that it has not seen yet.
 type kindCache struct {
-	store      *Store
-	kind       model.Kind
+	store *Store
+	kind  model.Kind
+	// set is what is watched: the kind, or one object of it.
+	set        model.Ref
 	informer   cache.SharedIndexInformer
 	stop       context.CancelFunc
 	definition types.UID
@@ -31,11 +33,12 @@ type kindCache struct {
 	mu      sync.Mutex
 	unseen  map[string]map[string]write // by namespace and name
 	trouble error                       // why the last list or watch failed
+	refused error                       // the last refusal by RBAC, until a watch is granted
 }
 
 func (s *Store) newCache(set model.Ref) (*kindCache, error) {
 	kind := set.Kind
-	c := &kindCache{store: s, kind: kind, pool: newPool(), unseen: map[string]map[string]write{}}
+	c := &kindCache{store: s, kind: kind, set: set, pool: newPool(), unseen: map[string]map[string]write{}}
 	source := &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			list, err := s.client.Page(ctx, set, options)
@@ -83,9 +86,15 @@ func (c *kindCache) note(ctx context.Context, err error) {
 		return
 	}
 	c.mu.Lock()
-	troubled := c.trouble != nil
-	c.trouble = err
+	troubled, refused := c.trouble != nil, c.refused != nil
+	if c.trouble = err; err == nil || apierrors.IsForbidden(err) {
+		c.refused = err
+	}
+	changed := refused != (c.refused != nil)
 	c.mu.Unlock()
+	if changed {
+		c.announceSign()
+	}
 	log := c.store.log.WithField("resource", c.kind.Resource())
 	switch {
 	case troubled == (err != nil):
@@ -99,6 +108,21 @@ func (c *kindCache) note(ctx context.Context, err error) {
 		log.Error("cannot follow the cluster, and will keep trying: " + kube.Explain(err))
 	}
 	c.store.announce(c.kind, "")
+}
+
+// refusal says why the daemon may not follow what is cached, or is nil.
+func (c *kindCache) refusal() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.refused
+}
+
+// announceSign tells that what Lookup says has changed, if the cache is a sign's.
+func (c *kindCache) announceSign() {
+	if slices.Contains(c.store.signs, c.set) {
+		sign := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: c.set.Namespace, Name: c.set.Name}}
+		c.store.handle(Event{Kind: c.kind, New: sign})
+	}
 }
 
 func (c *kindCache) synced() error {

@@ -92,7 +92,7 @@ func (s *Store) wanted() map[model.Ref]types.UID {
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for _, ref := range s.named {
+	for _, ref := range slices.Concat(s.named, s.signs) {
 		wanted[ref] = ""
 	}
 	return wanted
@@ -128,6 +128,7 @@ func (s *Store) adjust(ctx context.Context, informers *sync.WaitGroup) error {
 			select {
 			case <-cache.informer.HasSyncedChecker().Done():
 				s.announce(source.Kind, "following an optional API")
+				cache.announceSign()
 			case <-running.Done():
 			}
 		})

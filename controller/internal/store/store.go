@@ -3,8 +3,10 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/sirupsen/logrus"
@@ -47,6 +49,8 @@ type Store struct {
 	// caches is keyed by what each watches: a kind or, for a WhenNamed kind, one object.
 	caches map[model.Ref]*kindCache
 	named  []model.Ref
+	// signs are the signs of platforms that have a watch each.
+	signs []model.Ref
 }
 
 // New returns a store that tells handle of each change, once it runs. handle must not block. When an optional kind can
@@ -54,6 +58,7 @@ type Store struct {
 func New(client *kube.Client, log logrus.FieldLogger, handle func(Event)) *Store {
 	return &Store{
 		client: client, log: log, handle: handle, stir: make(chan struct{}, 1), caches: map[model.Ref]*kindCache{},
+		signs: slices.DeleteFunc(model.Signs(), func(ref model.Ref) bool { return ref.Kind.Info().Watch != model.WhenNamed }),
 	}
 }
 
@@ -68,7 +73,7 @@ func (s *Store) cache(ref model.Ref) *kindCache {
 }
 
 // Synced returns nil once every kind has been listed, and until then what is missing and why. An optional kind that
-// cannot be read holds up only the features that need it.
+// cannot be read holds up only the features that need it, and a sign that may not be read holds up nothing.
 func (s *Store) Synced() error {
 	var missing []error
 	for _, kind := range model.Kinds() {
@@ -78,6 +83,11 @@ func (s *Store) Synced() error {
 		}
 		if err := s.Served(kind); err != nil && (watch == model.Always || errors.Is(err, errUnlisted)) {
 			missing = append(missing, fmt.Errorf("%s: %w", kind.Resource(), err))
+		}
+	}
+	for _, ref := range s.signs {
+		if cache := s.cache(ref); cache == nil || !cache.informer.HasSynced() && cache.refusal() == nil {
+			missing = append(missing, fmt.Errorf("%s: %w", ref, errUnlisted))
 		}
 	}
 	return errors.Join(missing...)
@@ -100,6 +110,16 @@ func (s *Store) Get(ref model.Ref) model.Object {
 		return cache.get(ref.Namespace, ref.Name)
 	}
 	return nil
+}
+
+// Lookup is Get, but fails for a sign that the daemon may not watch, or has yet to list.
+func (s *Store) Lookup(ref model.Ref) (model.Object, error) {
+	if cache := s.cache(ref); cache != nil && slices.Contains(s.signs, ref) {
+		if err := cmp.Or(cache.refusal(), cache.synced()); err != nil {
+			return nil, err
+		}
+	}
+	return s.Get(ref), nil
 }
 
 // List implements model.Cluster.

@@ -24,6 +24,9 @@ func trim(kind model.Kind, obj model.Object) model.Object {
 	if kind == model.Notebook {
 		return outline(obj.(*unstructured.Unstructured))
 	}
+	if kind == model.CiliumPolicy {
+		delete(obj.(*unstructured.Unstructured).Object, "status")
+	}
 	switch obj := obj.(type) {
 	case *corev1.Namespace:
 		dropAnnotations(obj, func(key string) bool { return !labels.IsOwn(key) })
@@ -37,12 +40,18 @@ func trim(kind model.Kind, obj model.Object) model.Object {
 	case *metav1.PartialObjectMetadata:
 		obj.ObjectMeta = identity(obj)
 	case *appsv1.Deployment:
-		generation, status := obj.Generation, obj.Status
+		generation, spec, status := obj.Generation, obj.Spec, obj.Status
 		*obj = appsv1.Deployment{ObjectMeta: identity(obj), Status: appsv1.DeploymentStatus{
 			ObservedGeneration: status.ObservedGeneration, Replicas: status.Replicas,
 			UpdatedReplicas: status.UpdatedReplicas, AvailableReplicas: min(status.AvailableReplicas, 1),
 		}}
-		obj.Generation = generation
+		obj.Generation, obj.Spec.Selector = generation, spec.Selector
+		obj.Spec.Template.Spec.HostNetwork = spec.Template.Spec.HostNetwork
+	case *appsv1.DaemonSet:
+		*obj = appsv1.DaemonSet{ObjectMeta: identity(obj), Status: appsv1.DaemonSetStatus{
+			ObservedGeneration:     min(obj.Status.ObservedGeneration, 1),
+			DesiredNumberScheduled: min(obj.Status.DesiredNumberScheduled, 1),
+		}}
 	}
 	return obj
 }

@@ -26,7 +26,7 @@ func (t tenancy) isolate(network config.Network) {
 	if network.SameTenant {
 		peers = append(peers, model.NamespacesLabelled(labels.Tenant, t.name))
 	}
-	wall := model.Policy{Name: model.TenantIngress, Ingress: []model.IngressRule{{From: peers}}}
+	wall := model.Policy{Name: model.TenantIngress, Ingress: append([]model.IngressRule{{From: peers}}, t.probes()...)}
 	t.Admit(t.in.Environment, wall, network.Ingress)
 	if network.Isolate == config.IsolateBoth {
 		t.LetOut(model.TenantEgress, t.egress(network, peers)...)
@@ -36,33 +36,28 @@ func (t tenancy) isolate(network config.Network) {
 
 func (t tenancy) egress(network config.Network, peers []model.Peer) []model.EgressRule {
 	if len(t.in.DNS) == 0 {
-		t.Warn(model.AddressesUnknown, "no DNS service was found, so pods here cannot look up names; "+
+		t.Warn(model.AddressesUnknown, "no DNS service was found, so pods here may be unable to look up names; "+
 			"list its addresses under cluster.dns in the config")
 	}
-	rules := append([]model.EgressRule{{To: peers}}, t.in.DNS...)
+	rules := slices.Concat([]model.EgressRule{{To: peers}}, t.in.DNS, t.in.Platform.DNS, t.istiod())
 	if network.APIServer {
-		rules = append(rules, t.APIServer(t.in.Environment)...)
+		if rules = append(rules, t.in.APIServer...); len(t.in.APIServer) == 0 {
+			t.WarnOfNoAPIServer()
+		}
+	}
+	if network.CloudIdentity {
+		rules = append(rules, t.in.Platform.Identity...)
 	}
 	if network.Internet && len(t.in.Internet) > 0 {
 		rules = append(rules, model.EgressRule{To: t.in.Internet})
 	}
-	return append(rules, t.resolve(network.Egress)...)
-}
-
-func (t tenancy) resolve(rules []config.Rule) []model.EgressRule {
-	var resolved []model.EgressRule
-	for _, rule := range rules {
-		if peers, ok := t.Peers(t.in.Environment, rule); ok {
-			resolved = append(resolved, model.EgressRule{To: peers, Ports: rule.Ports})
-		}
-	}
-	return resolved
+	return append(rules, t.Destinations(t.in.Environment, network.Egress)...)
 }
 
 func (t tenancy) addEntryRules() {
 	t.Admit(t.in.Environment, model.Policy{Name: entryPrefix + "ingress", Supplement: true}, t.entry.Ingress)
 	if t.Names(model.NetworkPolicy, model.TenantEgress) {
-		t.LetOut(entryPrefix+"egress", t.resolve(t.entry.Egress)...)
+		t.LetOut(entryPrefix+"egress", t.Destinations(t.in.Environment, t.entry.Egress)...)
 	}
 }
 

@@ -161,6 +161,26 @@ spec:
     - ipBlock:
         cidr: 10.96.0.10/32
   - ports:
+    - port: 53
+      protocol: TCP
+    - port: 53
+      protocol: UDP
+    to:
+    - ipBlock:
+        cidr: 169.254.0.0/16
+    - namespaceSelector:
+        matchLabels:
+          kubernetes.io/metadata.name: kube-system
+      podSelector:
+        matchLabels:
+          k8s-app: node-local-dns
+  - ports:
+    - port: 6443
+      protocol: TCP
+    to:
+    - ipBlock:
+        cidr: 172.18.0.2/32
+  - ports:
     - port: 443
       protocol: TCP
     to:

@@ -9,12 +9,32 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 )
 
+// Istio's other labels on a Namespace.
+const (
+	InjectionLabel = "istio-injection"
+	RevisionLabel  = "istio.io/rev"
+	WaypointLabel  = "istio.io/use-waypoint"
+)
+
+// IstioRoot is where Istio runs, and has its mesh-wide policies, unless it was told otherwise.
+const IstioRoot = "istio-system"
+
 // Istio's ambient mode carries all traffic between enrolled pods over one port, which is all that a policy sees.
 const (
 	DataplaneLabel = "istio.io/dataplane-mode"
 	Ambient        = "ambient"
 	TunnelPort     = 15008
 )
+
+// Istiod leads to where proxies get their configuration and certificates, of every revision, in some namespaces.
+func Istiod(namespaces ...Peer) EgressRule {
+	rule := EgressRule{Ports: []Port{TCP(15012)}}
+	for _, peer := range namespaces {
+		peer.PodSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": "istiod"}}
+		rule.To = append(rule.To, peer)
+	}
+	return rule
+}
 
 // Probes admits the addresses that ambient mode gives to the kubelet's probes.
 func Probes() IngressRule {

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/report"
 	"hedgerow.dev/hedgerow/controller/internal/state"
@@ -126,8 +127,8 @@ func (t *term) announce(ctx context.Context, given *corev1.ConfigMap, before, af
 	revision := state.Revision(after.Text)
 	note := report.Note{Reason: model.ConfigRejected, Warning: true}
 	switch {
-	case after.Error == "" && given == nil:
-		note = report.Note{Reason: model.ConfigAccepted, Message: "there is no ConfigMap, so the built-in config is in force"}
+	case after.Error == "" && after.Text == config.BuiltinText:
+		note = report.Note{Reason: model.ConfigAccepted, Message: "no config was given, so the built-in one is in force"}
 	case after.Error == "":
 		note = report.Note{Reason: model.ConfigAccepted, Message: "revision " + revision + " is in force"}
 	case after.Config == nil:

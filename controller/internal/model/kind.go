@@ -185,7 +185,8 @@ const (
 const NotebookMeshAnnotation = "opendatahub.io/service-mesh"
 
 // WorkloadsComponent is the remedy when the daemon lacks a right on an OptIn kind.
-const WorkloadsComponent = "restarts and managed workloads need the kustomize component manifests/components/workloads"
+const WorkloadsComponent = "apply manifests/components/restart for restarts alone, or manifests/components/workloads " +
+	"for managed workloads too (in the chart: restart.enabled, workloads.enabled)"
 
 // Kinds lists every kind.
 func Kinds() []Kind {

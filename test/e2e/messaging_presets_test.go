@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"testing"
@@ -69,6 +70,27 @@ func TestEveryPresetOpensItsPortsAndNoOthers(t *testing.T) {
 			denied(podIn("default", is), operated), denied(podIn("rabbitmq-system"), operated),
 			denied(podIn("rabbitmq-system", is), podIn(ns, "name=rabbitmq")))
 	}
+}
+
+func TestFenceThatMissesItsBrokerIsAWarning(t *testing.T) {
+	t.Parallel()
+	stack, ns := unique("events"), newNamespace(t)
+	setConfig(t, kafkaStack, stack, "name=kafka")
+	createPod(t, ns, "kafka-0", "app=kafka")
+	cli(t, "plan --label "+ns+":"+messagingIs+stack+" "+ns, 1, "FenceEmpty", "name=kafka")
+	label(t, ns, messagingIs+stack)
+	waitReady(t, ns)
+	cli(t, "status "+ns, 0, "FenceEmpty")
+	must(t, same("", conditionOf(t, ns, warningCondition).Reason))
+
+	// The daemon waits some minutes, so the fence is made older.
+	record := getNamespace(t, ns).Annotations["hedgerow.dev/applied"]
+	annotate(t, ns, "hedgerow.dev/applied="+regexp.MustCompile(`"since":"\d+`).ReplaceAllString(record, `"since":"2000`))
+	waitWarning(t, ns, "FenceEmpty", "broker kafka", "name=kafka")
+
+	createPod(t, ns, "kafka-1", "name=kafka")
+	label(t, ns, "spares=the-poll")
+	waitNoCondition(t, ns, warningCondition)
 }
 
 func TestThreeBrokersWithZooKeeperAndWithKRaft(t *testing.T) {

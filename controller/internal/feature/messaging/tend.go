@@ -47,6 +47,7 @@ func (h home) tend() {
 		free = b.awaitRollouts() && free
 		free = b.restart(free) && free
 	}
+	h.reportEmptyFences()
 }
 
 // read makes a live read, and reports whether there is an answer to go on with.

@@ -1,0 +1,37 @@
+package messaging
+
+import (
+	"slices"
+	"time"
+
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/selector"
+)
+
+// emptyPoll is how often pods are read again while a fence selects none of them.
+const emptyPoll = 30 * time.Second
+
+// reportEmptyFences warns of each fence that selects none of the pods that are here, since its broker may be among them
+// under other labels. A namespace with no pods has nothing to protect yet, and is looked at again on a resync.
+func (h home) reportEmptyFences() {
+	if h.stack.Workloads != "" {
+		return // Manifests whose pods the fence would not select are refused.
+	}
+	for _, broker := range h.stack.Brokers {
+		record, _ := h.in.Applied.Fence(fenceName(broker))
+		if wait := record.Since.Add(h.in.Grace).Sub(h.in.Now); h.in.Grace > 0 && wait > 0 {
+			h.RevisitIn(wait)
+			continue
+		}
+		fenced := model.Selecting(broker.Pods)
+		selected := func(pod model.Object) bool { return selector.Matches(fenced, pod.GetLabels()) }
+		// A failed read finds no pod, and so costs no more than the warning.
+		answer, _ := h.in.Read(model.Read{Kind: model.Pod, Namespace: h.in.Namespace.Name})
+		if len(answer.Objects) > 0 && !slices.ContainsFunc(answer.Objects, selected) {
+			h.Warn(model.FenceEmpty, "the fence of broker %s selects none of the pods here, because none has %s; if the "+
+				"broker is running, it is not protected: correct its podSelector in the config", broker.Name,
+				selector.String(fenced))
+			h.RevisitIn(emptyPoll)
+		}
+	}
+}

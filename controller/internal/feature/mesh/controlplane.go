@@ -73,7 +73,7 @@ func (m membership) controlPlane() (deployments []*appsv1.Deployment, watched bo
 	}
 	answer, _ := m.in.Read(model.Read{Kind: model.Deployment, Namespace: m.mesh.Namespace, Selector: "app=" + istiodName})
 	deployments = standing(answer.Objects...)
-	ofRevision := func(d *appsv1.Deployment) bool { return d.Labels[revisionLabel] == revision }
+	ofRevision := func(d *appsv1.Deployment) bool { return d.Labels[model.RevisionLabel] == revision }
 	if i := slices.IndexFunc(deployments, ofRevision); i >= 0 {
 		deployments = deployments[i : i+1]
 	}

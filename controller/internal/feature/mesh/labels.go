@@ -10,12 +10,8 @@ import (
 	"hedgerow.dev/hedgerow/labels"
 )
 
-// Other systems' labels on a Namespace.
-const (
-	injectionLabel = "istio-injection"
-	revisionLabel  = "istio.io/rev"
-	maistraLabel   = "maistra.io/member-of"
-)
+// maistraLabel names the control plane of the Maistra mesh that a Namespace is in.
+const maistraLabel = "maistra.io/member-of"
 
 // labels gives those that a member carries.
 func (m membership) labels() map[string]string {
@@ -27,9 +23,9 @@ func (m membership) labels() map[string]string {
 		// Beside ambient mode a revision label would turn injection on, and a sidecar wins.
 		set[model.DataplaneLabel] = model.Ambient
 	case m.revision() != "":
-		set[revisionLabel] = m.revision()
+		set[model.RevisionLabel] = m.revision()
 	default:
-		set[injectionLabel] = "enabled"
+		set[model.InjectionLabel] = "enabled"
 	}
 	return set
 }
@@ -40,7 +36,7 @@ func (m membership) revision() string { return cmp.Or(m.in.Intent.MeshRevision, 
 // conflicts reports each label of someone else's that names another mesh, or would override one in set.
 func (m membership) conflicts(set map[string]string) bool {
 	before := len(m.Problems)
-	for _, key := range []string{injectionLabel, revisionLabel, model.DataplaneLabel, maistraLabel} {
+	for _, key := range []string{model.InjectionLabel, model.RevisionLabel, model.DataplaneLabel, maistraLabel} {
 		value, present := m.in.Namespace.Labels[key]
 		if _, ours := m.in.Applied.Labels[key]; present && !ours && m.overrides(key, value, set) {
 			m.Fail(model.MeshConflict, "the label %s=%s is someone else's, and disagrees with mesh %s; "+
@@ -70,14 +66,14 @@ func (m membership) overrides(key, value string, set map[string]string) bool {
 		return false
 	case m.mesh.Mode == config.ModeAmbient:
 		// A sidecar wins over ambient mode.
-		return key == injectionLabel && value == "enabled" ||
-			key == revisionLabel && m.in.Namespace.Labels[injectionLabel] != "disabled"
-	case key == revisionLabel:
+		return key == model.InjectionLabel && value == "enabled" ||
+			key == model.RevisionLabel && m.in.Namespace.Labels[model.InjectionLabel] != "disabled"
+	case key == model.RevisionLabel:
 		// istio-injection would silence it, and so take the namespace from the revision that someone chose.
 		return value != "default"
 	default:
 		// Any value of istio-injection silences a revision label.
-		return key == injectionLabel
+		return key == model.InjectionLabel
 	}
 }
 

@@ -4,16 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/labels"
 )
-
-// istiodPort is where sidecars get their configuration and certificates.
-const istiodPort = 15012
 
 // OpenShift SDN's network type, and its plugins.
 const (
@@ -34,9 +30,7 @@ func (m membership) connect(mode config.NetworkMode) {
 		// The mesh isolates nothing here, but a tenant's walls must not starve the proxies.
 		wall.Supplement = true
 		m.Admit(m.in.Environment, wall, nil)
-		istiod := model.NamespaceNamed(m.mesh.Namespace)
-		istiod.PodSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": "istiod"}}
-		m.letOut(model.EgressRule{To: []model.Peer{istiod}, Ports: []model.Port{model.TCP(istiodPort)}})
+		m.letOut(model.Istiod(model.NamespaceNamed(m.mesh.Namespace)))
 		return
 	}
 	peers := []model.Peer{model.OwnNamespace(), model.NamespaceNamed(m.mesh.Namespace)}
@@ -50,12 +44,7 @@ func (m membership) connect(mode config.NetworkMode) {
 
 // letOut opens a tenant's egress to the mesh itself, and to what the mesh's own rules name.
 func (m membership) letOut(toMesh model.EgressRule) {
-	rules := []model.EgressRule{toMesh}
-	for _, rule := range m.mesh.Egress {
-		if peers, ok := m.Peers(m.in.Environment, rule); ok {
-			rules = append(rules, model.EgressRule{To: peers, Ports: rule.Ports})
-		}
-	}
+	rules := append([]model.EgressRule{toMesh}, m.Destinations(m.in.Environment, m.mesh.Egress)...)
 	m.LetOut(model.Name(labels.FeatureMesh, "egress"), rules...)
 }
 

@@ -44,14 +44,22 @@ spec:
       expression: >-
         {'hedgerow.dev/tenant': 'tenants', 'hedgerow.dev/profile': 'profiles', 'hedgerow.dev/mesh': 'meshes',
         'hedgerow.dev/messaging': 'messagingstacks', 'hedgerow.dev/team': 'teams'}
+    # A fence is asked for, or is on record: one outlasts its label for as long as its pods run.
+    - name: fenced
+      expression: >-
+        'hedgerow.dev/messaging' in variables.labels ||
+        variables.labels[?'hedgerow.dev/notebooks'].orValue('false') != 'false' ||
+        variables.oldAnnotations[?'hedgerow.dev/applied'].orValue('').contains('"fences":[{')
     # What only `manage` may change. Other systems' labels count when the `applied` annotation records them. One that
-    # was there first is not recorded, so a tenant's pod security level is named as well.
+    # was there first is not recorded, so a tenant's pod security level is named as well. So is Istio's ambient mode,
+    # whose tunnel leads to every port behind a fence.
     - name: reserved
       expression: >-
         variables.changedLabels.filter(key,
           key in ['hedgerow.dev/tenant', 'hedgerow.dev/messaging'] ? key in variables.oldLabels :
           key.matches(variables.ours) ? !(key in variables.resources || key.startsWith('client.hedgerow.dev/')) :
           key.startsWith('pod-security.kubernetes.io/enforce') && 'hedgerow.dev/tenant' in variables.oldLabels ||
+          key == 'istio.io/dataplane-mode' && variables.fenced ||
           variables.oldAnnotations[?'hedgerow.dev/applied'].orValue('').contains('"' + key + '":{"feature":')
         ).map(key, 'the label ' + key) +
         (
@@ -63,6 +71,11 @@ spec:
           variables.conditions.filter(c, !(c in variables.oldConditions)) +
           variables.oldConditions.filter(c, !(c in variables.conditions))
         ).map(c, 'the condition ' + c.type)
+    # Rules admit OpenShift's routers, monitoring and host network by these.
+    - name: policyGroups
+      expression: >-
+        variables.changedLabels.filter(key,
+          key.startsWith('policy-group.network.openshift.io/') || key == 'network.openshift.io/policy-group')
     # What the request takes up or gives up, each as resource/name.
     - name: used
       expression: >-
@@ -85,6 +98,24 @@ spec:
     - expression: size(variables.reserved) == 0
       messageExpression: >-
         'changing ' + variables.reserved[0] +
+        ' needs the verb "manage" on namespaces in API group hedgerow.dev; ask a platform admin'
+      reason: Forbidden
+    # Otherwise ambient mode could be set first, and the fence asked for afterwards.
+    - expression: >-
+        !('hedgerow.dev/messaging' in variables.changedLabels) ||
+        variables.labels[?'istio.io/dataplane-mode'].orValue('') != 'ambient' ||
+        variables.oldAnnotations[?'hedgerow.dev/applied'].orValue('').contains('"istio.io/dataplane-mode":{"feature":')
+      message: >-
+        a fence does not limit ports under the label istio.io/dataplane-mode=ambient, so asking for one here needs the
+        verb "manage" on namespaces in API group hedgerow.dev; remove that label, or ask a platform admin
+      reason: Forbidden
+    # OpenShift's operators label their own namespaces. They are known by a right that no tenant has.
+    - expression: >-
+        size(variables.policyGroups) == 0 ||
+        object.metadata.name.startsWith('openshift-') &&
+        authorizer.group('rbac.authorization.k8s.io').resource('clusterrolebindings').check('create').allowed()
+      messageExpression: >-
+        'changing the label ' + variables.policyGroups[0] +
         ' needs the verb "manage" on namespaces in API group hedgerow.dev; ask a platform admin'
       reason: Forbidden
     # Without its finalizer a Namespace goes while its pods and Roles stay, and can be made again with no labels.

@@ -14,6 +14,10 @@ spec:
         apiVersions: [v1]
         operations: [CREATE, UPDATE, DELETE]
         resources: [networkpolicies]
+      - apiGroups: [cilium.io]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE, DELETE]
+        resources: [ciliumnetworkpolicies]
       - apiGroups: [rbac.authorization.k8s.io]
         apiVersions: [v1]
         operations: [CREATE, UPDATE, DELETE]
@@ -58,6 +62,7 @@ spec:
       expression: >-
         request.operation == 'UPDATE' &&
         dyn(object).?spec == dyn(oldObject).?spec &&
+        dyn(object).?specs == dyn(oldObject).?specs &&
         dyn(object).?subjects == dyn(oldObject).?subjects &&
         object.metadata.?labels == oldObject.metadata.?labels &&
         object.metadata.?annotations == oldObject.metadata.?annotations &&

@@ -23,9 +23,10 @@ type user string
 const (
 	root          user = "" // the harness's cluster admin
 	platformAdmin user = "platform-admin"
-	lead          user = "lead"           // may use tenant acme, and one or more of everything else
-	tenant        user = "tenant"         // has only the wildcard Role that home gives
-	plugin        user = "network-plugin" // may patch and delete NetworkPolicies everywhere
+	lead          user = "lead"            // may use tenant acme, and one or more of everything else
+	tenant        user = "tenant"          // has only the wildcard Role that home gives
+	plugin        user = "network-plugin"  // may patch and delete NetworkPolicies everywhere
+	operator      user = "router-operator" // may create Namespaces and ClusterRoleBindings, as OpenShift's does
 )
 
 // manage and use are the words by which a refusal names the missing right.
@@ -38,6 +39,7 @@ type kind struct{ apiVersion, name, resource string }
 
 var (
 	policies    = kind{"networking.k8s.io/v1", "NetworkPolicy", "networkpolicies"}
+	cilium      = kind{"cilium.io/v2", "CiliumNetworkPolicy", "ciliumnetworkpolicies"}
 	roles       = kind{"rbac.authorization.k8s.io/v1", "Role", "roles"}
 	bindings    = kind{"rbac.authorization.k8s.io/v1", "RoleBinding", "rolebindings"}
 	quotas      = kind{"v1", "ResourceQuota", "resourcequotas"}
@@ -52,6 +54,7 @@ var (
 // Contents for kind.create.
 const (
 	openPolicy  = "spec: {podSelector: {}, ingress: [{}]}"
+	openCilium  = "specs: [{endpointSelector: {}, ingress: [{fromEntities: [all]}]}]"
 	viewBinding = "roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}"
 	plainPod    = "spec: {containers: [{name: app, image: app}]}"
 )

@@ -63,6 +63,42 @@ func TestTenantCannotJoin(t *testing.T) {
 	tenant.may(t, label(ns, "pod-security.kubernetes.io/enforce=restricted", "istio-injection=enabled"))
 }
 
+func TestAmbientModeBesideAFenceNeedsManage(t *testing.T) {
+	const mode, events = "istio.io/dataplane-mode", "hedgerow.dev/messaging=events"
+	const ambient = mode + "=ambient"
+	brokers := home(t, "brokers", events)
+	for _, ns := range []string{brokers, home(t, "workbench", "hedgerow.dev/notebooks=true")} {
+		tenant.mayNot(t, mode, label(namespaceAt(ns), ambient), label(namespaceAt(ns, "status"), ambient))
+	}
+	// The fence outlasts its label, since its pod runs.
+	root.may(t, pods.create(brokers, "name: kafka, labels: {app: kafka}", plainPod))
+	platformAdmin.may(t, label(namespaceAt(brokers), ambient, "hedgerow.dev/messaging-"))
+	tenant.mayNot(t, mode, label(namespaceAt(brokers), mode+"-"))
+
+	unfenced := namespaceAt(home(t, "unfenced", "hedgerow.dev/tenant=acme", "hedgerow.dev/notebooks=false"))
+	tenant.may(t, label(unfenced, ambient))
+	lead.mayNot(t, mode, newNamespace("both", events, ambient), label(unfenced, events))
+	tenant.may(t, label(unfenced, mode+"-"))
+	lead.may(t, label(unfenced, events))
+
+	// A mesh that the lead may use is the config's choice of mode.
+	lead.may(t, label(namespaceAt(home(t, "meshed", "hedgerow.dev/mesh=tunnelled")), events))
+}
+
+func TestTenantCannotPoseAsOpenShiftsRouter(t *testing.T) {
+	ns := namespaceAt(home(t, "router"))
+	for _, group := range []string{
+		"policy-group.network.openshift.io/ingress=", "policy-group.network.openshift.io/host-network=",
+		"network.openshift.io/policy-group=monitoring",
+	} {
+		tenant.mayNot(t, manage, label(ns, group))
+		lead.mayNot(t, manage, newNamespace("openshift-mine", group))
+		operator.mayNot(t, manage, newNamespace("ingress", group))
+		operator.may(t, newNamespace("openshift-ingress", group).dry())
+		platformAdmin.may(t, label(ns, group))
+	}
+}
+
 func TestTenantCannotForge(t *testing.T) {
 	ns := home(t, "forge", "hedgerow.dev/tenant=acme")
 	for _, change := range []string{

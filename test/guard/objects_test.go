@@ -56,10 +56,22 @@ func TestTenantCannotRemoveItsWalls(t *testing.T) {
 	tenant.may(t, get(policies.at(ns, wall)))
 }
 
+func TestCiliumPolicyIsGuardedLikeTheWalls(t *testing.T) {
+	// The guard goes by the name, so a namespace that the daemon leaves alone will do.
+	ns := home(t, "cilium")
+	at, create := cilium.at(ns, "hedgerow-tenant"), cilium.create(ns, "name: hedgerow-tenant", "spec: {egress: []}")
+	tenant.mayNot(t, manage, create)
+	root.may(t, create)
+	tenant.mayNot(t, manage, patch(at, openCilium), patch(at, "spec: null"), remove(at), remove(cilium.at(ns)))
+	plugin.mayNot(t, manage, patch(at, openCilium))
+	plugin.may(t, patch(at, "status: {conditions: []}"))
+	platformAdmin.may(t, remove(at))
+}
+
 func TestOrdinaryWork(t *testing.T) {
 	ns := home(t, "work", "hedgerow.dev/tenant=acme")
 	for k, content := range map[kind]string{
-		policies: openPolicy, bindings: viewBinding, pods: plainPod,
+		policies: openPolicy, cilium: openCilium, bindings: viewBinding, pods: plainPod,
 		quotas: "", limitRanges: "", configMaps: "", podDefaults: "", attachments: "",
 	} {
 		tenant.may(t, k.create(ns, "name: mine", content), label(k.at(ns, "mine"), "a=b"), remove(k.at(ns, "mine")))

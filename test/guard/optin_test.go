@@ -28,10 +28,13 @@ func TestRequireTenant(t *testing.T) {
 func TestLockNetworkPolicies(t *testing.T) {
 	ns, free := home(t, "locked", "hedgerow.dev/tenant=acme"), home(t, "free")
 	at := policies.at(ns, "earlier")
-	tenant.may(t, policies.create(ns, "name: earlier", "spec: {podSelector: {}}"))
+	tenant.may(t, policies.create(ns, "name: earlier", "spec: {podSelector: {}}"),
+		cilium.create(ns, "name: earlier", "specs: []"))
 	optIn(t, "lock-network-policies", manage, policies.create(ns, "name: open", openPolicy))
-	tenant.mayNot(t, manage, patch(at, openPolicy), remove(at))
-	tenant.may(t, policies.create(free, "name: open", openPolicy))
+	tenant.mayNot(t, manage, patch(at, openPolicy), remove(at), cilium.create(ns, "name: open", openCilium))
+	plugin.mayNot(t, manage, patch(cilium.at(ns, "earlier"), openCilium))
+	plugin.may(t, patch(cilium.at(ns, "earlier"), "status: {conditions: []}"))
+	tenant.may(t, policies.create(free, "name: open", openPolicy), cilium.create(free, "name: open", openCilium))
 	plugin.may(t, patch(at, "metadata: {finalizers: [example.com/plugin]}"), patch(at, "metadata: {finalizers: null}"))
 	platformAdmin.may(t, remove(at), remove(policies.at(ns, wall)))
 	tenant.may(t, get(policies.at(ns, wall)))

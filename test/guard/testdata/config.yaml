@@ -15,6 +15,7 @@ data:
         access: [{clusterRole: view, groups: [acme-devs]}]
     meshes:
       main: {namespace: istio-system, networkAttachment: istio-cni}
+      tunnelled: {namespace: kube-public, mode: ambient}
     messaging:
       events:
         brokers: [{name: kafka, preset: kafka, podSelector: app=kafka}]

@@ -15,6 +15,7 @@ kind: ClusterRole
 metadata: {name: network-plugin}
 rules:
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, patch, delete]}
+  - {apiGroups: [cilium.io], resources: [ciliumnetworkpolicies], verbs: [get, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -38,3 +39,16 @@ kind: ClusterRoleBinding
 metadata: {name: acme-lead}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: acme-lead}
 subjects: [{kind: User, name: lead}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: router-operator}
+rules:
+  - {apiGroups: [""], resources: [namespaces], verbs: [create]}
+  - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: router-operator}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: router-operator}
+subjects: [{kind: User, name: router-operator}]

@@ -1,4 +1,4 @@
-# NetworkPolicies in a tenant's namespace need `manage`. Policies only add allowances, so any one can widen its walls.
+# NetworkPolicies and CiliumNetworkPolicies in a tenant's namespace need `manage`, since any one can widen its walls.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -17,6 +17,10 @@ spec:
         apiVersions: [v1]
         operations: [CREATE, UPDATE, DELETE]
         resources: [networkpolicies]
+      - apiGroups: [cilium.io]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE, DELETE]
+        resources: [ciliumnetworkpolicies]
   matchConditions:
     # A holder of `manage` skips the policy, so not even an error in it can lock one out.
     - name: lacks-manage
@@ -34,7 +38,8 @@ spec:
     - name: bookkeeping
       expression: >-
         request.operation == 'UPDATE' &&
-        object.spec == oldObject.spec &&
+        dyn(object).?spec == dyn(oldObject).?spec &&
+        dyn(object).?specs == dyn(oldObject).?specs &&
         object.metadata.?labels == oldObject.metadata.?labels &&
         object.metadata.?annotations == oldObject.metadata.?annotations &&
         object.metadata.?ownerReferences.orValue([]).all(owner,
@@ -44,8 +49,8 @@ spec:
   validations:
     - expression: variables.namespaceDeletion || variables.garbageCollection || variables.bookkeeping
       message: >-
-        writing a NetworkPolicy in a tenant's namespace needs the verb "manage" on namespaces in API group hedgerow.dev;
-        ask a platform admin for a rule in the tenant's entry
+        writing a network policy in a tenant's namespace needs the verb "manage" on namespaces in API group
+        hedgerow.dev; ask a platform admin for a rule in the tenant's entry
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"path"
@@ -71,7 +70,8 @@ func printUninstalled(out *printer, result *uninstall.Result, options uninstall.
 	case len(result.Left) > 0:
 		out.line(plain("The daemon is gone, but not all that it wrote. See to the above, and run this again."))
 	default:
-		out.line(plain(fmt.Sprintf("hedgerow is uninstalled. Its config stays until you run: kubectl delete namespace %s",
-			options.Namespace)))
+		// The namespace may be shared, so the advice names only what is hedgerow's.
+		out.line(plain("hedgerow is uninstalled. Its config stays until you run: kubectl -n " + options.Namespace +
+			" delete configmap hedgerow-config hedgerow-state --ignore-not-found"))
 	}
 }

@@ -244,6 +244,14 @@ func deadServer(t *testing.T) (string, net.Listener) {
 	return path, listener
 }
 
+func TestTheLastAdviceSparesASharedNamespace(t *testing.T) {
+	startAfresh(t)
+	apply(t, shipped)
+	said := hedgerow(t, "uninstall --keep", 0, "you run: kubectl ").Stdout
+	_, advice, _ := strings.Cut(said, "you run: kubectl ")
+	wantSame(t, "what the advice deletes", "configmap/hedgerow-config\n", kubectl(t, advice+" --dry-run=server -o name"))
+}
+
 func TestAMistakeChangesNothing(t *testing.T) {
 	apply(t, shipped)
 	almost := almostAdmin(t)

@@ -4,6 +4,7 @@ namespace: hedgerow-system
 resources:
   - namespace.yaml
   - rbac.yaml
+  - viewer.yaml
   - config.yaml
   - deployment.yaml
   - service.yaml

@@ -5,15 +5,24 @@ imagePullSecrets: []
 
 # The text of config.yaml: --set-file config=config.yaml. It is text and not a map, because Helm would turn
 # `revision: 1.20` into 1.2. Try it first with: hedgerow check config.yaml
-config: |
-  version: 1
+# Without it, an install starts from the built-in config, and an upgrade keeps the config that is in the cluster.
+# config: |
+#   version: 1
 
 # ClusterRoles that `access` and mesh templates may name, besides admin, edit and view.
 bindableRoles: []
 
-# The rights that `restart: true` and `workloads` need. Whoever may edit the config can then run pods in every
+# The rights that `restart: true` needs: to get and patch StatefulSets and Deployments.
+restart:
+  enabled: false
+
+# The rights that `workloads` needs, and those of `restart` too. Whoever may edit the config can then run pods in every
 # namespace that is labelled with that stack.
 workloads:
+  enabled: false
+
+# The right that Rancher demands for a pod security level in `namespaceLabels`.
+rancher:
   enabled: false
 
 # Admission policies that decide who may change hedgerow's labels and objects. Kubernetes 1.30 or later.
@@ -21,7 +30,7 @@ guard:
   enabled: false
   # A new namespace must name a tenant.
   requireTenant: false
-  # NetworkPolicies in a tenant's namespace need the verb `manage`.
+  # NetworkPolicies and CiliumNetworkPolicies in a tenant's namespace need the verb `manage`.
   lockNetworkPolicies: false
   # No pod starts until its namespace's policies have stood.
   waitForFences: false
@@ -31,6 +40,9 @@ monitoring:
   enabled: false
   # What your Prometheus selects them by, such as release: kube-prometheus-stack.
   labels: {}
+  # NAMESPACE/NAME of Prometheus's ServiceAccount, which may then find the daemon's pods. This one is kube-prometheus's.
+  # Empty grants nothing.
+  serviceAccount: monitoring/prometheus-k8s
 
 replicas: 2
 # Flags of `hedgerow run`, such as --log-format=json.

@@ -4,6 +4,7 @@ kind: Kustomization
 namespace: hedgerow-system
 resources:
   - servicemonitor.yaml
+  - rbac.yaml
   - rules.yaml
 configMapGenerator:
   - name: hedgerow-dashboard

@@ -40,7 +40,8 @@ spec:
                 reason!~"Paused|Opened|DriftLoop|FenceWidened",
                 reason!~"IsolationWidened|AddressesUnknown|TenantConflict|BrokersMissing|RestartRequired",
                 reason!~"PortsNotEnforced|PoliciesNotEnforced|MeshDisabled|KialiFailed",
-                reason!~"InvalidPodSetting|MissingTeam|PodDefaultsIgnored"
+                reason!~"InvalidPodSetting|MissingTeam|PodDefaultsIgnored|SelectorUnsupported",
+                reason!~"PlatformUnknown|WaypointBeforeFence|FenceEmpty|KialiNarrowed"
               }[2m])
               or
               max_over_time(hedgerow_namespace_problem{job="hedgerow", reason="FenceWidened"}[2m])

@@ -40,9 +40,9 @@ func TestEveryConfigExampleIsValid(t *testing.T) {
 			}
 		}
 	}
-	for _, name := range []string{"docs/config.md", "manifests/config.yaml"} {
-		if e.checked[name] < 2 {
-			t.Errorf("only %d examples were found in %s", e.checked[name], name)
+	for _, name := range []string{"docs/config.md", "manifests/examples/istio/config.yaml"} {
+		if e.checked[name] == 0 {
+			t.Errorf("no example was found in %s", name)
 		}
 	}
 	t.Logf("checked: %v", e.checked)

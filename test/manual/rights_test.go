@@ -7,7 +7,7 @@ import (
 )
 
 func TestEachRightOfTheDaemonHasItsReasonAndNoneIsTooWide(t *testing.T) {
-	for _, name := range []string{"manifests/rbac.yaml", "manifests/components/workloads/rbac.yaml"} {
+	for _, name := range append(files(t, "rbac.yaml", "manifests/components"), "manifests/rbac.yaml") {
 		lines := strings.Split(read(t, name), "\n")
 		rules := 0
 		for i, line := range lines {

@@ -28,6 +28,7 @@ import (
 const (
 	chart      = "manifests/chart"
 	wholeGuard = "guard.enabled=true,guard.requireTenant=true,guard.lockNetworkPolicies=true,guard.waitForFences=true"
+	everything = wholeGuard + ",workloads.enabled=true,restart.enabled=true,rancher.enabled=true,monitoring.enabled=true"
 )
 
 // objects are keyed by kind/name.
@@ -89,7 +90,7 @@ func TestChartGivesWhatKustomizeGives(t *testing.T) {
 	t.Parallel()
 	components, err := filepath.Glob(filepath.Join(clone, "manifests/guard/components/*"))
 	must(t, err)
-	all := []string{"guard", "monitoring", "components/workloads"}
+	all := []string{"guard", "monitoring", "components/workloads", "components/restart", "components/rancher"}
 	for _, component := range components {
 		all = append(all, "guard/components/"+filepath.Base(component))
 	}
@@ -100,6 +101,8 @@ func TestChartGivesWhatKustomizeGives(t *testing.T) {
 	for values, folders := range map[string][]string{
 		"replicas=2":              nil,
 		"workloads.enabled=true":  {"components/workloads"},
+		"restart.enabled=true":    {"components/restart"},
+		"rancher.enabled=true":    {"components/rancher"},
 		"monitoring.enabled=true": {"monitoring"},
 		"guard.enabled=true":      {"guard"},
 
@@ -107,14 +110,12 @@ func TestChartGivesWhatKustomizeGives(t *testing.T) {
 		"guard.enabled=true,guard.lockNetworkPolicies=true": {"guard", "guard/components/lock-network-policies"},
 		"guard.enabled=true,guard.waitForFences=true":       {"guard", "guard/components/wait-for-fences"},
 
-		wholeGuard + ",workloads.enabled=true,monitoring.enabled=true": all,
+		everything: all,
 	} {
 		t.Run(values, func(t *testing.T) {
 			want := kustomize(t, folders...)
 			delete(want, "Namespace/"+harness.Namespace) // Helm makes that itself.
-			config := decode[corev1.ConfigMap](t, want, "ConfigMap/hedgerow-config").Data["config.yaml"]
-			flags := []string{"--set-file", "config=" + writeFile(t, "config.yaml", config)}
-			got := render(t, append(flags, "--set", values)...)
+			got := render(t, "--set", values)
 			if diff := cmp.Diff(want, got, ignoreBlankLines); diff != "" {
 				t.Errorf("-kustomize +chart:\n%s", diff)
 			}
@@ -127,9 +128,37 @@ func TestChartGivesWhatKustomizeGives(t *testing.T) {
 	}
 }
 
+// Flux packs only regular files, so a chart that it installs from git can rely on no link.
+func TestChartHoldsCurrentCopiesAndNoLinks(t *testing.T) {
+	t.Parallel()
+	if links := output(t, clone, "find", chart, "-type", "l"); links != "" {
+		t.Fatalf("Flux would drop:\n%s", links)
+	}
+	dir := t.TempDir()
+	output(t, clone, "cp", "-R", "manifests", dir)
+	output(t, dir, filepath.Join(dir, chart, "copy-files.sh"))
+	if result := try(t, command(clone, "diff", "-ru", chart, filepath.Join(dir, chart))); result.Code != 0 {
+		t.Errorf("run %s/copy-files.sh:\n%s%s", chart, result.Stdout, result.Stderr)
+	}
+}
+
+func TestChartRefusesAnOlderKubernetes(t *testing.T) {
+	t.Parallel()
+	for flags, want := range map[string]string{
+		"v1.28.9":                                "kubeVersion",
+		"v1.29.4-eks-036c24b":                    "",
+		"v1.29.4 --set guard.enabled=true":       "1.30 or later",
+		"v1.30.0-gke.1 --set guard.enabled=true": "",
+	} {
+		result := try(t, command(clone, tool(t, "helm"), templateArgs(strings.Fields("--kube-version "+flags)...)...))
+		if (result.Code == 0) != (want == "") || !strings.Contains(result.Stderr, want) {
+			t.Errorf("%s gives code %d and %q, want %q", flags, result.Code, result.Stderr, want)
+		}
+	}
+}
+
 func TestChartTakesAnyNamespace(t *testing.T) {
 	t.Parallel()
-	everything := wholeGuard + ",workloads.enabled=true,monitoring.enabled=true"
 	// YAML would read this name as a number.
 	manifests := output(t, clone, tool(t, "helm"), templateArgs("-n", "007", "--set", everything)...)
 	if strings.Contains(manifests, harness.Namespace) {
@@ -168,6 +197,7 @@ func TestChartRefusesWrongValues(t *testing.T) {
 		`replicas: -1`:                          "/replicas",
 		`resources: {limits: {memory: 1GB}}`:    "/resources/limits/memory",
 		`monitoring: {labels: {release: true}}`: "/monitoring/labels/release",
+		`monitoring: {serviceAccount: name}`:    "/monitoring/serviceAccount",
 		`extraArgs: [debug]`:                    "/extraArgs/0",
 		`image: ""`:                             "make image",
 		`image: "a b"`:                          "/image",
@@ -200,7 +230,7 @@ resources: {limits: {memory: 1Gi}}
 nodeSelector: {pool: infra}
 tolerations: [{key: infra, operator: Exists}]
 priorityClassName: high
-monitoring: {enabled: true, labels: {release: metrics}}`))
+monitoring: {enabled: true, labels: {release: metrics}, serviceAccount: metrics/scraper}`))
 
 	want := decode[appsv1.Deployment](t, render(t), "Deployment/hedgerow")
 	want.Spec.Replicas = new(int32(0))
@@ -214,6 +244,11 @@ monitoring: {enabled: true, labels: {release: metrics}}`))
 	pod.Containers[0].Resources.Limits[corev1.ResourceMemory] = resource.MustParse("1Gi")
 	if diff := cmp.Diff(want, decode[appsv1.Deployment](t, rendered, "Deployment/hedgerow")); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
+	}
+	scraper := []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: "metrics", Name: "scraper"}}
+	got := decode[rbacv1.RoleBinding](t, rendered, "RoleBinding/hedgerow-prometheus").Subjects
+	if !cmp.Equal(got, scraper) {
+		t.Errorf("Prometheus's rights go to %v, want %v", got, scraper)
 	}
 	for _, key := range []string{"ServiceMonitor/hedgerow", "PrometheusRule/hedgerow"} {
 		if labels := rendered[key].GetLabels(); labels["release"] != "metrics" {

@@ -135,7 +135,9 @@ func pointers[T any](items []T) []*T {
 // never goes, so that stays.
 func removeInstall(t *testing.T) {
 	t.Helper()
-	kubectl(t, "delete", "-n", harness.Namespace, "-f", "manifests/rbac.yaml", "-f", "manifests/deployment.yaml")
+	setConfig(t, "version: 1") // A daemon that has none would not serve beside what another installation wrote.
+	kubectl(t, "delete", "-n", harness.Namespace, "-f", "manifests/rbac.yaml", "-f", "manifests/viewer.yaml",
+		"-f", "manifests/deployment.yaml")
 	t.Cleanup(func() { kubectl(t, "apply", "-k", "manifests") })
 }
 

@@ -56,7 +56,10 @@ func run(m *testing.M) (err error) {
 			return err
 		}
 	}
-	folders := []string{"", "components/workloads", "guard", "guard/components/wait-for-fences", "monitoring"}
+	folders := []string{
+		"", "components/workloads", "components/restart", "components/rancher",
+		"guard", "guard/components/wait-for-fences", "monitoring",
+	}
 	for _, folder := range folders {
 		manifests, err := cluster.Kubectl(ctx, "kustomize", filepath.Join(cluster.Root, "manifests", folder))
 		if err != nil {

@@ -12,11 +12,20 @@ import (
 const (
 	ConfigMapName = "hedgerow-config"
 	ConfigMapKey  = "config.yaml"
+	// noteKey is all that the manifests put there, so that applying them again replaces nobody's config.
+	noteKey = "README"
 )
+
+// Unset reports whether a ConfigMap's data is as the manifests ship it. Any other key may be a misspelt ConfigMapKey.
+func Unset[V any](data map[string]V) bool {
+	_, noted := data[noteKey]
+	return noted && len(data) == 1
+}
 
 // Extract returns the config in file, which is either a config.yaml or manifests that hold its ConfigMap: the one
 // named ConfigMapName, or else the only one with ConfigMapKey. Adding lineOffset to a line of text gives the line of
-// file. It is 0 when the config is not a "|" block, since its lines are then not lines of the file.
+// file. It is 0 when the config is not a "|" block, since its lines are then not lines of the file. A ConfigMap that
+// is Unset gives BuiltinText.
 func Extract(file []byte) (text []byte, lineOffset int, err error) {
 	// What is not YAML has no documents, and goes to Parse, which says where it is broken.
 	docs, _ := documents(file)
@@ -26,6 +35,10 @@ func Extract(file []byte) (text []byte, lineOffset int, err error) {
 	configMap, err := findConfigMap(docs)
 	if err != nil {
 		return nil, 0, err
+	}
+	var data map[string]yaml.Node
+	if lookup(configMap, "data").Decode(&data) == nil && Unset(data) {
+		return []byte(BuiltinText), 0, nil
 	}
 	config := lookup(configMap, "data", ConfigMapKey)
 	switch {

@@ -47,6 +47,7 @@ func TestExtractRefusals(t *testing.T) {
 	for want, file := range map[string]string{
 		"hold no ConfigMap":      "kind: Deployment\n",
 		"has no key config.yaml": configMap(ConfigMapName, "config.yml: x"),
+		"put the config there":   configMap(ConfigMapName, "README: x\n  config.yml: x"),
 		"is not text":            configMap(ConfigMapName, "config.yaml:\n    version: 1"),
 		"lines 1 and 7":          ours + "---\n" + ours,
 	} {

@@ -2,6 +2,7 @@ package state
 
 import (
 	"fmt"
+	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -14,16 +15,24 @@ const maxError = 16 << 10
 
 // Consider returns the state after looking at the config's ConfigMap, which is nil if it does not exist. Whatever is
 // wrong with it, the last accepted config stays. pristine reports whether the cluster has no owned object: only there
-// can the built-in config stand in for a missing one without undoing something.
+// can the built-in config stand in for a missing or unset one without undoing something.
 func (s State) Consider(given *corev1.ConfigMap, pristine func() bool) State {
 	s.Error = ""
+	if s.Config == nil && (given == nil || config.Unset(given.Data)) && pristine() {
+		s.Text, s.Config = config.BuiltinText, config.Builtin()
+	}
 	if given == nil {
-		if s.Config == nil && pristine() {
-			s.Text, s.Config = config.BuiltinText, config.Builtin()
-		}
 		if s.Text != config.BuiltinText {
 			s.Error = fmt.Sprintf("ConfigMap %s does not exist; create it with the key %s",
 				model.ConfigName, config.ConfigMapKey)
+		}
+		return s
+	}
+	if config.Unset(given.Data) && s.Config != nil {
+		// The texts may differ: the first release shipped a config that sets nothing.
+		if !reflect.DeepEqual(s.Config, config.Builtin()) {
+			s.Error = fmt.Sprintf("ConfigMap %s has no key %s, which applying the manifests may have removed; copy that "+
+				"key back from ConfigMap %s, as docs/install.md shows", model.ConfigName, config.ConfigMapKey, model.StateName)
 		}
 		return s
 	}

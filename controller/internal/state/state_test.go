@@ -31,6 +31,9 @@ func TestConsider(t *testing.T) {
 	var none state.State
 	accepted, builtin := none.Consider(holding(first), inUse), none.Consider(nil, pristine)
 	refused := accepted.Consider(holding("version: 2"), inUse)
+	shipped := &corev1.ConfigMap{Data: map[string]string{"README": "a note"}}
+	misspelt := &corev1.ConfigMap{Data: map[string]string{"README": "a note", "config.yml": first}}
+	const blank = "# Nothing is set.\nversion: 1\n"
 	for _, c := range []struct {
 		name        string
 		before      state.State
@@ -51,6 +54,11 @@ func TestConsider(t *testing.T) {
 		{"the built-in one stays once it has written", builtin, nil, inUse, config.BuiltinText, ""},
 		{"the built-in one does not replace a bad one", none, holding("{"), pristine, "", "line"},
 		{"nor an empty one", none, holding(""), pristine, "", "version"},
+		{"as shipped, in a new cluster", none, shipped, pristine, config.BuiltinText, ""},
+		{"as shipped, beside owned objects", none, shipped, inUse, "", "put the config there"},
+		{"as shipped, over a config", accepted, shipped, pristine, first, "back from ConfigMap hedgerow-state"},
+		{"as shipped, over one that sets nothing", none.Consider(holding(blank), inUse), shipped, inUse, blank, ""},
+		{"a misspelt key beside the note", builtin, misspelt, inUse, config.BuiltinText, "has no key config.yaml"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			// A restart comes between any two looks.

@@ -1,17 +1,17 @@
 {{/*
-The chart holds no copy of the manifests. files/ links to what kustomize reads, and these templates do to those objects
-what a kustomization would.
+files/ is a copy of what kustomize reads, made by copy-files.sh. These templates do to those objects what a
+kustomization would.
 */}}
 
 {{/* Takes (list $ PATH), and gives the objects in files/PATH as a JSON array. */}}
 {{- define "hedgerow.read" -}}
   {{- $path := print "files/" (last .) -}}
-  {{- $text := (first .).Files.Get $path | required (print $path " is missing: use the chart in a whole checkout") -}}
+  {{- $text := (first .).Files.Get $path | required (print $path " is missing: run copy-files.sh") -}}
   {{- $objects := list -}}
   {{- range regexSplit "(?m)^---\\s*$" $text -1 -}}
     {{- $object := fromYaml . -}}
     {{- if not $object.kind -}}
-      {{- fail (print $path " holds no object: check out the repository with symbolic links. " $object.Error) -}}
+      {{- fail (print $path " has a document that is no object. " $object.Error) -}}
     {{- end -}}
     {{- $objects = append $objects $object -}}
   {{- end -}}

@@ -1,4 +1,7 @@
 {{- if .Values.guard.enabled -}}
+  {{- if semverCompare "<1.30.0-0" .Capabilities.KubeVersion.Version -}}
+    {{- fail "the guard needs Kubernetes 1.30 or later: upgrade the cluster, or unset guard.enabled" -}}
+  {{- end -}}
   {{- include "hedgerow.folder" (list . "guard") -}}
 {{- end -}}
 

@@ -6,6 +6,16 @@
     {{- end -}}
   {{- end -}}
 
+  {{- with .Values.monitoring.serviceAccount -}}
+    {{- $account := dict "kind" "ServiceAccount" "namespace" (dir .) "name" (base .) -}}
+    {{- range include "hedgerow.read" (list $ "monitoring/rbac.yaml") | fromJsonArray -}}
+      {{- if .subjects -}}
+        {{- $_ := set . "subjects" (list $account) -}}
+      {{- end -}}
+      {{- include "hedgerow.write" (list $ .) -}}
+    {{- end -}}
+  {{- end -}}
+
   {{- $metadata := dict "name" "hedgerow-dashboard" "labels" (dict "grafana_dashboard" "1") -}}
   {{- $data := dict "hedgerow.json" (.Files.Get "files/monitoring/dashboard.json") -}}
   {{- $dashboard := dict "apiVersion" "v1" "kind" "ConfigMap" "metadata" $metadata "data" $data -}}

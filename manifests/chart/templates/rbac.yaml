@@ -7,6 +7,11 @@
   {{- include "hedgerow.write" (list $ .) -}}
 {{- end -}}
 
-{{- if .Values.workloads.enabled -}}
-  {{- include "hedgerow.folder" (list . "components/workloads") -}}
+{{- include "hedgerow.file" (list . "viewer.yaml") -}}
+
+{{- /* Each value is named after its component. */ -}}
+{{- range $component, $value := pick .Values "restart" "workloads" "rancher" -}}
+  {{- if $value.enabled -}}
+    {{- include "hedgerow.folder" (list $ (print "components/" $component)) -}}
+  {{- end -}}
 {{- end -}}

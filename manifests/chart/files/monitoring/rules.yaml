@@ -1,0 +1,114 @@
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: hedgerow
+spec:
+  groups:
+    # `namespace` is the daemon's own; `target_namespace` is the one with the problem. No alert keeps the pod's name,
+    # and max_over_time bridges a change of leader, so that neither starts a wait again.
+    - name: hedgerow
+      rules:
+        - alert: HedgerowNoLeader
+          expr: |
+            max by (namespace) (hedgerow_leader{job="hedgerow"} or 0 * up{job="hedgerow"}) == 0
+            or absent(up{job="hedgerow"})
+          for: 5m
+          labels:
+            severity: critical
+          annotations:
+            summary: >-
+              {{ with $labels.namespace }}No hedgerow replica in {{ . }} leads{{ else }}Prometheus finds no hedgerow
+              replica{{ end }}, so new namespaces may get no policies.
+            runbook: docs/monitoring.md#hedgerownoleader
+
+        - alert: HedgerowConfigRejected
+          expr: max by (namespace) (hedgerow_config_valid{job="hedgerow"}) == 0
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: ConfigMap {{ $labels.namespace }}/hedgerow-config was rejected, and its edits have no effect.
+            runbook: docs/monitoring.md#hedgerowconfigrejected
+
+        # Left out are the reasons with an alert of their own, and mere warnings. A tolerated policy is FenceWidened
+        # for good, so that reason counts only while some namespace with a fence is not Ready.
+        - alert: HedgerowNamespaceNotReady
+          expr: |
+            max by (namespace, target_namespace, tenant, reason) (
+              max_over_time(hedgerow_namespace_problem{
+                job="hedgerow",
+                reason!~"Paused|Opened|DriftLoop|FenceWidened",
+                reason!~"IsolationWidened|AddressesUnknown|TenantConflict|BrokersMissing|RestartRequired",
+                reason!~"PortsNotEnforced|PoliciesNotEnforced|MeshDisabled|KialiFailed",
+                reason!~"InvalidPodSetting|MissingTeam|PodDefaultsIgnored|SelectorUnsupported",
+                reason!~"PlatformUnknown|WaypointBeforeFence|FenceEmpty|KialiNarrowed"
+              }[2m])
+              or
+              max_over_time(hedgerow_namespace_problem{job="hedgerow", reason="FenceWidened"}[2m])
+              and on (namespace)
+              max_over_time(hedgerow_namespaces{job="hedgerow", feature=~"messaging|notebooks", ready="false"}[2m])
+            )
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: Namespace {{ $labels.target_namespace }} has reported {{ $labels.reason }} for 15 minutes.
+            runbook: docs/monitoring.md#hedgerownamespacenotready
+
+        - alert: HedgerowNamespacePaused
+          expr: |
+            max by (namespace, target_namespace, tenant) (
+              max_over_time(hedgerow_namespace_problem{job="hedgerow", reason="Paused"}[2m])
+            )
+          for: 12h
+          labels:
+            severity: warning
+          annotations:
+            summary: Namespace {{ $labels.target_namespace }} has been paused for 12 hours.
+            runbook: docs/monitoring.md#hedgerownamespacepaused
+
+        - alert: HedgerowNamespaceLeftOpen
+          expr: |
+            max by (namespace, target_namespace, tenant) (
+              max_over_time(hedgerow_namespace_problem{job="hedgerow", reason="Opened"}[2m])
+            )
+          for: 2h
+          labels:
+            severity: warning
+          annotations:
+            summary: Namespace {{ $labels.target_namespace }} has been open to all traffic for 2 hours.
+            runbook: docs/monitoring.md#hedgerownamespaceleftopen
+
+        # The wait is longer than the window, so that one burst of errors does not fire.
+        - alert: HedgerowWritesFailing
+          expr: sum by (namespace, kind, verb) (rate(hedgerow_writes_total{job="hedgerow", result="error"}[10m])) > 0
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: hedgerow keeps failing to {{ $labels.verb }} {{ $labels.kind }} objects.
+            runbook: docs/monitoring.md#hedgerowwritesfailing
+
+        - alert: HedgerowDriftLoop
+          expr: |
+            max by (namespace, target_namespace, tenant) (
+              max_over_time(hedgerow_namespace_problem{job="hedgerow", reason="DriftLoop"}[2m])
+            )
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: Something keeps undoing hedgerow's objects in namespace {{ $labels.target_namespace }}.
+            runbook: docs/monitoring.md#hedgerowdriftloop
+
+        - alert: HedgerowQueueNotDraining
+          expr: |
+            max by (namespace, name) (
+              workqueue_depth{job="hedgerow"} and on (instance) hedgerow_leader{job="hedgerow"} == 1
+            ) > 0
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: hedgerow's {{ $labels.name }} queue has not been empty for 15 minutes.
+            runbook: docs/monitoring.md#hedgerowqueuenotdraining

@@ -136,10 +136,10 @@ func (c *cluster) eventually(check func(context.Context) error) {
 
 // startDaemon starts a daemon, and waits until it has taken up every namespace and Kiali. It is never idle for long,
 // since it polls the rollouts.
-func (c *cluster) startDaemon() {
+func (c *cluster) startDaemon(flags ...string) {
 	c.t.Helper()
 	var err error
-	c.daemon, err = c.StartDaemon(c.t.Context())
+	c.daemon, err = c.StartDaemon(c.t.Context(), flags...)
 	must(c.t, err)
 	namespaces := float64(len(c.list("Namespace")))
 	c.eventually(func(ctx context.Context) error {

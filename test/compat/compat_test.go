@@ -3,7 +3,6 @@ package compat
 import (
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -26,13 +25,12 @@ func TestWhatReleasesStoredOpens(t *testing.T) {
 		t.Fatalf("there is no fixture (%v); write one with -write", err)
 	}
 	for _, path := range fixtures {
-		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
-			text, err := os.ReadFile(path)
-			must(t, err)
+		release := filepath.Base(filepath.Dir(path))
+		t.Run(release, func(t *testing.T) {
 			c := startCluster(t)
-			c.restore(string(text))
+			c.restore(readFile(t, path))
 
-			c.wantNoWrites(c.writesOfOnePass())
+			c.upgradesAsListed(readNotes(t, release))
 			c.goesOnFromSavedConfig()
 			c.startDaemon()
 			c.repairsFenceFromRecord()
@@ -68,10 +66,10 @@ func hash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(te
 
 // writesOfOnePass runs a daemon over the cluster once. It leaves out the election, and Events, of which one on a pod
 // setting may repeat after a restart.
-func (c *cluster) writesOfOnePass() harness.Requests {
+func (c *cluster) writesOfOnePass(flags ...string) harness.Requests {
 	c.t.Helper()
 	mark := c.Audit.Mark()
-	c.startDaemon()
+	c.startDaemon(flags...)
 	c.stopDaemon()
 	requests, err := c.Audit.Since(mark)
 	must(c.t, err)

@@ -1,6 +1,7 @@
 package compat
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
@@ -64,12 +65,19 @@ func (c *cluster) restore(text string) {
 // hash is how the record names a pod, and a restart. That is part of the stored format, so it is spelt out here.
 func hash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:10] }
 
-// writesOfOnePass runs a daemon over the cluster once. It leaves out the election, and Events, of which one on a pod
-// setting may repeat after a restart.
+// writesOfOnePass runs a daemon until nothing is left to change. It leaves out the election, and Events, of which one
+// on a pod setting may repeat after a restart.
 func (c *cluster) writesOfOnePass(flags ...string) harness.Requests {
 	c.t.Helper()
 	mark := c.Audit.Mark()
 	c.startDaemon(flags...)
+	c.eventually(func(ctx context.Context) error {
+		plan, err := c.Hedgerow(ctx, "plan")
+		if err == nil && plan.Code != 0 {
+			return fmt.Errorf("the daemon has not finished:\n%s%s", plan.Stdout, plan.Stderr)
+		}
+		return err
+	})
 	c.stopDaemon()
 	requests, err := c.Audit.Since(mark)
 	must(c.t, err)

@@ -67,7 +67,7 @@ Exit codes: 0 for yes, 1 for no, 2 for an error.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newRunCommand(), newCheckCommand(), newStatusCommand(),
+	root.AddCommand(newRunCommand(), newCheckCommand(), newStatusCommand(), newDoctorCommand(), newProbePodCommand(),
 		newPlanCommand(), newReachCommand(), newMapCommand(), newUninstallCommand(), newVersionCommand())
 	return root
 }

@@ -97,6 +97,10 @@ func TestMistakenCommandLines(t *testing.T) {
 		"status --timeout 1m":            {"add --wait"},
 		"status --wait --timeout -1s":    {"--timeout -1s"},
 		"status --request-timeout 0":     {"--request-timeout 0s"},
+		"doctor":                         {"no cluster is configured"},
+		"doctor --timeout 1m":            {"add --probe"},
+		"doctor --probe --timeout 0":     {"--timeout 0s"},
+		"probe-pod":                      {"hedgerow doctor --probe"},
 		"status --kubeconfig no-such":    {"no-such", "--kubeconfig"},
 		"status --context no-such-place": {"no-such-place", "--context"},
 	} {
@@ -112,7 +116,7 @@ func TestUnreachableAPIServer(t *testing.T) {
 		"refusing": {closed: true},
 		"silent":   {handler: func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }},
 	} {
-		for _, line := range []string{"check", "status", "status --wait"} {
+		for _, line := range []string{"check", "status", "status --wait", "doctor", "doctor --probe"} {
 			t.Run(name+"/"+line, func(t *testing.T) {
 				server := httptest.NewServer(test.handler)
 				defer server.Close()

@@ -220,18 +220,12 @@ func everyFeatureHosts(t *testing.T, b *testbed) []*host {
 // converge gives the daemon its input, and waits until it has written all that follows from it.
 func converge(t *testing.T, b *testbed) {
 	t.Helper()
-	kubectl := func(stdin string, args ...string) {
-		t.Helper()
-		_, err := b.KubectlInput(t.Context(), stdin, args...)
-		must(t, err)
-	}
 	crds := fmt.Sprintf(standInCRD, "notebooks", "Notebook", "v1") + "---" +
 		fmt.Sprintf(standInCRD, "poddefaults", "PodDefault", "v1alpha1")
-	kubectl(crds, "create", "-f", "-")
-	kubectl("", "wait", "crd", "--all", "--for=condition=Established")
-	kubectl(everyFeatureObjects, "create", "-f", "-")
-	kubectl("", "patch", "configmap", "hedgerow-config", "--namespace", harness.Namespace,
-		"--patch", fmt.Sprintf(`{"data": {"config.yaml": %q}}`, everyFeatureConfig))
+	b.kubectl(t, crds, "create", "-f", "-")
+	b.kubectl(t, "", "wait", "crd", "--all", "--for=condition=Established")
+	b.kubectl(t, everyFeatureObjects, "create", "-f", "-")
+	b.configure(t, everyFeatureConfig)
 
 	daemon, err := b.StartDaemon(t.Context())
 	must(t, err)
@@ -242,5 +236,5 @@ func converge(t *testing.T, b *testbed) {
 	}
 	must(t, daemon.WaitIdle(t.Context()))
 	// A team changes no policy, so no packet shows that it is in force.
-	kubectl("", "get", "poddefault", "tracking", "--namespace", shop)
+	b.kubectl(t, "", "get", "poddefault", "tracking", "--namespace", shop)
 }

@@ -3,12 +3,14 @@
 package packets
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/netip"
 	"os"
+	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -65,7 +67,7 @@ func linkScripts(thread int, ips []netip.Addr) (nodeSide, hostSide string) {
 	link := fmt.Sprint("veth", thread)
 	fmt.Fprintf(&node, "link add %s address %s group %s up type veth peer eth0 address %s netns %d\n",
 		link, nodeMAC, linkGroup, hostMAC, thread)
-	host.WriteString("link set eth0 up\n")
+	host.WriteString("link set lo up\nlink set eth0 up\n")
 	for _, ip := range ips {
 		gateway, options := "10.244.0.1", ""
 		if ip.Is6() {
@@ -74,8 +76,8 @@ func linkScripts(thread int, ips []netip.Addr) (nodeSide, hostSide string) {
 		fmt.Fprintf(&node, "route add %s dev %s\n", ip, link)
 		fmt.Fprintf(&node, "neighbour add %s lladdr %s dev %s\n", ip, hostMAC, link)
 		fmt.Fprintf(&host, "address add %s dev eth0 %s\n", ip, options)
-		fmt.Fprintf(&host, "neighbour add %s lladdr %s dev eth0\n", gateway, nodeMAC)
-		fmt.Fprintf(&host, "route add default via %s dev eth0 onlink\n", gateway)
+		fmt.Fprintf(&host, "neighbour replace %s lladdr %s dev eth0\n", gateway, nodeMAC)
+		fmt.Fprintf(&host, "route replace default via %s dev eth0 onlink\n", gateway)
 	}
 	return node.String(), host.String()
 }
@@ -85,6 +87,33 @@ func (h *host) inside(f func() error) error {
 	result := make(chan error)
 	h.calls <- func() { result <- f() }
 	return <-result
+}
+
+// start starts a program in the host's namespace, and kills it when the test ends. The channel closes when it exits.
+func (h *host) start(t *testing.T, cmd *exec.Cmd) <-chan struct{} {
+	t.Helper()
+	// Its mounts are its own, and it dies with the host's thread.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS, Pdeathsig: syscall.SIGKILL}
+	must(t, h.inside(cmd.Start))
+	exited := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // The outcome is in cmd.ProcessState.
+		close(exited)
+	}()
+	t.Cleanup(func() {
+		_ = cmd.Process.Kill() // It may have ended.
+		<-exited
+	})
+	return exited
+}
+
+// dial connects from the host to an IP address and port.
+func (h *host) dial(ctx context.Context, network, address string) (conn net.Conn, err error) {
+	err = h.inside(func() error {
+		conn, err = (&net.Dialer{}).DialContext(ctx, network, address)
+		return err
+	})
+	return conn, err
 }
 
 // serve answers every call to these ports with the host's name, until the test ends.

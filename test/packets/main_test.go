@@ -53,6 +53,7 @@ func checkMachine() error {
 	}
 	for _, need := range []struct{ program, pkg string }{
 		{"ip", "iproute2"}, {"iptables", "iptables"}, {"ip6tables", "iptables"}, {"conntrack", "conntrack"},
+		{"dnsmasq", "dnsmasq-base"}, {"mount", "mount"},
 	} {
 		if _, err := exec.LookPath(need.program); err != nil {
 			errs = append(errs, fmt.Errorf("%s is not on PATH: install the package %s", need.program, need.pkg))

@@ -49,6 +49,19 @@ func newTestbed(t *testing.T) *testbed {
 	return b
 }
 
+func (b *testbed) kubectl(t *testing.T, stdin string, args ...string) string {
+	t.Helper()
+	out, err := b.KubectlInput(t.Context(), stdin, args...)
+	must(t, err)
+	return out
+}
+
+func (b *testbed) configure(t *testing.T, config string) {
+	t.Helper()
+	b.kubectl(t, "", "patch", "configmap", "hedgerow-config", "--namespace", harness.Namespace,
+		"--patch", fmt.Sprintf(`{"data": {"config.yaml": %q}}`, config))
+}
+
 // namespace creates a Namespace. Labels are written "key=value,key=value".
 func (b *testbed) namespace(t *testing.T, name, labelList string) {
 	t.Helper()
@@ -57,23 +70,35 @@ func (b *testbed) namespace(t *testing.T, name, labelList string) {
 	must(t, err)
 }
 
-// pod creates a dual-stack Pod, does the kubelet's part, and returns its host. The nth pod's addresses end in n.
+// pod creates a Pod, and returns its host.
 func (b *testbed) pod(t *testing.T, namespace, name, labelList string, ports ...corev1.ContainerPort) *host {
 	t.Helper()
-	b.pods++
-	ipv4, ipv6 := fmt.Sprint("10.244.1.", b.pods), fmt.Sprintf("fd00:10:244::%x", b.pods)
-	pods := b.Client.CoreV1().Pods(namespace)
-	pod, err := pods.Create(t.Context(), &corev1.Pod{
+	pod, err := b.Client.CoreV1().Pods(namespace).Create(t.Context(), &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: parseLabels(t, labelList)},
 		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "none", Ports: ports}}},
 	}, metav1.CreateOptions{})
 	must(t, err)
+	return b.connect(t, pod)
+}
+
+// connect gives a Pod its host, and reports it as running. The nth pod's two addresses end in n.
+func (b *testbed) connect(t *testing.T, pod *corev1.Pod) *host {
+	t.Helper()
+	b.pods++
+	ipv4, ipv6 := fmt.Sprint("10.244.1.", b.pods), fmt.Sprintf("fd00:10:244::%x", b.pods)
 	pod.Status.Phase, pod.Status.PodIPs = corev1.PodRunning, []corev1.PodIP{{IP: ipv4}, {IP: ipv6}}
-	_, err = pods.UpdateStatus(t.Context(), pod, metav1.UpdateOptions{})
-	must(t, err)
+	b.saveStatus(t, pod)
 	return newHost(t, reach.Endpoint{
-		Namespace: namespace, Name: name, Labels: pod.Labels, IPs: parseIPs(ipv4, ipv6), Ports: ports,
+		Namespace: pod.Namespace, Name: pod.Name, Labels: pod.Labels, IPs: parseIPs(ipv4, ipv6),
+		Ports: pod.Spec.Containers[0].Ports,
 	})
+}
+
+func (b *testbed) saveStatus(t *testing.T, pod *corev1.Pod) {
+	t.Helper()
+	saved, err := b.Client.CoreV1().Pods(pod.Namespace).UpdateStatus(t.Context(), pod, metav1.UpdateOptions{})
+	must(t, err)
+	*pod = *saved
 }
 
 // outside returns a host that is no pod. Its addresses exist only behind the node, whoever has them in the world.

@@ -34,6 +34,7 @@ func steps() []step {
 		{"Make a bad edit", (*demo).breakConfig},
 		{"Read the Events", (*demo).showEvents},
 		{"Read the metrics", (*demo).showMetrics},
+		{"Ask the doctor", (*demo).askDoctor},
 	}
 }
 

@@ -28,6 +28,7 @@ func (d *demo) stay(ctx context.Context) error {
 		{"kubectl -n mine get netpol,events", ""},
 		{"kubectl label ns mine " + labels.Mesh + "=mian", "# a typo"},
 		{"hedgerow status", "# who has what, and what is wrong"},
+		{"hedgerow doctor", "# the cluster and the installation; --probe needs real nodes"},
 		{"kubectl -n " + harness.Namespace + " edit configmap " + configName, "# takes effect at once"},
 	})
 	d.sayf("\nMetrics: %s/metrics\nLog:     %s", d.daemon.URL, d.daemon.LogPath())

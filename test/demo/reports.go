@@ -70,3 +70,17 @@ func (d *demo) showMetrics(ctx context.Context) error {
 	}
 	return nil
 }
+
+func (d *demo) askDoctor(ctx context.Context) error {
+	d.sayf("This cluster has no network plugin and no guard, and the doctor says so.")
+	d.command("hedgerow", "doctor")
+	result, err := d.cluster.Hedgerow(ctx, "doctor")
+	if err != nil {
+		return err
+	}
+	d.sayf("%s", result.Stdout)
+	if result.Code != 0 {
+		return fmt.Errorf("hedgerow doctor exited with code %d %s", result.Code, result.Stderr)
+	}
+	return nil
+}

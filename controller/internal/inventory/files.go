@@ -124,6 +124,9 @@ func (a *assembly) findConfig(doc *document, c contents) {
 		if configMap.Namespace != metav1.NamespaceDefault {
 			a.Home = configMap.Namespace
 		}
+		if config.Unset(configMap.Data) {
+			continue
+		}
 		found := Config{Source: doc.String() + "[" + config.ConfigMapKey + "]", Text: configMap.Data[config.ConfigMapKey]}
 		if len(c.objects) == 1 {
 			if _, offset, err := config.Extract(doc.text); err == nil && offset > 0 {

@@ -43,7 +43,7 @@ func (c *Client) writeRequest(change model.Change) (*rest.Request, error) {
 	ref := change.Ref()
 	managed := func(method string) *rest.Request {
 		request := c.request(method, ref.Kind, ref.Namespace).Param("fieldManager", labels.Manager)
-		if !ref.Kind.Typed() && ref.Kind.Info().Ownership != model.NotOwned {
+		if ref.Kind.Info().Ownership == model.ByLabel {
 			// A field that the installed definition lacks would be dropped in silence.
 			request.Param("fieldValidation", metav1.FieldValidationStrict)
 		}

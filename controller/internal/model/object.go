@@ -134,7 +134,7 @@ func undefaulted(value any) any {
 		for key, field := range value {
 			text, isText := field.(string)
 			defaulted := isText && (key == "protocol" && text == "TCP" || (key == "service" || key == "name") && text == "")
-			if field != nil && !defaulted {
+			if field != nil && !defaulted && !addsOnly(key, field) {
 				fields[key] = undefaulted(field)
 			}
 		}
@@ -142,6 +142,12 @@ func undefaulted(value any) any {
 	default:
 		return value
 	}
+}
+
+// addsOnly recognises a field that Cilium's definition lacks, and so drops, before 1.16. The policy does no harm without
+// it, since it selects only what NetworkPolicies isolate anyway.
+func addsOnly(key string, field any) bool {
+	return key == "enableDefaultDeny" && reflect.DeepEqual(field, map[string]any{"ingress": false, "egress": false})
 }
 
 // sameEncoding compares two policies by their protobuf encoding, which is canonical and, like the API server, does not

@@ -111,7 +111,7 @@ func (p *prober) awaitPod(ctx context.Context, namespace, name string) (pod *cor
 		case name == server && ready, name == client && phase == corev1.PodSucceeded:
 			return "", nil
 		case phase == corev1.PodFailed:
-			return "", fmt.Errorf("%s; the daemon's image must be of the same release as this command", describe(pod))
+			return "", fmt.Errorf("%s (if it does not know %s, upgrade the daemon's image)", describe(pod), Command)
 		}
 		return describe(pod), nil
 	})

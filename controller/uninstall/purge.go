@@ -91,7 +91,7 @@ func (u *uninstaller) environment(objects *snapshot.Snapshot) *model.Environment
 	stored, _ := objects.Get(ref).(*corev1.ConfigMap)
 	// A state that cannot be read must not keep hedgerow in the cluster.
 	if saved, _ := state.Decode(stored); saved.Config != nil {
-		env.Config = saved.Config
+		env.Config, env.Platform = saved.Config, saved.Environment(u.Namespace).Platform
 		env.Config.Listed = nil // These would be labelled, or even created.
 	}
 	return env

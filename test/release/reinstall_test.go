@@ -89,6 +89,7 @@ func TestInstallingAgainKeepsTheConfig(t *testing.T) {
 		{"patch, and then server-side", install + patch, serverSide, false},
 		{"apply", install + `; kubectl apply -f "$OWN"`, install, true},
 		{"apply, server-side", serverSide + `; kubectl apply --server-side -f "$OWN"`, serverSide, true},
+		{"apply, own manager", serverSide + `; kubectl apply --server-side --field-manager=me -f "$OWN"`, serverSide, false},
 		{"first release", first + edit, install, true},
 		{"first release, server-side", first + " --server-side" + edit, serverSide, false},
 		{"first release, prepared", first + edit, steps(t, "docs/install.md", "Install again") + install, false},

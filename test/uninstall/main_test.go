@@ -164,9 +164,10 @@ func install(t *testing.T) *harness.Daemon {
 	t.Cleanup(func() { _, _ = daemon.Stop(context.WithoutCancel(t.Context())) })
 	must(t, daemon.WaitLeader(t.Context()))
 	eventually(t, func() error {
-		objects := inventory(t, "statefulsets", "poddefaults", "network-attachment-definitions", "kialis")
+		objects := inventory(t, "statefulsets", "poddefaults", "network-attachment-definitions", "kialis",
+			"ciliumnetworkpolicies")
 		for _, key := range []string{"statefulsets/bus/kafka", "poddefaults/ada/gpu",
-			"network-attachment-definitions/shop/istio-cni"} {
+			"network-attachment-definitions/shop/istio-cni", "ciliumnetworkpolicies/shop/hedgerow-tenant"} {
 			if objects[key] == nil {
 				return fmt.Errorf("there is no %s. The daemon's log ends:\n%s", key, daemon.Tail(10))
 			}

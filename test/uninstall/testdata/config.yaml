@@ -4,6 +4,8 @@ metadata: {name: hedgerow-config, namespace: hedgerow-system, labels: {app.kuber
 data:
   config.yaml: |
     version: 1
+    # Azure NPM takes no IPv6 block, so a purge that forgot the platform would rewrite the broker's fence.
+    cluster: {platform: [azure-npm, cilium]}
     tenants:
       acme:
         id: t-1
@@ -15,5 +17,5 @@ data:
     messaging:
       events:
         workloads: events-workloads
-        brokers: [{name: kafka, preset: kafka, podSelector: app=kafka}]
+        brokers: [{name: kafka, preset: kafka, podSelector: app=kafka, clients: [{cidrs: [10.1.0.0/16, "fd00::/64"]}]}]
     notebooks: {preset: odh}

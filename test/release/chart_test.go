@@ -246,7 +246,7 @@ monitoring: {enabled: true, labels: {release: metrics}, serviceAccount: metrics/
 		t.Errorf("-want +got:\n%s", diff)
 	}
 	scraper := []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: "metrics", Name: "scraper"}}
-	got := decode[rbacv1.RoleBinding](t, rendered, "RoleBinding/hedgerow-prometheus").Subjects
+	got := decode[rbacv1.RoleBinding](t, rendered, "RoleBinding/prometheus-hedgerow").Subjects
 	if !cmp.Equal(got, scraper) {
 		t.Errorf("Prometheus's rights go to %v, want %v", got, scraper)
 	}

@@ -133,7 +133,7 @@ func TestKubePrometheusMayFindTheDaemon(t *testing.T) {
 	t.Parallel()
 	for _, object := range kustomize(t, "monitoring") {
 		// The cluster lacks the operator's CRDs, so only the rights are applied.
-		if object.GetName() == "hedgerow-prometheus" {
+		if object.GetName() == "prometheus-hedgerow" {
 			manifest, err := object.MarshalJSON()
 			must(t, err)
 			kubectl(t, "apply", "-f", writeFile(t, "rights.json", string(manifest)))

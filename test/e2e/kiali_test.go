@@ -107,7 +107,7 @@ func TestKialiThatSeesEverythingIsWarnedOfFirstAndCanBeLeftAlone(t *testing.T) {
 	mark, ns := cluster.Audit.Mark(), newNamespace(t)
 	before := kialis().create(t, controlPlane, "kiali", `spec: {version: v2.4, deployment: {replicas: 2}}`)
 	waitWarning(t, controlPlane, "KialiNarrowed", controlPlane+"/kiali", "has a member", "kiali: none")
-	cli(t, "status "+controlPlane, 0, "KialiNarrowed")
+	cli(t, "status --wait "+controlPlane, 0, "KialiNarrowed")
 	cli(t, "plan --label "+ns+":"+meshIs+mesh+" "+ns+" "+controlPlane, 1, "KialiNarrowed")
 	wantNoRequests(t, requestsSince(t, mark).In(controlPlane).Resource("kialis").Writes())
 
@@ -119,7 +119,7 @@ func TestKialiThatSeesEverythingIsWarnedOfFirstAndCanBeLeftAlone(t *testing.T) {
 	kialis().wait(t, controlPlane, "kiali", func(got *unstructured.Unstructured) error {
 		return errors.Join(same(before.Object["spec"], got.Object["spec"]), same(0, len(got.GetAnnotations())))
 	})
-	cli(t, "status "+controlPlane, 0, "Unmanaged")
+	cli(t, "status --wait "+controlPlane, 0, "Unmanaged")
 }
 
 func TestKialiOfUnknownGenerationGetsBothFieldsUntilItsStatusTells(t *testing.T) {

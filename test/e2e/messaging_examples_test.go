@@ -65,7 +65,8 @@ func TestStrimziExample(t *testing.T) {
 
 	createStrimziPolicy(t, ns, `{ports: [{port: 9092}]}`)
 	waitReason(t, ns, "FenceWidened", "events-network-policy-kafka", "9092",
-		"networkPolicyPeers that name only strimzi.io/name=events-kafka", "{any: true, ports: [PORT]}", "STRIMZI_NETWORK_POLICY_GENERATION")
+		"networkPolicyPeers that name only strimzi.io/name=events-kafka", "{any: true, ports: [PORT]}",
+		"STRIMZI_NETWORK_POLICY_GENERATION")
 
 	deletePolicy(t, ns, "events-network-policy-kafka")
 	createStrimziPolicy(t, ns,

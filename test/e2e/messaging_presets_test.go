@@ -80,7 +80,7 @@ func TestFenceThatMissesItsBrokerIsAWarning(t *testing.T) {
 	cli(t, "plan --label "+ns+":"+messagingIs+stack+" "+ns, 1, "FenceEmpty", "name=kafka")
 	label(t, ns, messagingIs+stack)
 	waitReady(t, ns)
-	cli(t, "status "+ns, 0, "FenceEmpty")
+	cli(t, "status --wait "+ns, 0, "FenceEmpty")
 	must(t, same("", conditionOf(t, ns, warningCondition).Reason))
 
 	// The daemon waits some minutes, so the fence is made older.

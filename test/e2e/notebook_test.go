@@ -236,7 +236,8 @@ func TestOpenShiftAIsPolicyNeedsItsPreset(t *testing.T) {
 	serial(t)
 	setConfig(t, "notebooks: {preset: odh}")
 	ns := newNamespace(t, notebooksOn)
-	createPolicy(t, ns, "lab-ctrl-np", `{podSelector: {matchLabels: {notebook-name: lab}}, ingress: [{ports: [{port: 8888}],
+	createPolicy(t, ns, "lab-ctrl-np", `{podSelector: {matchLabels: {notebook-name: lab}}, ingress: [{
+		ports: [{port: 8888}],
 		from: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: redhat-ods-applications}}}]}]}`)
 	waitReason(t, ns, "FenceWidened", "lab-ctrl-np", "notebooks.from", "rhoai")
 

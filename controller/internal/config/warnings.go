@@ -13,7 +13,8 @@ const aksMeshNamespace = "aks-istio-system"
 // outsideCiliumIdentity matches the keys of the pod labels that Cilium, by default, leaves out of a pod's identity.
 var outsideCiliumIdentity = regexp.MustCompile(`^(io\.kubernetes|(topology\.|.*beta\.)?kubernetes\.io|k8s\.io|` +
 	`statefulset\.kubernetes\.io/pod-name|apps\.kubernetes\.io/pod-index|batch\.kubernetes\.io/job-completion-index|` +
-	`(batch\.kubernetes\.io/)?controller-uid|pod-template-(generation|hash)|controller-revision-hash|annotation|etcd_node)`)
+	`(batch\.kubernetes\.io/)?controller-uid|pod-template-(generation|hash)|controller-revision-hash|` +
+	`annotation|etcd_node)`)
 
 // Warning is something that a valid config says, and that will not work on some clusters.
 type Warning struct {

@@ -44,13 +44,17 @@ func TestWhatReleasesStoredOpens(t *testing.T) {
 // refers to one is changed to match, and every time becomes now, so that no wait has run out.
 func (c *cluster) restore(text string) {
 	c.t.Helper()
-	var renamed []string
+	var renamed, documents []string
 	for _, obj := range parse(c.t, text) {
+		// In JSON, a new hash that looks like a number stays a string.
+		document, err := obj.MarshalJSON()
+		must(c.t, err)
+		documents = append(documents, string(document))
 		was, is := string(obj.GetUID()), string(c.put(obj).GetUID())
 		const restartToken = "a"
 		renamed = append(renamed, was, is, hash(was), hash(is), hash(restartToken+hash(was)), hash(restartToken+hash(is)))
 	}
-	text = strings.NewReplacer(renamed...).Replace(text)
+	text = strings.NewReplacer(renamed...).Replace(strings.Join(documents, "---\n"))
 	times := regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
 	text = times.ReplaceAllString(text, time.Now().UTC().Format(time.RFC3339))
 	for _, obj := range parse(c.t, text) {

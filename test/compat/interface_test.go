@@ -44,7 +44,7 @@ func TestWhatReleasesOfferedRemains(t *testing.T) {
 				t.Errorf("the exported Go interface has changed; restore it:\n%s", changes)
 			}
 			for name, today := range lists {
-				for _, line := range strings.Split(strings.TrimSpace(readFile(t, folder, name)), "\n") {
+				for line := range strings.SplitSeq(strings.TrimSpace(readFile(t, folder, name)), "\n") {
 					if !slices.Contains(today, line) {
 						t.Errorf("%s: this was released, and is gone or changed; restore it: %s", name, line)
 					}

@@ -31,7 +31,7 @@ func TestWhatReleasesStoredOpens(t *testing.T) {
 			c := startCluster(t)
 			c.restore(readFile(t, path))
 
-			c.upgradesAsListed(readNotes(t, release))
+			c.upgradesAsListed(release)
 			c.goesOnFromSavedConfig()
 			c.startDaemon()
 			c.repairsFenceFromRecord()

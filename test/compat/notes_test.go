@@ -34,15 +34,13 @@ type opening struct {
 
 // readNotes reads a release's section. With no section, nothing may change.
 func readNotes(t *testing.T, release string) (n notes) {
-	page := readFile(t, root, notesPage)
-	section := between(page, "\n## From "+release+"\n", "\n## ")
-	for _, row := range rows(t, section, "Objects that are rewritten") {
+	for _, row := range rows(t, release, "Objects that are rewritten") {
 		kind, _, _ := strings.Cut(row[1], " ")
 		for _, pattern := range codeSpans(row[1]) {
 			n.rewrites = append(n.rewrites, rewrite{row[0], kind, pattern})
 		}
 	}
-	for _, row := range rows(t, section, "Connections that are opened") {
+	for _, row := range rows(t, release, "Connections that are opened") {
 		o := opening{where: row[0], text: row[1], egress: strings.HasPrefix(row[1], "To ")}
 		if row[2] == "all" {
 			o.ports = reach.AllPorts()
@@ -67,8 +65,9 @@ func between(text, start, end string) string {
 	return text
 }
 
-// rows gives the cells of the tested rows in the table under a heading.
-func rows(t *testing.T, section, heading string) (found [][]string) {
+// rows gives the cells of the tested rows in the table under a heading of a release's section.
+func rows(t *testing.T, release, heading string) (found [][]string) {
+	section := between(readFile(t, root, notesPage), "\n## From "+release+"\n", "\n## ")
 	for line := range strings.Lines(between(section, "\n### "+heading+"\n", "\n#")) {
 		row := strings.Split(strings.Trim(line, "| \n"), " | ")
 		if !strings.HasPrefix(line, "|") || row[0] == "Where" || row[0] == "---" || strings.HasSuffix(row[0], untested) {
@@ -77,7 +76,7 @@ func rows(t *testing.T, section, heading string) (found [][]string) {
 		if len(row) != 3 || slices.Contains(row, "") {
 			t.Fatalf("%s: the row %q needs three cells, all filled", notesPage, row)
 		}
-		if !slices.ContainsFunc(settings(), func(s setting) bool { return s.has(row[0]) }) {
+		if !slices.ContainsFunc(append(settings(release), setting{}), func(s setting) bool { return s.has(row[0]) }) {
 			t.Fatalf("%s: no setting is %q; add one, or mark the row with %s", notesPage, row[0], untested)
 		}
 		found = append(found, row)

@@ -19,8 +19,8 @@ const (
 	nameserver = "10.0.0.53"
 )
 
-// setting is a cluster in which a fixture is upgraded. What it adds meant nothing to v0.1.0, which would therefore have
-// left the same objects there.
+// setting is a cluster in which a fixture is upgraded. What it adds meant nothing to the fixture's release, which would
+// therefore have left the same objects there.
 type setting struct {
 	// where holds the first cells of the page's rows that apply here, beside everywhere.
 	where      []string
@@ -35,7 +35,7 @@ func (s setting) has(where string) bool {
 	return where == everywhere || slices.Contains(s.where, where)
 }
 
-func settings() []setting {
+func settings(release string) []setting {
 	daemonSet := func(name string) string {
 		return fmt.Sprintf(`---
 {apiVersion: apps/v1, kind: DaemonSet, metadata: {name: %s, namespace: kube-system}, spec: {selector: {matchLabels:
@@ -43,7 +43,7 @@ func settings() []setting {
 `, name)
 	}
 	cilium := kind{apiVersion: "cilium.io/v2", name: "CiliumNetworkPolicy"}
-	return []setting{
+	return map[string][]setting{"v0.1.0": {
 		{where: []string{"GKE's metadata server", detected}, objects: daemonSet("gke-metadata-server")},
 		{
 			where:   []string{"EKS Pod Identity", "AWS VPC CNI", detected},
@@ -57,13 +57,13 @@ func settings() []setting {
 			label:      "istio-injection=enabled",
 			resolvConf: "nameserver " + nameserver,
 		},
-	}
+	}}[release]
 }
 
 // upgradesAsListed upgrades the cluster in each setting and undoes that, and then upgrades it as it is.
-func (c *cluster) upgradesAsListed(n notes) {
-	stored := c.contents()
-	for _, s := range settings() {
+func (c *cluster) upgradesAsListed(release string) {
+	n, stored := readNotes(c.t, release), c.contents()
+	for _, s := range settings(release) {
 		c.t.Run(s.where[0], func(t *testing.T) {
 			c := &cluster{Cluster: c.Cluster, t: t}
 			defer c.goBackTo(stored)

@@ -34,5 +34,6 @@ func (t tenancy) istiod() []model.EgressRule {
 	}
 	untenanted := model.Selecting(
 		metav1.LabelSelectorRequirement{Key: labels.Tenant, Operator: metav1.LabelSelectorOpDoesNotExist})
-	return []model.EgressRule{model.Istiod(model.NamespaceNamed(model.IstioRoot), model.Peer{NamespaceSelector: &untenanted})}
+	rule := model.Istiod(model.NamespaceNamed(model.IstioRoot), model.Peer{NamespaceSelector: &untenanted})
+	return []model.EgressRule{rule}
 }

@@ -33,7 +33,7 @@ func applyForTest(t *testing.T, path string) {
 	t.Cleanup(func() { kubectl(t, "delete", "-f", path) })
 }
 
-// defineOtherPolicies installs stand-ins for the optional kinds that only the commands read.
+// defineOtherPolicies installs stand-ins for other products' policies, which the commands list.
 func defineOtherPolicies(t *testing.T) {
 	t.Helper()
 	var definitions strings.Builder
@@ -55,7 +55,11 @@ spec:
   group: %[2]s
   scope: Namespaced
   names: {kind: %[3]s, plural: %[1]s}
-  versions: [{name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+  versions:
+    - name: v2
+      served: true
+      storage: true
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 `, plural, group, kind)
 		}
 	}
@@ -79,7 +83,7 @@ func TestShippedRolesRunTheCommands(t *testing.T) {
 		waitAllowed(t, "system:serviceaccount:"+ns+":"+role, "get namespaces")
 	}
 	for _, line := range []string{
-		"status NS", "check", "plan NS --label NS:hedgerow.dev/tenant=other", "map NS",
+		"status NS", "check", "plan NS --label NS:hedgerow.dev/tenant=other", "map NS", "doctor",
 		"reach default/app=web NS/app=db --port 80", "reach 192.0.2.1 NS/app=db --port 80",
 	} {
 		args := strings.Fields(strings.ReplaceAll(line, "NS", ns))
@@ -91,7 +95,12 @@ func TestShippedRolesRunTheCommands(t *testing.T) {
 			kubeconfig, err := cluster.KubeconfigFor(t.Context(), ns, role)
 			must(t, err)
 			got := try(t, command(clone, binary, append(args, "--kubeconfig", kubeconfig)...))
-			if diff := cmp.Diff(want, got); diff != "" {
+			if line == "doctor" && role == "hedgerow-viewer" {
+				// A viewer may not ask for the daemon's rights, so that one finding is unknown.
+				if got.Code != want.Code || strings.Count(got.Stdout, "unknown") != strings.Count(want.Stdout, "unknown")+1 {
+					t.Errorf("doctor gives a viewer %+v, and a cluster admin %+v", got, want)
+				}
+			} else if diff := cmp.Diff(want, got); diff != "" {
 				t.Errorf("hedgerow %s (-cluster admin +%s):\n%s", line, role, diff)
 			}
 		}

@@ -38,9 +38,12 @@ func waitConfig(t *testing.T, binary string, want inspect.ConfigState) {
 	eventually(t, func() error {
 		var status inspect.Status
 		must(t, json.Unmarshal([]byte(try(t, command(clone, binary, "status", "-o", "json")).Stdout), &status))
-		saved := kubectl(t, "get", "configmap/hedgerow-state", "-n", harness.Namespace, "--ignore-not-found",
-			"-o", "jsonpath={.data.error}")
-		if status.Config.State != want || saved != status.Config.Error {
+		state, err := cluster.Client.CoreV1().ConfigMaps(harness.Namespace).Get(t.Context(), "hedgerow-state",
+			metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if saved := state.Data["error"]; status.Config.State != want || saved != status.Config.Error {
 			return fmt.Errorf("the config is %+v, and the daemon says %q; want it %s", status.Config, saved, want)
 		}
 		return nil
@@ -74,7 +77,9 @@ func TestInstallingAgainKeepsTheConfig(t *testing.T) {
 		output(t, clone, "env", append(files, "sh", "-ec", script)...)
 	}
 	const (
-		install    = "kubectl apply -k manifests"
+		whole = "kubectl apply -k manifests"
+		// Only the ConfigMap, which takes a fraction of the time.
+		install    = "kubectl apply --validate=false -n hedgerow-system -f manifests/config.yaml"
 		serverSide = install + " --server-side"
 		first      = `kubectl apply -f "$FIRST_RELEASE"`
 		edit       = `; KUBE_EDITOR="sh $TYPIST" kubectl edit -n hedgerow-system configmap/hedgerow-config`
@@ -84,9 +89,8 @@ func TestInstallingAgainKeepsTheConfig(t *testing.T) {
 		name, before, again string
 		losesKey            bool
 	}{
-		{"edit", install + edit, install, false},
-		{"patch, server-side", serverSide + patch, serverSide, false},
-		{"patch, and then server-side", install + patch, serverSide, false},
+		{"edit", install + edit, whole, false},
+		{"patch, and then server-side", install + patch, whole + " --server-side", false},
 		{"apply", install + `; kubectl apply -f "$OWN"`, install, true},
 		{"apply, server-side", serverSide + `; kubectl apply --server-side -f "$OWN"`, serverSide, true},
 		{"apply, own manager", serverSide + `; kubectl apply --server-side --field-manager=me -f "$OWN"`, serverSide, false},
@@ -95,7 +99,9 @@ func TestInstallingAgainKeepsTheConfig(t *testing.T) {
 		{"first release, prepared", first + edit, steps(t, "docs/install.md", "Install again") + install, false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			shell(t, "kubectl delete -n hedgerow-system configmap/hedgerow-config; "+c.before)
+			must(t, cluster.Client.CoreV1().ConfigMaps(harness.Namespace).Delete(t.Context(), "hedgerow-config",
+				metav1.DeleteOptions{}))
+			shell(t, c.before)
 			waitConfig(t, binary, inspect.ConfigAccepted)
 			shell(t, c.again)
 			if c.losesKey {

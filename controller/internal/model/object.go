@@ -144,8 +144,8 @@ func undefaulted(value any) any {
 	}
 }
 
-// addsOnly recognises a field that Cilium's definition lacks, and so drops, before 1.16. The policy does no harm without
-// it, since it selects only what NetworkPolicies isolate anyway.
+// addsOnly recognises a field that Cilium's definition lacks, and so drops, before 1.16. The policy does no harm
+// without it, since it selects only what NetworkPolicies isolate anyway.
 func addsOnly(key string, field any) bool {
 	return key == "enableDefaultDeny" && reflect.DeepEqual(field, map[string]any{"ingress": false, "egress": false})
 }

@@ -22,7 +22,11 @@ func (t *term) wake(event store.Event) {
 		return
 	}
 	ref := model.RefTo(event.Kind, event.Objects()[0])
-	if slices.Contains(t.signs, ref) && event.Matters() {
+	// Whether a sign counts depends on its namespace's labels too.
+	bears := func(sign model.Ref) bool {
+		return sign == ref || ref.Kind == model.Namespace && sign.Namespace == ref.Name
+	}
+	if slices.ContainsFunc(t.signs, bears) && event.Matters() {
 		t.configs.Add(model.ConfigName, queue.Urgent)
 	}
 	if event.New == nil {

@@ -50,7 +50,7 @@ func (f *forecast) callers() []reach.Endpoint {
 	}
 	peers := env.Platform.Callers
 	if env.Platform.Entities {
-		// Only a rule that has all of these, as `apiServer: true` does, is repeated by entity.
+		// Only a rule that names the Service too, as `apiServer: true` does, is repeated by entity.
 		peers = slices.Concat(peers, env.APIServerPeers())
 	}
 	for _, peer := range peers {

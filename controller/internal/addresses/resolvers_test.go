@@ -36,3 +36,12 @@ func TestAResolverThatIsTheDNSServiceIsNamedOnce(t *testing.T) {
 		t.Errorf("got the rules %v, want one peer on two ports", rules)
 	}
 }
+
+func TestOnlyALinkLocalResolverIsEnoughWithoutTheService(t *testing.T) {
+	for ip, unknown := range map[string]bool{"10.96.0.10": true, "169.254.20.10": false} {
+		known, _ := Follow(nil, Resolvers("nameserver "+ip), time.Now())
+		if got := Environment("home", nil, known).DNSUnknown; got != unknown {
+			t.Errorf("with only %s, DNS is unknown: %t", ip, got)
+		}
+	}
+}

@@ -18,8 +18,13 @@ func Environment(home string, cfg *config.Config, known []Known) *model.Environm
 		Config:       cfg,
 		DNS:          rules(known, DNSService, DNSPods, DNSResolver),
 		APIServer:    rules(known, APIServerService, APIServerEndpoint),
+		APIService:   rules(known, APIServerService),
 		APIEndpoints: rules(known, APIServerEndpoint),
 	}
+	// A nameserver alone may be the address of a Service that was not found, and most plugins judge the pods behind it.
+	env.DNSUnknown = (cfg == nil || len(cfg.Cluster.DNS) == 0) && !slices.ContainsFunc(known, func(k Known) bool {
+		return k.Role == DNSService || k.Role == DNSPods || k.Role == DNSResolver && k.IP.IsLinkLocalUnicast()
+	})
 	if cfg != nil {
 		env.Internet = internet(cfg.Cluster.PrivateCIDRs)
 		env.DNS = append(env.DNS, configured(cfg.Cluster.DNS)...)

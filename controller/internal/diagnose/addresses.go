@@ -18,9 +18,9 @@ func (d *doctor) checkAddresses(context.Context) ([]Finding, error) {
 		return nil, err
 	}
 	// Link-local resolvers are open anyway, and a daemon in a pod adds its own, so a tenant may have DNS all the same.
-	dns := found(Warning, "no DNS Service or resolver is known, so a tenant's pods may be unable to look up names").
+	dns := found(Warning, "no DNS Service is known, so a tenant's pods may be unable to look up names").
 		next("list the pods' nameserver under cluster.dns in the config")
-	if len(f.env.DNS) > 0 {
+	if !f.env.DNSUnknown {
 		dns = found(OK, "DNS is at %s", destinations(f.env.DNS))
 	}
 	apiServer := found(Fault, "no address of the API server is known, so a tenant's pods cannot reach it").

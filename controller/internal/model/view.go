@@ -69,8 +69,10 @@ type Environment struct {
 	// Config is the last accepted config, or nil when there is none.
 	Config *config.Config
 	// DNS and APIServer hold the discovered and the configured addresses. Every rule has ports, and peers unless the
-	// config says `any`. APIEndpoints is APIServer without the Service.
-	DNS, APIServer, APIEndpoints []EgressRule
+	// config says `any`. APIService and APIEndpoints are the two parts of APIServer.
+	DNS, APIServer, APIService, APIEndpoints []EgressRule
+	// DNSUnknown means that nothing in DNS is sure to work.
+	DNSUnknown bool
 	// Internet holds the public addresses.
 	Internet []Peer
 	// Platform is what the cloud and the network plugin need. It may be wrong while there are UnreadSigns.

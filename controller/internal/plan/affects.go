@@ -27,7 +27,7 @@ func Compare(old, env *model.Environment) *Difference {
 		old: old, env: env, tenancies: map[[2]string]bool{},
 		addresses: differ(old.DNS, env.DNS) || differ(old.APIServer, env.APIServer) || differ(old.Internet, env.Internet) ||
 			differ(old.APIEndpoints, env.APIEndpoints) || differ(old.Platform, env.Platform) ||
-			differ(old.UnreadSigns, env.UnreadSigns),
+			differ(old.UnreadSigns, env.UnreadSigns) || old.DNSUnknown != env.DNSUnknown,
 	}
 }
 

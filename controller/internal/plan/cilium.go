@@ -66,16 +66,30 @@ func (p *planner) wantEntities() {
 	var content ciliumPolicy
 	for _, policy := range p.policies() {
 		egress = append(egress, p.egressEntities(policy)...)
-		if ingress := p.ingressEntities(policy); len(ingress) > 0 && !p.stands(policy.Name) {
+		switch ingress := p.ingressEntities(policy); {
+		case len(ingress) == 0:
+		case !p.stands(policy.Name):
 			content.Specs = append(content.Specs, ciliumSpec{Pods: policy.Spec.PodSelector, Ingress: ingress})
+		case len(p.in.Platform.Callers) == 0:
+			feature, _ := model.Owner(model.NetworkPolicy, policy)
+			p.wish(feature).Warn(model.AddressesUnknown, "on Cilium, `apiServer: true` admits nobody through the fence %s, "+
+				"since that would admit every node; write `any: true` with the one port instead", policy.Name)
 		}
 	}
 	if len(egress) > 0 {
 		content.Spec = &ciliumSpec{Egress: egress} // Every egress policy of hedgerow's is over all pods.
 	}
 	wish := p.wish(labels.FeatureTenant)
-	if len(egress)+len(content.Specs) == 0 || !wish.Knows(p.in, model.CiliumPolicy, "opening the API server on Cilium") ||
-		p.in.Cluster.Served(model.CiliumPolicy) != nil {
+	if len(egress)+len(content.Specs) == 0 {
+		return
+	}
+	if !wish.Knows(p.in, model.CiliumPolicy, "opening the API server on Cilium") && len(content.Specs) > 0 {
+		// One that cannot be seen may still take in the pods of a new fence.
+		for _, fence := range p.fences {
+			p.wish(fence.Feature).Walled = false
+		}
+	}
+	if p.in.Cluster.Served(model.CiliumPolicy) != nil {
 		return
 	}
 	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&content) // It fails only for what is no struct.
@@ -96,12 +110,13 @@ func (p *planner) egressEntities(policy *networkingv1.NetworkPolicy) []ciliumRul
 		switch {
 		case holds(p.in.Platform.OnHost, rule):
 			add(entityHost, rule.Ports)
-		case holds(p.in.APIServer, rule):
+		case !p.namesAPIServer(rule.To):
+		case len(rule.Ports) == 0 || reflect.DeepEqual(rule.Ports, p.in.APIService[0].Ports):
 			// Cilium judges a connection once the Service's address has been translated.
 			for _, endpoint := range p.in.APIEndpoints {
 				add(entityAPIServer, endpoint.Ports)
 			}
-		case p.namesAPIServer(rule.To):
+		default:
 			add(entityAPIServer, rule.Ports)
 		}
 	}
@@ -119,10 +134,9 @@ func (p *planner) ingressEntities(policy *networkingv1.NetworkPolicy) []ciliumRu
 	return rules
 }
 
-// namesAPIServer reports whether the peers are those of a rule with `apiServer: true`.
+// namesAPIServer goes by the Service's address, which a held rule still has when the endpoints have moved.
 func (p *planner) namesAPIServer(peers []model.Peer) bool {
-	addresses := p.in.APIServerPeers()
-	return len(addresses) > 0 && !slices.ContainsFunc(addresses, func(peer model.Peer) bool { return !holds(peers, peer) })
+	return slices.ContainsFunc(p.in.APIService, func(service model.EgressRule) bool { return holds(peers, service.To[0]) })
 }
 
 func toPorts(ports []model.Port) []ciliumPorts {

@@ -56,6 +56,32 @@ func TestCiliumsPolicyLeavesANewBrokerOutAlsoWhileTheProfileIsHeld(t *testing.T)
 	}
 }
 
+func TestAHeldProfileKeepsItsEntitiesWhenTheAPIServerMoves(t *testing.T) {
+	w := newWorld(t, "{version: 1, cluster: {platform: cilium}, "+
+		"profiles: {default: {network: {ingress: {apiServer: true}}}}}")
+	w.label(here, "tenant=acme")
+	w.converge(here)
+	w.label(here, "profile=typo")
+	w.configure(strings.Replace(w.config, "cilium", "cilium, apiServer: {cidrs: 172.18.0.9, ports: 6443}", 1))
+	w.wantWrites(here)
+}
+
+func TestAFenceThatCannotAdmitTheAPIServerOnCiliumSaysSo(t *testing.T) {
+	w := newWorld(t, "{version: 1, cluster: {platform: cilium}, notebooks: {from: {apiServer: true}}}")
+	w.label(here, "notebooks=true")
+	w.wantReasons(w.converge(here), model.AddressesUnknown)
+	if open := w.admittedByEntity(); open != nil {
+		t.Errorf("nodes are admitted to %v", open)
+	}
+}
+
+func TestCiliumsPolicyComesOnlyAfterTheWalls(t *testing.T) {
+	w := newWorld(t, baseConfig+"cluster: {platform: cilium}\n")
+	w.label(here, "tenant=acme")
+	w.refuse = named("tenant-egress")
+	w.wantWrites(here, "create NetworkPolicy tenant-ingress", "create LimitRange tenant", "create ResourceQuota tenant")
+}
+
 func TestCiliumsPolicyGoesOnlyAfterTheWalls(t *testing.T) {
 	w := webhookWorld(t)
 	w.label(here, "tenant-")

@@ -124,8 +124,8 @@ func (p *planner) labelSteps(applied model.Applied) (early, late []*step) {
 // depends reports whether a step on an owned object must not be taken if an earlier one failed.
 func (p *planner) depends(s, earlier *step) bool {
 	if s.Kind == model.CiliumPolicy {
-		// It mirrors the policies, so it must not go, or take in a protected pod, before they have.
-		return uncovers(earlier)
+		// It mirrors the policies, so it must not come, go, or take in a protected pod, before they have.
+		return uncovers(earlier) || earlier.Kind == model.NetworkPolicy && earlier.Verb == model.Create
 	}
 	if s.Kind == model.RoleBinding && s.Verb != model.Delete && !revokes(s) {
 		// Nobody gets into a namespace before its walls and limits stand.

@@ -26,6 +26,9 @@ type Traits struct {
 	// credentials. OnHost repeats those of them that Cilium takes for the pod's own node.
 	DNS, Identity, OnHost []networkingv1.NetworkPolicyEgressRule
 
+	// NoDNSService means that pods ask a resolver on their node, with no Service before it.
+	NoDNSService bool
+
 	// Callers are where the API server's calls come from, beside its own addresses.
 	Callers []networkingv1.NetworkPolicyPeer
 	// masked means that those calls arrive from addresses that are not known, unless they are relayed by Callers, or
@@ -79,7 +82,8 @@ func (d Detection) Traits(names []Name) Traits {
 			DNS: slices.Concat(all.DNS, e.DNS), Identity: slices.Concat(all.Identity, e.Identity),
 			OnHost: slices.Concat(all.OnHost, e.OnHost), Callers: slices.Concat(all.Callers, e.Callers),
 			masked: all.masked || e.masked, relayed: all.relayed || e.relayed,
-			Entities: all.Entities || e.Entities, IPv4Only: all.IPv4Only || e.IPv4Only,
+			NoDNSService: all.NoDNSService || e.NoDNSService,
+			Entities:     all.Entities || e.Entities, IPv4Only: all.IPv4Only || e.IPv4Only,
 			ExceptDenies: all.ExceptDenies || e.ExceptDenies, Enforces: all.Enforces || e.Enforces,
 		}
 	}

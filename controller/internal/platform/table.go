@@ -60,9 +60,13 @@ func eks() row {
 	return row{
 		name:  "eks",
 		signs: append([]Sign{definition("securitygrouppolicies.vpcresources.k8s.aws")}, agent...),
-		effects: []Effect{{
-			with: agent, Says: "pods may reach the Pod Identity agent", Traits: Traits{Identity: identity, OnHost: identity},
-		}},
+		effects: []Effect{
+			{with: agent, Says: "pods may reach the Pod Identity agent", Traits: Traits{Identity: identity, OnHost: identity}},
+			{
+				with: []Sign{autoMode()}, Says: "Auto Mode has no DNS Service, so the daemon's own nameserver stands for DNS",
+				Traits: Traits{NoDNSService: true},
+			},
+		},
 	}
 }
 

@@ -51,6 +51,9 @@ func (s State) Environment(home string) *model.Environment {
 	if env.Platform = s.Platform.Traits(names); env.Platform.ExceptDenies {
 		env.Internet = addresses.WithoutExcept(env.Internet)
 	}
+	if env.Platform.NoDNSService {
+		env.DNSUnknown = len(env.DNS) == 0
+	}
 	// With `platform: none` no sign counts.
 	if names == nil || len(names) > 0 {
 		env.UnreadSigns = s.Platform.Unread

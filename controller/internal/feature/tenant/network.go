@@ -35,7 +35,7 @@ func (t tenancy) isolate(network config.Network) {
 }
 
 func (t tenancy) egress(network config.Network, peers []model.Peer) []model.EgressRule {
-	if len(t.in.DNS) == 0 {
+	if t.in.DNSUnknown {
 		t.Warn(model.AddressesUnknown, "no DNS service was found, so pods here may be unable to look up names; "+
 			"list its addresses under cluster.dns in the config")
 	}

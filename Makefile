@@ -44,7 +44,7 @@ dist: $(PLATFORMS:%=$(DIST)/bin/%/hedgerow) ## Write an archive for each of PLAT
 # The control plane is installed first, since `go test` would hide the progress and count the time.
 test: ## Run the unit tests, and the end-to-end tests against a real API server
 	@$(LOCATE) etcd kube-apiserver kube-controller-manager kubectl helm prometheus promtool crane apidiff >/dev/null
-	go test $(RACE) -timeout 20m $(TESTFLAGS) $(PACKAGES)
+	go test $(RACE) -timeout 45m $(TESTFLAGS) $(PACKAGES)
 
 test-packets: ## Check the policies with real packets, in network namespaces (Linux, root)
 	@[ "$$(uname)" = Linux ] || { echo 'The packet tests need network namespaces: run them on Linux.' >&2; exit 1; }

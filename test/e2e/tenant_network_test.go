@@ -36,11 +36,12 @@ func TestTenantIsolation(t *testing.T) {
 		denied(app, podIn("kube-system", "k8s-app=kube-proxy")),
 		denied(app, podIn(plain, "k8s-app=kube-dns")),
 		allowedOnly(app, hostAt(harness.DNSServiceIP), "53", "53/UDP"),
+		allowedOnly(app, hostAt("169.254.1.1"), "53", "53/UDP"),
 		allowedOnly(app, hostAt(harness.APIServiceIP), "443"),
 		allowedOnly(app, hostAt(harness.APIEndpointIP), "6443"),
 	}
 	for _, special := range []string{
-		"10.1.2.3", "172.16.0.1", "192.168.1.1", "100.64.0.1", "169.254.1.1", "127.0.0.1", "198.18.0.1", "224.0.0.1",
+		"10.1.2.3", "172.16.0.1", "192.168.1.1", "100.64.0.1", "127.0.0.1", "198.18.0.1", "224.0.0.1",
 		"240.0.0.1", "192.0.2.1", "fd00::1", "fe80::1", "::1", "ff02::1", "2001:db8::1",
 	} {
 		flows = append(flows, denied(app, hostAt(special)))

@@ -53,6 +53,9 @@ const (
 	FenceEmpty          Reason = "FenceEmpty"
 	KialiNarrowed       Reason = "KialiNarrowed"
 	SelectorUnsupported Reason = "SelectorUnsupported"
+	NotJudged           Reason = "NotJudged"
+	CopiesHeld          Reason = "CopiesHeld"
+	OtherInstallation   Reason = "OtherInstallation"
 	PlatformUnknown     Reason = "PlatformUnknown"
 	WaypointBeforeFence Reason = "WaypointBeforeFence"
 )

@@ -48,6 +48,8 @@ type Plan struct {
 	Notices  []model.Notice
 	// Pending means that it is too early to report.
 	Pending bool
+	// Unjudged means that others' policies have yet to be compared with hedgerow's.
+	Unjudged bool
 	// Reads must be answered, and the plan made again, before any of it counts.
 	Reads []model.Read
 	// Revisit, unless zero, is how soon to plan again without an event.

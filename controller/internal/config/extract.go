@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"hedgerow.dev/hedgerow/controller/internal/document"
 )
 
 // Where the config is kept in a cluster.
@@ -28,10 +30,15 @@ func Unset[V any](data map[string]V) bool {
 // is Unset gives BuiltinText.
 func Extract(file []byte) (text []byte, lineOffset int, err error) {
 	// What is not YAML has no documents, and goes to Parse, which says where it is broken.
-	docs, _ := documents(file)
+	docs, _ := document.All(file)
 	if !slices.ContainsFunc(docs, isManifest) {
 		return file, 0, nil
 	}
+	return ExtractFrom(docs...)
+}
+
+// ExtractFrom is Extract for manifests that have been read.
+func ExtractFrom(docs ...document.Document) (text []byte, lineOffset int, err error) {
 	configMap, err := findConfigMap(docs)
 	if err != nil {
 		return nil, 0, err
@@ -54,12 +61,12 @@ func Extract(file []byte) (text []byte, lineOffset int, err error) {
 	return []byte(config.Value), lineOffset, nil
 }
 
-func isManifest(doc *yaml.Node) bool { return lookup(doc, "kind").Value != "" }
+func isManifest(doc document.Document) bool { return lookup(doc.Root, "kind").Value != "" }
 
-func findConfigMap(docs []*yaml.Node) (*yaml.Node, error) {
+func findConfigMap(docs []document.Document) (*yaml.Node, error) {
 	var named, others []*yaml.Node
 	for _, doc := range docs {
-		for _, object := range append([]*yaml.Node{doc}, lookup(doc, "items").Content...) {
+		for _, object := range append([]*yaml.Node{doc.Root}, lookup(doc.Root, "items").Content...) {
 			switch {
 			case lookup(object, "kind").Value != "ConfigMap":
 			case lookup(object, "metadata", "name").Value == ConfigMapName:

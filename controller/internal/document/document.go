@@ -1,77 +1,196 @@
-// Package document reads the YAML that people put into a ConfigMap for Kubernetes objects, as strictly as the API
-// server would.
+// Package document is the one reader of YAML: the config, pod settings, managed workloads and the commands' files. It
+// bounds what a text can stand for. Each caller bounds the size of the text itself.
 package document
 
 import (
-	"bufio"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"regexp"
+	"sort"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	utilerrors "k8s.io/apimachinery/pkg/util/errors"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	strictjson "sigs.k8s.io/json"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// Fields is one document, in the form that unstructured objects have.
-type Fields = map[string]any
+const (
+	// The aliases of a text may expand to this much in all, and as much again for each maxAliasBytes of the text.
+	maxAliasValues = 500_000
+	maxAliasBytes  = 4 << 20
+	// maxDepth also ends an anchor that contains itself.
+	maxDepth = 1000
+	// maxSearch is the most text that is parsed again and again to find a broken line.
+	maxSearch = 1 << 20
+	// maxCause bounds an error, which may repeat the text.
+	maxCause = 400
+)
 
-// Split gives the documents in a text, less the empty ones.
-func Split(text string) ([]Fields, error) {
-	// YAML ends a line at a lone CR too, and the reader that splits documents does not.
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
-	if err := checkSyntax(text); err != nil {
-		return nil, err
-	}
-	var documents []Fields
-	reader := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(text)))
-	for {
-		raw, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return documents, nil
-		}
-		var content any
-		if err == nil {
-			err = utilyaml.UnmarshalStrict(raw, &content)
-		}
-		fields, isMap := content.(Fields)
-		if err == nil && content != nil && !isMap {
-			err = errors.New("it must be a map of fields")
-		}
-		if err != nil {
-			return nil, fmt.Errorf("document %d: %w", len(documents)+1, err)
-		}
-		if len(fields) > 0 {
-			documents = append(documents, fields)
+// Document is one document that is not empty, and is within the limits.
+type Document struct {
+	Root *yaml.Node
+	// Line is where it starts, with the comments above Root.
+	Line int
+	// Size counts the bytes of its keys and values, and one more for each, with the aliases expanded.
+	Size int
+}
+
+// Error is why a text cannot be read.
+type Error struct {
+	Line  int
+	Cause string
+	// PastLimit means that the text may well be valid YAML.
+	PastLimit bool
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("yaml: line %d: %s", e.Line, e.Cause) }
+
+// UTF8 drops a byte order mark, and undoes the UTF-16 in which PowerShell saves a command's output.
+func UTF8(text []byte) []byte {
+	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text) // What is malformed becomes U+FFFD.
+	return text
+}
+
+// Read gives a text's documents, and ends at the first error.
+func Read(text []byte) iter.Seq2[Document, *Error] {
+	return func(yield func(Document, *Error) bool) {
+		text := normalize(text)
+		decoder, lastStart := yaml.NewDecoder(strings.NewReader(text)), 1
+		limits := measure{shares: 1 + len(text)/maxAliasBytes}
+		for first := true; ; first = false {
+			var node yaml.Node
+			if err := decoder.Decode(&node); err != nil {
+				if !errors.Is(err, io.EOF) {
+					yield(Document{}, locate(text, lastStart, err))
+				}
+				return
+			}
+			root := node.Content[0]
+			lastStart, limits.start, limits.size = node.Line, node.Line, 0
+			if err := limits.walk(root, nil, 0); err != nil {
+				yield(Document{}, err)
+				return
+			}
+			doc := Document{Root: root, Line: min(node.Line+1, root.Line), Size: limits.size}
+			if first && node.Line == root.Line && node.Column == root.Column {
+				doc.Line = 1 // It has no "---".
+			}
+			if root.Tag != "!!null" && !yield(doc, nil) {
+				return
+			}
 		}
 	}
 }
 
-// checkSyntax reads the text as one stream. Kubernetes' reader counts lines from each document's start, and silently
-// drops whatever follows an object in a document, such as a second one in JSON.
-func checkSyntax(text string) error {
-	stream := yaml.NewDecoder(strings.NewReader(text))
-	for {
-		if err := stream.Decode(&yaml.Node{}); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+// All gives the documents of a small text together, or none.
+func All(text []byte) (docs []Document, err *Error) {
+	for doc, err := range Read(text) {
+		if err != nil {
+			return nil, err
+		}
+		docs = append(docs, doc)
+	}
+	return docs, nil
+}
+
+// normalize gives every line one kind of end. It also rewrites what files that were joined end to end have between
+// them, and the library refuses: a byte order mark, a version, and "..." with no "---" after it.
+func normalize(text []byte) string {
+	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(UTF8(text)))
+	var joined strings.Builder
+	joined.Grow(len(lines))
+	for line := range strings.Lines(lines) {
+		line = strings.TrimPrefix(line, "\ufeff")
+		if rest, ends := strings.CutPrefix(line, "..."); ends && (rest == "" || rest[0] <= ' ') {
+			line = "---" + rest
+		} else if strings.HasPrefix(line, "%YAML ") {
+			line = "---\n"
+		}
+		joined.WriteString(line)
+	}
+	return joined.String()
+}
+
+// locate finds the first line by which text fails, in the document that starts at a line or the one after. The library
+// names the start of the enclosing block instead, counted from 0 or from 1, or no line at all.
+func locate(text string, from int, err error) *Error {
+	parts := regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`).FindStringSubmatch(err.Error())
+	named, _ := strconv.Atoi(parts[1])
+	found := &Error{Line: max(named, from), Cause: Printable(parts[2])}
+	for range from - 1 {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	var ends []int
+	for i := range min(len(text), maxSearch) {
+		if text[i] == '\n' || i == len(text)-1 {
+			ends = append(ends, i+1)
+		}
+	}
+	whole := failure(text)
+	if i := sort.Search(len(ends), func(i int) bool { return failure(text[:ends[i]]) == whole }); i < len(ends) {
+		found.Line = from + i
+	}
+	return found
+}
+
+func failure(text string) string {
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		if err := decoder.Decode(&yaml.Node{}); err != nil {
+			return err.Error()
+		}
+	}
+}
+
+// measure follows aliases without building what they stand for.
+type measure struct {
+	// shares, values and bytes are about the aliases of the whole text; start and size about the document in hand.
+	shares, values, bytes int
+	start, size           int
+}
+
+// walk measures n. via is the outermost alias that led to it, or nil.
+func (m *measure) walk(n, via *yaml.Node, depth int) *Error {
+	if n.Kind == yaml.AliasNode {
+		if n.Alias.Line < m.start { // The library would take it from an earlier document, and kubectl would not.
+			return &Error{Line: n.Line, Cause: Printable("unknown anchor '" + n.Value + "' referenced")}
+		}
+		n, via = n.Alias, cmp.Or(via, n)
+	}
+	m.size += 1 + len(n.Value)
+	if via != nil {
+		m.values, m.bytes = m.values+1, m.bytes+len(n.Value)
+		if m.values > m.shares*maxAliasValues || m.bytes > m.shares*maxAliasBytes || depth > maxDepth {
+			return &Error{Line: via.Line, PastLimit: true, Cause: fmt.Sprintf("anchors expand past %d values or %d MiB "+
+				"here, or one contains itself", m.shares*maxAliasValues, m.shares*maxAliasBytes>>20)}
+		}
+	}
+	if depth > maxDepth {
+		return &Error{Line: n.Line, PastLimit: true, Cause: fmt.Sprintf("values are nested more than %d deep", maxDepth)}
+	}
+	for _, child := range n.Content {
+		if err := m.walk(child, via, depth+1); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
-// Decode fills a typed value from a document. A field that the type lacks is an error, which gives its path.
-func Decode[T any](fields Fields, into T) error {
-	text, err := json.Marshal(fields)
-	if err != nil {
-		return err
+// Printable cuts a message that repeats someone's text short, and escapes all in it that does not print.
+func Printable(message string) string {
+	var safe strings.Builder
+	for _, r := range message {
+		if safe.Len() >= maxCause {
+			return safe.String() + "..."
+		}
+		if strconv.IsPrint(r) {
+			safe.WriteRune(r)
+		} else {
+			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
 	}
-	unknown, err := strictjson.UnmarshalStrict(text, into)
-	if err != nil {
-		return err
-	}
-	return utilerrors.NewAggregate(unknown)
+	return safe.String()
 }

@@ -6,10 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
+	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,21 +23,31 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	strictjson "sigs.k8s.io/json"
-	"sigs.k8s.io/yaml"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/document"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// contents is what one document holds.
+// contents is what one YAML document or JSON value holds.
 type contents struct {
+	file
+	// line is the file's line on which it starts, from 1.
+	line int
+	// configText is that of a config.yaml. configOffset is the line above a config that is a "|" block, or 0.
+	configText   string
+	configOffset int
+	err          error
+
 	objects []manifest
 	// isConfig means a config.yaml, and isOther something that is neither that nor a Kubernetes object.
 	isConfig, isOther bool
 	// manifests counts the objects of every kind, known or not.
 	manifests int
 }
+
+func (c *contents) String() string { return fmt.Sprintf("%s:%d", c.name, c.line) }
 
 type manifest struct {
 	kind schema.GroupKind
@@ -80,36 +94,110 @@ func newDecoder() *decoder {
 	return d
 }
 
-func (d *decoder) decode(doc *document) (contents, error) {
-	text := doc.text
-	if !doc.isJSON {
-		var err error
-		if text, err = toJSON(text); err != nil {
-			// Once more behind blank lines, so that the error counts lines as the file does.
-			_, err = toJSON(append(bytes.Repeat([]byte("\n"), doc.line-1), doc.text...))
-			return contents{}, fmt.Errorf("%s: %w; correct it or, if it is a template, render it first", doc.file, err)
+// decodeAll uses every processor. Of several errors it returns the first, so that two runs agree.
+func (d *decoder) decodeAll(files []file) ([]*contents, error) {
+	byFile := make([][]*contents, len(files))
+	var readers, workers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	workers.SetLimit(8 * runtime.GOMAXPROCS(0)) // So many keep a reader from waiting.
+	for i, f := range files {
+		readers.Go(func() error {
+			byFile[i] = d.decodeFile(f, &workers)
+			return nil
+		})
+	}
+	_, _ = readers.Wait(), workers.Wait() // Each error is with its contents.
+	all := slices.Concat(byFile...)
+	for _, c := range all {
+		if c.err != nil {
+			return nil, c.err
 		}
 	}
-	var c contents
-	if err := d.value(&c, text, metav1.TypeMeta{}); err != nil {
-		return c, fmt.Errorf("%s: %w", doc, err)
-	}
-	c.isConfig = c.isConfig || c.isOther && filepath.Base(doc.file) == config.ConfigMapKey
-	return c, nil
+	return all, nil
 }
 
-// toJSON lets a doubled key pass, as charts often have one, unless it shows that a whole object would be lost.
-func toJSON(text []byte) ([]byte, error) {
-	converted, err := yaml.YAMLToJSONStrict(text)
-	if err == nil {
-		return converted, nil
+// decodeFile gives contents that are filled in when the workers have finished.
+func (d *decoder) decodeFile(f file, workers *errgroup.Group) (all []*contents) {
+	start := func(line int, decode func(*contents) error) {
+		c := &contents{file: f, line: line}
+		all = append(all, c)
+		workers.Go(func() error {
+			c.err = decode(c)
+			return nil
+		})
 	}
-	for line := range strings.Lines(err.Error()) {
-		if strings.Contains(line, `key "kind" already set`) {
-			return nil, fmt.Errorf("%s, as when --- is missing between two objects", strings.TrimSpace(line))
+	if values, lines := splitJSON(f.text); values != nil {
+		for i, value := range values {
+			start(lines[i], func(c *contents) error { return d.decodeJSON(c, value) })
 		}
+		return all
 	}
-	return yaml.YAMLToJSON(text)
+	for doc, err := range document.Read(f.text) {
+		if err != nil {
+			return append(all, &contents{err: unreadable(f, err)})
+		}
+		start(doc.Line, func(c *contents) error { return d.decodeYAML(c, doc) })
+	}
+	return all
+}
+
+// splitJSON reads one JSON value after another, which YAML cannot. It gives none unless the text is JSON throughout.
+func splitJSON(text []byte) (values []json.RawMessage, lines []int) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	for line, counted := 1, 0; ; {
+		var value json.RawMessage
+		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
+			return values, lines
+		} else if err != nil {
+			return nil, nil
+		}
+		start := int(decoder.InputOffset()) - len(value)
+		line, counted = line+bytes.Count(text[counted:start], []byte("\n")), start
+		values, lines = append(values, value), append(lines, line)
+	}
+}
+
+func unreadable(f file, err error) error {
+	return fmt.Errorf("%s: %w; correct it or, if it is a template, render it first", f.name, err)
+}
+
+// decodeYAML lets a doubled key pass, as charts often have one, unless it shows that a whole object would be lost.
+func (d *decoder) decodeYAML(c *contents, doc document.Document) error {
+	text, err := doc.JSON(func(key string) bool { return key == "kind" })
+	if errors.Is(err, document.ErrDoubled) {
+		err = fmt.Errorf("%w, as when --- is missing between two objects", err)
+	}
+	if err != nil {
+		return unreadable(c.file, err)
+	}
+	err = d.decodeJSON(c, text)
+	if c.isConfig {
+		c.configText = cutDocument(c.text, c.line)
+	} else if len(c.objects) == 1 && c.objects[0].GetName() == model.ConfigName {
+		_, c.configOffset, _ = config.ExtractFrom(doc) // Without it, lines are counted in the config.
+	}
+	return err
+}
+
+func (d *decoder) decodeJSON(c *contents, text []byte) error {
+	if err := d.value(c, text, metav1.TypeMeta{}); err != nil {
+		return fmt.Errorf("%s: %w", c, err)
+	}
+	if c.isConfig = c.isConfig || c.isOther && filepath.Base(c.name) == config.ConfigMapKey; c.isConfig {
+		c.configText = string(text)
+	}
+	return nil
+}
+
+// cutDocument gives the text from a line up to the next marker.
+func cutDocument(text []byte, line int) string {
+	for range line - 1 {
+		_, text, _ = bytes.Cut(text, []byte("\n"))
+	}
+	if marker := regexp.MustCompile(`\n\x{feff}?(---|\.\.\.)(\s|$)`).FindIndex(text); marker != nil {
+		text = text[:marker[0]+1]
+	}
+	return string(text)
 }
 
 // value decodes an object or a list of them. The items of a typed list may leave their type to be implied.
@@ -233,6 +321,9 @@ func fill(obj model.Object, text []byte) error {
 				return fault
 			}
 		}
+		return err
+	}
+	if err := document.CheckQuantities(text, obj); err != nil {
 		return err
 	}
 	return strictjson.UnmarshalCaseSensitivePreserveInts(text, obj)

@@ -1,15 +1,11 @@
 package inventory
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,56 +39,33 @@ type Config struct {
 
 // FromFiles reads manifests. Unknown kinds are passed over; whatever cannot be read is an error.
 func FromFiles(paths []string, stdin io.Reader, home string) (*Files, error) {
-	documents, err := readDocuments(paths, stdin)
+	files, err := readFiles(paths, stdin)
 	if err != nil {
 		return nil, err
 	}
 	d := newDecoder()
-	all, err := d.decodeAll(documents)
+	all, err := d.decodeAll(files)
 	if err != nil {
 		return nil, err
 	}
-	a := assembly{decoder: d, Files: &Files{Home: home}, places: map[identity]*document{}, served: map[model.Kind]bool{}}
+	a := assembly{decoder: d, Files: &Files{Home: home}, places: map[identity]*contents{}, served: map[model.Kind]bool{}}
 	a.Objects = snapshot.New()
-	for i, c := range all {
-		a.findConfig(documents[i], c)
+	for _, c := range all {
+		a.findConfig(c)
 	}
-	if len(a.Configs) == 0 && !slices.ContainsFunc(all, func(c contents) bool { return c.manifests > 0 }) {
+	if len(a.Configs) == 0 && !slices.ContainsFunc(all, func(c *contents) bool { return c.manifests > 0 }) {
 		return nil, fmt.Errorf("there is no Kubernetes object in %s; give manifests, named *.yaml, *.yml or *.json "+
 			"if they are in a directory", strings.Join(paths, ", "))
 	}
-	for i, c := range all {
+	for _, c := range all {
 		for _, m := range c.objects {
-			if err := a.add(documents[i], m); err != nil {
+			if err := a.add(c, m); err != nil {
 				return nil, err
 			}
 		}
 	}
 	a.finish()
 	return a.Files, nil
-}
-
-// decodeAll uses every processor. Of several errors it returns the first, so that two runs agree.
-func (d *decoder) decodeAll(documents []*document) ([]contents, error) {
-	all, errs := make([]contents, len(documents)), make([]error, len(documents))
-	var next atomic.Int64
-	var failed atomic.Bool
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for !failed.Load() {
-				i := int(next.Add(1)) - 1
-				if i >= len(documents) {
-					return
-				}
-				if all[i], errs[i] = d.decode(documents[i]); errs[i] != nil {
-					failed.Store(true)
-				}
-			}
-		})
-	}
-	workers.Wait()
-	return all, cmp.Or(errs...)
 }
 
 type identity struct {
@@ -104,17 +77,17 @@ type identity struct {
 type assembly struct {
 	*decoder
 	*Files
-	places map[identity]*document
+	places map[identity]*contents
 	// served holds the kinds of which there is an object.
 	served map[model.Kind]bool
 }
 
-func (a *assembly) findConfig(doc *document, c contents) {
+func (a *assembly) findConfig(c *contents) {
 	switch {
 	case c.isConfig:
-		a.Configs = append(a.Configs, Config{Source: doc.file, LineOffset: doc.line - 1, Text: string(doc.text)})
+		a.Configs = append(a.Configs, Config{Source: c.name, LineOffset: c.line - 1, Text: c.configText})
 	case c.isOther:
-		a.Skipped = append(a.Skipped, doc.String())
+		a.Skipped = append(a.Skipped, c.String())
 	}
 	for _, m := range c.objects {
 		configMap, ok := m.Object.(*corev1.ConfigMap)
@@ -127,17 +100,15 @@ func (a *assembly) findConfig(doc *document, c contents) {
 		if config.Unset(configMap.Data) {
 			continue
 		}
-		found := Config{Source: doc.String() + "[" + config.ConfigMapKey + "]", Text: configMap.Data[config.ConfigMapKey]}
-		if len(c.objects) == 1 {
-			if _, offset, err := config.Extract(doc.text); err == nil && offset > 0 {
-				found.Source, found.LineOffset = doc.file, doc.line-1+offset
-			}
+		found := Config{Source: c.String() + "[" + config.ConfigMapKey + "]", Text: configMap.Data[config.ConfigMapKey]}
+		if c.configOffset > 0 {
+			found.Source, found.LineOffset = c.name, c.configOffset
 		}
 		a.Configs = append(a.Configs, found)
 	}
 }
 
-func (a *assembly) add(doc *document, m manifest) error {
+func (a *assembly) add(doc *contents, m manifest) error {
 	id := identity{m.kind, m.GetNamespace(), m.GetName()}
 	for n := 2; a.places[id] != nil && m.GetName() == m.GetGenerateName(); n++ {
 		id.name = fmt.Sprint(m.GetGenerateName(), n) // The server would make up a name for each.

@@ -23,14 +23,18 @@ func managedKinds() []model.Kind {
 
 // parseManifests reads a broker's manifests, and refuses them whole if any is wrong.
 func parseManifests(text string, broker config.Broker) ([]model.Owned, error) {
-	documents, err := document.Split(text)
-	if err != nil {
-		return nil, err
+	documents, unreadable := document.All([]byte(text))
+	if unreadable != nil {
+		return nil, unreadable
 	}
 	var manifests []model.Owned
-	for i, fields := range documents {
-		if manifests, err = appendDocument(manifests, fields, broker); err != nil {
-			return nil, fmt.Errorf("document %d: %w", i+1, err)
+	for i, doc := range documents {
+		fields, err := doc.Fields()
+		if err == nil && len(fields) > 0 {
+			manifests, err = appendDocument(manifests, fields, broker)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("document %d: %s", i+1, document.Printable(err.Error()))
 		}
 	}
 	if len(manifests) == 0 {

@@ -99,13 +99,13 @@ func parse(setting *corev1.ConfigMap) (document.Fields, error) {
 	if len(setting.Data) == 0 {
 		return nil, fmt.Errorf("it is empty, and needs the key %s", descKey)
 	}
-	switch documents, err := document.Split(setting.Data[specKey]); {
+	switch documents, err := document.All([]byte(setting.Data[specKey])); {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", specKey, err)
 	case len(documents) > 1:
 		return nil, fmt.Errorf("%s holds %d YAML documents, and must be one", specKey, len(documents))
 	case len(documents) == 1:
-		return documents[0], nil
+		return documents[0].Fields()
 	default:
 		return document.Fields{}, nil
 	}

@@ -48,6 +48,8 @@ type Wish struct {
 
 	// Hold keeps all that the feature has here and the wish does not name: objects, fences and labels.
 	Hold bool
+	// Keep names objects that stay just as they stand. None is a policy.
+	Keep map[Ref]bool
 
 	Problems []Problem
 	Notices  []Notice

@@ -64,7 +64,8 @@ func (p *planner) diff() []*step {
 	for _, owned := range p.Ours {
 		// What stays of a held feature's policies was decided when they were composed.
 		feature := owned.Feature()
-		held := p.wish(feature).Hold && !owned.Kind.IsPolicy()
+		wish := p.wish(feature)
+		held := wish.Hold && !owned.Kind.IsPolicy() || wish.Keep[owned.Ref()]
 		if !held && !wantedRefs[owned.Ref()] {
 			steps = appendStep(steps, p.remove(owned, feature))
 		}

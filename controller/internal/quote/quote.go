@@ -1,0 +1,49 @@
+// Package quote puts other people's text into messages and commands, so that it stays text.
+package quote
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Text spells out whatever a terminal would act on instead of showing: control characters, and marks that reorder or
+// hide text. Bytes that are not UTF-8 become U+FFFD. Applying it again changes nothing.
+func Text(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// Plain reports whether a name is one word to every shell, and no flag to a program.
+func Plain(name string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._:"
+	return name != "" && name[0] != '-' && strings.Trim(name, allowed) == ""
+}
+
+// Name gives a name for a sentence. One that is not plain is quoted, so that it cannot pass for part of the sentence.
+func Name(name string) string {
+	if Plain(name) {
+		return name
+	}
+	return strconv.Quote(name)
+}
+
+// Command puts names into a command for someone to run. A name that is not plain becomes NAME. Quotes would not do:
+// shells read them differently, and a message may be cut short between two.
+func Command(format string, names ...string) string {
+	words := make([]any, len(names))
+	for i, name := range names {
+		if words[i] = name; !Plain(name) {
+			words[i] = "NAME"
+		}
+	}
+	return fmt.Sprintf(format, words...)
+}

@@ -2,9 +2,11 @@ package report
 
 import (
 	"fmt"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"hedgerow.dev/hedgerow/controller/internal/document"
 	"hedgerow.dev/hedgerow/controller/internal/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
@@ -18,15 +20,23 @@ type Referral struct {
 }
 
 // Hopeless reports whether a failure is the API server's verdict on a pod setting, which only an edit can change.
+// Admission refuses with the same codes, and may think again; and no edit helps a copy that is on its way out.
 func Hopeless(failure plan.Failure) bool {
-	return failure.Kind == model.PodDefault && (apierrors.IsInvalid(failure.Err) || apierrors.IsBadRequest(failure.Err))
+	return failure.Kind == model.PodDefault && failure.After != nil && failure.After.GetDeletionTimestamp() == nil &&
+		(apierrors.IsInvalid(failure.Err) || apierrors.IsBadRequest(failure.Err)) && !byAdmission(failure.Err)
+}
+
+// byAdmission recognises the words in which the API server passes on a policy's refusal, and a webhook's.
+func byAdmission(err error) bool {
+	text := err.Error()
+	return strings.Contains(text, "ValidatingAdmissionPolicy '") || strings.Contains(text, `admission webhook "`)
 }
 
 func rejection(failure plan.Failure) model.Problem {
 	return model.Problem{
 		Feature: failure.Feature, Reason: model.InvalidPodSetting, Warning: true,
 		Message: fmt.Sprintf("the API server refuses the pod setting %s: %v; its copies stay as they are until "+
-			"it is corrected", failure.Ref().Name, failure.Err),
+			"it is corrected", failure.Ref().Name, document.Printable(failure.Err.Error())),
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 )
 
 const (
@@ -179,18 +181,10 @@ func (m *measure) walk(n, via *yaml.Node, depth int) *Error {
 	return nil
 }
 
-// Printable cuts a message that repeats someone's text short, and escapes all in it that does not print.
+// Printable escapes and shortens a message that repeats someone's text.
 func Printable(message string) string {
-	var safe strings.Builder
-	for _, r := range message {
-		if safe.Len() >= maxCause {
-			return safe.String() + "..."
-		}
-		if strconv.IsPrint(r) {
-			safe.WriteRune(r)
-		} else {
-			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
+	if message = quote.Text(message); len(message) > maxCause {
+		return strings.ToValidUTF8(message[:maxCause], "") + "..."
 	}
-	return safe.String()
+	return message
 }

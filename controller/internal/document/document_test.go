@@ -126,7 +126,7 @@ func FuzzRead(f *testing.F) {
 func wantPrintable(t *testing.T, err error) {
 	t.Helper()
 	if err != nil && (len(err.Error()) > 2*maxCause ||
-		strings.ContainsFunc(err.Error(), func(r rune) bool { return !strconv.IsPrint(r) })) {
+		strings.ContainsFunc(err.Error(), func(r rune) bool { return !strconv.IsGraphic(r) })) {
 		t.Errorf("the error is long, or does not print: %q", err)
 	}
 }

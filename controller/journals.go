@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/report"
 )
 
@@ -13,6 +14,10 @@ import (
 type journals struct {
 	mu     sync.Mutex
 	byName map[string]*report.Journal
+	// judging is held by the worker that is adding to a journal's verdicts.
+	judging sync.Mutex
+	// memo is what the plans of all namespaces share.
+	memo model.Memo
 }
 
 func (j *journals) of(name string) *report.Journal {

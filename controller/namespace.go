@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"hedgerow.dev/hedgerow/controller/internal/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -30,8 +30,9 @@ func (t *term) syncNamespace(ctx context.Context, name string) error {
 
 	journal := t.journals.of(name)
 	reading := t.readers.Begin(t.store, name)
-	view := model.View{Environment: env, Cluster: reading, Now: start, Grace: fenceGrace}
-	outcome := plan.Converge(ctx, view, name, t.serve(name, journal))
+	server := t.serve(name, journal)
+	view := model.View{Environment: env, Cluster: reading, Now: start, Grace: fenceGrace, Memo: &t.journals.memo}
+	outcome := t.converge(ctx, view, server)
 	reading.Done()
 	if latest := t.env.Load(); latest != env && len(outcome.Done) > 0 && !plan.Compare(env, latest).None() {
 		// The config changed meanwhile, and a namespace that this sync has only just created was not woken for that.
@@ -44,9 +45,7 @@ func (t *term) syncNamespace(ctx context.Context, name string) error {
 		return errors.Join(failures...)
 	}
 
-	for _, repair := range journal.Record(outcome, time.Now()) {
-		t.metrics.ObserveDrift(repair.Kind.String())
-	}
+	journal.Record(outcome)
 	contests, lapse := journal.Contests(start)
 	outcome.Problems = append(outcome.Problems, contests...)
 	for _, referral := range t.referrals.to(name) {
@@ -60,9 +59,37 @@ func (t *term) syncNamespace(ctx context.Context, name string) error {
 	t.tellSources(ctx, outcome)
 	// An outcome that was overtaken says nothing true of the namespace; the next one will.
 	if !outcome.Pending && !slices.ContainsFunc(failures, kube.Stale) {
-		failures = append(failures, t.report(ctx, outcome, journal))
+		failures = append(failures, t.report(ctx, outcome, server))
 	}
 	return errors.Join(failures...)
+}
+
+// converge makes the writes, and only then judges others' policies. One worker at a time does that, for a few
+// milliseconds, so that it cannot keep the others from their walls. What is left brings the key again.
+func (t *term) converge(ctx context.Context, view model.View, server *namespaceServer) plan.Outcome {
+	verdicts := &server.journal.Verdicts
+	view.Verdicts, verdicts.Due, verdicts.Allowance = verdicts, false, 0
+	outcome := plan.Converge(ctx, view, server.name, server)
+	if !outcome.Unjudged {
+		verdicts.ByPolicy = nil
+		return outcome
+	}
+	if verdicts.Due = true; t.journals.judging.TryLock() {
+		defer t.journals.judging.Unlock()
+		verdicts.Allowance = plan.SyncAllowance
+	}
+	if outcome.Continue(ctx, view, server.name, server); outcome.Unjudged {
+		t.namespaces.AddAfter(server.name, queue.Report, judgingPause(verdicts))
+	}
+	return outcome
+}
+
+// judgingPause is longer for a sync that did not get its turn, since coming again costs two plans.
+func judgingPause(verdicts *model.Verdicts) time.Duration {
+	if verdicts.Allowance < 0 {
+		return 10 * time.Millisecond
+	}
+	return wait.Jitter(100*time.Millisecond, 2)
 }
 
 // retriable gives the failures that the queue's backoff is the answer to.
@@ -74,35 +101,6 @@ func retriable(outcome plan.Outcome) []error {
 		}
 	}
 	return failures
-}
-
-// namespaceServer is the plan.Server of one sync.
-type namespaceServer struct {
-	*writer
-	term     *term
-	name     string
-	newcomer bool
-	journal  *report.Journal
-}
-
-func (t *term) serve(name string, journal *report.Journal) namespaceServer {
-	namespace, exists := t.store.Get(model.Ref{Kind: model.Namespace, Name: name}).(*corev1.Namespace)
-	return namespaceServer{
-		writer: t.writer, term: t, name: name, newcomer: !exists || plan.Unserved(namespace), journal: journal,
-	}
-}
-
-// Write puts off the repair of an object that someone keeps undoing, and tells the lull of the rest.
-func (s namespaceServer) Write(ctx context.Context, change model.Change) (model.Object, error) {
-	if wait := s.journal.Respite(change, time.Now()); wait > 0 {
-		s.term.namespaces.AddAfter(s.name, queue.Urgent, wait)
-		return nil, report.ErrContested
-	}
-	stored, err := s.writer.Write(ctx, change)
-	if err == nil {
-		s.term.lull.wrote(s.name, s.newcomer)
-	}
-	return stored, err
 }
 
 func (t *term) forget(name string) {

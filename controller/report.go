@@ -3,7 +3,9 @@ package controller
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,35 +18,53 @@ import (
 )
 
 // report sets the conditions, the metrics and the Events, unless other namespaces wait for their policies.
-func (t *term) report(ctx context.Context, outcome plan.Outcome, journal *report.Journal) error {
-	namespace, now := outcome.Namespace, time.Now()
+func (t *term) report(ctx context.Context, outcome plan.Outcome, server *namespaceServer) error {
+	namespace, journal, now := outcome.Namespace, server.journal, time.Now()
 	problems := report.Problems(outcome)
 	conditions := report.Conditions(outcome.Plan, problems, now)
-	t.metrics.SetNamespace(namespace.Name, t.gauge(outcome.Plan, problems))
+	// While work is left, only Fenced is told, since pods may wait for it. A tenant could keep that up to hide a problem.
+	unfinished := outcome.Deferred || outcome.Unjudged
+	if unfinished {
+		journal.Due = cmp.Or(journal.Due, now)
+	}
+	early := unfinished && len(outcome.Failed) == 0 && now.Sub(journal.Due) < longestDeferral
+	if early {
+		conditions = report.Keep(namespace, conditions, labels.ConditionReady, labels.ConditionWarning)
+	} else if t.metrics.SetNamespace(namespace.Name, t.gauge(outcome.Plan, problems)); outcome.Deferred &&
+		!slices.ContainsFunc(problems, func(p model.Problem) bool { return !p.Warning }) {
+		conditions = report.Keep(namespace, conditions, labels.ConditionReady)
+	}
 
 	changed := report.Differ(namespace, conditions, labels.ConditionReady, labels.ConditionWarning, labels.ConditionFenced)
 	// A failure is told at once: to come again for the report would be to try the write again too.
-	if (changed || journal.Pending()) && len(outcome.Failed) == 0 {
+	if (changed || journal.Pending() && !early) && len(outcome.Failed) == 0 {
 		journal.Due = cmp.Or(journal.Due, now)
 		pressing := report.Differ(namespace, conditions, labels.ConditionFenced)
 		if t.lull.postpone(namespace.Name, parked{since: journal.Due, pressing: pressing}) {
 			return nil
 		}
 	}
-	journal.Due = time.Time{}
-
 	if changed {
 		after := &corev1.Namespace{ObjectMeta: namespace.ObjectMeta, Status: corev1.NamespaceStatus{Conditions: conditions}}
 		change := model.Change{Verb: model.Report, Kind: model.Namespace, Before: namespace, After: after}
-		if _, err := t.writer.Write(ctx, change); err != nil {
+		if _, err := server.Write(ctx, change); errors.Is(err, report.ErrContested) {
+			return nil
+		} else if err != nil {
 			return fmt.Errorf("set the conditions: %w", err)
 		}
 	}
+	if early {
+		return nil
+	}
+	journal.Due = time.Time{}
 	for _, note := range journal.Drain(outcome.Plan, problems) {
 		t.events.emit(ctx, model.Namespace, namespace, note)
 	}
-	if !outcome.Involved {
+	// The journal outlasts the last write a little, so that a fight over a forged label meets its backoff too.
+	if !outcome.Involved && journal.Quiet(now) {
 		t.forget(namespace.Name)
+	} else if !outcome.Involved {
+		t.metrics.ForgetNamespace(namespace.Name)
 	}
 	return nil
 }

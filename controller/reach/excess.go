@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"iter"
 	"net/netip"
 	"slices"
 
@@ -13,8 +14,10 @@ import (
 
 const (
 	// excessBudget bounds one call of Excess to a fraction of a second, however the policy is built.
-	excessBudget selector.Budget = 500_000
-	maxOpenings  int             = 64
+	excessBudget = 500_000
+	maxOpenings  = 64
+	// bytesPerUnit prices the reading of a policy.
+	bytesPerUnit = 4
 )
 
 // A connection has three label sets. With a prefix on the keys of each they become one, so that a single question
@@ -36,40 +39,63 @@ func Excess(
 	policy *networkingv1.NetworkPolicy, pods metav1.LabelSelector, direction networkingv1.PolicyType,
 	baseline []*networkingv1.NetworkPolicy,
 ) []Opening {
-	p := parse(policy)
-	rules := p.side(direction).rules
-	if len(rules) == 0 || !selector.Overlap(pods, p.pods) {
-		return nil
-	}
-	c := newComparison(selector.And(pods, p.pods), direction, baseline)
-	if len(c.subjects) == 0 {
-		return nil
-	}
 	var openings []Opening
-	for i := range rules {
-		r := &rules[i]
-		for j := 0; j < len(r.peers) && len(r.ports) > 0; j++ {
-			beyond := c.uncovered(&r.peers[j], r.ports)
-			if len(beyond) == 0 {
-				continue
-			}
-			openings = append(openings, Opening{
-				Rule: i, Direction: direction, Ports: r.describePorts(beyond), Peer: r.peers[j].String(),
-				Unproven: c.budget < 0,
-			})
-			if len(openings) == maxOpenings {
-				return openings
-			}
+	for opening := range NewBaseline(baseline).Compare(policy, pods, direction, new(excessBudget)) {
+		if openings = append(openings, opening); len(openings) == maxOpenings {
+			break
 		}
 	}
 	return openings
+}
+
+// Baseline is the policies of one namespace, read once for many comparisons.
+type Baseline struct{ policies []*policy }
+
+// NewBaseline reads the policies, which must not change afterwards.
+func NewBaseline(policies []*networkingv1.NetworkPolicy) *Baseline {
+	b := &Baseline{}
+	for _, np := range policies {
+		b.policies = append(b.policies, parse(np))
+	}
+	return b
+}
+
+// Compare is [Excess], but finds each opening only when it is asked for, and takes its work from a budget that several
+// calls can share. A unit is about one key, port or peer looked at. Once the budget is below zero, all is Unproven.
+func (b *Baseline) Compare(
+	policy *networkingv1.NetworkPolicy, pods metav1.LabelSelector, direction networkingv1.PolicyType, budget *int,
+) iter.Seq[Opening] {
+	return func(yield func(Opening) bool) {
+		*budget -= 1 + policy.Spec.Size()/bytesPerUnit
+		p := parse(policy)
+		rules := p.side(direction).rules
+		if len(rules) == 0 || !selector.Overlap(pods, p.pods) {
+			return
+		}
+		c := b.newComparison(selector.And(pods, p.pods), direction, (*selector.Budget)(budget))
+		if len(c.subjects) == 0 {
+			return
+		}
+		for i := range rules {
+			r := &rules[i]
+			for j := 0; j < len(r.peers) && len(r.ports) > 0; j++ {
+				beyond := c.uncovered(&r.peers[j], r.ports)
+				if len(beyond) > 0 && !yield(Opening{
+					Rule: i, Direction: direction, Ports: r.describePorts(beyond), Peer: r.peers[j].String(),
+					Unproven: *budget < 0,
+				}) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // A comparison is a baseline, made ready to be asked about some pods in one direction.
 type comparison struct {
 	subjects []metav1.LabelSelector // their union is the pods in question that the baseline isolates
 	grants   []*grant
-	budget   selector.Budget
+	budget   *selector.Budget
 }
 
 // A grant is one peer of one baseline rule.
@@ -79,13 +105,17 @@ type grant struct {
 	labels metav1.LabelSelector // the pods that it is for and, for a peer of pods, that peer
 }
 
-func newComparison(
-	pods metav1.LabelSelector, direction networkingv1.PolicyType, baseline []*networkingv1.NetworkPolicy,
+func (b *Baseline) newComparison(
+	pods metav1.LabelSelector, direction networkingv1.PolicyType, budget *selector.Budget,
 ) *comparison {
-	c := &comparison{budget: excessBudget}
-	for _, np := range baseline {
-		p := parse(np)
+	c, size := &comparison{budget: budget}, 1+pods.Size()/(4*bytesPerUnit)
+	for _, p := range b.policies {
 		s := p.side(direction)
+		if s.isolates && !budget.Spend(size) {
+			// The policies that are left may isolate any of the pods.
+			c.subjects = append(c.subjects, prefixed(ownPod, pods))
+			break
+		}
 		if !s.isolates || !selector.Overlap(pods, p.pods) {
 			continue
 		}
@@ -95,6 +125,7 @@ func newComparison(
 		}
 		own := prefixed(ownPod, p.pods)
 		for _, r := range s.rules {
+			budget.Spend(len(r.peers))
 			for i := range r.peers {
 				c.grants = append(c.grants, &grant{&r.peers[i], r.ports, join(own, r.peers[i].labels())})
 			}

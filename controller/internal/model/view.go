@@ -111,6 +111,10 @@ type View struct {
 	Now     time.Time
 	// Grace is how long a new fence may stand before pods are read only to warn of it. The commands give none.
 	Grace time.Duration
+	// Memo, unless nil, saves parsing an object again for each namespace and plan.
+	Memo *Memo
+	// Verdicts, unless nil, has others' policies judged only after the writes, and a little at a time.
+	Verdicts *Verdicts
 	// Answers holds the live reads that an earlier plan asked for. They are void once anything has been written.
 	Answers map[Read]Answer
 }

@@ -144,18 +144,24 @@ func TestGlassOpensOtherPeoplesWalls(t *testing.T) {
 
 func TestReopeningAfterAPauseIsNoDrift(t *testing.T) {
 	w, journal := walled(t), report.NewJournal()
+	var repairs []model.Change
+	w.afterOne = func(change model.Change) {
+		if journal.Wrote(change, w.now) {
+			repairs = append(repairs, change)
+		}
+	}
 	w.openFor(time.Hour)
-	journal.Record(w.sync(), w.now)
+	journal.Record(w.sync())
 	w.annotate(here, labels.Paused, "true")
 	w.unannotate(labels.OpenUntil)
 	outcome := w.sync()
-	journal.Record(outcome, w.now)
+	journal.Record(outcome)
 	if notes := journal.Drain(outcome.Plan, nil); len(notes) != 1 || notes[0].Reason != model.Closed {
 		t.Errorf("the Events are %v, want Closed", notes)
 	}
 	w.unannotate(labels.Paused)
 	w.openFor(time.Hour)
-	if repairs := journal.Record(w.sync(), w.now); len(repairs) > 0 {
+	if w.sync(); len(repairs) > 0 {
 		t.Errorf("these count as repairs: %v", repairs)
 	}
 }

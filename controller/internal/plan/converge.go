@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/labels"
 )
 
 // maxRounds is far more than the longest way to any state takes.
@@ -15,6 +16,9 @@ var (
 	errAltered   = errors.New("the API server stored something else than was sent; look for a mutating admission webhook")
 	errUnsettled = errors.New("it does not stay as written; look for an admission webhook or a controller that changes it")
 )
+
+// ErrDeferred is what a Server answers to put a change off to a later sync.
+var ErrDeferred = errors.New("more pressing work goes first")
 
 // Reader answers live reads.
 type Reader interface {
@@ -34,6 +38,16 @@ type Outcome struct {
 	Plan
 	Done   []model.Change
 	Failed []Failure
+	// Deferred means that the Server put some of the changes off.
+	Deferred bool
+
+	failed map[attempt]bool
+}
+
+// attempt is one feature's work on one object.
+type attempt struct {
+	model.Ref
+	feature labels.Feature
 }
 
 // Failure is a change that was tried in vain.
@@ -63,44 +77,49 @@ func Answered(ctx context.Context, view model.View, name string, reader Reader) 
 
 // Converge plans and writes until nothing is left that can be done. It tries a change that fails only once.
 func Converge(ctx context.Context, view model.View, name string, server Server) Outcome {
-	var outcome Outcome
+	outcome := Outcome{failed: map[attempt]bool{}}
+	outcome.Continue(ctx, view, name, server)
+	return outcome
+}
+
+// Continue goes on converging, under a view that may have changed.
+func (o *Outcome) Continue(ctx context.Context, view model.View, name string, server Server) {
 	for range maxRounds {
-		outcome.Plan = Answered(ctx, view, name, server)
-		if !outcome.carryOut(ctx, server) {
-			return outcome
+		o.Plan = Answered(ctx, view, name, server)
+		if !o.carryOut(ctx, server) {
+			return
 		}
 	}
-	outcome.Failed = append(outcome.Failed, Failure{Change: outcome.Done[len(outcome.Done)-1], Err: errUnsettled})
-	return outcome
+	o.Failed = append(o.Failed, Failure{Change: o.Done[len(o.Done)-1], Err: errUnsettled})
 }
 
 // carryOut makes the plan's changes in order, and reports whether it made any. An object is written once: a second
 // change of it was planned on a version that is gone, and is left to the next plan.
 func (o *Outcome) carryOut(ctx context.Context, server Server) bool {
+	o.Deferred = false
 	done := make([]bool, len(o.Changes))
 	written := map[model.Ref]bool{}
 	for i, change := range o.Changes {
 		waits := slices.ContainsFunc(change.Needs, func(j int) bool { return !done[j] })
-		if waits || written[change.Ref()] || o.failed(change) {
+		if waits || written[change.Ref()] || o.failed[attempt{change.Ref(), change.Feature}] {
 			continue
 		}
 		stored, err := server.Write(ctx, change)
+		if errors.Is(err, ErrDeferred) {
+			o.Deferred = true
+			continue
+		}
 		if err == nil && (change.Verb == model.Create || change.Verb == model.Update) &&
 			change.Kind.Info().Ownership != model.NotOwned && !model.SameContent(stored, change.After) {
 			err = errAltered
 		}
 		if err != nil {
 			o.Failed = append(o.Failed, Failure{Change: change, Err: err})
+			o.failed[attempt{change.Ref(), change.Feature}] = true
 			continue
 		}
 		done[i], written[change.Ref()] = true, true
 		o.Done = append(o.Done, change)
 	}
 	return len(written) > 0
-}
-
-func (o *Outcome) failed(change model.Change) bool {
-	return slices.ContainsFunc(o.Failed, func(f Failure) bool {
-		return f.Ref() == change.Ref() && f.Feature == change.Feature
-	})
 }

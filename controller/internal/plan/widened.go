@@ -12,40 +12,102 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
-	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/labels"
 )
 
 // overlapPoll is how often pods are read again while only they can tell whether a policy opens a fence.
 const overlapPoll = 30 * time.Second
 
+// mostNamed is how many policies a message names.
+const mostNamed = 5
+
 // reportWideners names other people's policies that admit more than hedgerow's. They are never edited or deleted.
 func (p *planner) reportWideners() {
-	for _, obj := range p.in.Here(model.NetworkPolicy) {
-		if p.have(model.RefTo(model.NetworkPolicy, obj)) != nil {
-			continue
+	others := p.othersPolicies()
+	if memory := p.in.Verdicts; len(others) == 0 || memory != nil && !memory.Due {
+		p.Unjudged = len(others) > 0
+		return
+	}
+	j := p.newJudge()
+	var unsettled []*networkingv1.NetworkPolicy
+	for _, foreign := range others {
+		verdict := j.verdict(foreign)
+		if verdict.Walls != "" {
+			p.wish(labels.FeatureTenant).Warn(model.IsolationWidened,
+				"NetworkPolicy %s admits more than the tenant's: %s; narrow or delete it, or add the rule to the config",
+				foreign.Name, verdict.Walls)
 		}
-		foreign := obj.(*networkingv1.NetworkPolicy)
-		p.reportWiderThanTenant(foreign)
 		for _, fence := range p.fences {
-			p.reportWiderThanFence(foreign, fence)
+			if openings := verdict.Fences[fence.Name]; openings != "" && p.reachesBehind(foreign.Spec.PodSelector, fence) {
+				p.reportWiderThanFence(foreign, fence, openings)
+			}
+		}
+		if verdict.Unsettled {
+			unsettled = append(unsettled, foreign)
+		}
+	}
+	p.reportNotJudged(unsettled)
+}
+
+// othersPolicies gives those that are not hedgerow's, where there are walls or fences for them to open.
+func (p *planner) othersPolicies() []*networkingv1.NetworkPolicy {
+	var others []*networkingv1.NetworkPolicy
+	for _, obj := range p.in.Here(model.NetworkPolicy) {
+		if _, ours := model.Owner(model.NetworkPolicy, obj); !ours {
+			others = append(others, obj.(*networkingv1.NetworkPolicy))
+		}
+	}
+	if len(p.fences) == 0 && !p.wish(labels.FeatureTenant).Names(model.NetworkPolicy, model.TenantIngress) {
+		return nil
+	}
+	return others
+}
+
+// reportNotJudged warns of the policies that are past a limit. One that may open a fence fails Ready too, as it would
+// if it were known to.
+func (p *planner) reportNotJudged(policies []*networkingv1.NetworkPolicy) {
+	if len(policies) == 0 {
+		return
+	}
+	p.Problems = append(p.Problems, model.Problem{Reason: model.NotJudged, Warning: true, Message: fmt.Sprintf(
+		"it is not known what %s opens, because that is past a limit on the work of comparing, or on size (%s); "+
+			"make the policies here smaller or fewer", namePolicies(policies), model.Limits)})
+	for _, fence := range p.fences {
+		wish := p.wish(fence.Feature)
+		suspects := slices.DeleteFunc(slices.Clone(policies), func(policy *networkingv1.NetworkPolicy) bool {
+			return tolerates(wish, policy) || !model.Governs(policy, model.Ingress) ||
+				!model.Oversized(policy) && !p.reachesBehind(policy.Spec.PodSelector, fence)
+		})
+		if len(suspects) > 0 {
+			wish.Fail(model.NotJudged, "%s was not judged, and may open the protected pods; make it smaller, or delete it",
+				namePolicies(suspects))
 		}
 	}
 }
 
-func (p *planner) reportWiderThanFence(foreign *networkingv1.NetworkPolicy, fence model.AppliedFence) {
-	pods := model.Selecting(fence.Pods)
-	openings := reach.Excess(foreign, pods, model.Ingress, p.policies())
-	if len(openings) == 0 || !p.reachesBehind(foreign.Spec.PodSelector, fence) {
-		return
+func namePolicies(policies []*networkingv1.NetworkPolicy) string {
+	var names []string
+	for _, policy := range policies[:min(len(policies), mostNamed)] {
+		names = append(names, policy.Name)
 	}
-	wish := p.wish(fence.Feature)
-	finding := fmt.Sprintf("NetworkPolicy %s opens the protected pods %s further: %s",
-		foreign.Name, selector.String(pods), describe(openings))
-	if slices.ContainsFunc(wish.Tolerate, func(pattern string) bool {
+	if more := len(policies) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("or any of %d more", more))
+	}
+	return "NetworkPolicy " + strings.Join(names, ", ")
+}
+
+func tolerates(wish *model.Wish, foreign *networkingv1.NetworkPolicy) bool {
+	return slices.ContainsFunc(wish.Tolerate, func(pattern string) bool {
 		matched, _ := path.Match(pattern, foreign.Name) // The config refuses a malformed pattern.
 		return matched
-	}) {
+	})
+}
+
+func (p *planner) reportWiderThanFence(foreign *networkingv1.NetworkPolicy, fence model.AppliedFence, openings string) {
+	wish := p.wish(fence.Feature)
+	finding := fmt.Sprintf("NetworkPolicy %s opens the protected pods %s further: %s",
+		foreign.Name, selector.String(model.Selecting(fence.Pods)), openings)
+	if tolerates(wish, foreign) {
 		wish.Warn(model.FenceWidened, "%s; the config tolerates that", finding)
 		return
 	}
@@ -56,6 +118,9 @@ func (p *planner) reportWiderThanFence(foreign *networkingv1.NetworkPolicy, fenc
 // both labels. So a selector that asks for other labels than the fence's counts only while such a pod exists.
 func (p *planner) reachesBehind(pods metav1.LabelSelector, fence model.AppliedFence) bool {
 	onlyFenced := model.Selecting(fence.Pods)
+	if !selector.Overlap(pods, onlyFenced) {
+		return false
+	}
 	values := fence.Pods.Values
 	if len(values) == 0 {
 		values = []string{""}
@@ -96,34 +161,4 @@ func remedy(foreign *networkingv1.NetworkPolicy, fence model.AppliedFence) strin
 		return advice + ", or list the policy under the stack's tolerate"
 	}
 	return advice + ", or admit the same peers under notebooks.from in the config"
-}
-
-func (p *planner) reportWiderThanTenant(foreign *networkingv1.NetworkPolicy) {
-	baseline := p.policies()
-	var openings []reach.Opening
-	for _, wall := range baseline {
-		if wall.Name == model.TenantIngress || wall.Name == model.TenantEgress {
-			openings = append(openings, reach.Excess(foreign, wall.Spec.PodSelector, wall.Spec.PolicyTypes[0], baseline)...)
-		}
-	}
-	if len(openings) > 0 {
-		p.wish(labels.FeatureTenant).Warn(model.IsolationWidened,
-			"NetworkPolicy %s admits more than the tenant's: %s; narrow or delete it, or add the rule to the config",
-			foreign.Name, describe(openings))
-	}
-}
-
-// describe lists the first few openings.
-func describe(openings []reach.Opening) string {
-	const most = 3
-	var phrases []string
-	for _, opening := range openings {
-		if phrase := opening.String(); !slices.Contains(phrases, phrase) {
-			phrases = append(phrases, phrase)
-		}
-	}
-	if len(phrases) > most {
-		phrases = append(phrases[:most], "and more")
-	}
-	return strings.Join(phrases, ", ")
 }

@@ -98,6 +98,21 @@ func Differ(namespace *corev1.Namespace, conditions []corev1.NamespaceCondition,
 	})
 }
 
+// Keep gives the conditions with those of some types as the Namespace has them, if it does.
+func Keep(
+	namespace *corev1.Namespace, conditions []corev1.NamespaceCondition, types ...string,
+) []corev1.NamespaceCondition {
+	conditions = slices.DeleteFunc(conditions, func(c corev1.NamespaceCondition) bool {
+		return slices.Contains(types, string(c.Type))
+	})
+	for _, conditionType := range types {
+		if old, ok := model.Condition(namespace, conditionType); ok {
+			conditions = append(conditions, old)
+		}
+	}
+	return conditions
+}
+
 func divide(problems []model.Problem) (failures, warnings []model.Problem) {
 	for _, problem := range problems {
 		if problem.Warning {

@@ -3,7 +3,9 @@ package report
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -21,9 +23,25 @@ const (
 // ErrContested is why a repair is put off.
 var ErrContested = errors.New("someone keeps undoing it, so each repair waits longer than the last")
 
-// contest counts the repairs of one object.
+// subject is what can be fought over: an object, or a Namespace's conditions.
+type subject struct {
+	model.Ref
+	conditions bool
+}
+
+func subjectOf(change model.Change) subject {
+	return subject{change.Ref(), change.Verb == model.Report}
+}
+
+func (s subject) String() string {
+	if s.conditions {
+		return "the conditions of " + s.Ref.String()
+	}
+	return s.Ref.String()
+}
+
+// contest counts the repairs of one subject.
 type contest struct {
-	ref     model.Ref
 	repairs int
 	last    time.Time
 }
@@ -38,44 +56,37 @@ func (c contest) pause() time.Duration {
 // Respite gives how long a change must still wait, if it is yet another repair of an object that someone keeps undoing.
 // Two controllers that each answer the other at once would write for ever, as fast as the API server lets them.
 func (j *Journal) Respite(change model.Change, now time.Time) time.Duration {
-	i := slices.IndexFunc(j.contests, func(c contest) bool { return c.ref == change.Ref() })
-	if i < 0 || j.contests[i].pause() == 0 || !j.undoes(change) {
+	c := j.contests[subjectOf(change)]
+	if c.pause() == 0 || !j.drift.undoes(change) {
 		return 0
 	}
-	return max(0, j.contests[i].last.Add(j.contests[i].pause()).Sub(now))
+	return max(0, c.last.Add(c.pause()).Sub(now))
 }
 
-// undoes reports whether a change puts back what hedgerow has written before. Labels count too: a GitOps tool that
-// owns the Namespace is the likeliest opponent.
-func (j *Journal) undoes(change model.Change) bool {
-	if change.Kind == model.Namespace && change.Verb == model.Patch {
-		return j.labelled == j.digestLabels(change.After) && j.labelled != j.digestLabels(change.Before)
+func (j *Journal) contested(change model.Change, now time.Time) {
+	if j.contests == nil {
+		j.contests = map[subject]contest{}
 	}
-	return j.repairs(change)
-}
-
-func (j *Journal) contested(ref model.Ref, now time.Time) {
-	i := slices.IndexFunc(j.contests, func(c contest) bool { return c.ref == ref })
-	if i < 0 {
-		i, j.contests = len(j.contests), append(j.contests, contest{ref: ref})
-	}
-	j.contests[i].repairs++
-	j.contests[i].last = now
+	j.contests[subjectOf(change)] = contest{repairs: j.contests[subjectOf(change)].repairs + 1, last: now}
 }
 
 // Contests gives a warning for each object that someone keeps undoing, and how soon the first of them may lapse.
 func (j *Journal) Contests(now time.Time) (problems []model.Problem, lapse time.Duration) {
-	j.contests = slices.DeleteFunc(j.contests, func(c contest) bool { return now.Sub(c.last) >= truce })
-	for _, c := range j.contests {
+	maps.DeleteFunc(j.contests, func(_ subject, c contest) bool { return now.Sub(c.last) >= truce })
+	for about, c := range j.contests {
 		if c.repairs < promptRepairs {
 			continue
 		}
 		problems = append(problems, model.Problem{Reason: model.DriftLoop, Warning: true, Message: fmt.Sprintf(
 			"someone keeps undoing hedgerow's work on %s, so its repairs are slowed; find them in its managedFields or "+
-				"the audit log, and make them leave it alone", c.ref)})
+				"the audit log, and make them leave it alone", about)})
 		if left := truce - now.Sub(c.last); lapse == 0 || left < lapse {
 			lapse = left
 		}
 	}
+	slices.SortFunc(problems, func(a, b model.Problem) int { return strings.Compare(a.Message, b.Message) })
 	return problems, lapse
 }
+
+// Quiet reports whether nothing has been written for long enough that a fight would be forgotten.
+func (j *Journal) Quiet(now time.Time) bool { return now.Sub(j.lastWrite) >= truce }

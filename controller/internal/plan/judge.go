@@ -1,0 +1,124 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"slices"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/reach"
+)
+
+// The work that judging may take, in the units of reach.Baseline.Compare. An ordinary policy takes a few hundred.
+const (
+	policyBudget    = 500_000
+	namespaceBudget = 5_000_000
+	// SyncAllowance is a few milliseconds of it, after which a sync begins no further policy.
+	SyncAllowance = 50_000
+)
+
+// judge compares others' policies with those that will stand, in order of name and within the budgets. The verdicts do
+// not depend on how the work was spread over syncs, so the daemon and the commands agree.
+type judge struct {
+	*planner
+	own      []*networkingv1.NetworkPolicy
+	baseline *reach.Baseline // made when it is first needed
+	memory   *model.Verdicts
+	earlier  map[model.Version]model.Verdict
+	spent    int
+}
+
+func (p *planner) newJudge() *judge {
+	j := &judge{planner: p, own: p.policies(), memory: p.in.Verdicts}
+	if j.memory == nil {
+		j.memory = &model.Verdicts{Allowance: 2 * namespaceBudget}
+		// The daemon would have only stubs.
+		if model.Crowded(p.in.Here(model.NetworkPolicy)) {
+			j.spent = namespaceBudget
+		}
+	} else if digest := digestOf(j.own); digest == j.memory.Baseline {
+		j.earlier = j.memory.ByPolicy
+	} else {
+		j.memory.Baseline = digest
+	}
+	j.memory.ByPolicy = map[model.Version]model.Verdict{}
+	return j
+}
+
+func digestOf(policies []*networkingv1.NetworkPolicy) (digest [sha256.Size]byte) {
+	hash := sha256.New()
+	for _, policy := range policies {
+		spec, _ := policy.Spec.Marshal() // It cannot fail.
+		hash.Write([]byte(policy.Name + "\x00"))
+		hash.Write(spec)
+	}
+	hash.Sum(digest[:0])
+	return digest
+}
+
+func (j *judge) verdict(foreign *networkingv1.NetworkPolicy) model.Verdict {
+	if model.IsStub(foreign) || j.spent >= namespaceBudget {
+		return model.Verdict{Unsettled: true}
+	}
+	version := model.Version{UID: foreign.UID, ResourceVersion: foreign.ResourceVersion}
+	verdict, known := j.earlier[version]
+	if !known {
+		if j.memory.Allowance <= 0 {
+			j.Unjudged = true
+			return model.Verdict{Unsettled: true}
+		}
+		verdict = j.compare(foreign)
+		j.memory.Allowance -= verdict.Cost
+	}
+	j.memory.ByPolicy[version] = verdict
+	j.spent += verdict.Cost
+	return verdict
+}
+
+func (j *judge) compare(foreign *networkingv1.NetworkPolicy) model.Verdict {
+	if model.Oversized(foreign) {
+		return model.Verdict{Unsettled: true}
+	}
+	if j.baseline == nil {
+		j.baseline = reach.NewBaseline(j.own)
+	}
+	verdict, budget := model.Verdict{Fences: map[string]string{}}, policyBudget
+	excess := func(phrases []string, pods metav1.LabelSelector, direction networkingv1.PolicyType) []string {
+		for opening := range j.baseline.Compare(foreign, pods, direction, &budget) {
+			if verdict.Unsettled = verdict.Unsettled || opening.Unproven; opening.Unproven || len(phrases) > mostOpenings {
+				break
+			}
+			if phrase := opening.String(); !slices.Contains(phrases, phrase) {
+				phrases = append(phrases, phrase)
+			}
+		}
+		return phrases
+	}
+	for _, fence := range j.fences {
+		verdict.Fences[fence.Name] = describe(excess(nil, model.Selecting(fence.Pods), model.Ingress))
+	}
+	var phrases []string
+	for _, wall := range j.own {
+		switch wall.Name {
+		case model.TenantIngress:
+			phrases = excess(phrases, wall.Spec.PodSelector, model.Ingress)
+		case model.TenantEgress:
+			phrases = excess(phrases, wall.Spec.PodSelector, model.Egress)
+		}
+	}
+	verdict.Walls, verdict.Cost = describe(phrases), policyBudget-max(budget, 0)
+	return verdict
+}
+
+// mostOpenings is how many of a policy's openings are told.
+const mostOpenings = 3
+
+func describe(phrases []string) string {
+	if len(phrases) > mostOpenings {
+		phrases = append(phrases[:mostOpenings:mostOpenings], "and more")
+	}
+	return strings.Join(phrases, ", ")
+}

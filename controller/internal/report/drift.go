@@ -1,0 +1,147 @@
+package report
+
+import (
+	"encoding/json"
+	"hash/maphash"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/labels"
+)
+
+// drift remembers how hedgerow last left each thing that it writes in a namespace, and so tells someone else's undoing
+// from a change of mind. A thing is an owned object, or one label, annotation or condition of a shared one.
+type drift struct {
+	seed maphash.Seed
+	// owned and parts map a digest of a thing's name to a digest of its content.
+	owned, parts map[uint64]uint64
+	// complete means that owned has every object, so that any other was forged.
+	complete bool
+}
+
+func newDrift() drift {
+	return drift{seed: maphash.MakeSeed(), owned: map[uint64]uint64{}, parts: map[uint64]uint64{}}
+}
+
+// undoes reports whether a change is needed only because someone has touched what hedgerow left.
+func (d *drift) undoes(change model.Change) bool {
+	if change.Kind.Info().Ownership == model.NotOwned {
+		return slices.ContainsFunc(d.changedParts(change), func(p part) bool {
+			left, known := d.parts[p.name]
+			return known && left != p.before
+		})
+	}
+	left, known := d.owned[d.name(change.Ref(), "")]
+	if change.Verb == model.Delete {
+		return !known && d.complete
+	}
+	return known && left == d.digest(change.After)
+}
+
+// wrote takes in a change that was made.
+func (d *drift) wrote(change model.Change) {
+	switch name := d.name(change.Ref(), ""); {
+	case change.Kind.Info().Ownership == model.NotOwned:
+		for _, p := range d.changedParts(change) {
+			d.parts[p.name] = p.after
+		}
+	case change.Verb != model.Delete:
+		d.owned[name] = d.digest(change.After)
+	case !change.Kind.Typed() || d.owned[name] == d.digest(change.Before):
+		// One that was tampered with past updating is deleted to be made again, and that is a repair.
+		delete(d.owned, name)
+	}
+}
+
+// settle takes the owned objects of a namespace with nothing left to do as hedgerow's own work.
+func (d *drift) settle(ours []model.Owned) {
+	if d.complete && len(d.owned) == len(ours) {
+		return
+	}
+	d.owned, d.complete = make(map[uint64]uint64, len(ours)), true
+	for _, owned := range ours {
+		d.owned[d.name(owned.Ref(), "")] = d.digest(owned.Object)
+	}
+}
+
+// part is a label, an annotation or a condition that a change sets or removes, all in digests. Absent is zero.
+type part struct{ name, before, after uint64 }
+
+func (d *drift) changedParts(change model.Change) []part {
+	if change.Before == nil || change.After == nil {
+		return nil
+	}
+	before, after := partsOf(change.Verb, change.Before), partsOf(change.Verb, change.After)
+	digest := func(parts map[string]string, key string) uint64 {
+		if value, present := parts[key]; present {
+			return maphash.String(d.seed, value)
+		}
+		return 0
+	}
+	var changed []part
+	for _, keys := range []map[string]string{before, after} {
+		for key := range keys {
+			if p := (part{d.name(change.Ref(), key), digest(before, key), digest(after, key)}); p.before != p.after {
+				changed = append(changed, p)
+			}
+		}
+	}
+	return changed
+}
+
+// partsOf gives what a verb can write of a shared object. A manifest that is applied lacks others' keys, and its
+// workload is only polled, so it has none.
+func partsOf(verb model.Verb, obj model.Object) map[string]string {
+	parts := map[string]string{}
+	switch verb {
+	case model.Report:
+		for _, c := range obj.(*corev1.Namespace).Status.Conditions {
+			parts["condition "+string(c.Type)] = string(c.Status) + " " + c.Reason + " " + c.Message
+		}
+	case model.Patch:
+		maps.Copy(parts, obj.GetLabels())
+		for key, value := range obj.GetAnnotations() {
+			parts["annotation "+key] = value
+		}
+	}
+	return parts
+}
+
+func (d *drift) name(ref model.Ref, key string) uint64 {
+	return maphash.Comparable(d.seed, struct {
+		model.Ref
+		key string
+	}{ref, key})
+}
+
+// digest sums up what hedgerow decides of an owned object: its content, and its own labels.
+func (d *drift) digest(obj model.Object) uint64 {
+	var hash maphash.Hash
+	hash.SetSeed(d.seed)
+	for _, key := range slices.Sorted(maps.Keys(obj.GetLabels())) {
+		if labels.IsOwn(key) {
+			hash.WriteString(key + "=" + obj.GetLabels()[key] + ",")
+		}
+	}
+	var content []byte
+	switch obj := obj.(type) { // None of these can fail, and a wrong digest would only misname an Event.
+	case *networkingv1.NetworkPolicy:
+		content, _ = obj.Spec.Marshal()
+	case *corev1.LimitRange:
+		content, _ = obj.Spec.Marshal()
+	case *corev1.ResourceQuota:
+		content, _ = obj.Spec.Marshal()
+	case *rbacv1.RoleBinding:
+		content, _ = (&rbacv1.RoleBinding{RoleRef: obj.RoleRef, Subjects: obj.Subjects}).Marshal()
+	case *unstructured.Unstructured:
+		content, _ = json.Marshal(model.Content(obj))
+	}
+	hash.Write(content)
+	return hash.Sum64()
+}

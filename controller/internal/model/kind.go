@@ -136,8 +136,8 @@ var kinds = [kindCount]KindInfo{
 	DNSService:          service(KindInfo{Namespace: metav1.NamespaceSystem, Selector: "k8s-app in (kube-dns,coredns)"}),
 	OpenShiftDNSService: service(KindInfo{Namespace: "openshift-dns", Only: "dns-default"}),
 	APIServerEndpoints: typed[discoveryv1.EndpointSlice](discoveryv1.SchemeGroupVersion, "EndpointSlice",
-		"endpointslices",
-		KindInfo{Namespace: metav1.NamespaceDefault, Selector: discoveryv1.LabelServiceName + "=kubernetes"}),
+		// The API server keeps its addresses in this one. Anyone who may write in that namespace can label another.
+		"endpointslices", KindInfo{Namespace: metav1.NamespaceDefault, Only: "kubernetes"}),
 
 	Definition: typed[metav1.PartialObjectMetadata](schema.GroupVersion{Group: "apiextensions.k8s.io", Version: "v1"},
 		"CustomResourceDefinition", "customresourcedefinitions", KindInfo{ClusterScoped: true}),

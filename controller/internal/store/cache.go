@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,6 +35,7 @@ type kindCache struct {
 	unseen  map[string]map[string]write // by namespace and name
 	trouble error                       // why the last list or watch failed
 	refused error                       // the last refusal by RBAC, until a watch is granted
+	lockout lockout
 }
 
 func (s *Store) newCache(set model.Ref) (*kindCache, error) {
@@ -86,12 +88,16 @@ func (c *kindCache) note(ctx context.Context, err error) {
 		return
 	}
 	c.mu.Lock()
-	troubled, refused := c.trouble != nil, c.refused != nil
+	troubled, refused, lost := c.trouble != nil, c.refused != nil, c.lockout.err != nil
+	c.lockout.note(err, time.Now())
 	if c.trouble = err; err == nil || apierrors.IsForbidden(err) {
 		c.refused = err
 	}
-	changed := refused != (c.refused != nil)
+	changed, lostNow := refused != (c.refused != nil), !lost && c.lockout.err != nil
 	c.mu.Unlock()
+	if lostNow {
+		c.store.announce(c.kind, "")
+	}
 	if changed {
 		c.announceSign()
 	}
@@ -125,16 +131,21 @@ func (c *kindCache) announceSign() {
 	}
 }
 
+// synced returns nil once the kind has been listed, for as long as the daemon may follow it.
 func (c *kindCache) synced() error {
-	if c.informer.HasSynced() {
-		return nil
-	}
+	listed := c.informer.HasSynced()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.trouble == nil {
+	switch {
+	case listed && c.lockout.err != nil:
+		return fmt.Errorf("%w: %s", errLost, kube.Explain(c.lockout.err))
+	case listed:
+		return nil
+	case c.trouble == nil:
 		return errUnlisted
+	default:
+		return fmt.Errorf("it cannot be listed: %s", kube.Explain(c.trouble))
 	}
-	return fmt.Errorf("it cannot be listed: %s", kube.Explain(c.trouble))
 }
 
 func (c *kindCache) observe(event Event) {

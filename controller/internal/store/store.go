@@ -15,7 +15,10 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/model"
 )
 
-var errUnlisted = errors.New("it has not been listed yet")
+var (
+	errUnlisted = errors.New("it has not been listed yet")
+	errLost     = errors.New("it can no longer be followed")
+)
 
 // Event is a change to a watched object. Old is nil for a new object, and New for a deleted one.
 type Event struct {
@@ -72,8 +75,9 @@ func (s *Store) cache(ref model.Ref) *kindCache {
 	return s.caches[ref]
 }
 
-// Synced returns nil once every kind has been listed, and until then what is missing and why. An optional kind that
-// cannot be read holds up only the features that need it, and a sign that may not be read holds up nothing.
+// Synced returns nil while every kind has been listed and may still be followed, and else what is missing and why. An
+// optional kind that cannot be read holds up only the features that need it, and a sign that may not be read holds up
+// nothing. An API server that is away is no failure, since another replica would do no better.
 func (s *Store) Synced() error {
 	var missing []error
 	for _, kind := range model.Kinds() {
@@ -83,6 +87,11 @@ func (s *Store) Synced() error {
 		}
 		if err := s.Served(kind); err != nil && (watch == model.Always || errors.Is(err, errUnlisted)) {
 			missing = append(missing, fmt.Errorf("%s: %w", kind.Resource(), err))
+		}
+	}
+	for ref, cache := range s.running() {
+		if err := cache.synced(); ref.Kind == model.ControlPlane && errors.Is(err, errLost) {
+			missing = append(missing, fmt.Errorf("%s: %w", ref, err))
 		}
 	}
 	for _, ref := range s.signs {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -42,6 +43,8 @@ type Client struct {
 	groups map[schema.GroupVersion]*rest.RESTClient
 	// definitions gets only metadata: a schema can be a megabyte.
 	definitions metadata.ResourceInterface
+	// large is held while a large item of a list is decoded and visited.
+	large sync.Mutex
 }
 
 // New returns a client for a cluster in which the daemon lives in the namespace home. Unless the config sets a rate,
@@ -118,27 +121,17 @@ func withOptions(request *rest.Request, options runtime.Object) *rest.Request {
 	return request.SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
 
-// Page lists a kind, or one object of it, as the options say.
-func (c *Client) Page(ctx context.Context, set model.Ref, options metav1.ListOptions) (runtime.Object, error) {
-	if set.Kind == model.Definition {
-		if set.Name != "" {
-			options.FieldSelector = named(set.Name)
-		}
-		return c.definitions.List(ctx, options)
-	}
-	return c.list(ctx, set.Kind, c.set(set, options))
-}
-
 // Find returns an object, or nil. It needs the right to list, as the daemon's watch of that object does.
-func (c *Client) Find(ctx context.Context, ref model.Ref) (model.Object, error) {
+func (c *Client) Find(ctx context.Context, ref model.Ref) (found model.Object, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	list, err := c.Page(ctx, ref, metav1.ListOptions{})
-	if err != nil {
+	if _, err := c.Each(ctx, ref, metav1.ListOptions{}, func(obj model.Object) error {
+		found = obj
+		return nil
+	}); err != nil {
 		return nil, fmt.Errorf("list %s: %w", ref.Kind.Resource(), err)
 	}
-	objects, err := items(list)
-	return model.Answer{Objects: objects}.First(), err
+	return found, nil
 }
 
 // Watch watches a kind, or one object of it.
@@ -176,17 +169,19 @@ func (c *Client) undiscovered(ctx context.Context, kind model.Kind) bool {
 	return !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == info.Resource })
 }
 
-// Read answers a live read.
+// Read answers a live read with whole objects.
 func (c *Client) Read(ctx context.Context, read model.Read) model.Answer {
-	request := c.request("GET", read.Kind, read.Namespace).Timeout(requestTimeout)
 	if read.Name == "" {
-		list, err := c.list(ctx, read.Kind, withOptions(request, &metav1.ListOptions{LabelSelector: read.Selector}))
-		if err != nil {
+		var objects []model.Object
+		if err := c.ReadEach(ctx, read, func(obj model.Object) error {
+			objects = append(objects, obj)
+			return nil
+		}); err != nil {
 			return model.Answer{Err: err}
 		}
-		objects, err := items(list)
-		return model.Answer{Objects: objects, Err: err}
+		return model.Answer{Objects: model.SortByName(objects)}
 	}
+	request := c.request("GET", read.Kind, read.Namespace).Timeout(requestTimeout)
 	obj := read.Kind.New()
 	switch err := request.Name(read.Name).Do(ctx).Into(obj); {
 	case apierrors.IsNotFound(err):

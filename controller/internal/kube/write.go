@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
@@ -21,6 +22,12 @@ import (
 // Write makes one change, and returns the object as it was stored: nil after a delete. All but a create carry the
 // resourceVersion that was planned on, so a write from a stale cache, or a deposed leader, is refused.
 func (c *Client) Write(ctx context.Context, change model.Change) (model.Object, error) {
+	if model.Condensed(change.After) {
+		var err error
+		if change.After, err = c.withStoredSpec(ctx, change); err != nil {
+			return nil, err
+		}
+	}
 	request, err := c.writeRequest(change)
 	if err != nil {
 		return nil, err
@@ -37,6 +44,21 @@ func (c *Client) Write(ctx context.Context, change model.Change) (model.Object, 
 		return nil, err
 	}
 	return stored, nil
+}
+
+// withStoredSpec gives the object of a change that leaves a spec as it is, and has only its digest.
+func (c *Client) withStoredSpec(ctx context.Context, change model.Change) (model.Object, error) {
+	ref := change.Ref()
+	stored, err := c.Find(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if stored == nil {
+		return nil, apierrors.NewNotFound(schema.ParseGroupResource(ref.Kind.Resource()), ref.Name)
+	}
+	after := change.After.(*unstructured.Unstructured).DeepCopy()
+	after.Object["spec"] = stored.(*unstructured.Unstructured).Object["spec"]
+	return after, nil
 }
 
 func (c *Client) writeRequest(change model.Change) (*rest.Request, error) {

@@ -95,8 +95,12 @@ func Owner(kind Kind, obj Object) (labels.Feature, bool) {
 	}
 }
 
-// SameContent reports whether two objects of one owned kind agree in all but metadata and status.
+// SameContent reports whether two objects of one owned kind agree in all but metadata and status. What a stub stands
+// for is not known, and so agrees with nothing.
 func SameContent(a, b Object) bool {
+	if IsStub(a) || IsStub(b) {
+		return false
+	}
 	switch a := a.(type) {
 	case *networkingv1.NetworkPolicy:
 		return sameEncoding(&a.Spec, &b.(*networkingv1.NetworkPolicy).Spec)
@@ -108,15 +112,10 @@ func SameContent(a, b Object) bool {
 		b := b.(*rbacv1.RoleBinding)
 		return a.RoleRef == b.RoleRef && slices.Equal(a.Subjects, b.Subjects)
 	case *unstructured.Unstructured:
-		return reflect.DeepEqual(undefaulted(Content(a)), undefaulted(Content(b.(*unstructured.Unstructured))))
+		return Content(a) == Content(b.(*unstructured.Unstructured))
 	default:
 		return false
 	}
-}
-
-// Content gives the fields of a custom object that hedgerow decides. Only Cilium's policies have the second.
-func Content(obj *unstructured.Unstructured) []any {
-	return []any{obj.Object["spec"], obj.Object["specs"]}
 }
 
 // undefaulted copies a custom object's content without the nulls that the API server drops, and the defaults that it

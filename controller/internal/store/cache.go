@@ -8,6 +8,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -30,6 +31,7 @@ type kindCache struct {
 	stop       context.CancelFunc
 	definition types.UID
 	pool       pool
+	ledger     ledger
 
 	mu      sync.Mutex
 	unseen  map[string]map[string]write // by namespace and name
@@ -40,17 +42,16 @@ type kindCache struct {
 
 func (s *Store) newCache(set model.Ref) (*kindCache, error) {
 	kind := set.Kind
-	c := &kindCache{store: s, kind: kind, set: set, pool: newPool(), unseen: map[string]map[string]write{}}
+	c := &kindCache{
+		store: s, kind: kind, set: set, pool: newPool(), ledger: ledger{kind: kind}, unseen: map[string]map[string]write{},
+	}
 	source := &cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			list, err := s.client.Page(ctx, set, options)
-			if err != nil {
-				c.note(ctx, err)
-			}
-			return list, err
-		},
+		ListWithContextFunc: c.page,
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			stream, err := s.client.Watch(ctx, set, options)
+			if err == nil && options.SendInitialEvents != nil {
+				c.ledger.reset()
+			}
 			// A server that cannot stream a list says "invalid", and the informer then lists.
 			if !apierrors.IsInvalid(err) {
 				c.note(ctx, err)
@@ -61,7 +62,7 @@ func (s *Store) newCache(set model.Ref) (*kindCache, error) {
 	c.informer = cache.NewSharedIndexInformer(source, kind.New(), 0, cache.Indexers{
 		scopeIndex: func(obj any) ([]string, error) { return []string{kind.Scope(obj.(model.Object))}, nil },
 	})
-	transform := func(obj any) (any, error) { return c.pool.share(trim(kind, obj.(model.Object))), nil }
+	transform := func(obj any) (any, error) { return c.admit(obj.(model.Object)), nil }
 	if err := c.informer.SetTransform(transform); err != nil {
 		return nil, err
 	}
@@ -70,16 +71,41 @@ func (s *Store) newCache(set model.Ref) (*kindCache, error) {
 		return nil, err
 	}
 	_, err := c.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(obj any) { c.observe(Event{New: obj.(model.Object)}) },
-		UpdateFunc: func(old, obj any) { c.observe(Event{Old: old.(model.Object), New: obj.(model.Object)}) },
+		AddFunc:    func(obj any) { c.observe(Event{New: unwrap(obj)}) },
+		UpdateFunc: func(old, obj any) { c.observe(Event{Old: unwrap(old), New: unwrap(obj)}) },
 		DeleteFunc: func(obj any) {
 			if tombstone, ok := obj.(cache.DeletedFinalStateUnknown); ok {
 				obj = tombstone.Obj
 			}
-			c.observe(Event{Old: obj.(model.Object)})
+			c.ledger.remove(unwrap(obj))
+			c.observe(Event{Old: unwrap(obj)})
 		},
 	})
 	return c, err
+}
+
+// page lists for the informer, which would cut the objects down only when it had them all.
+func (c *kindCache) page(ctx context.Context, options metav1.ListOptions) (_ runtime.Object, err error) {
+	if options.Continue == "" {
+		c.ledger.reset()
+	}
+	list := &metainternalversion.List{}
+	list.ListMeta, err = c.store.client.Each(ctx, c.set, options, func(obj model.Object) error {
+		list.Items = append(list.Items, c.admit(obj))
+		return nil
+	})
+	if err != nil {
+		c.note(ctx, err)
+	}
+	return list, err
+}
+
+// admit gives what the informer holds for an object. The objects of a list come by twice.
+func (c *kindCache) admit(obj model.Object) model.Object {
+	if _, done := obj.(*entry); done || model.IsStub(obj) {
+		return obj
+	}
+	return c.ledger.admit(c.pool.share(trim(c.kind, obj)))
 }
 
 // note logs that the kind cannot be followed, or can again, once for each spell.
@@ -149,17 +175,21 @@ func (c *kindCache) synced() error {
 }
 
 func (c *kindCache) observe(event Event) {
-	event.Kind, event.Echo = c.kind, c.seen(event)
+	var undone model.Object
+	event.Kind = c.kind
+	event.Echo, undone = c.seen(event)
 	if c.kind == model.Definition {
 		c.store.poke()
 	}
 	c.store.handle(event)
+	if undone != nil {
+		c.store.handle(Event{Kind: c.kind, Old: undone, New: event.New})
+	}
 }
 
 func (c *kindCache) cached(namespace, name string) model.Object {
 	item, _, _ := c.informer.GetStore().GetByKey(cache.NewObjectName(namespace, name).String())
-	obj, _ := item.(model.Object)
-	return obj
+	return unwrap(item)
 }
 
 // get and list look at the unseen writes first: one that is forgotten a moment later is in the informer by then.

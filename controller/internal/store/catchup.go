@@ -20,19 +20,20 @@ const catchUpPatience = 10 * time.Second
 // since a create has no precondition: planned without a fence that the last leader recorded, it would uncover its pods.
 func (s *Store) CatchUp(ctx context.Context) error {
 	set := model.Ref{Kind: model.Namespace}
+	// The list's own resourceVersion would not do: a quiet watch reaches that only with its next bookmark.
+	var newest string
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		ctx, cancel := context.WithTimeout(ctx, catchUpPatience)
 		defer cancel()
-		return s.client.Page(ctx, set, options)
+		page, err := s.client.Each(ctx, set, options, func(obj model.Object) error {
+			if version := obj.GetResourceVersion(); newest == "" || reached(version, newest) {
+				newest = version
+			}
+			return nil
+		})
+		return &metav1.List{ListMeta: page}, err
 	})
-	// The list's own resourceVersion would not do: a quiet watch reaches that only with its next bookmark.
-	var newest string
-	if err := pages.EachListItem(ctx, metav1.ListOptions{}, func(obj runtime.Object) error {
-		if version := obj.(model.Object).GetResourceVersion(); newest == "" || reached(version, newest) {
-			newest = version
-		}
-		return nil
-	}); err != nil {
+	if _, _, err := pages.List(ctx, metav1.ListOptions{}); err != nil {
 		return fmt.Errorf("list namespaces: %w", err)
 	}
 	cached := s.cache(set).informer.GetStore()

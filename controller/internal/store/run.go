@@ -124,6 +124,9 @@ func (s *Store) adjust(ctx context.Context, informers *sync.WaitGroup) error {
 		s.caches[source] = cache
 		s.mu.Unlock()
 		informers.Go(func() { cache.informer.RunWithContext(running) })
+		if bounded(source.Kind) {
+			informers.Go(func() { cache.refill(running) })
+		}
 		informers.Go(func() {
 			select {
 			case <-cache.informer.HasSyncedChecker().Done():

@@ -1,6 +1,9 @@
 package store
 
 import (
+	"crypto/sha256"
+	"weak"
+
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,16 +33,21 @@ func (p pool) share(obj model.Object) model.Object {
 	default:
 		return obj
 	}
-	marks := metav1.LabelSelector{MatchLabels: obj.GetLabels()} // It is here for its encoding.
-	share(p, &marks)
-	obj.SetLabels(marks.MatchLabels)
+	if marks := obj.GetLabels(); model.WeightOf(marks) <= stubPart {
+		key, _ := (&metav1.LabelSelector{MatchLabels: marks}).Marshal() // It is here for its encoding, which cannot fail.
+		if known, ok := p.parts.Get(string(key)); ok {
+			obj.SetLabels(known.(map[string]string))
+		} else {
+			p.parts.Add(string(key), marks)
+		}
+	}
 	return obj
 }
 
-// partKey is an encoding, kept apart from those of other types.
-type partKey[T any] string
+// partKey is the digest of an encoding, kept apart from those of other types.
+type partKey[T any] [sha256.Size]byte
 
-// share replaces a part by a shallow copy of an equal one that was seen before.
+// share replaces a part by a shallow copy of an equal one that is still in use. The pool itself keeps none alive.
 func share[T any, P interface {
 	*T
 	Marshal() ([]byte, error)
@@ -48,9 +56,14 @@ func share[T any, P interface {
 	if err != nil {
 		return
 	}
-	if known, ok := p.parts.Get(partKey[T](encoded)); ok {
-		*part = known.(T)
-	} else {
-		p.parts.Add(partKey[T](encoded), *part)
+	key := partKey[T](sha256.Sum256(encoded))
+	if known, ok := p.parts.Get(key); ok {
+		if alive := known.(weak.Pointer[T]).Value(); alive == (*T)(part) {
+			return
+		} else if alive != nil {
+			*part = *alive
+			return
+		}
 	}
+	p.parts.Add(key, weak.Make((*T)(part)))
 }

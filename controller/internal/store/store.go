@@ -154,14 +154,16 @@ func (s *Store) Wrote(change model.Change, stored model.Object) {
 	case change.Verb == model.Delete:
 		cache.remember(write{object: change.Before, deleted: true})
 	default:
-		cache.remember(write{object: trim(change.Kind, stored)})
+		stored = trim(change.Kind, stored)
+		cache.ledger.vouch(stored)
+		cache.remember(write{object: stored})
 	}
 }
 
 func objects(items []any) []model.Object {
 	all := make([]model.Object, len(items))
 	for i, item := range items {
-		all[i] = item.(model.Object)
+		all[i] = unwrap(item)
 	}
 	return all
 }

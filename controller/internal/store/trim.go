@@ -1,7 +1,6 @@
 package store
 
 import (
-	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -14,25 +13,36 @@ import (
 	"hedgerow.dev/hedgerow/labels"
 )
 
-// trim takes from an object, in place, what no plan reads. That saves memory, and makes a change to such a part no
-// change at all. An owned object keeps all that an update has to send back.
+const (
+	// manyLabels is the weight from which a Namespace keeps only the labels that plans read: some 500.
+	manyLabels = 64 << 10
+	// longestBool is the length of the longest text that can mean true or false.
+	longestBool = len("false")
+)
+
+// trim takes from an object what no plan reads, in place if it can. That saves memory, and makes a change to such a
+// part no change at all. An owned object keeps all that an update has to send back, but for a custom one's spec.
 func trim(kind model.Kind, obj model.Object) model.Object {
 	obj.SetManagedFields(nil)
-	if _, owned := model.Owner(kind, obj); !owned {
-		dropAnnotations(obj, func(key string) bool { return key == corev1.LastAppliedConfigAnnotation })
-	}
-	if kind == model.Notebook {
-		return outline(obj.(*unstructured.Unstructured))
-	}
-	if kind == model.CiliumPolicy {
+	_, owned := model.Owner(kind, obj)
+	switch {
+	case kind == model.Notebook:
+		return outline(obj)
+	case !owned && kind.Info().Ownership != model.NotOwned && kind != model.NetworkPolicy && kind != model.RoleBinding:
+		// Only its name can be in the way. Policies are judged, and they and bindings can be a mesh's templates.
+		return bare(kind, obj)
+	case kind.Info().Ownership == model.ByLabel:
+		return condense(kind, obj.(*unstructured.Unstructured))
+	case kind == model.CiliumPolicy:
 		delete(obj.(*unstructured.Unstructured).Object, "status")
+	case !owned:
+		dropAnnotations(obj, func(key string) bool { return key == corev1.LastAppliedConfigAnnotation })
 	}
 	switch obj := obj.(type) {
 	case *corev1.Namespace:
-		dropAnnotations(obj, func(key string) bool { return !labels.IsOwn(key) })
-		obj.Spec, obj.Status.Phase = corev1.NamespaceSpec{}, ""
-		obj.Status.Conditions = slices.DeleteFunc(obj.Status.Conditions,
-			func(c corev1.NamespaceCondition) bool { return !labels.IsOwn(string(c.Type)) })
+		trimNamespace(obj)
+	case *corev1.Pod:
+		return trimPod(obj)
 	case *corev1.ResourceQuota:
 		obj.Status = corev1.ResourceQuotaStatus{}
 	case *corev1.Service:
@@ -56,16 +66,55 @@ func trim(kind model.Kind, obj model.Object) model.Object {
 	return obj
 }
 
+func trimNamespace(namespace *corev1.Namespace) {
+	dropAnnotations(namespace, func(key string) bool { return !labels.IsOwn(key) })
+	namespace.Finalizers, namespace.OwnerReferences, namespace.Spec = nil, nil, corev1.NamespaceSpec{}
+	namespace.Status = corev1.NamespaceStatus{Conditions: slices.Clone(slices.DeleteFunc(namespace.Status.Conditions,
+		func(c corev1.NamespaceCondition) bool { return !labels.IsOwn(string(c.Type)) }))}
+	if model.WeightOf(namespace.Labels) > manyLabels {
+		applied, _ := model.ParseApplied(namespace) // With one that cannot be read, no label is written.
+		namespace.Labels = pick(namespace.Labels, func(key string) bool {
+			_, written := applied.Labels[key]
+			return written || labels.IsOwn(key) || slices.Contains(othersLabels, key)
+		})
+	}
+}
+
+// othersLabels are the labels of a Namespace that plans read, whoever set them.
+var othersLabels = []string{
+	corev1.LabelMetadataName, model.InjectionLabel, model.RevisionLabel, model.DataplaneLabel, model.WaypointLabel,
+	"maistra.io/member-of", "app.kubernetes.io/part-of",
+}
+
+// trimPod keeps what tells which fence a pod is behind, since when, and what runs it.
+func trimPod(pod *corev1.Pod) *corev1.Pod {
+	small := &corev1.Pod{ObjectMeta: identity(pod), Status: corev1.PodStatus{Phase: pod.Status.Phase}}
+	small.Labels = pod.Labels
+	if controller := metav1.GetControllerOf(pod); controller != nil {
+		small.OwnerReferences = []metav1.OwnerReference{*controller}
+	}
+	return small
+}
+
 // outline gives a Notebook without its pod and its status.
-func outline(notebook *unstructured.Unstructured) model.Object {
-	small := model.Notebook.New()
-	small.SetNamespace(notebook.GetNamespace())
-	small.SetName(notebook.GetName())
-	small.SetUID(notebook.GetUID())
-	small.SetResourceVersion(notebook.GetResourceVersion())
-	small.SetDeletionTimestamp(notebook.GetDeletionTimestamp())
-	if meshed, ok := notebook.GetAnnotations()[model.NotebookMeshAnnotation]; ok {
+func outline(notebook model.Object) model.Object {
+	small := bare(model.Notebook, notebook)
+	if meshed, ok := notebook.GetAnnotations()[model.NotebookMeshAnnotation]; ok && len(meshed) <= longestBool {
 		small.SetAnnotations(map[string]string{model.NotebookMeshAnnotation: meshed})
+	}
+	return small
+}
+
+// condense gives an owned custom object with a digest for its spec. Others' metadata on it stays only if it is light.
+func condense(kind model.Kind, obj *unstructured.Unstructured) model.Object {
+	small := kind.New().(*unstructured.Unstructured)
+	small.Object["metadata"], small.Object["spec"] = obj.Object["metadata"], obj.Object["spec"]
+	model.Condense(small)
+	if model.Weight(small) > smallMarked {
+		small.SetLabels(fewLabels(small.GetLabels()))
+		small.SetAnnotations(sourceOnly(small))
+		small.SetFinalizers(ifLight(small.GetFinalizers()))
+		small.SetOwnerReferences(ifLight(small.GetOwnerReferences()))
 	}
 	return small
 }
@@ -80,10 +129,8 @@ func identity(obj model.Object) metav1.ObjectMeta {
 
 func dropAnnotations(obj model.Object, drop func(key string) bool) {
 	annotations := obj.GetAnnotations()
-	count := len(annotations)
-	maps.DeleteFunc(annotations, func(key, _ string) bool { return drop(key) })
-	if len(annotations) != count {
-		obj.SetAnnotations(annotations)
+	if kept := pick(annotations, func(key string) bool { return !drop(key) }); len(kept) != len(annotations) {
+		obj.SetAnnotations(kept)
 	}
 }
 

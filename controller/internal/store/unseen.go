@@ -69,33 +69,37 @@ func (c *kindCache) unseenIn(query model.Query) []write {
 	return writes
 }
 
-// seen forgets a write when its event comes, and reports whether the event holds no news.
-func (c *kindCache) seen(event Event) (echo bool) {
+// seen forgets a write when its event comes, and reports whether the event holds no news. If a later version comes
+// instead, as after a gap in the watch, it gives what was written: the event itself may show no change at all.
+func (c *kindCache) seen(event Event) (echo bool, undone model.Object) {
 	versions := event.Objects()
 	latest := versions[len(versions)-1]
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	w, unseen := c.unseen[latest.GetNamespace()][latest.GetName()]
 	if !unseen {
-		return false
+		return false, nil
 	}
 	ours, theirs := w.object.GetResourceVersion(), latest.GetResourceVersion()
 	switch {
 	case w.deleted && event.New == nil && latest.GetUID() == w.object.GetUID():
 		echo = true
 	case reached(ours, theirs) && (w.deleted || ours != theirs):
-		return true // It is from before the write, whose own event is still to come.
+		return true, nil // It is from before the write, whose own event is still to come.
 	default:
-		echo = ours == theirs && event.New != nil
+		if echo = ours == theirs && event.New != nil; !echo {
+			undone = w.object
+		}
 	}
 	c.forget(latest.GetNamespace(), latest.GetName())
-	return echo
+	return echo, undone
 }
 
 // sweep forgets the writes that the informer has passed without an event. An object that was written and deleted
-// during a broken watch never gets one, so it is made here.
+// during a broken watch never gets one, and the event of one that was changed again may yet come too late to be
+// compared with the write. So both are made here.
 func (c *kindCache) sweep() {
-	var lost []model.Object
+	var missed []Event
 	c.mu.Lock()
 	for namespace, writes := range c.unseen {
 		for name, w := range writes {
@@ -103,13 +107,14 @@ func (c *kindCache) sweep() {
 				continue
 			}
 			c.forget(namespace, name)
-			if !w.deleted && c.cached(namespace, name) == nil {
-				lost = append(lost, w.object)
+			now := c.cached(namespace, name)
+			if !w.deleted && (now == nil || now.GetResourceVersion() != w.object.GetResourceVersion()) {
+				missed = append(missed, Event{Kind: c.kind, Old: w.object, New: now})
 			}
 		}
 	}
 	c.mu.Unlock()
-	for _, obj := range lost {
-		c.store.handle(Event{Kind: c.kind, Old: obj})
+	for _, event := range missed {
+		c.store.handle(event)
 	}
 }

@@ -42,23 +42,33 @@ func (m membership) awaitControlPlane() bool {
 	return false
 }
 
-// controlPlaneSteady reports whether what is missing from the control-plane namespace is missing on purpose.
-func (m membership) controlPlaneSteady() bool {
+// unsteady says why what is missing from the control-plane namespace may not be missing on purpose, and what to do. It
+// is empty when the control plane is steady.
+func (m membership) unsteady() string {
 	namespace := m.in.Cluster.Get(model.Ref{Kind: model.Namespace, Name: m.mesh.Namespace})
 	if namespace == nil || namespace.GetDeletionTimestamp() != nil {
-		return false
+		return fmt.Sprintf("namespace %s is gone, or being deleted; restore it, or correct or disable mesh %s in the config",
+			m.mesh.Namespace, m.name)
 	}
 	if m.mesh.ControlPlane == "" {
-		return true
+		return ""
 	}
 	deployments, watched, _ := m.controlPlane()
-	steady := len(deployments) > 0 && !slices.ContainsFunc(deployments, func(d *appsv1.Deployment) bool {
+	i := slices.IndexFunc(deployments, func(d *appsv1.Deployment) bool {
 		return !available(d) || d.Status.ObservedGeneration < d.Generation || d.Status.UpdatedReplicas < d.Status.Replicas
 	})
-	if !steady && !watched {
+	if len(deployments) > 0 && i < 0 {
+		return ""
+	}
+	if !watched {
 		m.RevisitIn(istiodPoll)
 	}
-	return steady
+	if i < 0 {
+		return fmt.Sprintf("Deployment %s/%s was not found; start it, or correct controlPlane in the config",
+			m.mesh.Namespace, m.mesh.ControlPlane)
+	}
+	return fmt.Sprintf("Deployment %s/%s is down or rolling; the copy goes when that is over",
+		m.mesh.Namespace, deployments[i].Name)
 }
 
 func available(d *appsv1.Deployment) bool { return d.Status.AvailableReplicas > 0 }

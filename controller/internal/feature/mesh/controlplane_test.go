@@ -49,7 +49,7 @@ func TestCopyIsPrunedOnceACanaryUpgradeIsOver(t *testing.T) {
 
 	w.Remove(template)
 	w.runRevision("new", 0)
-	equal(t, "polls", true, w.converge().Revisit > 0)
+	equal(t, "polls", true, w.converge(model.CopiesHeld).Revisit > 0)
 	equal(t, "copy during the upgrade", true, w.has(model.NetworkPolicy, "hedgerow-mesh-copy-a"))
 
 	w.Remove(old)

@@ -42,6 +42,12 @@ func Shown(cfg *config.Config, kiali model.Ref) map[string]*config.Mesh {
 // TellKiali gives the change that makes a Kiali object show the meshes' control planes and members, or nil if it does.
 // With no mesh, it puts back what was there before. One that would be narrowed unasked is left until there is a member.
 func TellKiali(kiali model.Object, meshes map[string]*config.Mesh, namespaces []model.Object) (*model.Change, error) {
+	if model.Oversized(kiali) {
+		if len(meshes) == 0 {
+			return nil, nil
+		}
+		return nil, fmt.Errorf("it is too large to be read (the limits are %s); make it smaller", model.Limits)
+	}
 	before := kiali.(*unstructured.Unstructured)
 	saved := earlier{}
 	text, recorded := before.GetAnnotations()[labels.Applied]
@@ -104,7 +110,7 @@ func warnOfKiali(w *model.Wish, in *model.Input) {
 		}
 		ref := model.Ref{Kind: model.Kiali, Namespace: mesh.Kiali.Namespace, Name: mesh.Kiali.Name}
 		kiali, found := in.Cluster.Get(ref).(*unstructured.Unstructured)
-		if !found || !seesEverything(kiali) {
+		if !found || model.Oversized(kiali) || !seesEverything(kiali) {
 			continue
 		}
 		when := "will"

@@ -27,6 +27,10 @@ func (m membership) copyTemplates() {
 			if _, internal := source.GetAnnotations()[internalAnnotation]; internal || model.Labelled(source) {
 				continue
 			}
+			if model.Oversized(source) {
+				m.warnOfSize(model.RefTo(kind, source))
+				continue
+			}
 			switch source := source.(type) {
 			case *networkingv1.NetworkPolicy:
 				m.copyPolicy(source)
@@ -91,14 +95,33 @@ func (m membership) copyMetadata(source model.Object) metav1.ObjectMeta {
 	return meta
 }
 
-// keepOrphans keeps the copies whose source has gone while the control plane is down or being upgraded, when sources
-// come and go.
+func (m membership) warnOfSize(source model.Ref) {
+	m.Warn(model.CopiesHeld, "%s in namespace %s is too large to be read (the limits are %s), so it is not copied, and "+
+		"a copy that is here stays as it is; make it smaller, or delete it", source, source.Namespace, model.Limits)
+}
+
+// holds reports whether a copy that is not wished for must stay, and says why. Sources come and go while the control
+// plane is down or being upgraded.
+func (m membership) holds(copied, origin model.Ref) bool {
+	// Its stub may lack the labels that make it a template.
+	if source := m.in.Cluster.Get(origin); source != nil && model.Oversized(source) {
+		m.warnOfSize(origin)
+		return true
+	}
+	trouble := m.unsteady()
+	if trouble != "" {
+		m.Warn(model.CopiesHeld, "%s has no template any more, and stays in force because %s", copied, trouble)
+	}
+	return trouble != ""
+}
+
+// keepOrphans wishes anew for the copies that are held.
 func (m membership) keepOrphans() {
 	for _, owned := range m.in.Owned(labels.FeatureMesh) {
 		name := owned.Object.GetName()
 		origin, isCopy := model.Origin(owned.Kind, owned.Object)
 		if !isCopy || !strings.HasPrefix(name, copyPrefix) || origin.Namespace != m.mesh.Namespace ||
-			m.Names(owned.Kind, name) || m.controlPlaneSteady() {
+			m.Names(owned.Kind, name) || !m.holds(owned.Ref(), origin) {
 			continue
 		}
 		switch obj := owned.Object.(type) {

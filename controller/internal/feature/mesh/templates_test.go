@@ -1,7 +1,11 @@
 package mesh_test
 
 import (
+	"slices"
+	"strings"
 	"testing"
+
+	rbacv1 "k8s.io/api/rbac/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 )
@@ -40,13 +44,58 @@ func TestCopyOutlivesItsSourceWhileTheControlPlaneIsUnsteady(t *testing.T) {
 			unsettle(w)
 			w.Remove(policy)
 			w.Remove(binding)
-			equal(t, "writes", 0, len(w.converge().Done))
+			equal(t, "writes", 0, len(w.converge(model.CopiesHeld, model.CopiesHeld).Done))
 			equal(t, "copies", []bool{true, true}, copies())
 
 			istiod(w, steady)
 			w.put(model.Namespace, `metadata: {name: istio-system}`)
 			w.converge()
 			equal(t, "copies", []bool{false, false}, copies())
+		})
+	}
+}
+
+func TestRenamedControlPlaneIsNamedAsWhatHoldsACopy(t *testing.T) {
+	w := newWorld(t, "controlPlane: pilot, networkMode: policy")
+	pilot := w.put(model.ControlPlane, `{metadata: {name: pilot, namespace: istio-system}, status: {availableReplicas: 1}}`)
+	binding := w.put(model.RoleBinding, viewers)
+	w.converge()
+
+	w.Remove(pilot)
+	w.converge()
+	w.Remove(binding)
+	held := w.converge(model.CopiesHeld).Problems[0]
+	equal(t, "a warning", true, held.Warning)
+	for _, phrase := range []string{"RoleBinding hedgerow-mesh-copy-a", "istio-system/pilot", "correct controlPlane"} {
+		equal(t, phrase+" in: "+held.Message, true, strings.Contains(held.Message, phrase))
+	}
+}
+
+const viewers = `
+metadata: {name: a, namespace: istio-system, labels: {hedgerow.dev/mesh-template: main}}
+roleRef: {kind: ClusterRole, name: view}
+subjects: [{kind: Group, name: viewers}]`
+
+func TestTemplatePastTheLimitHoldsItsCopyAndGetsNoNewOne(t *testing.T) {
+	for name, grow := range map[string]func(*rbacv1.RoleBinding){
+		"whole":                 func(b *rbacv1.RoleBinding) { b.Subjects = slices.Repeat(b.Subjects, 20000) },
+		"a stub":                func(b *rbacv1.RoleBinding) { b.Subjects, b.Generation = nil, -1 },
+		"a stub with no labels": func(b *rbacv1.RoleBinding) { b.Subjects, b.Generation, b.Labels = nil, -1, nil },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, "networkMode: policy")
+			ref := w.put(model.RoleBinding, viewers)
+			w.converge()
+
+			large := w.Get(ref).(*rbacv1.RoleBinding).DeepCopy()
+			grow(large)
+			w.Put(model.RoleBinding, large)
+			equal(t, "writes", 0, len(w.converge(model.CopiesHeld).Done))
+
+			if large.Labels != nil {
+				w.Remove(model.Ref{Kind: model.RoleBinding, Namespace: "shop", Name: "hedgerow-mesh-copy-a"})
+				equal(t, "writes with no copy", 0, len(w.converge(model.CopiesHeld).Done))
+			}
 		})
 	}
 }

@@ -1,0 +1,255 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/labels"
+)
+
+// idle gives a cache that never runs, and the events that it tells of.
+func idle(t *testing.T, kind model.Kind) (*kindCache, *[]Event) {
+	t.Helper()
+	var events []Event
+	c, err := New(nil, logrus.New(), func(e Event) { events = append(events, e) }).newCache(model.Ref{Kind: kind})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c, &events
+}
+
+func manyKeys(count int) map[string]string {
+	keys := map[string]string{}
+	for i := range count {
+		keys["key-"+strconv.Itoa(i)] = "v"
+	}
+	return keys
+}
+
+func mark(obj model.Object) {
+	marks := obj.GetLabels()
+	if marks == nil {
+		marks = map[string]string{}
+	}
+	marks[labels.ManagedBy], marks[labels.OwningFeature] = labels.Manager, "tenant"
+	obj.SetLabels(marks)
+}
+
+// policy weighs about so many bytes, nearly all of which it shares with the others.
+func policy(namespace, name string, weight int) *networkingv1.NetworkPolicy {
+	return &networkingv1.NetworkPolicy{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: namespace, Name: name, UID: types.UID(name), ResourceVersion: "1",
+			Finalizers: []string{padding[:weight]},
+		},
+		Spec: networkingv1.NetworkPolicySpec{PolicyTypes: []networkingv1.PolicyType{model.Ingress}},
+	}
+}
+
+var padding = strings.Repeat("x", 10<<20)
+
+func stubs(items ...model.Object) (count int) {
+	for _, item := range items {
+		if model.IsStub(unwrap(item)) {
+			count++
+		}
+	}
+	return count
+}
+
+func TestNoPartOfSomeoneElsesObjectIsKeptLarge(t *testing.T) {
+	const count = 25000
+	keys := manyKeys(count)
+	growths := map[string]func(model.Object){
+		"labels":      func(o model.Object) { o.SetLabels(keys) },
+		"annotations": func(o model.Object) { o.SetAnnotations(keys) },
+		"finalizers":  func(o model.Object) { o.SetFinalizers([]string{padding}) },
+		"owners":      func(o model.Object) { o.SetOwnerReferences([]metav1.OwnerReference{{Name: padding}}) },
+		"content": func(o model.Object) {
+			switch o := o.(type) {
+			case *networkingv1.NetworkPolicy:
+				o.Spec.Ingress, o.Spec.PodSelector.MatchLabels = make([]model.IngressRule, count), keys
+			case *rbacv1.RoleBinding:
+				o.Subjects, o.RoleRef.Name = make([]rbacv1.Subject, count), padding
+			case *corev1.LimitRange:
+				o.Spec.Limits = make([]corev1.LimitRangeItem, count)
+			case *corev1.ResourceQuota:
+				o.Spec.Scopes = []corev1.ResourceQuotaScope{corev1.ResourceQuotaScope(padding)}
+			case *corev1.ConfigMap:
+				o.Data = map[string]string{"spec": padding[:100<<10]}
+			case *unstructured.Unstructured:
+				o.Object["spec"] = map[string]any{"desc": padding[:2<<20]}
+			}
+		},
+	}
+	for _, kind := range []model.Kind{
+		model.NetworkPolicy, model.RoleBinding, model.LimitRange, model.ResourceQuota, model.PodSetting, model.PodDefault,
+		model.NetworkAttachment, model.Notebook, model.Kiali, model.Namespace,
+	} {
+		c, _ := idle(t, kind)
+		for part, grow := range growths {
+			for _, name := range []string{"theirs", "hedgerow-tenant"} {
+				obj := kind.New()
+				obj.SetName(name)
+				grow(obj)
+				if kept := unwrap(c.admit(obj)); model.WeightOf(kept) > 4<<10 || kept.GetName() != name {
+					t.Errorf("of %s %s with large %s, %d bytes are kept", kind, name, part, model.WeightOf(kept))
+				}
+			}
+		}
+	}
+}
+
+func TestStubAndWholeObjectAreJudgedAlike(t *testing.T) {
+	c, _ := idle(t, model.NetworkPolicy)
+	for weight, want := range map[int]bool{model.MaxObject - 500: false, model.MaxObject: true} {
+		whole := policy("a", "theirs", weight)
+		mark(whole) // The labels alone hide nothing.
+		whole.Finalizers[0] = padding[:weight-model.WeightOf(whole.Labels)]
+		whole.Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: padding[:1000]}
+		kept := unwrap(c.admit(whole.DeepCopy()))
+		if model.Oversized(whole) != want || model.Oversized(kept) != want || model.Weight(kept) != model.Weight(whole) {
+			t.Errorf("at %d bytes, the whole is oversized: %t, and what is kept: %t; want %t",
+				weight, model.Oversized(whole), model.Oversized(kept), want)
+		}
+		if !model.Governs(kept.(*networkingv1.NetworkPolicy), model.Ingress) || kept.GetUID() != whole.UID {
+			t.Errorf("what is kept lost its identity or its policyTypes: %v", kept)
+		}
+		if model.SameContent(kept, whole) == want {
+			t.Errorf("at %d bytes, the same content: %t", weight, want)
+		}
+	}
+}
+
+func TestCrowdedNamespaceKeepsOnlyStubsUntilThereIsRoom(t *testing.T) {
+	c, _ := idle(t, model.NetworkPolicy)
+	neighbour := c.admit(policy("b", "p", 1000))
+	var wholes, items []model.Object
+	for i := range 5 {
+		wholes = append(wholes, policy("a", strconv.Itoa(i), 1000_000))
+		items = append(items, c.admit(wholes[i]))
+		if crowded := i == 4; (stubs(items...) == len(items)) != crowded || model.Crowded(wholes) != crowded {
+			t.Fatalf("of %d policies %d are stubs, and Crowded says %t", i+1, stubs(items...), model.Crowded(wholes))
+		}
+	}
+	if stubs(neighbour) > 0 || len(c.ledger.wanting()) > 0 || c.ledger.restore(wholes[0]) {
+		t.Fatal("the neighbour suffers, or the crowded namespace is read again")
+	}
+
+	c.ledger.remove(wholes[4])
+	if got := c.ledger.wanting(); !slices.Equal(got, []string{"a"}) {
+		t.Fatalf("the namespaces to read again are %v, want a", got)
+	}
+	for _, whole := range wholes[:4] {
+		c.ledger.restore(whole)
+	}
+	if stubs(items[:4]...) > 0 || len(c.ledger.wanting()) > 0 {
+		t.Errorf("%d policies are still stubs", stubs(items[:4]...))
+	}
+}
+
+func TestNamespaceThatHasTheMostMakesRoom(t *testing.T) {
+	c, _ := idle(t, model.NetworkPolicy)
+	modest := []model.Object{c.admit(policy("early", "p", 100_000))}
+	var items []model.Object
+	for i := range 400 {
+		items = append(items, c.admit(policy(fmt.Sprint("ns", i/4), strconv.Itoa(i), 1000_000)))
+	}
+	modest = append(modest, c.admit(policy("late", "p", 100_000)))
+	if kept := len(items) - stubs(items...); kept > maxPolicies/1000_000 || kept < 40 || stubs(modest...) > 0 {
+		t.Errorf("%d large policies are kept, and %d modest ones are not", kept, stubs(modest...))
+	}
+}
+
+func TestMarkedObjectsAreBoundedUnlessTheDaemonWroteThem(t *testing.T) {
+	c, _ := idle(t, model.NetworkPolicy)
+	var wholes, items []model.Object
+	for i, weight := range []int{10 << 20, 10 << 20, 1000} {
+		wholes = append(wholes, policy("a", fmt.Sprint("hedgerow-tenant-", i), weight))
+		mark(wholes[i])
+		items = append(items, c.admit(wholes[i]))
+	}
+	if stubs(items[1]) != 1 || stubs(items...) != 1 || !model.Marked(unwrap(items[1])) {
+		t.Fatalf("%d are stubs, want the second alone, with its labels", stubs(items...))
+	}
+	if c.ledger.vouch(wholes[1]); stubs(items...) > 0 {
+		t.Error("what the daemon wrote stays a stub, and would be written for ever")
+	}
+}
+
+func TestOwnedPodDefaultIsKeptAsADigestThatTellsAChange(t *testing.T) {
+	c, _ := idle(t, model.PodDefault)
+	copyOf := func(desc string) model.Object {
+		obj := model.PodDefault.New().(*unstructured.Unstructured)
+		obj.Object["spec"] = map[string]any{"desc": desc + padding[:30<<10]}
+		mark(obj)
+		return obj
+	}
+	kept := c.admit(c.admit(copyOf("a")))
+	if model.WeightOf(kept) > 4<<10 || !model.SameContent(kept, copyOf("a")) || model.SameContent(kept, copyOf("b")) {
+		t.Errorf("what is kept is large, or does not stand for its spec: %.300v", kept)
+	}
+}
+
+func TestWriteThatIsUndoneDuringAGapInTheWatchIsNews(t *testing.T) {
+	binding := func(version, group string) *rbacv1.RoleBinding {
+		return &rbacv1.RoleBinding{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "hedgerow-tenant", ResourceVersion: version},
+			Subjects:   []rbacv1.Subject{{Name: group}},
+		}
+	}
+	for name, relist := range map[string]func(*kindCache, Event){
+		"the event comes first": func(c *kindCache, event Event) { c.observe(event) },
+		"the sweep comes first": func(c *kindCache, event Event) { c.sweep(); c.observe(event) },
+	} {
+		c, events := idle(t, model.RoleBinding)
+		c.remember(write{object: binding("2", "new")})
+		undone := binding("3", "old")
+		if err := c.informer.GetStore().Replace([]any{undone}, "3"); err != nil {
+			t.Fatal(err)
+		}
+		relist(c, Event{Old: binding("1", "old"), New: undone})
+		if !slices.ContainsFunc(*events, func(e Event) bool { return !e.Echo && e.Matters() }) {
+			t.Errorf("when %s, nothing is woken", name)
+		}
+	}
+}
+
+func TestOnlyRefusalsThatGoOnAreALockout(t *testing.T) {
+	refused, away := apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no")), errors.New("no connection")
+	for name, row := range map[string]struct {
+		answers []error // three seconds apart
+		lost    bool
+	}{
+		"an outage":                  {answers: []error{away, away, away, away}},
+		"a server that starts":       {answers: []error{away, away, refused, refused}},
+		"a server that starts twice": {answers: []error{refused, away, away, refused}},
+		"a lost right":               {answers: []error{refused, refused, refused}, lost: true},
+		"and then an outage":         {answers: []error{refused, refused, refused, away}, lost: true},
+		"a right given back":         {answers: []error{refused, refused, refused, nil}},
+	} {
+		var l lockout
+		for i, err := range row.answers {
+			l.note(err, time.Unix(int64(3*i), 0))
+		}
+		if lost := l.err != nil; lost != row.lost {
+			t.Errorf("%s: locked out: %t, want %t", name, lost, row.lost)
+		}
+	}
+}

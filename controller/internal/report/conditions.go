@@ -15,6 +15,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -38,7 +39,7 @@ func Problems(outcome plan.Outcome) []model.Problem {
 		problems = append(problems, problem)
 	}
 	for i := range problems {
-		problems[i].Message = model.Clip(problems[i].Message, maxProblem)
+		problems[i].Message = model.Clip(quote.Text(problems[i].Message), maxProblem)
 	}
 	return problems
 }
@@ -70,7 +71,7 @@ func Conditions(p plan.Plan, problems []model.Problem, now time.Time) []corev1.N
 		}
 		conditions = append(conditions, corev1.NamespaceCondition{
 			Type: corev1.NamespaceConditionType(conditionType), Status: status, LastTransitionTime: since,
-			Reason: string(reason), Message: model.Clip(message, maxMessage),
+			Reason: string(reason), Message: model.Clip(quote.Text(message), maxMessage),
 		})
 	}
 	failures, warnings := divide(problems)

@@ -68,11 +68,11 @@ func waitCopies(t *testing.T, namespace string, want ...string) {
 // probe, a dry run of that operation, is refused.
 func forbidIn(t *testing.T, namespace, operation, resource string, probe func() error) (admit func()) {
 	t.Helper()
-	return refuseIn(t, namespace, operation, resource, "Forbidden", probe)
+	return refuseIn(t, namespace, operation, resource, `expression: "false", reason: Forbidden`, probe)
 }
 
-// refuseIn is forbidIn with another reason. A policy that names none gives Invalid.
-func refuseIn(t *testing.T, namespace, operation, resource, reason string, probe func() error) (admit func()) {
+// refuseIn is forbidIn with the fields of another validation. One that names no reason gives Invalid.
+func refuseIn(t *testing.T, namespace, operation, resource, validation string, probe func() error) (admit func()) {
 	t.Helper()
 	name, admission := unique("forbid"), cluster.Client.AdmissionregistrationV1()
 	_, err := admission.ValidatingAdmissionPolicies().Create(ctxOf(t), decode[admissionv1.ValidatingAdmissionPolicy](t, `
@@ -81,8 +81,8 @@ spec:
   matchConstraints:
     namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %s}}
     resourceRules: [{apiGroups: ["*"], apiVersions: ["*"], operations: [%s], resources: [%s]}]
-  validations: [{expression: "false", message: frozen for the audit, reason: %s}]
-`, name, namespace, operation, resource, reason), metav1.CreateOptions{})
+  validations: [{%s, message: frozen for the audit}]
+`, name, namespace, operation, resource, validation), metav1.CreateOptions{})
 	must(t, err)
 	binding := decode[admissionv1.ValidatingAdmissionPolicyBinding](t,
 		`{metadata: {name: %s}, spec: {policyName: %[1]s, validationActions: [Deny]}}`, name)

@@ -13,7 +13,7 @@ func TestPodDefaultThatAdmissionFreezesIsReportedAndRetried(t *testing.T) {
 	putSetting(t, team, "deleted", "one", "")
 	putSetting(t, team, "edited", "one", "")
 	waitPodDefaults(t, descs{"deleted": "one", "edited": "one"}, user)
-	admit := refuseIn(t, user, "UPDATE, DELETE", "poddefaults", "Invalid", func() error {
+	admit := refuseIn(t, user, "UPDATE, DELETE", "poddefaults", `expression: "false"`, func() error {
 		return podDefaults().in(user).Delete(ctxOf(t), "deleted", metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}})
 	})
 

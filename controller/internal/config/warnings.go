@@ -5,7 +5,12 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+
+	networkingv1 "k8s.io/api/networking/v1"
 )
+
+// maxFence is a little under the largest object that etcd stores by default, 1.5 MiB.
+const maxFence = 1400 << 10
 
 // aksMeshNamespace is where AKS's Istio add-on runs its control plane.
 const aksMeshNamespace = "aks-istio-system"
@@ -40,10 +45,23 @@ func (c *Config) Warnings() []Warning {
 		checkKey("messaging."+name+".untrusted", c.Stacks[name].Untrusted)
 		for i, broker := range c.Stacks[name].Brokers {
 			checkKey(fmt.Sprintf("messaging.%s.brokers[%d].podSelector", name, i), broker.Pods.Key)
+			all = append(all, checkFence(fmt.Sprintf("messaging.%s.brokers[%d].clients", name, i), broker.Clients)...)
 		}
 	}
 	for _, key := range c.Notebooks.PodLabels {
 		checkKey("notebooks.podLabels", key)
 	}
-	return all
+	return append(all, checkFence("notebooks.from", c.Notebooks.From)...)
+}
+
+func checkFence(path string, rules []Rule) []Warning {
+	size := 0
+	for _, rule := range rules {
+		size += (&networkingv1.NetworkPolicyIngressRule{From: rule.Peers, Ports: rule.Ports}).Size()
+	}
+	if size <= maxFence {
+		return nil
+	}
+	return []Warning{{path, fmt.Sprintf("makes a fence of %d KiB, and an API server may refuse one over %d KiB; "+
+		"merge addresses into ranges", size>>10, maxFence>>10)}}
 }

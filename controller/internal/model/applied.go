@@ -42,6 +42,10 @@ type AppliedFence struct {
 	Rules   []networkingv1.NetworkPolicyIngressRule `json:"rules,omitempty"`
 	Since   metav1.Time                             `json:"since"`
 
+	// Partial means that Rules lacks some of the fence's. If they are left out for their size, Digest sums up the whole.
+	Partial bool   `json:"partial,omitempty"`
+	Digest  string `json:"digest,omitempty"`
+
 	// OldDrop means that the drop annotation already stood while the fence was wanted, and so was not meant for it.
 	OldDrop  bool     `json:"oldDrop,omitempty"`
 	Progress Progress `json:"progress,omitzero"`
@@ -109,7 +113,7 @@ func (a Applied) validate() error {
 		if i > 0 && fence.Name <= a.Fences[i-1].Name {
 			return errors.New("its fences are not in order of name")
 		}
-		if !fence.valid() {
+		if !fence.Valid() {
 			return fmt.Errorf("%q is not a fence that hedgerow could have written", fence.Name)
 		}
 	}
@@ -121,7 +125,8 @@ func HasFences(feature labels.Feature) bool {
 	return feature == labels.FeatureMessaging || feature == labels.FeatureNotebooks
 }
 
-func (f AppliedFence) valid() bool {
+// Valid reports whether hedgerow could have written a fence of that name over those pods.
+func (f AppliedFence) Valid() bool {
 	return HasFences(f.Feature) &&
 		strings.HasPrefix(f.Name+"-", Name(f.Feature)+"-") && len(validation.IsDNS1123Label(f.Name)) == 0 &&
 		(f.Pods.Operator == metav1.LabelSelectorOpIn || f.Pods.Operator == metav1.LabelSelectorOpExists) &&

@@ -2,7 +2,6 @@ package model
 
 import (
 	"net/netip"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -48,10 +47,11 @@ func Probes() IngressRule {
 // every port, so it is never opened to address ranges, or to a peer that means anyone.
 func Tunnel(rules []IngressRule) []IngressRule {
 	tunnel := IngressRule{Ports: []Port{TCP(TunnelPort)}}
+	named := map[string]bool{}
 	for _, rule := range rules {
 		for _, peer := range rule.From {
-			same := func(other Peer) bool { return other.String() == peer.String() }
-			if peer.IPBlock == nil && !anyone(peer) && !slices.ContainsFunc(tunnel.From, same) {
+			if peer.IPBlock == nil && !anyone(peer) && !named[peer.String()] {
+				named[peer.String()] = true
 				tunnel.From = append(tunnel.From, peer)
 			}
 		}

@@ -38,11 +38,16 @@ type Policy struct {
 	Supplement bool
 }
 
-// The two policies that isolate a tenant's namespace.
+// The walls: the policies that isolate a tenant's namespace, and a mesh's member.
 const (
 	TenantIngress = NamePrefix + "tenant-ingress"
 	TenantEgress  = NamePrefix + "tenant-egress"
+	MeshIngress   = NamePrefix + "mesh-ingress"
 )
+
+// DefaultDeny shuts a protected pod whose fence is missing, where there is no TenantEgress to do so. It is no
+// feature's, so none holds it.
+const DefaultDeny = NamePrefix + "default-deny"
 
 // The two policies that open a namespace for open-until.
 const (

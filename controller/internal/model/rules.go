@@ -47,6 +47,11 @@ func NamespacesLabelled(key, value string) Peer {
 	return Peer{NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{key: value}}}
 }
 
+// NamesClients reports whether a peer is the namespaces that are labelled as clients of the brokers in home.
+func NamesClients(peer Peer, home string) bool {
+	return peer.NamespaceSelector != nil && peer.NamespaceSelector.MatchLabels[labels.ClientPrefix+home] == "true"
+}
+
 // NamespaceNamed is the peer of every pod in one namespace.
 func NamespaceNamed(name string) Peer { return NamespacesLabelled(corev1.LabelMetadataName, name) }
 
@@ -101,7 +106,7 @@ func (w *Wish) WarnOfNoAPIServer() {
 // its own, named after base; the rules that open all pods are added to base.
 func (w *Wish) Admit(env *Environment, base Policy, rules []config.Rule) {
 	base.Direction = Ingress
-	policies := []Policy{base}
+	policies, index := []Policy{base}, map[string]int{base.Name: 0}
 	for _, rule := range rules {
 		peers, ok := w.Peers(env, rule)
 		if !ok {
@@ -111,9 +116,10 @@ func (w *Wish) Admit(env *Environment, base Policy, rules []config.Rule) {
 		if rule.To != nil {
 			target.Name, target.Pods = base.Name+"-"+Hash(selector.String(*rule.To)), *rule.To
 		}
-		i := slices.IndexFunc(policies, func(p Policy) bool { return p.Name == target.Name })
-		if i < 0 {
-			i, policies = len(policies), append(policies, target)
+		i, known := index[target.Name]
+		if !known {
+			i, index[target.Name] = len(policies), len(policies)
+			policies = append(policies, target)
 		}
 		policies[i].Ingress = append(policies[i].Ingress, IngressRule{From: peers, Ports: rule.Ports})
 	}

@@ -85,6 +85,18 @@ func (w *Wish) Names(kind Kind, name string) bool {
 		slices.ContainsFunc(w.Objects, func(o Owned) bool { return o.Kind == kind && o.Object.GetName() == name })
 }
 
+// Unnamed keeps, in place, those of the objects that the wish does not name.
+func (w *Wish) Unnamed(objects []Owned) []Owned {
+	named := map[Ref]bool{}
+	for _, policy := range w.Policies {
+		named[Ref{Kind: NetworkPolicy, Name: policy.Name}] = true
+	}
+	for _, owned := range w.Objects {
+		named[Ref{Kind: owned.Kind, Name: owned.Object.GetName()}] = true
+	}
+	return slices.DeleteFunc(objects, func(o Owned) bool { return named[Ref{Kind: o.Kind, Name: o.Object.GetName()}] })
+}
+
 // Fail reports something that keeps the namespace from being Ready.
 func (w *Wish) Fail(reason Reason, format string, args ...any) {
 	w.Problems = append(w.Problems, Problem{Feature: w.Feature, Reason: reason, Message: fmt.Sprintf(format, args...)})

@@ -26,12 +26,13 @@ func (p *planner) composePolicies() {
 			wish.Policies = append(wish.Policies, p.heldPolicies(wish)...)
 		}
 	}
-	isolated := p.wishesFor(func(a model.Policy) bool {
-		return a.Direction == model.Ingress && !a.Supplement && selector.Covered(metav1.LabelSelector{}, a.Pods)
-	})
+	isolated := p.wishesFor(isolates)
 	restricted := p.wishesFor(func(a model.Policy) bool { return a.Name == model.TenantEgress })
 	for _, wish := range p.wishes {
 		for _, allowance := range wish.Policies {
+			p.supplements[allowance.Name] = allowance.Supplement
+			p.resting[allowance.Name] = allowance.Within != "" ||
+				isolated && allowance.Direction == model.Ingress && !isolates(allowance)
 			switch {
 			case allowance.Direction == model.Egress && restricted:
 				p.want(wish, model.NetworkPolicy, render(allowance))
@@ -42,6 +43,11 @@ func (p *planner) composePolicies() {
 			}
 		}
 	}
+}
+
+// isolates reports whether an allowance, with the fences, leaves no pod open.
+func isolates(a model.Policy) bool {
+	return a.Direction == model.Ingress && !a.Supplement && selector.Covered(metav1.LabelSelector{}, a.Pods)
 }
 
 func (p *planner) composeDoor(wish *model.Wish, door model.Policy) {
@@ -77,9 +83,9 @@ func (p *planner) wishesFor(which func(model.Policy) bool) bool {
 // heldPolicies wishes anew for the policies that a held feature has here, so that they are carved like any other.
 func (p *planner) heldPolicies(wish *model.Wish) []model.Policy {
 	var held []model.Policy
-	for _, owned := range p.in.Owned(wish.Feature) {
+	for _, owned := range wish.Unnamed(p.in.Owned(wish.Feature)) {
 		policy, ok := owned.Object.(*networkingv1.NetworkPolicy)
-		if !ok || wish.Names(owned.Kind, policy.Name) {
+		if !ok {
 			continue
 		}
 		// A feature with fences holds no ingress policy: one that is not on record only claims to be a fence.

@@ -9,29 +9,11 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
-	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/labels"
 )
 
 // podPoll is how often a fence that waits for its pods looks again. Pods are never watched.
 const podPoll = 5 * time.Second
-
-// readRecord reads what is on record for a Namespace. A fence with malformed rules could not be put back, while the
-// other policies would go on leaving its pods out, so it makes the record unreadable.
-func readRecord(namespace metav1.Object) (model.Applied, error) {
-	applied, err := model.ParseApplied(namespace)
-	if err != nil {
-		return model.Applied{}, err
-	}
-	for _, fence := range applied.Fences {
-		policy := render(model.Policy{Name: fence.Name, Direction: model.Ingress, Ingress: fence.Rules})
-		policy.Namespace = namespace.GetName()
-		if err := reach.Validate(policy); err != nil {
-			return model.Applied{}, err
-		}
-	}
-	return applied, nil
-}
 
 // settleFences decides which fences will stand: those wished for, and recorded ones that may not go yet.
 func (p *planner) settleFences() {
@@ -43,6 +25,7 @@ func (p *planner) settleFences() {
 				record.Since, record.Progress = metav1.NewTime(p.in.Now.Truncate(time.Second)), fence.Progress
 			}
 			record.Name, record.Feature, record.Pods, record.Rules = fence.Name, wish.Feature, fence.Pods, fence.Rules
+			record.Partial, record.Digest = false, ""
 			record.OldDrop = p.in.Intent.Drops(string(wish.Feature))
 			p.fences = append(p.fences, record)
 			wished = append(wished, model.Selecting(fence.Pods))
@@ -51,7 +34,7 @@ func (p *planner) settleFences() {
 	for _, old := range p.in.Applied.Fences {
 		old.OldDrop = old.OldDrop && p.in.Intent.Drops(string(old.Feature))
 		if !p.stands(old.Name) && p.lingers(old, wished) {
-			p.fences = append(p.fences, old)
+			p.fences = append(p.fences, p.complete(old))
 		}
 	}
 	sortFences(p.fences)
@@ -111,43 +94,6 @@ func (p *planner) lingers(fence model.AppliedFence, wished []metav1.LabelSelecto
 		wish.RevisitIn(podPoll)
 	}
 	return exposed
-}
-
-// fenceRecords gives the fences that will stand, with those that have yet to go.
-func (p *planner) fenceRecords() []model.AppliedFence {
-	records := slices.Clone(p.fences)
-	for _, old := range p.in.Applied.Fences {
-		if !p.stands(old.Name) {
-			records = append(records, old)
-		}
-	}
-	sortFences(records)
-	return records
-}
-
-// recordFences gives the step that puts new and changed fences on record, or nil.
-func (p *planner) recordFences() *step {
-	for _, fence := range p.fences {
-		if old, _ := p.in.Applied.Fence(fence.Name); !old.Equal(fence) {
-			applied := p.in.Applied
-			applied.Fences = p.fenceRecords()
-			return p.patchNamespace(fence.Feature, p.in.Namespace.Labels, applied)
-		}
-	}
-	return nil
-}
-
-// forgetFences gives the step that takes the fences that go off the record, or nil.
-func (p *planner) forgetFences() *step {
-	gone := func(f model.AppliedFence) bool { return !p.stands(f.Name) }
-	applied := p.in.Applied
-	i := slices.IndexFunc(applied.Fences, gone)
-	if i < 0 {
-		return nil
-	}
-	feature := applied.Fences[i].Feature
-	applied.Fences = slices.DeleteFunc(slices.Clone(applied.Fences), gone)
-	return p.patchNamespace(feature, p.in.Namespace.Labels, applied)
 }
 
 func sortFences(fences []model.AppliedFence) {

@@ -16,49 +16,100 @@ import (
 //
 // Each policy admits, at any moment, what it did before or what it will after. So the one danger is a pod that no
 // policy selects for a moment, which admits everything. A policy therefore lets go of a pod only after those that take
-// the pod over have done so.
+// the pod over have done so. A policy that rests on a wall or a fence takes no pod over, and so each step is compared
+// with a few others only.
 func (p *planner) orderPolicies(steps []*step) []*step {
 	slices.SortStableFunc(steps, func(a, b *step) int { return cmp.Compare(p.rank(a), p.rank(b)) })
+	takers := filter(steps, func(s *step) bool { return s.After != nil && !p.resting[s.Ref().Name] })
+	walls := filter(steps, func(s *step) bool { return isWall(s.Ref().Name) })
 	for _, s := range steps {
-		s.need(steps, func(other *step) bool { return handsOver(s, other) || p.supplements(s, other) })
-	}
-	ordered := make([]*step, 0, len(steps))
-	for len(steps) > 0 {
-		i := slices.IndexFunc(steps, func(s *step) bool {
-			return !slices.ContainsFunc(s.needs, func(need *step) bool { return slices.Contains(steps, need) })
-		})
-		if i < 0 {
-			steps = p.bridge(steps)
-			continue
+		if letsGo(s) {
+			s.need(takers, func(taker *step) bool { return handsOver(s, taker) })
 		}
-		ordered = append(ordered, steps[i])
-		steps = slices.Delete(steps, i, i+1)
+		s.need(walls, func(wall *step) bool { return p.comesAfter(s, wall) })
+	}
+	for _, wall := range walls {
+		wall.need(steps, func(s *step) bool { return goesBefore(s, wall) })
+	}
+	ordered, stuck := sortByNeeds(steps)
+	for len(stuck) > 0 {
+		var freed []*step
+		freed, stuck = sortByNeeds(p.bridge(stuck))
+		ordered = append(ordered, freed...)
 	}
 	return ordered
 }
 
-// rank gives the order among steps that do not need each other: fences are the first to come and the last to go.
+// sortByNeeds keeps the steps in their order, but puts each off until those of them that it needs have come. The steps
+// in a circle, and those that need them, are stuck.
+func sortByNeeds(steps []*step) (ordered, stuck []*step) {
+	// A step waits for its own turn, and for each of its needs.
+	waits, neededBy := make(map[*step]int, len(steps)), map[*step][]*step{}
+	for _, s := range steps {
+		waits[s] = 1
+	}
+	for _, s := range steps {
+		for _, need := range s.needs {
+			if waits[need] > 0 {
+				waits[s]++
+				neededBy[need] = append(neededBy[need], s)
+			}
+		}
+	}
+	var release func([]*step)
+	release = func(waiting []*step) {
+		for _, s := range waiting {
+			if waits[s]--; waits[s] == 0 {
+				ordered = append(ordered, s)
+				release(neededBy[s])
+			}
+		}
+	}
+	release(steps)
+	return ordered, filter(steps, func(s *step) bool { return waits[s] > 0 })
+}
+
+// rank gives the order among steps that do not need each other: fences are the first to come and the last to go, and
+// walls come before what rests on them.
 func (p *planner) rank(s *step) int {
-	_, recorded := p.in.Applied.Fence(s.Ref().Name)
+	name := s.Ref().Name
+	_, recorded := p.in.Applied.Fence(name)
 	switch {
-	case p.stands(s.Ref().Name):
+	case p.stands(name):
 		return 0
+	case p.resting[name]:
+		return 2
 	case s.Verb != model.Delete:
 		return 1
 	case !recorded:
-		return 2
-	default:
 		return 3
+	default:
+		return 4
 	}
+}
+
+// letsGo reports whether a step may leave a pod without a policy that made it less open.
+func letsGo(s *step) bool {
+	if s.Verb == model.Delete && model.BreaksGlass(s.Ref().Name) {
+		return false // It admits everything, so no pod is more open without it.
+	}
+	return slices.ContainsFunc(directions(), func(direction networkingv1.PolicyType) bool {
+		had := selected(s.Before, direction)
+		return len(had) > 0 && !selector.Covered(had[0], selected(s.After, direction)...)
+	})
+}
+
+func directions() []networkingv1.PolicyType {
+	return []networkingv1.PolicyType{model.Ingress, model.Egress}
 }
 
 // handsOver reports whether one step lets go of a pod that the other takes over.
 func handsOver(from, to *step) bool {
-	if from.Verb == model.Delete && model.BreaksGlass(from.Ref().Name) {
-		return false // It admits everything, so no pod is more open without it.
-	}
-	for _, direction := range []networkingv1.PolicyType{model.Ingress, model.Egress} {
+	for _, direction := range directions() {
 		had, takes := selected(from.Before, direction), selected(to.After, direction)
+		if direction == model.Ingress && deniesByDefault(to.After) {
+			continue // A pod is let go to a policy that admits its peers, not to one that shuts it.
+		}
 		keep := slices.Concat(selected(from.After, direction), selected(to.Before, direction))
 		if len(had) > 0 && len(takes) > 0 && !selector.Covered(selector.And(had[0], takes[0]), keep...) {
 			return true
@@ -67,31 +118,37 @@ func handsOver(from, to *step) bool {
 	return false
 }
 
-// supplements reports whether a step must wait for the other because a policy that only adds to a wall would, standing
-// without it, cut pods off from all but its own peers.
-func (p *planner) supplements(s, other *step) bool {
-	switch {
-	case s.Verb == model.Create && other.Verb == model.Create:
-		return other.Ref().Name == model.TenantEgress && len(selected(s.After, model.Egress)) > 0 ||
-			p.supplementary(s) && isIngressWall(other) && (other.Feature == s.Feature || other.Feature == labels.FeatureTenant)
-	case s.Verb == model.Delete && other.Verb == model.Delete:
-		return s.Ref().Name == model.TenantEgress && len(selected(other.Before, model.Egress)) > 0 ||
-			isIngressWall(s) && other.Feature == s.Feature && len(selected(other.Before, model.Ingress)) > 0
-	default:
+// comesAfter reports whether a step must wait for a new wall. A policy that only adds to a wall, or denies by default,
+// would without it cut pods off from all but its own peers.
+func (p *planner) comesAfter(s, wall *step) bool {
+	switch name := wall.Ref().Name; {
+	case wall.Verb != model.Create:
 		return false
+	case name == model.TenantEgress:
+		return s.Verb == model.Create && len(selected(s.After, model.Egress)) > 0
+	case deniesByDefault(s.After):
+		return !deniesByDefault(s.Before) && wall.Feature == s.Feature
+	default:
+		return s.Verb == model.Create && p.supplements[s.Ref().Name] &&
+			(wall.Feature == s.Feature || wall.Feature == labels.FeatureTenant)
 	}
 }
 
-func (p *planner) supplementary(s *step) bool {
-	return slices.ContainsFunc(p.wish(s.Feature).Policies, func(a model.Policy) bool {
-		return a.Name == s.Ref().Name && a.Supplement
-	})
+// goesBefore reports whether a wall's removal must wait for a step, for the same reason.
+func goesBefore(s, wall *step) bool {
+	switch {
+	case wall.Verb != model.Delete || s.Verb != model.Delete:
+		return false
+	case wall.Ref().Name == model.TenantEgress:
+		return len(selected(s.Before, model.Egress)) > 0
+	default:
+		return s.Ref().Name == model.DefaultDeny || s.Feature == wall.Feature && len(selected(s.Before, model.Ingress)) > 0
+	}
 }
 
-func isIngressWall(s *step) bool {
-	name := s.Ref().Name
-	return name == model.Name(s.Feature, "ingress")
-}
+func isWall(name string) bool { return isIngressWall(name) || name == model.TenantEgress }
+
+func isIngressWall(name string) bool { return name == model.TenantIngress || name == model.MeshIngress }
 
 // selected gives the selector of the pods that a policy isolates in a direction: none, or one.
 func selected(obj model.Object, direction networkingv1.PolicyType) []metav1.LabelSelector {

@@ -21,7 +21,9 @@ func (p *planner) wantedLabels() map[string]model.AppliedLabel {
 		}
 	}
 	for key, record := range p.in.Applied.Labels {
-		if _, taken := want[key]; !taken && p.wish(record.Feature).Hold {
+		// No mistake holds the id of a former tenant.
+		stale := key == labels.TenantID && p.in.Intent.Tenant != "" && p.wish(record.Feature).Marks[key] != record.Value
+		if _, taken := want[key]; !taken && !stale && p.wish(record.Feature).Hold {
 			want[key] = record
 		}
 	}
@@ -61,17 +63,21 @@ func (p *planner) relabel(
 	return p.patchNamespace(wish.Feature, next.labels, applied), sets
 }
 
-// unforge gives the step that puts a feature's badge back as it is on record, or nil. Other namespaces admit this one
-// by that label, so it does not wait with the rest of the labels.
-func (p *planner) unforge(wish *model.Wish, applied model.Applied) *step {
-	record, recorded := applied.Labels[wish.Badge]
-	current, present := p.in.Namespace.Labels[wish.Badge]
-	if !wish.LabelsLast || !present || current == record.Value {
+// unforge gives the step that takes a false badge away while the feature's labels wait, or nil. Other namespaces admit
+// this one by that label. A badge that comes last is put back as it is on record, and one that comes first as wanted.
+func (p *planner) unforge(wish *model.Wish, want map[string]model.AppliedLabel, applied model.Applied) *step {
+	if wish.LabelsLast {
+		want = applied.Labels
+	}
+	badge, kept := want[wish.Badge]
+	if current, present := p.in.Namespace.Labels[wish.Badge]; !present || current == badge.Value {
 		return nil
 	}
 	set := maps.Clone(p.in.Namespace.Labels)
-	if delete(set, wish.Badge); recorded {
-		set[wish.Badge] = record.Value
+	if set[wish.Badge] = badge.Value; !kept {
+		applied.Labels = maps.Clone(applied.Labels)
+		delete(applied.Labels, wish.Badge)
+		delete(set, wish.Badge)
 	}
 	return p.patchNamespace(wish.Feature, set, applied)
 }

@@ -44,14 +44,7 @@ func (p *planner) wantObjects() {
 }
 
 // have finds an owned object that stands, or returns nil.
-func (p *planner) have(ref model.Ref) model.Object {
-	for _, owned := range p.Ours {
-		if owned.Ref() == ref {
-			return owned.Object
-		}
-	}
-	return nil
-}
+func (p *planner) have(ref model.Ref) model.Object { return p.ours[ref] }
 
 // diff gives a step for each owned object that is not as it should be, in no useful order.
 func (p *planner) diff() []*step {

@@ -4,7 +4,6 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -61,10 +60,17 @@ type planner struct {
 	Plan
 	in     *model.Input
 	wishes []*model.Wish
+	// stored is the record as the Namespace has it. The input's also has the fences that were recovered.
+	stored model.Applied
 	// fences are those that will stand, and wanted all the objects that will.
 	fences []model.AppliedFence
 	wanted []wanted
 	steps  []*step
+	// ours holds Ours by reference.
+	ours map[model.Ref]model.Object
+	// resting names the wanted policies whose pods are all a wall's or a fence's too, and supplements those that must not
+	// stand without a wall.
+	resting, supplements map[string]bool
 }
 
 // Namespace plans the namespace of that name.
@@ -81,7 +87,10 @@ func Namespace(view model.View, name string) Plan {
 	in.Applied, unreadable = readRecord(namespace)
 	in.Ours = ours(in)
 
-	p := &planner{in: in, Plan: Plan{Namespace: namespace, Intent: in.Intent, Ours: in.Ours}}
+	p := newPlanner(in)
+	if unreadable == nil {
+		p.recoverFences()
+	}
 	p.reportMistakes()
 	if p.halt(unreadable) {
 		p.onlyBreakGlass(unreadable == nil)
@@ -93,6 +102,7 @@ func Namespace(view model.View, name string) Plan {
 	}
 	p.settleFences()
 	p.composePolicies()
+	p.denyByDefault()
 	p.wantEntities()
 	p.wantObjects()
 	p.reportWideners()
@@ -100,6 +110,17 @@ func Namespace(view model.View, name string) Plan {
 	p.breakGlass()
 	p.sequence()
 	return p.finish()
+}
+
+func newPlanner(in *model.Input) *planner {
+	p := &planner{
+		in: in, stored: in.Applied, Plan: Plan{Namespace: in.Namespace, Intent: in.Intent, Ours: in.Ours},
+		ours: make(map[model.Ref]model.Object, len(in.Ours)), resting: map[string]bool{}, supplements: map[string]bool{},
+	}
+	for _, owned := range in.Ours {
+		p.ours[owned.Ref()] = owned.Object
+	}
+	return p
 }
 
 // find gives the Namespace, from a live read if there was one.
@@ -127,9 +148,11 @@ func absent(view model.View, name string) Plan {
 }
 
 func (p *planner) finish() Plan {
+	told := map[model.Problem]bool{}
 	for _, wish := range p.wishes {
 		for _, problem := range wish.Problems {
-			if !slices.Contains(p.Problems, problem) {
+			if !told[problem] {
+				told[problem] = true
 				p.Problems = append(p.Problems, problem)
 			}
 		}

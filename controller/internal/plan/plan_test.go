@@ -105,7 +105,7 @@ func TestNoPodIsCarvedOutBeforeItsFenceStands(t *testing.T) {
 	w := shop(t, "tenant=acme")
 	w.label("shop", "messaging=events")
 	w.refuse = named("messaging-kafka")
-	w.wantWrites("shop", "patch Namespace shop")
+	w.wantWrites("shop", "patch Namespace shop", "update NetworkPolicy tenant-egress")
 	w.refuse = nil
 	w.wantWrites("shop", "create NetworkPolicy messaging-kafka-*", "update NetworkPolicy tenant-ingress",
 		"patch Namespace shop")

@@ -24,6 +24,10 @@ func appendStep(steps []*step, s *step) []*step {
 	return append(steps, s)
 }
 
+func filter(steps []*step, keep func(*step) bool) []*step {
+	return slices.DeleteFunc(slices.Clone(steps), func(s *step) bool { return !keep(s) })
+}
+
 // need makes the step wait for those of the earlier ones that which accepts.
 func (s *step) need(earlier []*step, which func(*step) bool) {
 	for _, other := range earlier {
@@ -41,45 +45,49 @@ func (p *planner) sequence() {
 	policies = p.orderPolicies(policies)
 	p.goBehindFences(slices.Concat(policies, writes))
 	edits := p.editSteps()
-	record, forget := p.recordFences(), p.forgetFences()
-	applied := p.in.Applied
-	// A record that no step waits for can go along with the labels, which saves a write.
-	along := record != nil && len(policies)+len(edits) == 0
-	if along {
-		applied.Fences = p.fenceRecords()
+	records := p.fenceRecords()
+	record, forget := p.recordFences(records), p.forgetFences()
+	applied := p.stored
+	// A record that no step waits for can go along with the labels, which saves a write. Its own step then comes after
+	// theirs, for when they wait or fail.
+	var trailing *step
+	if record != nil && len(policies)+len(edits) == 0 {
+		applied.Fences = records
+		record, trailing = nil, record
 	}
 	early, late := p.labelSteps(applied)
-	if along && len(early)+len(late) > 0 {
-		record = nil
-	}
 
-	p.steps = slices.Concat(
-		appendStep(nil, record), early, removals, policies, writes, edits, late, appendStep(nil, forget))
-	for i, s := range p.steps {
-		s.need(p.steps[:i], func(earlier *step) bool {
-			switch {
-			case s == forget:
-				return earlier.Kind.IsPolicy()
-			case slices.Contains(late, s), slices.Contains(edits, s):
-				return earlier.Feature == s.Feature || earlier == record && model.HasFences(s.Feature)
-			case earlier == record:
-				return s.Kind == model.NetworkPolicy && p.stands(s.Ref().Name)
-			default:
-				return p.depends(s, earlier)
-			}
-		})
-		if s == forget || uncovers(s) {
-			s.blocked = s.blocked || !p.confirmed()
+	p.steps = slices.Concat(appendStep(nil, record), early, removals, policies, writes)
+	earlier := map[model.Kind][]*step{}
+	for _, s := range p.steps {
+		if record != nil && s.Kind == model.NetworkPolicy && p.stands(s.Ref().Name) {
+			s.needs = append(s.needs, record)
+		}
+		if s != record {
+			p.depend(s, earlier)
+			earlier[s.Kind] = append(earlier[s.Kind], s)
 		}
 	}
+	for _, s := range slices.Concat(edits, late) {
+		s.need(p.steps, func(e *step) bool { return e.Feature == s.Feature || e == record && model.HasFences(s.Feature) })
+		p.steps = append(p.steps, s)
+	}
+	if forget != nil {
+		forget.need(p.steps, func(e *step) bool { return e.Kind.IsPolicy() })
+	}
+	p.steps = appendStep(appendStep(p.steps, trailing), forget)
+	p.confirm(filter(p.steps, func(s *step) bool { return s == forget || uncovers(s) }))
 }
 
 // split sorts the steps on owned objects into those before the policies, the policies, and those after.
 func split(steps []*step) (removals, policies, writes []*step) {
+	var settings []*step
 	for _, s := range steps {
 		switch {
 		case s.Kind == model.NetworkPolicy:
 			policies = append(policies, s)
+		case s.Verb == model.Delete && s.Kind == model.PodDefault:
+			settings = append(settings, s)
 		case s.Verb == model.Delete && !s.Kind.IsPolicy() || revokes(s):
 			removals = append(removals, s)
 		default:
@@ -91,6 +99,8 @@ func split(steps []*step) (removals, policies, writes []*step) {
 			removals = appendStep(removals, revocation(s))
 		}
 	}
+	// No wall waits for a PodDefault to go.
+	writes = append(settings, writes...)
 	slices.SortStableFunc(removals, func(a, b *step) int { return cmp.Compare(b.Kind, a.Kind) })
 	slices.SortStableFunc(writes, func(a, b *step) int { return cmp.Compare(a.Kind, b.Kind) })
 	return removals, policies, writes
@@ -112,7 +122,7 @@ func (p *planner) labelSteps(applied model.Applied) (early, late []*step) {
 	want := p.wantedLabels()
 	for _, wish := range p.wishes {
 		if s, sets := p.relabel(wish, want, applied); sets == wish.LabelsLast {
-			early = appendStep(early, p.unforge(wish, applied))
+			early = appendStep(early, p.unforge(wish, want, applied))
 			late = appendStep(late, s)
 		} else {
 			early = appendStep(early, s)
@@ -121,27 +131,30 @@ func (p *planner) labelSteps(applied model.Applied) (early, late []*step) {
 	return early, late
 }
 
-// depends reports whether a step on an owned object must not be taken if an earlier one failed.
-func (p *planner) depends(s, earlier *step) bool {
-	if s.Kind == model.CiliumPolicy {
+// depend makes a step on an owned object wait for the earlier ones without which it must not be taken.
+func (p *planner) depend(s *step, earlier map[model.Kind][]*step) {
+	deletes := s.Verb == model.Delete
+	alike := func(e *step) bool { return e.Feature == s.Feature && (e.Verb == model.Delete) == deletes }
+	switch {
+	case s.Kind == model.CiliumPolicy:
 		// It mirrors the policies, so it must not come, go, or take in a protected pod, before they have.
-		return uncovers(earlier) || earlier.Kind == model.NetworkPolicy && earlier.Verb == model.Create
-	}
-	if s.Kind == model.RoleBinding && s.Verb != model.Delete && !revokes(s) {
+		s.need(earlier[model.NetworkPolicy], func(e *step) bool { return e.Verb == model.Create || uncovers(e) })
+	case s.Kind == model.RoleBinding && !deletes && !revokes(s):
 		// Nobody gets into a namespace before its walls and limits stand.
-		return earlier.Verb != model.Delete &&
-			(earlier.Feature == s.Feature && earlier.Kind < s.Kind ||
-				earlier.Kind == model.NetworkPolicy && p.stands(earlier.Ref().Name))
-	}
-	if s.Feature != earlier.Feature || (s.Verb == model.Delete) != (earlier.Verb == model.Delete) {
-		return false
-	}
-	if s.Verb == model.Delete {
+		for kind := range model.RoleBinding {
+			s.need(earlier[kind], func(e *step) bool {
+				return alike(e) || kind == model.NetworkPolicy && p.stands(e.Ref().Name)
+			})
+		}
+	case deletes && s.Kind < model.RoleBinding:
 		// Walls and limits go only once everybody is out, and a quota refuses the pods that lack default limits.
-		return s.Kind < model.RoleBinding && earlier.Kind == model.RoleBinding ||
-			s.Kind == model.LimitRange && earlier.Kind == model.ResourceQuota
+		s.need(earlier[model.RoleBinding], alike)
+		if s.Kind == model.LimitRange {
+			s.need(earlier[model.ResourceQuota], alike)
+		}
+	case s.Kind == model.ResourceQuota:
+		s.need(earlier[model.LimitRange], alike)
 	}
-	return s.Kind == model.ResourceQuota && earlier.Kind == model.LimitRange
 }
 
 // revokes reports whether a step only takes subjects out of a RoleBinding, which need wait for nothing.
@@ -172,23 +185,24 @@ func revocation(s *step) *step {
 	return half
 }
 
-// confirmed reports whether this plan rests on a live read of the Namespace and its policies, and asks for one if not.
+// confirm blocks the steps unless this plan rests on a live read of the Namespace and its policies, and asks for one.
 // Caches lag, and a wall must not come down on an old word.
-func (p *planner) confirmed() bool {
-	name := p.in.Namespace.Name
-	confirmed := true
-	for _, read := range []model.Read{{Kind: model.Namespace, Name: name}, {Kind: model.NetworkPolicy, Namespace: name}} {
-		answer, answered := p.in.Read(read)
-		confirmed = confirmed && answered && answer.Err == nil
-		if answer.Err != nil && !slices.ContainsFunc(p.Problems, isWriteFailure) {
-			p.fail(model.WriteFailed, "no policy is removed, because the live read that comes first failed: %v", answer.Err)
-			p.revisitIn(podPoll)
-		}
+func (p *planner) confirm(steps []*step) {
+	if len(steps) == 0 {
+		return
 	}
-	return confirmed
+	name := p.in.Namespace.Name
+	namespace, knowsNamespace := p.in.Read(model.Read{Kind: model.Namespace, Name: name})
+	policies, knowsPolicies := p.in.Read(model.Read{Kind: model.NetworkPolicy, Namespace: name})
+	err := cmp.Or(namespace.Err, policies.Err)
+	if err != nil {
+		p.fail(model.WriteFailed, "no policy is removed, because the live read that comes first failed: %v", err)
+		p.revisitIn(podPoll)
+	}
+	for _, s := range steps {
+		s.blocked = s.blocked || !knowsNamespace || !knowsPolicies || err != nil
+	}
 }
-
-func isWriteFailure(problem model.Problem) bool { return problem.Reason == model.WriteFailed }
 
 // flatten gives the changes that can be made now, with their needs as indexes.
 func flatten(steps []*step) []model.Change {

@@ -36,7 +36,9 @@ func (p *planner) standing(wish *model.Wish) Standing {
 	switch {
 	case wish.Walled && wallStands(wish.Feature, p.steps):
 		standing.Wall = WallStands
-	case !wish.Walled && !wish.Hold && !pending && !p.in.Applied.Has(wish.Feature):
+	case wish.Hold && !model.HasFences(wish.Feature):
+		// A held wall is on no record, as a held fence is.
+	case !wish.Walled && !pending && !p.in.Applied.Has(wish.Feature):
 		standing.Wall = WallGone
 	}
 	return standing

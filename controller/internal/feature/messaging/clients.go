@@ -61,14 +61,11 @@ func mirror(home model.Object, fence model.AppliedFence) []model.EgressRule {
 	if home.GetLabels()[model.DataplaneLabel] == model.Ambient {
 		tunnel = append(tunnel, model.TCP(model.TunnelPort))
 	}
-	clientLabel := labels.ClientPrefix + home.GetName()
 	brokers := model.NamespaceNamed(home.GetName())
 	brokers.PodSelector = new(model.Selecting(fence.Pods))
 	var rules []model.EgressRule
 	for _, rule := range fence.Rules {
-		if slices.ContainsFunc(rule.From, func(peer model.Peer) bool {
-			return peer.NamespaceSelector != nil && peer.NamespaceSelector.MatchLabels[clientLabel] == "true"
-		}) {
+		if slices.ContainsFunc(rule.From, func(peer model.Peer) bool { return model.NamesClients(peer, home.GetName()) }) {
 			rules = append(rules, model.EgressRule{To: []model.Peer{brokers}, Ports: slices.Concat(rule.Ports, tunnel)})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -15,6 +16,45 @@ import (
 
 func fenceName(broker config.Broker) string {
 	return model.Name(labels.FeatureMessaging, broker.Name, model.Hash(selector.String(model.Selecting(broker.Pods))))
+}
+
+// Recognize reports whether a policy that is not on record can be a broker's fence, and gives that with every rule that
+// it may be trusted with: those of the config's brokers of that name and selector. If the config has none, they are
+// the policy's own rules for its namespace and for labelled clients, which a forger would gain nothing by.
+func Recognize(in *model.Input, policy *networkingv1.NetworkPolicy) (fence model.Fence, ok bool) {
+	if in.Config != nil {
+		for _, stack := range in.Config.Stacks {
+			for _, broker := range stack.Brokers {
+				if fenceName(broker) == policy.Name {
+					known := home{Wish: &model.Wish{}, in: in, stack: stack}.fence(broker)
+					fence.Pods, fence.Rules, ok = known.Pods, append(fence.Rules, known.Rules...), true
+				}
+			}
+		}
+	}
+	if ok || !shapedLikeFence(policy) {
+		return fence, ok
+	}
+	outside := func(peer model.Peer) bool {
+		return peer.IPBlock != nil || peer.NamespaceSelector != nil && !model.NamesClients(peer, policy.Namespace)
+	}
+	rules := slices.DeleteFunc(slices.Clone(policy.Spec.Ingress), func(rule model.IngressRule) bool {
+		return len(rule.From) == 0 || slices.ContainsFunc(rule.From, outside)
+	})
+	return model.Fence{Pods: policy.Spec.PodSelector.MatchExpressions[0], Rules: rules}, true
+}
+
+// shapedLikeFence reports whether a policy selects by one label, is named for it, and first admits the same pods.
+func shapedLikeFence(policy *networkingv1.NetworkPolicy) bool {
+	pods, rules := policy.Spec.PodSelector, policy.Spec.Ingress
+	if len(pods.MatchLabels) > 0 || len(pods.MatchExpressions) != 1 || len(rules) == 0 || len(rules[0].From) != 1 {
+		return false
+	}
+	// A name that was shortened ends in another hash.
+	shortened := len(policy.Name) >= validation.DNS1123LabelMaxLength-1
+	members := rules[0].From[0].PodSelector
+	return (shortened || strings.HasSuffix(policy.Name, model.Hash(selector.String(pods)))) &&
+		members != nil && selector.Covered(*members, pods)
 }
 
 // fence says who may reach a broker: its own members, its clients, and the namespaces that are labelled as clients.

@@ -70,10 +70,26 @@ func fenceName(key string) string {
 	return model.Name(labels.FeatureNotebooks, "", model.Hash(key))
 }
 
+// Recognize reports whether a policy that is not on record can be a fence of notebooks, and gives that with every rule
+// that it may be trusted with.
+func Recognize(in *model.Input, policy *networkingv1.NetworkPolicy) (model.Fence, bool) {
+	key := config.NotebookLabel
+	if pods := policy.Spec.PodSelector.MatchExpressions; policy.Name != fenceName(key) && len(pods) == 1 {
+		key = pods[0].Key
+	}
+	if policy.Name != fenceName(key) {
+		return model.Fence{}, false
+	}
+	return fence(&model.Wish{}, in, key), true
+}
+
 // fence is one for all the pods with a label key, so that it stands before any notebook starts.
 func fence(w *model.Wish, in *model.Input, key string) model.Fence {
 	fence := model.Fence{
 		Name: fenceName(key), Pods: metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpExists},
+	}
+	if in.Config == nil {
+		return fence
 	}
 	for _, rule := range in.Config.Notebooks.From {
 		if peers, ok := w.Peers(in.Environment, rule); ok {

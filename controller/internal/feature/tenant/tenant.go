@@ -186,9 +186,9 @@ func (t tenancy) binding(access config.Access) *rbacv1.RoleBinding {
 // evictFormerTenant empties what an earlier tenant was given. A mistaken label holds all removals, but must not leave
 // that tenant's people in a namespace that is now another's.
 func (t tenancy) evictFormerTenant() {
-	for _, owned := range t.in.Owned(labels.FeatureTenant) {
+	for _, owned := range t.Unnamed(t.in.Owned(labels.FeatureTenant)) {
 		name := owned.Object.GetName()
-		if owned.Object.GetLabels()[labels.Tenant] == t.name || t.Names(owned.Kind, name) {
+		if owned.Object.GetLabels()[labels.Tenant] == t.name {
 			continue
 		}
 		switch obj := owned.Object.(type) {

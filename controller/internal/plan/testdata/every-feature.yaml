@@ -215,6 +215,7 @@ spec:
   podSelector: {}
   policyTypes:
   - Egress
+  - Ingress
 ---
 kind: NetworkPolicy
 metadata:

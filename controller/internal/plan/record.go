@@ -1,0 +1,154 @@
+package plan
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/reach"
+	"hedgerow.dev/hedgerow/labels"
+)
+
+const (
+	// recordReserve is the part of a Namespace's annotations that is kept for the rest of the record, beside the rules.
+	recordReserve = 32 << 10
+	// abridgedSize is how much of a fence's rules stays on record when they do not all fit.
+	abridgedSize = 4 << 10
+)
+
+// readRecord reads what is on record for a Namespace. A fence with malformed rules could not be put back, while the
+// other policies would go on leaving its pods out, so it makes the record unreadable.
+func readRecord(namespace metav1.Object) (model.Applied, error) {
+	applied, err := model.ParseApplied(namespace)
+	if err != nil {
+		return model.Applied{}, err
+	}
+	for _, fence := range applied.Fences {
+		policy := render(model.Policy{Name: fence.Name, Direction: model.Ingress, Ingress: fence.Rules})
+		policy.Namespace = namespace.GetName()
+		if err := reach.Validate(policy); err != nil {
+			return model.Applied{}, err
+		}
+	}
+	return applied, nil
+}
+
+// recordFences gives the step that puts new and changed fences on record, or nil.
+func (p *planner) recordFences(records []model.AppliedFence) *step {
+	for _, record := range records {
+		if old, _ := p.stored.Fence(record.Name); p.stands(record.Name) && !old.Equal(record) {
+			applied := p.stored
+			applied.Fences = records
+			return p.patchNamespace(record.Feature, p.in.Namespace.Labels, applied)
+		}
+	}
+	return nil
+}
+
+// forgetFences gives the step that takes the fences that go off the record, or nil.
+func (p *planner) forgetFences() *step {
+	gone := func(f model.AppliedFence) bool { return !p.stands(f.Name) }
+	applied := p.stored
+	i := slices.IndexFunc(applied.Fences, gone)
+	if i < 0 {
+		return nil
+	}
+	feature := applied.Fences[i].Feature
+	applied.Fences = slices.DeleteFunc(slices.Clone(applied.Fences), gone)
+	return p.patchNamespace(feature, p.in.Namespace.Labels, applied)
+}
+
+// fenceRecords gives the fences that will stand, with those that have yet to go. The largest are abridged until the
+// Namespace has room for all.
+func (p *planner) fenceRecords() []model.AppliedFence {
+	records := slices.Clone(p.fences)
+	for _, old := range p.in.Applied.Fences {
+		if !p.stands(old.Name) {
+			records = append(records, old)
+		}
+	}
+	room := validation.TotalAnnotationSizeLimitB - recordReserve
+	for key, value := range p.in.Namespace.Annotations {
+		if key != labels.Applied {
+			room -= len(key) + len(value)
+		}
+	}
+	sizes := map[string]int{}
+	for _, record := range records {
+		sizes[record.Name] = len(encode(record.Rules))
+		room -= sizes[record.Name]
+	}
+	slices.SortStableFunc(records, func(a, b model.AppliedFence) int { return cmp.Compare(sizes[b.Name], sizes[a.Name]) })
+	for i, record := range records {
+		if room < 0 && sizes[record.Name] > abridgedSize {
+			records[i] = p.abridge(record)
+			room += sizes[record.Name] - abridgedSize
+		}
+	}
+	sortFences(records)
+	return records
+}
+
+// abridge keeps the rules that fit, and first those that clients' namespaces mirror.
+func (p *planner) abridge(fence model.AppliedFence) model.AppliedFence {
+	if !fence.Partial {
+		fence.Partial, fence.Digest = true, digest(p.essence(fence.Rules))
+	}
+	clients := func(peer model.Peer) bool { return model.NamesClients(peer, p.in.Namespace.Name) }
+	rules, room := fence.Rules, abridgedSize
+	fence.Rules = nil
+	for _, mirrored := range []bool{true, false} {
+		for _, rule := range rules {
+			if size := len(encode(rule)) + 1; size < room && slices.ContainsFunc(rule.From, clients) == mirrored {
+				fence.Rules, room = append(fence.Rules, rule), room-size
+			}
+		}
+	}
+	return fence
+}
+
+// complete gives a fence that is no longer wished for all its rules. Those that its record had no room for come from
+// its policy, as long as that is as it was written.
+func (p *planner) complete(fence model.AppliedFence) model.AppliedFence {
+	if !fence.Partial {
+		return fence
+	}
+	ref := model.Ref{Kind: model.NetworkPolicy, Namespace: p.in.Namespace.Name, Name: fence.Name}
+	if policy, ok := p.have(ref).(*networkingv1.NetworkPolicy); ok {
+		if rules := p.essence(policy.Spec.Ingress); digest(rules) == fence.Digest {
+			fence.Rules, fence.Partial, fence.Digest = rules, false, ""
+			return fence
+		}
+	}
+	p.wish(fence.Feature).Fail(model.WaitingForPods, "NetworkPolicy %s may refuse some of its clients, because the "+
+		"annotation %s does not have all its rules; ask for the fence again, by its label and in the config",
+		fence.Name, labels.Applied)
+	return fence
+}
+
+// essence gives what a fence's rules and those of its policy have in common: not what the platform leaves out, and not
+// ambient mode's tunnel and probes. Only the rule for the probes has no ports.
+func (p *planner) essence(rules []model.IngressRule) []model.IngressRule {
+	spec := networkingv1.NetworkPolicySpec{Ingress: slices.Clone(rules)}
+	if p.in.Platform.IPv4Only {
+		dropIPv6(&spec)
+	}
+	return slices.DeleteFunc(spec.Ingress, func(rule model.IngressRule) bool {
+		return len(rule.Ports) == 0 || reflect.DeepEqual(rule.Ports, []model.Port{model.TCP(model.TunnelPort)})
+	})
+}
+
+func digest(rules []model.IngressRule) string { return fmt.Sprintf("%x", sha256.Sum256(encode(rules))) }
+
+func encode[T model.IngressRule | []model.IngressRule](rules T) []byte {
+	text, _ := json.Marshal(rules) // Rules hold nothing that JSON cannot.
+	return text
+}

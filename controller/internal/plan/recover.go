@@ -1,0 +1,64 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/feature/messaging"
+	"hedgerow.dev/hedgerow/controller/internal/feature/notebook"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/labels"
+)
+
+// maxRecovered is twice the fences that a stack can have. It bounds what forged policies can add to a record.
+const maxRecovered = 64
+
+// recoverFences stands in for a record that was lost, as by `kubectl replace`. The Fenced condition outlasts that, and
+// no tenant can set it. While it lists a feature that has no fence on record, the oldest policies that can be that
+// feature's fences count as such. At any other time a policy that is not on record is drift.
+func (p *planner) recoverFences() {
+	p.recoverFencesOf(labels.FeatureMessaging, messaging.Recognize)
+	p.recoverFencesOf(labels.FeatureNotebooks, notebook.Recognize)
+}
+
+func (p *planner) recoverFencesOf(
+	feature labels.Feature, recognize func(*model.Input, *networkingv1.NetworkPolicy) (model.Fence, bool),
+) {
+	in := p.in
+	fenced, _ := model.Condition(in.Namespace, labels.ConditionFenced)
+	if p.stored.Has(feature) || !strings.Contains(fenced.Message, string(feature)) {
+		return
+	}
+	var found []model.AppliedFence
+	for _, owned := range in.Owned(feature) {
+		policy, ok := owned.Object.(*networkingv1.NetworkPolicy)
+		if !ok {
+			continue
+		}
+		fence, ok := recognize(in, policy)
+		record := model.AppliedFence{
+			Name: policy.Name, Feature: feature, Pods: fence.Pods, Since: policy.CreationTimestamp,
+			OldDrop: in.Intent.Drops(string(feature)),
+		}
+		if ok && record.Valid() {
+			record.Rules, record.Partial = p.trusted(policy.Spec.Ingress, fence.Rules)
+			found = append(found, record)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b model.AppliedFence) int { return a.Since.Compare(b.Since.Time) })
+	in.Applied.Fences = slices.Concat(in.Applied.Fences, found[:min(len(found), maxRecovered)])
+	sortFences(in.Applied.Fences)
+}
+
+// trusted keeps those of a policy's rules that are vouched for, and reports whether it may have had others.
+func (p *planner) trusted(standing, vouched []model.IngressRule) (rules []model.IngressRule, partial bool) {
+	known := map[string]bool{}
+	for _, rule := range p.essence(vouched) {
+		known[string(encode(rule))] = true
+	}
+	standing = p.essence(standing)
+	rules = slices.DeleteFunc(slices.Clone(standing), func(r model.IngressRule) bool { return !known[string(encode(r))] })
+	return rules, len(rules) < len(standing) || len(rules) == 0 && len(known) > 0
+}

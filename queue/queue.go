@@ -29,6 +29,8 @@ type Queue struct {
 	lanes   *lanes
 	backoff workqueue.TypedRateLimiter[string]
 	retries workqueue.CounterMetric // nil without a provider
+	// inHand measure the keys that workers hold. The workqueue leaves them as they were when it was shut down.
+	inHand []workqueue.SettableGaugeMetric
 
 	// mu makes one step of noting a priority and adding the key, and guards the fields below.
 	mu      sync.Mutex
@@ -61,6 +63,8 @@ func New(name string, provider workqueue.MetricsProvider) *Queue {
 	})
 	if provider != nil {
 		q.retries = provider.NewRetriesMetric(name)
+		q.inHand = append(q.inHand,
+			provider.NewUnfinishedWorkSecondsMetric(name), provider.NewLongestRunningProcessorSecondsMetric(name))
 	}
 	return q
 }
@@ -143,11 +147,13 @@ func (q *Queue) serve(ctx context.Context, workers int, process func(key string,
 		running.Go(func() {
 			for {
 				key, shutDown := q.keys.Get()
-				// A workqueue that was shut down still hands out its backlog.
-				if shutDown || ctx.Err() != nil {
+				if shutDown {
 					return
 				}
-				process(key, q.lanes.claim(key))
+				// A workqueue that was shut down still hands out its backlog. Taking it brings the depth back to 0.
+				if priority := q.lanes.claim(key); ctx.Err() == nil {
+					process(key, priority)
+				}
 				q.keys.Done(key)
 			}
 		})
@@ -155,6 +161,9 @@ func (q *Queue) serve(ctx context.Context, workers int, process func(key string,
 	<-ctx.Done()
 	q.stop()
 	running.Wait()
+	for _, gauge := range q.inHand {
+		gauge.Set(0)
+	}
 }
 
 func (q *Queue) retry(key string, priority Priority, err error) {

@@ -13,6 +13,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 	"hedgerow.dev/hedgerow/controller/internal/report"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -35,10 +36,11 @@ func newRecorder(writer *writer) *recorder {
 // emit logs a note and records it as an Event on an object. An Event that cannot be written is not tried again: the
 // conditions tell the same, and last longer.
 func (r *recorder) emit(ctx context.Context, kind model.Kind, about metav1.Object, note report.Note) {
+	note.Message = quote.Text(strings.ReplaceAll(note.Message, "\n", "; "))
 	event := newEvent(kind, about, note)
 	log := r.writer.Log.WithField("namespace", event.Namespace).WithField("reason", event.Reason)
 	if kind != model.Namespace {
-		log = log.WithField("object", kind.String()+" "+about.GetName())
+		log = log.WithField("object", kind.String()+" "+quote.Name(about.GetName()))
 	}
 	if note.Warning {
 		log.Warn(note.Message)
@@ -87,7 +89,7 @@ func newEvent(kind model.Kind, about metav1.Object, note report.Note) *corev1.Ev
 			Namespace: namespace, Name: about.GetName(), UID: about.GetUID(),
 		},
 		Type: eventType, Reason: string(note.Reason),
-		Message:        model.Clip(strings.ReplaceAll(note.Message, "\n", "; "), maxEventMessage),
+		Message:        model.Clip(note.Message, maxEventMessage),
 		Source:         corev1.EventSource{Component: labels.Manager},
 		FirstTimestamp: metav1.NewTime(now), LastTimestamp: metav1.NewTime(now), Count: 1,
 

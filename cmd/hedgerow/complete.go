@@ -68,8 +68,9 @@ func (f *sourceFlags) offer(
 	}
 	var offers []cobra.Completion
 	for _, name := range names {
-		if name = prefix + name; strings.HasPrefix(name, typed) && escape(name) == name {
-			offers = append(offers, name)
+		// A name from a file may be anything, and a shell expands what it is offered.
+		if strings.HasPrefix(prefix+name, typed) && inspect.QuoteName(name) == name {
+			offers = append(offers, prefix+name)
 		}
 	}
 	return offers

@@ -25,12 +25,20 @@ func newLogger(out io.Writer, level, format string) (*logrus.Logger, error) {
 	log.SetOutput(out)
 	log.SetLevel(parsed)
 	if format == formatJSON {
-		log.SetFormatter(&logrus.JSONFormatter{TimestampFormat: timestampFormat})
+		log.SetFormatter(jsonFormatter{&logrus.JSONFormatter{TimestampFormat: timestampFormat}})
 	} else {
 		// Logrus's coloured form does not quote the message, which may hold users' text.
 		log.SetFormatter(&logrus.TextFormatter{DisableColors: true, TimestampFormat: timestampFormat})
 	}
 	return log, nil
+}
+
+// jsonFormatter escapes all that a terminal would act on, as the text form does.
+type jsonFormatter struct{ logrus.Formatter }
+
+func (f jsonFormatter) Format(entry *logrus.Entry) ([]byte, error) {
+	line, err := f.Formatter.Format(entry)
+	return []byte(escapeJSON(string(line))), err
 }
 
 // routeKlog sends client-go's log to the daemon's.

@@ -14,14 +14,15 @@ import (
 func TestLogSink(t *testing.T) {
 	timestamp := regexp.MustCompile(`time="[^"]*" |,"time":"[^"]*"`)
 	for _, test := range []struct{ level, format, want string }{
-		{"error", formatJSON, `{"error":"refused","level":"error","logger":"client-go.cache","msg":"Watch\u001b","pod":"a"}
+		{"error", formatJSON,
+			`{"error":"\u009b\u202e","level":"error","logger":"client-go.cache","msg":"Watch\u001b","pod":"a"}
 `},
 		{"info", formatText, `level=info msg=Synced count=3 logger=client-go.cache pod=a
-level=error msg="Watch\x1b" error=refused logger=client-go.cache pod=a
+level=error msg="Watch\x1b" error="\u009b\u202e" logger=client-go.cache pod=a
 `},
 		{"debug", formatText, `level=info msg=Synced count=3 logger=client-go.cache pod=a
 level=debug msg=Listing logger=client-go.cache pod=a
-level=error msg="Watch\x1b" error=refused logger=client-go.cache pod=a
+level=error msg="Watch\x1b" error="\u009b\u202e" logger=client-go.cache pod=a
 `},
 	} {
 		var out strings.Builder
@@ -34,7 +35,7 @@ level=error msg="Watch\x1b" error=refused logger=client-go.cache pod=a
 		logger.Info("Synced", "count", 3)
 		logger.V(2).Info("Listing")
 		logger.V(8).Info("Response body")
-		logger.Error(errors.New("refused"), "Watch\x1b")
+		logger.Error(errors.New("\u009b\u202e"), "Watch\x1b")
 		if diff := cmp.Diff(test.want, timestamp.ReplaceAllString(out.String(), "")); diff != "" {
 			t.Errorf("level %s: %s", test.level, diff)
 		}

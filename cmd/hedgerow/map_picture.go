@@ -110,7 +110,7 @@ func (p picture) printDot(out *printer) {
 
 // dotText is for between quotes, where Graphviz acts on backslashes and on HTML entities.
 func dotText(text string) string {
-	return strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;").Replace(escape(text))
+	return strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;").Replace(inspect.Escape(text))
 }
 
 func (p picture) printMermaid(out *printer) {
@@ -144,7 +144,7 @@ func (p picture) printMermaid(out *printer) {
 // mermaidText leaves alone only what Mermaid cannot take for its own syntax, for Markdown or for HTML.
 func mermaidText(text string) string {
 	var out strings.Builder
-	for _, r := range escape(text) {
+	for _, r := range inspect.Escape(text) {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" ,-./", r) {
 			out.WriteRune(r)
 		} else {

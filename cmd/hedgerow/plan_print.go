@@ -49,7 +49,8 @@ func printPlanSection[T any](out *printer, title string, entries []T, printEntry
 
 func printObjectChange(out *printer, change inspect.ObjectChange) {
 	out.line(span{"  " + change.Verb, yellow},
-		plain(fmt.Sprintf(" %s %s in %s", change.Kind, change.Name, countedNamespaces(change.Namespaces))))
+		plain(fmt.Sprintf(" %s %s in %s", change.Kind, inspect.QuoteName(change.Name),
+			countedNamespaces(change.Namespaces))))
 	for i, line := range strings.Split(strings.TrimSuffix(change.Diff, "\n"), "\n") {
 		switch {
 		case strings.HasPrefix(line, "+"):

@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"golang.org/x/term"
+
+	"hedgerow.dev/hedgerow/controller/inspect"
 )
 
 // The formats of output and of the log.
@@ -82,9 +83,9 @@ func (p *printer) line(spans ...span) {
 	var line strings.Builder
 	for _, s := range spans {
 		if p.coloured && s.colour != "" {
-			fmt.Fprintf(&line, "\x1b[%sm%s\x1b[0m", s.colour, escape(s.text))
+			fmt.Fprintf(&line, "\x1b[%sm%s\x1b[0m", s.colour, inspect.Escape(s.text))
 		} else {
-			line.WriteString(escape(s.text))
+			line.WriteString(inspect.Escape(s.text))
 		}
 	}
 	p.verbatim(line.String() + "\n")
@@ -94,7 +95,7 @@ func (p *printer) line(spans ...span) {
 // text/tabwriter, which would count a colour's bytes as width.
 func (p *printer) table(headings []string, rows [][]span) {
 	const gap, widest = 2, 64 // A longer cell pushes the rest of its own row aside.
-	width := func(cell span) int { return utf8.RuneCountInString(escape(cell.text)) }
+	width := func(cell span) int { return utf8.RuneCountInString(inspect.Escape(cell.text)) }
 	widths := make([]int, len(headings))
 	for _, row := range rows {
 		for i, cell := range row {
@@ -117,14 +118,20 @@ func (p *printer) table(headings []string, rows [][]span) {
 	}
 }
 
-// json prints a command's result. The encoder escapes only the first 32 control characters.
+// json prints a command's result.
 func (p *printer) json(result any) {
-	var encoded, safe strings.Builder
+	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	p.err = cmp.Or(p.err, encoder.Encode(result))
-	for _, r := range encoded.String() {
+	p.verbatim(escapeJSON(encoded.String()))
+}
+
+// escapeJSON finishes the work of the encoder, which escapes only the first 32 control characters.
+func escapeJSON(encoded string) string {
+	var safe strings.Builder
+	for _, r := range encoded {
 		if r == '\n' || unicode.IsGraphic(r) {
 			safe.WriteRune(r)
 			continue
@@ -133,7 +140,7 @@ func (p *printer) json(result any) {
 			fmt.Fprintf(&safe, `\u%04x`, unit)
 		}
 	}
-	p.verbatim(safe.String())
+	return safe.String()
 }
 
 // few is how many items of a list are named in a line.
@@ -155,26 +162,12 @@ func counted(n int, plural string, names []string) string {
 	return fmt.Sprintf("%d %s (%s, ...)", n, plural, strings.Join(names[:few], ", "))
 }
 
-// escape spells out whatever a terminal would act on instead of showing: control characters, and marks that reorder or
-// hide text. Bytes that are not UTF-8 become U+FFFD.
-func escape(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return out.String()
-}
-
-// escapeLines is escape for a message of several lines. All but the first are indented, so that none can pass for a
+// escapeLines escapes a message of several lines. All but the first are indented, so that none can pass for a
 // message of its own.
 func escapeLines(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		lines[i] = escape(strings.TrimLeft(line, "\t"))
+		lines[i] = inspect.Escape(strings.TrimLeft(line, "\t"))
 	}
 	return strings.Join(lines, "\n  ")
 }

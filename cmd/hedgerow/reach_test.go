@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -255,6 +256,17 @@ data:
     version: 2
 `).want(t, exitError, "<stdin>:8: version")
 	hedgerow(t, "", "reach", "--config", "c.yaml", "a/", "b/", "-p", "1").want(t, exitError, "--config goes with -f")
+}
+
+func TestCompletionOffersNoNameThatAShellWouldExpand(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "pods.yaml")
+	const pod = "---\n{apiVersion: v1, kind: Pod, metadata: {namespace: shop, name: %q}}\n"
+	if err := os.WriteFile(file, fmt.Appendf(nil, pod+pod, "web$(echo x)", "web"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := hedgerow(t, "", "__complete", "reach", "-f", file, "shop/").stdout; got != "shop/web\n:4\n" {
+		t.Errorf("the offers are %q, want shop/web alone", got)
+	}
 }
 
 func TestCompletionOffersNamespacesAndNames(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hedgerow.dev/hedgerow/controller/inspect"
 	"hedgerow.dev/hedgerow/controller/uninstall"
 )
 
@@ -41,7 +42,7 @@ Exit codes: 0 done, 1 something is left, 2 an error.`,
 		options.Namespace = flags.namespace
 		if flags.output.value == formatText {
 			options.Progress = func(c uninstall.Change) {
-				out.line(plain(c.Verb + " " + c.Kind + " " + path.Join(c.Namespace, c.Name)))
+				out.line(plain(c.Verb + " " + c.Kind + " " + path.Join(c.Namespace, inspect.QuoteName(c.Name))))
 			}
 		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)

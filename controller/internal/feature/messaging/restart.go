@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -160,7 +161,7 @@ func (b broker) restartOwner(o owner, turn bool) bool {
 
 func (b broker) requireRestart(o owner) {
 	b.Warn(model.RestartRequired, "broker %s has pods from before its fence or its restartToken, whose connections stay "+
-		"open, and %s; run: kubectl -n %s %s", b.Name, o.obstacle, b.in.Namespace.Name, o.command)
+		"open, and %s; run: %s %s", b.Name, o.obstacle, quote.Command("kubectl -n %s", b.in.Namespace.Name), o.command)
 }
 
 // owner is what runs some of a broker's pods.
@@ -195,13 +196,14 @@ func owners(pods []*corev1.Pod) []owner {
 
 func ownerOf(pod *corev1.Pod) owner {
 	controller := metav1.GetControllerOf(pod)
-	if controller == nil {
+	// The pod's author may write anything there, and no workload has a name that is not plain.
+	if controller == nil || !quote.Plain(controller.Name) {
 		return owner{}
 	}
 	rollout := func(kind model.Kind, name string) owner {
 		return owner{
 			workload: model.Ref{Kind: kind, Name: name},
-			command:  fmt.Sprintf("rollout restart %s/%s", strings.ToLower(kind.String()), name),
+			command:  quote.Command("rollout restart %s/%s", strings.ToLower(kind.String()), name),
 		}
 	}
 	// A Deployment names each ReplicaSet after itself and the hash that it labels the pods with.
@@ -214,7 +216,7 @@ func ownerOf(pod *corev1.Pod) owner {
 	case controller.Kind == "StrimziPodSet":
 		return owner{
 			obstacle: "only Strimzi may restart them",
-			command:  "annotate strimzipodset/" + controller.Name + " strimzi.io/manual-rolling-update=true",
+			command:  quote.Command("annotate strimzipodset/%s strimzi.io/manual-rolling-update=true", controller.Name),
 		}
 	default:
 		return owner{}
@@ -222,7 +224,7 @@ func ownerOf(pod *corev1.Pod) owner {
 }
 
 func (o *owner) deleteByHand(obstacle string) {
-	o.obstacle, o.command = obstacle, "delete pod "+strings.Join(o.pods, " ")
+	o.obstacle, o.command = obstacle, quote.Command("delete pod"+strings.Repeat(" %s", len(o.pods)), o.pods...)
 }
 
 // examine gives a workload's pod template, and notes what stands in the way of a restart through it.

@@ -27,6 +27,7 @@ const (
 	tenant        user = "tenant"          // has only the wildcard Role that home gives
 	plugin        user = "network-plugin"  // may patch and delete NetworkPolicies everywhere
 	operator      user = "router-operator" // may create Namespaces and ClusterRoleBindings, as OpenShift's does
+	reconciler    user = "reconciler"      // may patch EndpointSlices everywhere
 )
 
 // manage and use are the words by which a refusal names the missing right.
@@ -181,15 +182,20 @@ func (u user) mayNot(t *testing.T, words string, requests ...request) {
 // home makes a namespace in which tenant and lead may do everything, and waits until hedgerow has done its part.
 func home(t *testing.T, name string, set ...string) string {
 	t.Helper()
-	root.may(t, newNamespace(name, set...),
-		roles.create(name, "name: all", `rules: [{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]`),
-		bindings.create(name, "name: all", "roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: all}\n"+
-			"subjects: [{kind: User, name: tenant}, {kind: User, name: lead}]"))
-	tenant.may(t, get(namespaceAt(name)))
+	root.may(t, newNamespace(name, set...))
+	grantAll(t, name)
 	if len(set) > 0 {
 		waitReady(t, name, "Reconciled")
 	}
 	return name
+}
+
+func grantAll(t *testing.T, name string) {
+	t.Helper()
+	root.may(t, roles.create(name, "name: all", `rules: [{apiGroups: ["*"], resources: ["*"], verbs: ["*"]}]`),
+		bindings.create(name, "name: all", "roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: all}\n"+
+			"subjects: [{kind: User, name: tenant}, {kind: User, name: lead}]"))
+	tenant.may(t, get(namespaceAt(name)))
 }
 
 func getNamespace(t *testing.T, name string) *corev1.Namespace {

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"strings"
 	"testing"
 )
 
@@ -23,6 +24,14 @@ func TestRequireTenant(t *testing.T) {
 	optIn(t, "require-tenant", manage, newNamespace("bare"))
 	lead.may(t, newNamespace("named", "hedgerow.dev/tenant=acme").dry(), label(namespaceAt(old), "a=b"))
 	platformAdmin.may(t, newNamespace("bare").dry())
+
+	const acme = "hedgerow.dev/tenant=acme"
+	generated := newNamespace("kube-", acme).dry()
+	generated.body = strings.Replace(generated.body, "name:", "generateName:", 1)
+	lead.mayNot(t, "excluded name", newNamespace("kube-mine", acme).dry(), newNamespace("openshift-mine", acme).dry(),
+		generated)
+	lead.may(t, newNamespace("my-kube-lab", acme).dry())
+	platformAdmin.may(t, newNamespace("kube-mine", acme).dry())
 }
 
 func TestLockNetworkPolicies(t *testing.T) {

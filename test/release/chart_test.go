@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -254,6 +255,17 @@ monitoring: {enabled: true, labels: {release: metrics}, serviceAccount: metrics/
 		if labels := rendered[key].GetLabels(); labels["release"] != "metrics" {
 			t.Errorf("%s has the labels %v, want release=metrics among them", key, labels)
 		}
+	}
+}
+
+func TestChartHasTheGuardRefuseTheConfigsExcludedNames(t *testing.T) {
+	t.Parallel()
+	config := writeFile(t, "config.yaml", "{version: 1, cluster: {exclude: [gke-*, 'lab-?']}}")
+	rendered := render(t, "--set", wholeGuard, "--set-file", "config="+config)
+	policy := decode[admissionv1.ValidatingAdmissionPolicy](t, rendered,
+		"ValidatingAdmissionPolicy/hedgerow-require-tenant")
+	if got, want := policy.Spec.Variables[0].Expression, `["gke-*","lab-?"]`; got != want {
+		t.Errorf("the policy excludes %s, want %s", got, want)
 	}
 }
 

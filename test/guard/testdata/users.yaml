@@ -52,3 +52,15 @@ kind: ClusterRoleBinding
 metadata: {name: router-operator}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: router-operator}
 subjects: [{kind: User, name: router-operator}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: reconciler}
+rules:
+  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: reconciler}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: reconciler}
+subjects: [{kind: User, name: reconciler}]

@@ -6,6 +6,7 @@ resources:
   - namespaces.yaml
   - objects.yaml
   - pod-settings.yaml
+  - addresses.yaml
 # Opt in here, or apply one by itself with kubectl apply -k.
 # components:
 #   - components/require-tenant

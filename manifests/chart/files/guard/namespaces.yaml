@@ -71,6 +71,12 @@ spec:
           variables.conditions.filter(c, !(c in variables.oldConditions)) +
           variables.oldConditions.filter(c, !(c in variables.conditions))
         ).map(c, 'the condition ' + c.type)
+    # A namespace that becomes a tenant's, new or not, may bring only the strictest pod security level with it.
+    - name: loosening
+      expression: >-
+        !('hedgerow.dev/tenant' in variables.changedLabels) ? [] :
+        variables.labels.filter(key, key.startsWith('pod-security.kubernetes.io/enforce') &&
+          !(variables.labels[key] in ['restricted', 'latest']))
     # Rules admit OpenShift's routers, monitoring and host network by these.
     - name: policyGroups
       expression: >-
@@ -100,6 +106,11 @@ spec:
         'changing ' + variables.reserved[0] +
         ' needs the verb "manage" on namespaces in API group hedgerow.dev; ask a platform admin'
       reason: Forbidden
+    - expression: size(variables.loosening) == 0
+      messageExpression: >-
+        'giving a tenant a namespace with the label ' + variables.loosening[0] +
+        ' needs the verb "manage" on namespaces in API group hedgerow.dev; leave it out, or ask a platform admin'
+      reason: Forbidden
     # Otherwise ambient mode could be set first, and the fence asked for afterwards.
     - expression: >-
         !('hedgerow.dev/messaging' in variables.changedLabels) ||
@@ -119,14 +130,16 @@ spec:
         ' needs the verb "manage" on namespaces in API group hedgerow.dev; ask a platform admin'
       reason: Forbidden
     # Without its finalizer a Namespace goes while its pods and Roles stay, and can be made again with no labels.
+    # So it may neither lose that finalizer once it has a label of hedgerow's, nor get its first label without it.
     - expression: >-
-        oldObject == null || !variables.oldLabels.exists(key, key.matches(variables.ours)) ||
-        !('kubernetes' in oldObject.?spec.?finalizers.orValue([])) ||
-        'kubernetes' in object.?spec.?finalizers.orValue([]) ||
+        oldObject == null || 'kubernetes' in object.?spec.?finalizers.orValue([]) ||
+        (variables.oldLabels.exists(key, key.matches(variables.ours)) ?
+          !('kubernetes' in oldObject.?spec.?finalizers.orValue([])) :
+          !variables.labels.exists(key, key.matches(variables.ours))) ||
         authorizer.group('').resource('namespaces').subresource('finalize').check('update').allowed()
       message: >-
-        removing the finalizer "kubernetes" needs the verb "manage" on namespaces in API group hedgerow.dev;
-        ask a platform admin
+        having a label of hedgerow's without the finalizer "kubernetes" needs the verb "manage" on namespaces in API
+        group hedgerow.dev; ask a platform admin
       reason: Forbidden
     # An expression can afford only two authorizer checks, so there is one for each right, and a cap.
     - expression: size(variables.used) <= 10

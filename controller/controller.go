@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -67,6 +68,9 @@ type daemon struct {
 	store   *store.Store
 	metrics *metrics.Metrics
 	term    atomic.Pointer[term] // nil on a standby
+	// obstacle is what keeps the holder of the Lease from serving.
+	obstacle atomic.Pointer[error]
+	observer *election.Observer
 
 	resolvers []addresses.Address
 	signs     []model.Ref
@@ -88,6 +92,10 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	d.store = store.New(d.client, d.Log, d.handle)
+	d.metrics.FollowReadiness(d.ready)
+	if d.observer, err = election.NewObserver(config, d.Namespace); err != nil {
+		return err
+	}
 	lead := election.Unopposed
 	if d.LeaderElect {
 		elector, err := election.New(config, d.Namespace, d.Log)
@@ -150,8 +158,20 @@ func (d *daemon) awaitCaches(ctx context.Context) bool {
 	}) == nil
 }
 
-// lead works for one term.
+// lead works while this replica holds the Lease, but for the times when another installation serves.
 func (d *daemon) lead(ctx context.Context, mandate election.Mandate) {
+	defer d.setObstacle(nil)
+	for ctx.Err() == nil && d.awaitTurn(ctx, mandate) {
+		serving, stop := context.WithCancel(ctx)
+		var working sync.WaitGroup
+		working.Go(func() { d.serveTerm(serving, mandate) })
+		d.awaitOther(ctx)
+		stop()
+		working.Wait()
+	}
+}
+
+func (d *daemon) serveTerm(ctx context.Context, mandate election.Mandate) {
 	t := newTerm(d, mandate)
 	d.term.Store(t)
 	d.metrics.SetLeader(true)

@@ -74,7 +74,12 @@ func (t *term) run(ctx context.Context) {
 		})
 	}
 	t.configs.Add(model.ConfigName, queue.Urgent)
-	serve(t.configs, "config", 1, t.syncConfig)
+	serve(t.configs, "config", 1, func(ctx context.Context, key string) error {
+		// A leader that cannot read or save its config serves nobody, or serves from one that is out of date.
+		err := t.syncConfig(ctx, key)
+		t.setObstacle(err)
+		return err
+	})
 	serve(t.namespaces, "namespace", t.Workers, t.syncNamespace)
 	serve(t.meshes, "kiali", 1, t.syncKiali)
 

@@ -5,6 +5,10 @@ metadata:
 spec:
   # One leads; the other keeps warm caches and takes over.
   replicas: 2
+  # A leader that cannot serve is not ready, and must not keep the other pod from being replaced.
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 50%
   selector:
     matchLabels:
       app.kubernetes.io/name: hedgerow

@@ -13,6 +13,7 @@ import (
 
 // Metrics records what the daemon does. It is safe for concurrent use.
 type Metrics struct {
+	factory     promauto.Factory
 	leader      prometheus.Gauge
 	configValid *prometheus.GaugeVec // a vector without labels has no series until it is first set
 	writes      *prometheus.CounterVec
@@ -32,6 +33,7 @@ func New(reg prometheus.Registerer, version string) *Metrics {
 		ConstLabels: prometheus.Labels{"version": text(version), "goversion": runtime.Version()},
 	}).Set(1)
 	return &Metrics{
+		factory: factory,
 		leader: factory.NewGauge(prometheus.GaugeOpts{
 			Name: "hedgerow_leader",
 			Help: "1 on the replica that writes, 0 on a standby.",
@@ -65,6 +67,14 @@ func (m *Metrics) SetLeader(leading bool) {
 	if !leading {
 		m.configValid.Reset()
 	}
+}
+
+// FollowReadiness has each scrape ask check, which is the readiness probe's. It may be called once.
+func (m *Metrics) FollowReadiness(check func() error) {
+	m.factory.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "hedgerow_ready",
+		Help: "1 while /readyz passes, 0 while it fails.",
+	}, func() float64 { return oneIf(check() == nil) })
 }
 
 // SetConfigValid records whether the config was accepted. The series is absent until the first call.

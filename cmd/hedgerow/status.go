@@ -82,10 +82,12 @@ func printStatus(out *printer, status *inspect.Status) {
 	for line := range strings.Lines(status.Config.Error) {
 		out.line(plain("  " + strings.TrimSuffix(line, "\n")))
 	}
-	switch daemon := status.Daemon; daemon.State {
-	case inspect.DaemonLeading:
+	switch daemon := status.Daemon; {
+	case daemon.Problem != nil:
+		out.line(plain("Daemon: "), span{daemon.Problem.Reason, red}, plain(": "+daemon.Problem.Message))
+	case daemon.State == inspect.DaemonLeading:
 		out.line(plain("Daemon: " + daemon.Leader + " leads"))
-	case inspect.DaemonAbsent:
+	case daemon.State == inspect.DaemonAbsent:
 		out.line(plain("Daemon: "), span{"none holds the Lease", red}, plain(fmt.Sprintf(
 			" %s/hedgerow; unless it runs with --leader-elect=false, see kubectl -n %[1]s get pods", daemon.Namespace)))
 	}
@@ -181,7 +183,7 @@ func printProblems(out *printer, namespaces []inspect.NamespaceStatus) {
 		if len(n.Pending) > 0 {
 			writes := make([]string, len(n.Pending))
 			for i, change := range n.Pending {
-				writes[i] = change.Verb + " " + change.Kind + " " + change.Name
+				writes[i] = change.Verb + " " + change.Kind + " " + inspect.QuoteName(change.Name)
 			}
 			out.line(plain("  "), span{"Pending", yellow}, plain(": the daemon has yet to "+some(writes)))
 		}
@@ -204,6 +206,9 @@ func obstacles(status *inspect.Status) string {
 	}
 	if status.Daemon.State == inspect.DaemonAbsent {
 		parts = append(parts, "no daemon holds the Lease")
+	}
+	if problem := status.Daemon.Problem; problem != nil {
+		parts = append(parts, "the daemon stands back ("+problem.Reason+")")
 	}
 	return strings.Join(parts, "; ")
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"hedgerow.dev/hedgerow/controller/internal/model"
 )
 
 // DaemonState says whether a daemon holds the Lease.
@@ -23,6 +25,8 @@ type DaemonStatus struct {
 	Namespace string      `json:"namespace"`
 	State     DaemonState `json:"state"`
 	Leader    string      `json:"leader,omitempty"`
+	// Problem says why the holder of the Lease writes nothing.
+	Problem *Problem `json:"problem,omitempty"`
 }
 
 func (c *Cluster) daemonStatus(ctx context.Context) (DaemonStatus, error) {
@@ -35,6 +39,13 @@ func (c *Cluster) daemonStatus(ctx context.Context) (DaemonStatus, error) {
 		return status, explainedError{err}
 	case leader != "":
 		status.State, status.Leader = DaemonLeading, leader
+		others, err := c.lease.Others(ctx)
+		if err != nil && !apierrors.IsForbidden(err) {
+			return status, explainedError{err}
+		}
+		if others.Serving != "" {
+			status.Problem = &Problem{Reason: string(model.OtherInstallation), Message: others.Why()}
+		}
 	}
 	return status, nil
 }

@@ -29,7 +29,7 @@ const (
 
 // Status says who has what, and what is wrong.
 type Status struct {
-	// Converged means that the config is accepted and that every entry of Namespaces is converged.
+	// Converged means that the config is accepted, the daemon has no problem, and all Namespaces are converged.
 	Converged  bool              `json:"converged"`
 	Config     ConfigStatus      `json:"config"`
 	Daemon     DaemonStatus      `json:"daemon"`
@@ -74,7 +74,7 @@ func (c *Cluster) Status(ctx context.Context, namespaces ...string) (*Status, er
 	if status.Daemon, err = c.daemonStatus(ctx); err != nil {
 		return nil, err
 	}
-	status.Converged = status.Config.State == ConfigAccepted &&
+	status.Converged = status.Config.State == ConfigAccepted && status.Daemon.Problem == nil &&
 		!slices.ContainsFunc(status.Namespaces, func(n NamespaceStatus) bool { return !n.Converged })
 	return status, nil
 }

@@ -82,6 +82,12 @@ func TestGuard(t *testing.T) {
 	kubectl(t, "", "apply", "-k", guard)
 	want(t, "", "ok guard")
 
+	optIn := filepath.Join(guard, "components/require-tenant")
+	t.Cleanup(func() { kubectl(t, "", "delete", "-k", optIn) })
+	kubectl(t, "", "apply", "-k", optIn)
+	configure(t, "cluster: {exclude: [kube-*, gke-*]}")
+	want(t, "", "warning guard: does not refuse the excluded names gke-*,")
+
 	kubectl(t, "", "patch", "validatingadmissionpolicybinding", "hedgerow-namespaces",
 		"--patch", `{"spec": {"validationActions": ["Warn"]}}`)
 	kubectl(t, "", "delete", "validatingadmissionpolicy", "hedgerow-objects")

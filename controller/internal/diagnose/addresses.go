@@ -9,6 +9,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/election"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 )
 
@@ -64,7 +65,7 @@ func (d *doctor) checkPodAddresses(ctx context.Context) ([]Finding, error) {
 	}
 	var ips []netip.Addr
 	for _, read := range []model.Read{
-		{Kind: model.Pod, Namespace: d.Namespace, Selector: installed},
+		{Kind: model.Pod, Namespace: d.Namespace, Selector: election.Installed},
 		{Kind: model.Pod, Namespace: metav1.NamespaceSystem, Selector: model.DNSService.Info().Selector},
 	} {
 		pods, err := d.client.ListIn(ctx, read)

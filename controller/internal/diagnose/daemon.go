@@ -16,7 +16,7 @@ func (d *doctor) checkDaemon(ctx context.Context) ([]Finding, error) {
 		return nil, err
 	}
 	if leader != "" {
-		return []Finding{found(OK, "%s leads", leader)}, nil
+		return d.checkLeader(ctx, leader)
 	}
 	deployment, err := d.deployment()
 	if err != nil {
@@ -36,6 +36,20 @@ func (d *doctor) checkDaemon(ctx context.Context) ([]Finding, error) {
 			d.Namespace, some(names(tenants))).next(installStep)}, nil
 	}
 	return []Finding{found(Warning, "hedgerow is not installed in namespace %s", d.Namespace).next(installStep)}, nil
+}
+
+func (d *doctor) checkLeader(ctx context.Context, leader string) ([]Finding, error) {
+	const keepOne = "keep one installation: see docs/install.md#a-second-installation"
+	others, err := d.lease.Others(ctx)
+	if others.Serving != "" {
+		return []Finding{found(Fault, "%s: %s", model.OtherInstallation, others.Why()).next(keepOne)}, nil
+	}
+	findings := []Finding{found(OK, "%s leads", leader)}
+	if len(others.Waiting) > 0 {
+		findings = append(findings, found(Warning, "%s: hedgerow is installed in %s too, and takes over if this "+
+			"installation goes", model.OtherInstallation, some(others.Waiting)).next(keepOne))
+	}
+	return findings, err
 }
 
 func (d *doctor) checkConfig(ctx context.Context) ([]Finding, error) {

@@ -18,7 +18,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/election"
 	"hedgerow.dev/hedgerow/controller/internal/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/labels"
 )
 
 // The verdicts.
@@ -36,9 +35,6 @@ const (
 	rightStep   = "ask for that right, or have a cluster admin run hedgerow doctor"
 	probeStep   = "hedgerow doctor --probe tries it with real pods"
 )
-
-// installed matches what the manifests and the chart install.
-const installed = "app.kubernetes.io/name=" + labels.Manager
 
 // Finding is one thing that a check found.
 type Finding struct{ Check, Verdict, Message, Next string }
@@ -145,7 +141,8 @@ func connect(ctx context.Context, config *rest.Config, options Options) (d *doct
 	}
 	d.facts = sync.OnceValues(func() (*facts, error) { return d.readFacts(ctx) })
 	d.deployment = sync.OnceValues(func() (*appsv1.Deployment, error) {
-		all, err := d.client.ListIn(ctx, model.Read{Kind: model.Deployment, Namespace: d.Namespace, Selector: installed})
+		all, err := d.client.ListIn(ctx,
+			model.Read{Kind: model.Deployment, Namespace: d.Namespace, Selector: election.Installed})
 		if len(all) == 0 {
 			return nil, err
 		}

@@ -68,6 +68,8 @@ func daemonRights(home string) []right {
 		rights(own, "rolebindings.rbac.authorization.k8s.io"),
 		rights("create patch", "events"),
 		rights("list", "pods"),
+		rights("list", "clusterrolebindings.rbac.authorization.k8s.io"),
+		rights("get", "leases.coordination.k8s.io", election.LeaseName),
 		rights(watch, "services"),
 		rights(watch, "configmaps"),
 		rights(watch, "endpointslices.discovery.k8s.io"),

@@ -1,4 +1,4 @@
-// Package election lets one replica at a time write, by a Lease.
+// Package election lets one replica at a time write, by a Lease, and says which of several installations serves.
 package election
 
 import (

@@ -37,6 +37,15 @@ rules:
     resources: [clusterroles]
     resourceNames: [admin, edit, view]
     verbs: [bind]
+  # Find a second installation, by objects that no tenant can forge. Only those with hedgerow's label are listed.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterrolebindings]
+    verbs: [list]
+  # See whether that installation came first, and is still there.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [hedgerow]
+    verbs: [get]
   # Say what changed, in the namespace concerned.
   - apiGroups: [""]
     resources: [events]

@@ -27,7 +27,10 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [list]
-  # Which replica leads.
+  # Which installation serves, and which replica leads.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterrolebindings]
+    verbs: [list]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [hedgerow]

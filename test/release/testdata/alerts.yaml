@@ -42,6 +42,29 @@ tests:
               runbook: docs/monitoring.md#hedgerownoleader
       - {eval_time: 10m, alertname: HedgerowNoLeader}
 
+  - name: a standby is not ready, and later the leader
+    interval: 1m
+    input_series:
+      - series: hedgerow_leader{job="hedgerow", namespace="ops", instance="a"}
+        values: 1x25
+      - series: hedgerow_ready{job="hedgerow", namespace="ops", instance="a"}
+        values: 1x9 0x9 1x5
+      - series: hedgerow_leader{job="hedgerow", namespace="ops", instance="b"}
+        values: 0x25
+      - series: hedgerow_ready{job="hedgerow", namespace="ops", instance="b"}
+        values: 0x9 1x15
+    alert_rule_test:
+      - {eval_time: 9m, alertname: HedgerowLeaderNotReady}
+      - {eval_time: 14m, alertname: HedgerowLeaderNotReady}
+      - eval_time: 15m
+        alertname: HedgerowLeaderNotReady
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: ops}
+            exp_annotations:
+              summary: The hedgerow leader in ops cannot serve, so new namespaces may get no policies.
+              runbook: docs/monitoring.md#hedgerowleadernotready
+      - {eval_time: 20m, alertname: HedgerowLeaderNotReady}
+
   - name: nothing is scraped
     interval: 1m
     input_series:

@@ -21,6 +21,18 @@ spec:
               replica{{ end }}, so new namespaces may get no policies.
             runbook: docs/monitoring.md#hedgerownoleader
 
+        - alert: HedgerowLeaderNotReady
+          expr: |
+            max by (namespace) (
+              hedgerow_ready{job="hedgerow"} and on (instance) hedgerow_leader{job="hedgerow"} == 1
+            ) == 0
+          for: 5m
+          labels:
+            severity: critical
+          annotations:
+            summary: The hedgerow leader in {{ $labels.namespace }} cannot serve, so new namespaces may get no policies.
+            runbook: docs/monitoring.md#hedgerowleadernotready
+
         - alert: HedgerowConfigRejected
           expr: max by (namespace) (hedgerow_config_valid{job="hedgerow"}) == 0
           for: 5m
@@ -41,7 +53,7 @@ spec:
                 reason!~"IsolationWidened|AddressesUnknown|TenantConflict|BrokersMissing|RestartRequired",
                 reason!~"PortsNotEnforced|PoliciesNotEnforced|MeshDisabled|KialiFailed",
                 reason!~"InvalidPodSetting|MissingTeam|PodDefaultsIgnored|SelectorUnsupported",
-                reason!~"PlatformUnknown|WaypointBeforeFence|FenceEmpty|KialiNarrowed"
+                reason!~"PlatformUnknown|WaypointBeforeFence|FenceEmpty|KialiNarrowed|CopiesHeld"
               }[2m])
               or
               max_over_time(hedgerow_namespace_problem{job="hedgerow", reason="FenceWidened"}[2m])

@@ -1,0 +1,57 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+
+	"hedgerow.dev/hedgerow/test/internal/harness"
+)
+
+// revokeAtHome takes a verb on ConfigMaps out of the daemon's Role, until the result is called or the test ends.
+func revokeAtHome(t *testing.T, verb string) (restore func()) {
+	t.Helper()
+	shipped := kubectl(t, "get", "role/hedgerow", "-n", harness.Namespace, "-o", "jsonpath={.rules}")
+	set := func(rules string, want bool) {
+		kubectl(t, "patch", "role/hedgerow", "-n", harness.Namespace, "--patch", `{"rules": `+rules+`}`)
+		eventually(t, func() error {
+			may, err := cluster.DaemonMay(ctxOf(t), authorizationv1.ResourceAttributes{
+				Verb: verb, Resource: "configmaps", Namespace: harness.Namespace, Name: "hedgerow-state",
+			})
+			return errors.Join(err, same(want, may))
+		})
+	}
+	restore = func() { set(shipped, true) }
+	t.Cleanup(restore)
+	set(strings.Replace(shipped, `"verbs":["`+verb+`"]`, `"verbs":["watch"]`, 1), false)
+	return restore
+}
+
+func TestLeaderThatCannotReadOrSaveItsConfigIsNotReady(t *testing.T) {
+	serial(t)
+	borrowConfig(t)
+	for verb, cause := range map[string]string{"get": "read ConfigMap", "update": "save ConfigMap"} {
+		restore := revokeAtHome(t, verb)
+		writeConfig(t, fmt.Sprintf("version: 1\ntenants: {%s: {}}", unique("acme")))
+		eventually(t, func() error {
+			body, _ := daemon.Get(ctxOf(t), "/readyz")
+			return mentions(body, cause, "forbidden")
+		})
+		metrics := scrape(t)
+		must(t, same([]float64{1, 0}, []float64{metrics.Sum("hedgerow_leader"), metrics.Sum("hedgerow_ready")}))
+
+		restore()
+		waitMetric(t, 1, "hedgerow_ready")
+	}
+}
+
+func TestTenantsTextStaysTextInConditionsAndEvents(t *testing.T) {
+	t.Parallel()
+	ns := newNamespace(t, tenantIs+unique("acme"))
+	waitEvent(t, ns, "Applied")
+	kubectl(t, "create", "rolebinding", "hedgerow-\x1b[2J; run: x", "-n", ns, "--clusterrole=view", "--user=u")
+	waitEvent(t, ns, "DriftRepaired", `hedgerow-\x1b[2J; run: x`)
+}

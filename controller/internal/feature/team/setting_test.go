@@ -25,7 +25,7 @@ sidecars:
 func edited(from, to string) string { return strings.Replace(plain, from, to, 1) }
 
 func rendered(data map[string]string) (document.Fields, error) {
-	return render(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "gpu"}, Data: data}, "training", "vision")
+	return parse(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "gpu"}, Data: data}).render("training", "vision")
 }
 
 func TestSpecMeansTheSameHoweverItIsSaved(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"hedgerow.dev/hedgerow/controller/internal/document"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -18,6 +17,14 @@ import (
 const (
 	kubeflowKey   = "app.kubernetes.io/part-of"
 	kubeflowValue = "kubeflow-profile"
+)
+
+const (
+	// A team may offer this many settings, of this size together. Every user space is planned from them all at once.
+	maxOffers  = 200
+	maxOffered = 256 << 10
+	// maxStrays is how many settings outside a team space are named.
+	maxStrays = 20
 )
 
 // space is one namespace, and the team that its own label names. What a ConfigMap says of teams counts for nothing.
@@ -29,7 +36,7 @@ type space struct {
 
 // Wish gives what the team and space labels ask for.
 func Wish(in *model.Input) *model.Wish {
-	w := &model.Wish{Feature: labels.FeatureTeam}
+	w := &model.Wish{Feature: labels.FeatureTeam, Keep: map[model.Ref]bool{}}
 	s := space{Wish: w, in: in, team: in.Intent.Team}
 	role := in.Intent.Space
 	switch {
@@ -68,11 +75,30 @@ func (s space) offers() map[string][]*corev1.ConfigMap {
 	return offers
 }
 
+func (s space) parsed(source *corev1.ConfigMap) *setting { return model.Recall(s.in.Memo, source, parse) }
+
+// withinLimits reports whether the team's settings may be copied, and warns if not. It parses no more than it must.
+func (s space) withinLimits(offers map[string][]*corev1.ConfigMap) bool {
+	all, size := slices.Concat(slices.Collect(maps.Values(offers))...), 0
+	for i := 0; i < len(all) && len(all) <= maxOffers && size <= maxOffered; i++ {
+		size += s.parsed(all[i]).size
+	}
+	if len(all) <= maxOffers && size <= maxOffered {
+		return true
+	}
+	s.Warn(model.CopiesHeld, "team %s offers more than %d pod settings, or more than %d KiB of them; copies stay as they "+
+		"are, and no new one is made, until some settings are deleted or shortened", s.team, maxOffers, maxOffered>>10)
+	return false
+}
+
 // checkOffers tells a team space what is wrong with its settings.
 func (s space) checkOffers() {
 	offers := s.offers()
+	if !s.withinLimits(offers) {
+		return
+	}
 	for _, obj := range s.in.Here(model.PodSetting) {
-		if spec, err := render(obj.(*corev1.ConfigMap), s.in.Namespace.Name, s.team); err != nil {
+		if spec, err := s.parsed(obj.(*corev1.ConfigMap)).render(s.in.Namespace.Name, s.team); err != nil {
 			s.Warn(model.InvalidPodSetting, "ConfigMap %s: %v; its copies stay as they are until it is corrected",
 				obj.GetName(), err)
 			s.Tell(model.PodSetting, obj, model.InvalidPodSetting, "%v; its copies stay as they are", err)
@@ -91,9 +117,13 @@ func (s space) checkOffers() {
 func (s space) refuseOffers() {
 	const cause = "is a pod setting outside a team space, and is copied nowhere; move it, or label the namespace with " +
 		labels.Team + " and " + labels.Space + "=" + labels.SpaceTeam
-	for _, obj := range s.in.Here(model.PodSetting) {
+	strays, warns := s.in.Here(model.PodSetting), !s.in.Excludes(s.in.Namespace.Name)
+	if warns && len(strays) > maxStrays {
+		s.Warn(model.MissingTeam, "each of %d ConfigMaps %s", len(strays), cause)
+	}
+	for _, obj := range strays[:min(len(strays), maxStrays)] {
 		s.Tell(model.PodSetting, obj, model.MissingTeam, "this %s", cause)
-		if !s.in.Excludes(s.in.Namespace.Name) {
+		if warns {
 			s.Warn(model.MissingTeam, "ConfigMap %s %s", obj.GetName(), cause)
 		}
 	}
@@ -111,23 +141,26 @@ func (s space) receive() {
 	}
 	standing := map[string]*unstructured.Unstructured{}
 	for _, owned := range s.in.Owned(labels.FeatureTeam) {
-		if copied, ok := owned.Object.(*unstructured.Unstructured); ok && copied.GetLabels()[labels.Team] == s.team {
+		if copied, ok := owned.Object.(*unstructured.Unstructured); ok && model.Label(copied, labels.Team) == s.team {
 			standing[copied.GetName()] = copied
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(offers)) {
-		s.take(offers[name], standing[name])
+	held := !s.withinLimits(offers)
+	if !held {
+		for _, name := range slices.Sorted(maps.Keys(offers)) {
+			s.take(offers[name], standing[name])
+		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(standing)) {
-		if offers[name] == nil && s.sourceGarbled(standing[name]) {
-			s.keep(standing[name])
+	for name, copied := range standing {
+		if offered := offers[name] != nil; offered && held || !offered && s.sourceGarbled(copied) {
+			s.keep(copied)
 		}
 	}
 }
 
 // take wishes for the copy of one name. standing is the one that is here, or nil.
 func (s space) take(rivals []*corev1.ConfigMap, standing *unstructured.Unstructured) {
-	setting := rivals[0]
+	source := rivals[0]
 	if len(rivals) > 1 {
 		s.Fail(model.NameConflict, "%s", rivalry(rivals))
 		i := slices.IndexFunc(rivals, func(rival *corev1.ConfigMap) bool {
@@ -137,36 +170,58 @@ func (s space) take(rivals []*corev1.ConfigMap, standing *unstructured.Unstructu
 			s.keep(standing)
 			return
 		}
-		setting = rivals[i]
+		source = rivals[i]
 	}
-	spec, err := render(setting, s.in.Namespace.Name, s.team)
-	if err != nil {
-		// The team space says what is wrong, unless it takes this namespace's name to make it so.
-		if _, errAtHome := render(setting, setting.Namespace, s.team); errAtHome == nil {
-			s.Warn(model.InvalidPodSetting, "ConfigMap %s, with this namespace's name filled in: %v; its copy stays as "+
-				"it is until it is corrected", model.SourceOf(setting), err)
-		}
-	}
-	if err != nil || labels.Parse(nil, setting.Annotations).Paused {
+	s.follow(source, standing)
+}
+
+// follow wishes for the copy of one setting. A copy that was found current once is not rendered again.
+func (s space) follow(source *corev1.ConfigMap, standing *unstructured.Unstructured) {
+	setting, here := s.parsed(source), s.in.Namespace.Name
+	if version, known := setting.current.Get(here); known && standing != nil && version == standing.GetResourceVersion() {
 		s.keep(standing)
 		return
 	}
-	s.own(setting.Name, model.SourceOf(setting), spec)
+	spec, err := setting.render(here, s.team)
+	if err != nil {
+		// The team space says what is wrong, unless it takes this namespace's name to make it so.
+		if _, errAtHome := setting.render(source.Namespace, s.team); errAtHome == nil {
+			s.Warn(model.InvalidPodSetting, "ConfigMap %s, with this namespace's name filled in: %v; its copy stays as "+
+				"it is until it is corrected", model.SourceOf(source), err)
+		}
+	}
+	if err != nil || setting.paused {
+		s.keep(standing)
+		return
+	}
+	copied := model.PodDefault.New().(*unstructured.Unstructured)
+	copied.SetName(source.Name)
+	copied.SetAnnotations(map[string]string{model.Source: model.SourceOf(source)})
+	copied.Object["spec"] = spec
+	if standing != nil && marksOnly(standing, model.SourceOf(source)) && model.SameContent(standing, copied) {
+		setting.current.Add(here, standing.GetResourceVersion())
+	}
+	s.Own(model.PodDefault, copied)
+}
+
+// marksOnly reports whether a copy names its source, and has nothing in its metadata that the planner would take off.
+func marksOnly(copied model.Object, source string) bool {
+	own := 0
+	for _, set := range []map[string]string{copied.GetLabels(), copied.GetAnnotations()} {
+		for key := range set {
+			if labels.IsOwn(key) {
+				own++
+			}
+		}
+	}
+	const marks = 3 // the feature, the team and the source
+	return own == marks && copied.GetAnnotations()[model.Source] == source && len(copied.GetOwnerReferences()) == 0
 }
 
 func (s space) keep(standing *unstructured.Unstructured) {
 	if standing != nil {
-		spec, _, _ := unstructured.NestedMap(standing.Object, "spec")
-		s.own(standing.GetName(), standing.GetAnnotations()[model.Source], spec)
+		s.Keep[model.RefTo(model.PodDefault, standing)] = true
 	}
-}
-
-func (s space) own(name, source string, spec document.Fields) {
-	copied := model.PodDefault.New().(*unstructured.Unstructured)
-	copied.SetName(name)
-	copied.SetAnnotations(map[string]string{model.Source: source})
-	copied.Object["spec"] = spec
-	s.Own(model.PodDefault, copied)
 }
 
 // sourceGarbled reports whether a copy's source still exists, in a namespace that only a mistyped label keeps from

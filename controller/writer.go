@@ -18,7 +18,7 @@ type writer struct {
 
 // Read asks the API server itself.
 func (w *writer) Read(ctx context.Context, read model.Read) model.Answer {
-	return w.client.Read(ctx, read)
+	return w.store.Read(ctx, read)
 }
 
 // Write makes a change while the Lease holds, counts and logs it, and shows it in the store.

@@ -200,7 +200,7 @@ func (f *forecast) plan() (*Plan, error) {
 	f.change = impact.Compare(networkState(f.present), networkState(f.stage.world))
 	var problems problemList
 	for _, name := range f.shown {
-		for _, p := range f.stage.problems[name] {
+		for _, p := range f.problemsOf(name) {
 			problems.add(name, newProblem(p))
 		}
 	}

@@ -184,7 +184,7 @@ func (w *world) adopt(home string, inForce state.State) {
 				"saved them, and the policies may differ if it has not: "+some(platform.Unchecked))
 		}
 	}
-	w.view = model.View{Environment: w.state.Environment(home), Cluster: w.Objects, Now: now}
+	w.view = model.View{Environment: w.state.Environment(home), Cluster: w.Objects, Now: now, Memo: &model.Memo{}}
 }
 
 func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

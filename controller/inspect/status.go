@@ -54,7 +54,7 @@ func (c *Cluster) Status(ctx context.Context, namespaces ...string) (*Status, er
 	}
 	now := time.Now()
 	inForce, platform := observe(configs.next, objects, now)
-	view := model.View{Environment: inForce.Environment(c.home), Cluster: objects, Now: now}
+	view := model.View{Environment: inForce.Environment(c.home), Cluster: objects, Now: now, Memo: &model.Memo{}}
 	if err := objects.Fetch(ctx, c.client, view.Named()); err != nil {
 		return nil, explainedError{err}
 	}

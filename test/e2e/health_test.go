@@ -48,7 +48,15 @@ func TestLeaderThatCannotReadOrSaveItsConfigIsNotReady(t *testing.T) {
 	}
 }
 
-func TestTenantsTextStaysTextInConditionsAndEvents(t *testing.T) {
+// An image can be upgraded before its ClusterRole is.
+func TestDaemonThatMayNotLookForOtherInstallationsServes(t *testing.T) {
+	revoke(t, "list", "rbac.authorization.k8s.io", "clusterrolebindings")
+	restartDaemon(t)
+	waitReady(t, newNamespace(t, tenantIs+unique("acme")))
+	must(t, mentions(daemon.Logs(), "a second installation would go unnoticed"))
+}
+
+func TestTenantsTextStaysTextInEvents(t *testing.T) {
 	t.Parallel()
 	ns := newNamespace(t, tenantIs+unique("acme"))
 	waitEvent(t, ns, "Applied")

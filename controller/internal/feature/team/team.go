@@ -75,7 +75,9 @@ func (s space) offers() map[string][]*corev1.ConfigMap {
 	return offers
 }
 
-func (s space) parsed(source *corev1.ConfigMap) *setting { return model.Recall(s.in.Memo, source, parse) }
+func (s space) parsed(source *corev1.ConfigMap) *setting {
+	return model.Recall(s.in.Memo, source, parse)
+}
 
 // withinLimits reports whether the team's settings may be copied, and warns if not. It parses no more than it must.
 func (s space) withinLimits(offers map[string][]*corev1.ConfigMap) bool {

@@ -305,3 +305,11 @@ func TestNoLostRecordUncoversAPod(t *testing.T) {
 		stumble(t, w)
 	})
 }
+
+func TestAFirstFenceWaitsForNoLiveRead(t *testing.T) {
+	w := walled(t)
+	w.label(here, "notebooks=true")
+	w.blind = func(model.Read) bool { return true }
+	w.wantWrites(here, "patch Namespace here", "create NetworkPolicy notebooks",
+		"update NetworkPolicy tenant-ingress", "update NetworkPolicy tenant-egress")
+}

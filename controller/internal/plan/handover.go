@@ -160,7 +160,7 @@ func selected(obj model.Object, direction networkingv1.PolicyType) []metav1.Labe
 
 // uncovers reports whether a step deletes a policy, or takes a carve-out away.
 func uncovers(s *step) bool {
-	if s.Kind != model.NetworkPolicy || s.Verb == model.Create {
+	if s.Kind != model.NetworkPolicy || s.Verb == model.Create || deniesByDefault(s.After) {
 		return false
 	}
 	after := selected(s.After, model.Ingress)

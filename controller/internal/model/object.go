@@ -40,9 +40,21 @@ func (r Ref) Home() string {
 
 // SortByName puts objects in a stable order, in place.
 func SortByName[T Object](objects []T) []T {
-	slices.SortFunc(objects, func(a, b T) int {
-		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	// A custom object's name takes a walk through its maps, so each is read once.
+	type entry struct {
+		namespace, name string
+		object          T
+	}
+	entries := make([]entry, len(objects))
+	for i, obj := range objects {
+		entries[i] = entry{obj.GetNamespace(), obj.GetName(), obj}
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		return cmp.Or(strings.Compare(a.namespace, b.namespace), strings.Compare(a.name, b.name))
 	})
+	for i, e := range entries {
+		objects[i] = e.object
+	}
 	return objects
 }
 

@@ -72,7 +72,7 @@ func TestSecondInstallationStandsBackUntilTheFirstHasGone(t *testing.T) {
 	waitStandsBack(t, second)
 	want(t, "--namespace=second", "fault daemon: "+standsBack)
 	want(t, "", "ok daemon: leads", "warning daemon: OtherInstallation: hedgerow is installed in second too")
-	events := kubectl(t, "", "get", "events", "--namespace=second", "--field-selector=reason=OtherInstallation", "-o=name")
+	events := kubectl(t, "", "get", "events", "-n=second", "--field-selector=reason=OtherInstallation", "-o=name")
 	if events == "" || !strings.Contains(second.Logs(), "reason=OtherInstallation") {
 		t.Errorf("want an Event and a line in the log; the Events are %q, and the log is:\n%s", events, second.Logs())
 	}

@@ -98,7 +98,8 @@ webhooks:
     sideEffects: None
     clientConfig: {url: "%[2]s"}
     namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
-    rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [limitranges]}]`, ns, webhook.URL)
+    rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [limitranges]}]`,
+		ns, webhook.URL)
 	registration.Webhooks[0].ClientConfig.CABundle = pem.EncodeToMemory(
 		&pem.Block{Type: "CERTIFICATE", Bytes: webhook.Certificate().Raw})
 	registrations := cluster.Client.AdmissionregistrationV1().MutatingWebhookConfigurations()

@@ -13,7 +13,8 @@ import (
 // toRules is a config with n rules that each open the pods with another value of a label.
 func toRules(n int, key string) string {
 	var text strings.Builder
-	text.WriteString(baseConfig[strings.Index(baseConfig, "messaging:"):])
+	_, stacks, _ := strings.Cut(baseConfig, "messaging:")
+	text.WriteString("messaging:" + stacks)
 	text.WriteString("version: 1\nnotebooks: {preset: odh}\nprofiles:\n  default:\n    network:\n      ingress:\n")
 	for i := range n {
 		fmt.Fprintf(&text, "      - {namespace: gateway, to: %s=v%d}\n", key, i)

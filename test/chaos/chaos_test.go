@@ -17,13 +17,13 @@ import (
 
 var (
 	seed   = flag.Uint64("seed", 1, "decides the faults and the changes, but not their timing")
-	faults = flag.Int("faults", 8, "how many faults to cause, the proxies' aside")
+	faults = flag.Int("faults", len(allFaults()), "how many faults to cause, the proxies' aside")
 )
 
 // restEvery is how many faults pass between two demands that the cluster converge.
 const restEvery = 25
 
-// fault is one thing that befalls the leader, or the API server.
+// fault is one thing that befalls the leader, its writes or the API server.
 type fault struct {
 	name string
 	// weight is low for those that wait out a Lease.
@@ -41,15 +41,19 @@ func allFaults() []fault {
 		{"frozen", 2, false, (*storm).freeze},
 		{"cut off", 2, false, (*storm).cutOff},
 		{"API server restarted", 2, false, (*storm).restartAPIServer},
+		{"writes refused", 5, false, intrude(refusals())},
+		{"writes mutated", 5, false, intrude(mutations())},
+		{"large objects", 3, false, (*storm).writeLarge},
 	}
 }
 
 // storm is one run of the chaos test.
 type storm struct {
 	*churn
-	weather *weather
-	counts  map[string]int
-	started time.Time
+	weather   *weather
+	admission *admission
+	counts    map[string]int
+	started   time.Time
 	// goroutines holds what the elder ran at each rest.
 	goroutines []float64
 }
@@ -62,7 +66,7 @@ func TestChaos(t *testing.T) {
 		weather: &weather{
 			random: rand.New(rand.NewPCG(*seed, 1)), counts: map[string]int{}, expiring: map[string]bool{},
 		},
-		counts: map[string]int{}, started: time.Now(),
+		admission: startAdmission(r), counts: map[string]int{}, started: time.Now(),
 	}
 	t.Logf("seed %d, %d faults", *seed, *faults)
 	s.populate()
@@ -181,6 +185,7 @@ func (s *storm) restartAPIServer(_, _ *replica) {
 // settle ends the trouble for a while. The cluster must then come to equal a fresh plan, with every broker covered.
 func (s *storm) settle(done int) {
 	s.apply(nil)
+	s.admission.deal(s.random, nil)
 	s.mend()
 	s.rest()
 	s.check()
@@ -202,6 +207,8 @@ func (s *storm) sumUp() {
 	tally := s.weather.tally()
 	s.t.Logf("faults: %v", s.counts)
 	s.t.Logf("from the proxies: %v", tally)
+	intrusions, _ := s.admission.tally()
+	s.t.Logf("from admission: %v", intrusions)
 	s.t.Logf("judged %d writes of the daemons", s.judged)
 	if *faults >= len(allFaults()) && len(tally) < len(mishaps())+1 {
 		s.t.Error("the proxies left out a kind of fault")

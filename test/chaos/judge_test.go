@@ -77,8 +77,9 @@ func trespass(before *unstructured.Unstructured, w write) error {
 		return errors.New("the object is somebody else's")
 	case before == nil:
 		return nil
-	case before.GetAnnotations()[theirKey] != w.object.GetAnnotations()[theirKey]:
-		return fmt.Errorf("it changes the annotation %s, which is somebody else's", theirKey)
+	case before.GetAnnotations()[theirKey] != w.object.GetAnnotations()[theirKey],
+		before.GetAnnotations()[ballastKey] != w.object.GetAnnotations()[ballastKey]:
+		return errors.New("it changes an annotation that is somebody else's")
 	case w.resource == namespaces && !maps.Equal(theirLabels(before), theirLabels(w.object)):
 		return fmt.Errorf("it changes others' labels from %v to %v", theirLabels(before), theirLabels(w.object))
 	}
@@ -87,6 +88,7 @@ func trespass(before *unstructured.Unstructured, w write) error {
 
 func theirLabels(namespace *unstructured.Unstructured) map[string]string {
 	set := namespace.GetLabels()
+	delete(set, stampKey) // The webhook sets it within the daemon's own writes.
 	for _, ours := range []string{labels.MemberOf, labels.TenantID, "istio-injection", "istio.io/rev", "tier"} {
 		delete(set, ours)
 	}
@@ -130,7 +132,9 @@ func TestJudge(t *testing.T) {
 		"a policy without":            {put(policies, fmt.Sprintf(wall, "{}")), "uncovers"},
 		"the fence goes":              {unfence, "uncovers"},
 		"another's object":            {put(quotas, `{metadata: {namespace: home-0, name: theirs}}`), "somebody else's"},
-		"another's label":             {put(namespaces, `{metadata: {name: home-0}}`), "others' labels"},
+		"another's annotation": {put(policies, strings.Replace(fence, "}", ", annotations: {"+ballastKey+": x}}", 1)),
+			"an annotation"},
+		"another's label": {put(namespaces, `{metadata: {name: home-0}}`), "others' labels"},
 	} {
 		s := state{}
 		s.apply(put(namespaces, `{metadata: {name: home-0, labels: {cost-centre: a}}}`))

@@ -90,6 +90,7 @@ func (w *watcher) start() state {
 		list, err := w.resource(resource).List(ctx, metav1.ListOptions{})
 		must(w.t, err)
 		for i := range list.Items {
+			shrink(&list.Items[i])
 			listed[keyOf(resource, &list.Items[i])] = &list.Items[i]
 		}
 		stream, err := watchtools.NewRetryWatcherWithContext(ctx, list.GetResourceVersion(),
@@ -112,6 +113,7 @@ func (w *watcher) receive(resource string, event watch.Event) {
 		w.failure = fmt.Errorf("the watch of %s failed: %v", resource, event.Object)
 		return
 	}
+	shrink(obj)
 	w.reached[resource] = revisionOf(obj)
 	w.backlog = append(w.backlog, write{keyOf(resource, obj), revisionOf(obj), event.Type == watch.Deleted, obj})
 }

@@ -4,12 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"syscall"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/test/internal/harness"
 )
@@ -51,22 +47,14 @@ func (d *daemonRun) run(ctx context.Context) (replay, error) {
 }
 
 func (d *daemonRun) configure(ctx context.Context, pods, firstTenantsPods int) error {
-	_, err := d.admin.CoreV1().ConfigMaps(harness.Namespace).Update(ctx, &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Name: "hedgerow-config"},
-		Data:       map[string]string{"config.yaml": d.scenario.config(pods, firstTenantsPods)},
-	}, metav1.UpdateOptions{})
-	return err
+	return d.setConfig(ctx, d.scenario.config(pods, firstTenantsPods))
 }
 
 func (d *daemonRun) start(ctx context.Context) (err error) {
 	if err := d.configure(ctx, 20, 0); err != nil {
 		return err
 	}
-	var flags []string
-	if d.profiles != "" {
-		flags = []string{"--pprof", pprofAddress}
-	}
-	if d.leader, err = d.StartDaemon(ctx, flags...); err != nil {
+	if d.leader, err = d.StartDaemon(ctx, d.daemonFlags()...); err != nil {
 		return err
 	}
 	return d.leader.WaitLeader(ctx)
@@ -155,7 +143,7 @@ func (d *daemonRun) newcomersInRollout(ctx context.Context) (err error) {
 		// Newcomers go first, so an endless stream of them would hold up a slow daemon's rollout for ever.
 		for ; len(began) == 0 || len(began) < first/tenantSize && d.observer.count(quotaUpdated) < target; d.served++ {
 			began = append(began, time.Now())
-			if err := d.create(ctx, d.served, d.labelsOf(d.served)); err != nil {
+			if err := d.create(ctx, nameOf(d.served), d.labelsOf(d.served)); err != nil {
 				return err
 			}
 			time.Sleep(newcomerPace)
@@ -171,8 +159,7 @@ func (d *daemonRun) newcomersInRollout(ctx context.Context) (err error) {
 	for i, start := range began {
 		waits = append(waits, d.observer.completed(nameOf(first+i)).Sub(start))
 	}
-	slices.Sort(waits)
-	d.result.newcomerP99 = waits[(len(waits)*99+99)/100-1]
+	d.result.newcomerP99 = percentile(waits, 99)
 	return nil
 }
 

@@ -1,5 +1,6 @@
 // Scale is the benchmark: the real daemon, as its own process with its shipped settings, beside the floor, a bare
-// client that writes the same objects itself. Each gets a fresh control plane.
+// client that writes the same objects itself. Each gets a fresh control plane. The hostile case has no floor: it
+// measures what one tenant can cost the daemon and its neighbours.
 package main
 
 import (
@@ -24,6 +25,8 @@ type settings struct {
 	binary string
 	// profiles is a folder for the daemon's profiles, or "".
 	profiles string
+	// size is that of the hostile case, in percent, and memoryCap the MiB at which it kills the daemon.
+	size, memoryCap int
 }
 
 func main() {
@@ -34,8 +37,10 @@ func main() {
 	flag.BoolVar(&s.kill, "kill", true, "time a takeover after a kill, in the base case")
 	flag.StringVar(&s.profiles, "profiles", "", "`folder` for the daemon's CPU and heap profiles")
 	flag.StringVar(&s.binary, "hedgerow", "", "the `binary` to measure, in place of one built from the checkout")
-	runs := flag.Int("runs", 3, "runs to take the median of")
-	cases := flag.String("cases", "base,every", "which cases to run")
+	flag.IntVar(&s.size, "size", 100, "`percent` of the hostile case's objects and namespaces")
+	flag.IntVar(&s.memoryCap, "memory-cap", 1536, "`MiB` at which the hostile case kills the daemon")
+	runs := flag.Int("runs", 3, "runs to take the median of; the hostile case runs once")
+	cases := flag.String("cases", "base,every,hostile", "which cases to run")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -47,13 +52,19 @@ func main() {
 }
 
 func benchmark(ctx context.Context, s settings, runs int, cases []string) error {
-	if s.namespaces < 2*tenantSize || s.samples < 1 || runs < 1 {
-		return fmt.Errorf("-n must be at least %d, and -samples and -runs at least 1", 2*tenantSize)
+	if s.namespaces < 2*tenantSize || s.samples < 1 || runs < 1 || s.size < 1 || s.size > 100 {
+		return fmt.Errorf("-n must be at least %d, -samples and -runs at least 1, and -size from 1 to 100", 2*tenantSize)
 	}
 	for _, name := range cases {
+		if name == hostileCase {
+			if err := benchmarkHostile(ctx, s); err != nil {
+				return err
+			}
+			continue
+		}
 		i := slices.IndexFunc(scenarios(), func(c scenario) bool { return c.name == name })
 		if i < 0 {
-			return fmt.Errorf("there is no case %q; choose from base and every", name)
+			return fmt.Errorf("there is no case %q; choose from base, every and hostile", name)
 		}
 		var results []result
 		for run := range runs {

@@ -28,6 +28,7 @@ const (
 	created sighting = iota
 	quotaUpdated
 	turnedReady
+	revoked
 )
 
 // observer watches the cluster as a third party, in the same way for the daemon and the floor.
@@ -78,16 +79,21 @@ func observe(ctx context.Context, r *rig) (*observer, error) {
 			o.note(turnedReady)
 		}
 	}}
+	return o, follow(ctx, handlers)
+}
+
+// follow runs informers until ctx ends, and returns once they have listed.
+func follow(ctx context.Context, handlers map[cache.SharedInformer]cache.ResourceEventHandlerFuncs) error {
 	for informer, handler := range handlers {
 		if _, err := informer.AddEventHandler(handler); err != nil {
-			return nil, err
+			return err
 		}
 		go informer.RunWithContext(ctx)
 		if !cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
-			return nil, ctx.Err()
+			return ctx.Err()
 		}
 	}
-	return o, nil
+	return nil
 }
 
 func ready(namespace *corev1.Namespace) bool {

@@ -21,6 +21,13 @@ import (
 
 const pprofAddress = "127.0.0.1:16060"
 
+func (s settings) daemonFlags() []string {
+	if s.profiles == "" {
+		return nil
+	}
+	return []string{"--pprof", pprofAddress}
+}
+
 // takeStock notes what the first leader has used.
 func (d *daemonRun) takeStock(ctx context.Context) error {
 	metrics, err := d.leader.Metrics(ctx)

@@ -49,32 +49,39 @@ func protobuf(config *rest.Config) (kubernetes.Interface, error) {
 	return kubernetes.NewForConfig(config)
 }
 
-func withRig(ctx context.Context, c scenario, s settings, use func(*rig) error) (err error) {
+func withCluster(ctx context.Context, s settings, use func(*rig) error) (err error) {
 	// The quota controller's own writes would take the two cores from what is measured.
 	cluster, err := harness.Start(ctx, harness.Options{NoControllerManager: true, Binary: s.binary})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
-	r := &rig{Cluster: cluster, settings: s, scenario: c}
+	r := &rig{Cluster: cluster, settings: s}
 	if r.admin, err = protobuf(cluster.Config); err != nil {
 		return err
 	}
-	for _, manifest := range c.setup {
-		if _, err := r.KubectlInput(ctx, manifest, "create", "-f", "-"); err != nil {
+	return use(r)
+}
+
+func withRig(ctx context.Context, c scenario, s settings, use func(*rig) error) error {
+	return withCluster(ctx, s, func(r *rig) (err error) {
+		r.scenario = c
+		for _, manifest := range c.setup {
+			if _, err := r.KubectlInput(ctx, manifest, "create", "-f", "-"); err != nil {
+				return err
+			}
+		}
+		unlabelled := func(ctx context.Context, i int) error { return r.create(ctx, nameOf(i), nil) }
+		if err := each(ctx, s.namespaces, unlabelled); err != nil {
 			return err
 		}
-	}
-	unlabelled := func(ctx context.Context, i int) error { return r.create(ctx, i, nil) }
-	if err := each(ctx, s.namespaces, unlabelled); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	if r.observer, err = observe(ctx, r); err != nil {
-		return err
-	}
-	return use(r)
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		if r.observer, err = observe(ctx, r); err != nil {
+			return err
+		}
+		return use(r)
+	})
 }
 
 // each calls do for 0 to n-1, on as many workers as the daemon has.
@@ -93,17 +100,25 @@ func (r *rig) labelsOf(i int) map[string]string {
 	return set
 }
 
-func (r *rig) create(ctx context.Context, i int, set map[string]string) error {
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: nameOf(i), Labels: set}}
+func (r *rig) create(ctx context.Context, name string, set map[string]string) error {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: set}}
 	_, err := r.admin.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{})
 	return err
 }
 
-func (r *rig) label(ctx context.Context, i int) error {
-	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Labels: r.labelsOf(i)}})
+func (r *rig) label(ctx context.Context, name string, set map[string]string) error {
+	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Labels: set}})
 	if err == nil {
-		_, err = r.admin.CoreV1().Namespaces().Patch(ctx, nameOf(i), types.MergePatchType, patch, metav1.PatchOptions{})
+		_, err = r.admin.CoreV1().Namespaces().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
 	}
+	return err
+}
+
+func (r *rig) setConfig(ctx context.Context, text string) error {
+	_, err := r.admin.CoreV1().ConfigMaps(harness.Namespace).Update(ctx, &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: "hedgerow-config"},
+		Data:       map[string]string{"config.yaml": text},
+	}, metav1.UpdateOptions{})
 	return err
 }
 
@@ -121,7 +136,7 @@ func (r *rig) timed(ctx context.Context, sort sighting, count int, do func() err
 func (r *rig) timeBurst(ctx context.Context, then func(context.Context, int) error) (time.Duration, error) {
 	return r.timed(ctx, created, r.namespaces*r.scenario.objects, func() error {
 		return each(ctx, r.namespaces, func(ctx context.Context, i int) error {
-			if err := r.label(ctx, i); err != nil {
+			if err := r.label(ctx, nameOf(i), r.labelsOf(i)); err != nil {
 				return err
 			}
 			return then(ctx, i)
@@ -132,7 +147,7 @@ func (r *rig) timeBurst(ctx context.Context, then func(context.Context, int) err
 func (r *rig) timeNewcomer(ctx context.Context, then func(context.Context, int) error) (time.Duration, error) {
 	return r.median(ctx, r.scenario.objects, func(sample int) error {
 		i := r.namespaces + sample
-		if err := r.create(ctx, i, r.labelsOf(i)); err != nil {
+		if err := r.create(ctx, nameOf(i), r.labelsOf(i)); err != nil {
 			return err
 		}
 		return then(ctx, i)

@@ -104,7 +104,7 @@ func weigh(value reflect.Value) (weight int) {
 			return int(value.Elem().Type().Size()) + weigh(value.Elem())
 		}
 	case reflect.Struct:
-		for i := range value.NumField() {
+		for i := range value.NumField() { //nolint:modernize // Fields would also build each field's description.
 			weight += weigh(value.Field(i))
 		}
 	case reflect.Slice:

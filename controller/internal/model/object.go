@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -28,7 +29,7 @@ type Ref struct {
 func RefTo(kind Kind, obj Object) Ref { return Ref{kind, obj.GetNamespace(), obj.GetName()} }
 
 // String gives the kind and the name, for a message that is read in the object's namespace.
-func (r Ref) String() string { return r.Kind.String() + " " + r.Name }
+func (r Ref) String() string { return r.Kind.String() + " " + quote.Name(r.Name) }
 
 // Home gives the namespace that the object is in or stands for, or "".
 func (r Ref) Home() string {
@@ -89,7 +90,7 @@ func Hash(text string) string {
 
 // Labelled reports whether an object carries hedgerow's labels.
 func Labelled(obj Object) bool {
-	return obj.GetLabels()[labels.ManagedBy] == labels.Manager && obj.GetLabels()[labels.OwningFeature] != ""
+	return Label(obj, labels.ManagedBy) == labels.Manager && Label(obj, labels.OwningFeature) != ""
 }
 
 // Owner reports whether an object is hedgerow's, and which feature's. The name decides where it can, since labels can
@@ -101,7 +102,7 @@ func Owner(kind Kind, obj Object) (labels.Feature, bool) {
 		feature, _, _ := strings.Cut(rest, "-")
 		return labels.Feature(feature), ok
 	case ByLabel:
-		return labels.Feature(obj.GetLabels()[labels.OwningFeature]), Labelled(obj)
+		return labels.Feature(Label(obj, labels.OwningFeature)), Labelled(obj)
 	default:
 		return "", false
 	}
@@ -178,7 +179,7 @@ func Updatable(from, to Object) bool {
 		return slices.Equal(from.Spec.Scopes, to.(*corev1.ResourceQuota).Spec.Scopes)
 	case *unstructured.Unstructured:
 		// If the API server refused the update, a former team's setting would stay.
-		return from.GetLabels()[labels.Team] == to.GetLabels()[labels.Team]
+		return Label(from, labels.Team) == Label(to, labels.Team)
 	default:
 		return true
 	}
@@ -192,4 +193,13 @@ func Condition(namespace *corev1.Namespace, conditionType string) (corev1.Namesp
 		}
 	}
 	return corev1.NamespaceCondition{}, false
+}
+
+// Label gives one of an object's labels. A custom object's GetLabels copies them all, which adds up in a plan.
+func Label(obj Object, key string) string {
+	if custom, ok := obj.(*unstructured.Unstructured); ok {
+		value, _, _ := unstructured.NestedString(custom.Object, "metadata", "labels", key)
+		return value
+	}
+	return obj.GetLabels()[key]
 }

@@ -38,7 +38,8 @@ type Query struct {
 
 // Matches reports whether an object of the query's kind answers it.
 func (q Query) Matches(obj Object) bool {
-	return q.Kind.Scope(obj) == q.Scope && selector.Matches(q.Selector, obj.GetLabels())
+	everything := len(q.Selector.MatchLabels)+len(q.Selector.MatchExpressions) == 0 // This spares a copy of the labels.
+	return q.Kind.Scope(obj) == q.Scope && (everything || selector.Matches(q.Selector, obj.GetLabels()))
 }
 
 // Read asks the API server itself: for one object by Name, or for those that match Selector.

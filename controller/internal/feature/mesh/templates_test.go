@@ -57,7 +57,8 @@ func TestCopyOutlivesItsSourceWhileTheControlPlaneIsUnsteady(t *testing.T) {
 
 func TestRenamedControlPlaneIsNamedAsWhatHoldsACopy(t *testing.T) {
 	w := newWorld(t, "controlPlane: pilot, networkMode: policy")
-	pilot := w.put(model.ControlPlane, `{metadata: {name: pilot, namespace: istio-system}, status: {availableReplicas: 1}}`)
+	pilot := w.put(model.ControlPlane,
+		`{metadata: {name: pilot, namespace: istio-system}, status: {availableReplicas: 1}}`)
 	binding := w.put(model.RoleBinding, viewers)
 	w.converge()
 

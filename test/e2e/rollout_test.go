@@ -79,3 +79,46 @@ func TestSuccessorFinishesTheAcceptedConfig(t *testing.T) {
 	}
 	waitRejected(t, "tenats")
 }
+
+func TestWallsAndRevocationsGoAheadOfPodDefaults(t *testing.T) {
+	serial(t)
+	const (
+		settings = 20
+		access   = `tenants: {%s: {access: [{clusterRole: view, groups: [%s]}]}}`
+	)
+	team, tenant, want := newTeam(t), unique("tenant"), descs{}
+	setConfig(t, access, tenant, "stays, leaves")
+	user := newNamespace(t, tenantIs+tenant)
+	for range settings {
+		name := unique("setting")
+		want[name] = "one"
+		putSetting(t, team, name, "one", "")
+	}
+	waitReady(t, team, user)
+	restartDaemon(t, "--workers", "1", "--qps", "5")
+	settle(t)
+
+	mark := cluster.Audit.Mark()
+	copies := func(requests harness.Requests) int { return len(requests.Writes().Resource("poddefaults")) }
+	label(t, user, teamIs+team, userSpace, kubeflowProfile)
+	eventually(t, func() error {
+		if copies(requestsSince(t, mark)) == 0 {
+			return fmt.Errorf("no setting has been copied to %s", user)
+		}
+		return nil
+	})
+	fresh := newNamespace(t, tenantIs+unique("tenant"))
+	setConfig(t, access, tenant, "stays")
+	waitPodDefaults(t, want, user)
+	waitReady(t, fresh, user)
+
+	writes := requestsSince(t, mark).Writes()
+	for namespace, resource := range map[string]string{fresh: "networkpolicies", user: "rolebindings"} {
+		served := slices.IndexFunc(writes, func(r harness.Request) bool {
+			return r.Namespace == namespace && r.Resource == resource
+		})
+		if served < 0 || copies(writes[:served]) == settings {
+			t.Errorf("the %s of %s waited for every PodDefault:\n%s", resource, namespace, writes)
+		}
+	}
+}

@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	// recordReserve is the part of a Namespace's annotations that is kept for the rest of the record, beside the rules.
+	// recordReserve is the part of a Namespace's annotations that is kept for all but the fences' rules. The daemon does
+	// not cache others' annotations, and so cannot count them.
 	recordReserve = 32 << 10
 	// abridgedSize is how much of a fence's rules stays on record when they do not all fit.
 	abridgedSize = 4 << 10
@@ -76,11 +77,6 @@ func (p *planner) fenceRecords() []model.AppliedFence {
 		}
 	}
 	room := validation.TotalAnnotationSizeLimitB - recordReserve
-	for key, value := range p.in.Namespace.Annotations {
-		if key != labels.Applied {
-			room -= len(key) + len(value)
-		}
-	}
 	sizes := map[string]int{}
 	for _, record := range records {
 		sizes[record.Name] = len(encode(record.Rules))

@@ -62,14 +62,14 @@ func (s *namespaceServer) Write(ctx context.Context, change model.Change) (model
 }
 
 // yields reports whether a change is put off. Copies of pod settings wait, as reports do, for every other
-// namespace's walls. Only the first gives way to urgent work alone, so that one setting's edit is a rollout like any.
+// namespace's walls. A sync's first does not: coming again for it would cost more than the write.
 func (s *namespaceServer) yields(copying bool) bool {
 	keys := s.term.namespaces
 	if s.writes >= longSync && keys.Again(s.name, queue.Bulk) {
 		keys.Add(s.name, queue.Urgent)
 		return true
 	}
-	if copying && !s.copiesWait && (s.copies > 0 || keys.Ahead(queue.Bulk)) {
+	if copying && !s.copiesWait && s.copies > 0 {
 		s.copiesWait = s.term.lull.postpone(s.name, parked{since: time.Now()})
 	}
 	return copying && s.copiesWait

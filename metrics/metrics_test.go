@@ -200,6 +200,7 @@ func TestTransport(t *testing.T) {
 func TestEveryMetricIsDocumentedAndWellNamed(t *testing.T) {
 	m, reg := setUp()
 	m.SetConfigValid(true)
+	m.FollowReadiness(func() error { return nil })
 	m.ObserveWrite("LimitRange", "create", "ok")
 	m.ObserveDrift("LimitRange")
 	m.SetNamespace("a", metrics.NamespaceState{Mesh: "main", Features: []string{"mesh"}, Problems: []string{"Paused"}})

@@ -31,6 +31,9 @@ func (t *term) syncNamespace(ctx context.Context, name string) error {
 	journal := t.journals.of(name)
 	reading := t.readers.Begin(t.store, name)
 	server := t.serve(name, journal)
+	if server.admitted {
+		defer t.backlog.done()
+	}
 	view := model.View{Environment: env, Cluster: reading, Now: start, Grace: fenceGrace, Memo: &t.journals.memo}
 	outcome := t.converge(ctx, view, server)
 	reading.Done()

@@ -12,9 +12,13 @@ import (
 	"hedgerow.dev/hedgerow/queue"
 )
 
-// longSync is more writes than a namespace with every feature takes. After that many, a sync makes way for news of its
-// own namespace, which may be a revocation.
-const longSync = 16
+const (
+	// longSync is more writes than a namespace with every feature takes. After that many, a sync makes way for news of
+	// its own namespace, which may be a revocation.
+	longSync = 16
+	// promptExtras is how many extras a sync writes out of turn. Coming again for so few would cost more than they do.
+	promptExtras = 4
+)
 
 // namespaceServer is the plan.Server of one sync. Every write of the sync passes it, the conditions' too.
 type namespaceServer struct {
@@ -23,17 +27,21 @@ type namespaceServer struct {
 	name     string
 	newcomer bool
 	journal  *report.Journal
-	// writes counts all that were made, and copies the PodDefaults among them.
-	writes, copies int
-	// copiesWait means that the rest of those are for a later sync.
-	copiesWait bool
+	// admitted means that it is the namespace's turn in the backlog. extras is how many it may write otherwise.
+	admitted       bool
+	writes, extras int
 }
 
 func (t *term) serve(name string, journal *report.Journal) *namespaceServer {
 	namespace, exists := t.store.Get(model.Ref{Kind: model.Namespace, Name: name}).(*corev1.Namespace)
-	return &namespaceServer{
+	s := &namespaceServer{
 		writer: t.writer, term: t, name: name, newcomer: !exists || plan.Unserved(namespace), journal: journal,
 	}
+	var waiting bool
+	if s.admitted, waiting = t.backlog.place(name); !waiting {
+		s.extras = promptExtras
+	}
+	return s
 }
 
 // Write makes a change, unless someone keeps undoing it or more pressing work waits. In both cases the key comes again.
@@ -42,16 +50,15 @@ func (s *namespaceServer) Write(ctx context.Context, change model.Change) (model
 		s.term.namespaces.AddAfter(s.name, queue.Urgent, wait)
 		return nil, report.ErrContested
 	}
-	copying := change.Kind == model.PodDefault && change.Verb != model.Delete
-	if change.Verb != model.Report && s.yields(copying) {
+	if change.Verb != model.Report && s.yields(change) {
 		return nil, plan.ErrDeferred
 	}
 	stored, err := s.writer.Write(ctx, change)
 	if err != nil {
 		return nil, err
 	}
-	if s.writes++; copying {
-		s.copies++
+	if s.writes++; isExtra(change) {
+		s.extras--
 	} else if change.Verb != model.Report {
 		s.term.lull.wrote(s.name, s.newcomer)
 	}
@@ -61,16 +68,22 @@ func (s *namespaceServer) Write(ctx context.Context, change model.Change) (model
 	return stored, nil
 }
 
-// yields reports whether a change is put off. Copies of pod settings wait, as reports do, for every other
-// namespace's walls. A sync's first does not: coming again for it would cost more than the write.
-func (s *namespaceServer) yields(copying bool) bool {
-	keys := s.term.namespaces
-	if s.writes >= longSync && keys.Again(s.name, queue.Bulk) {
+// yields reports whether a change is put off.
+func (s *namespaceServer) yields(change model.Change) bool {
+	switch keys := s.term.namespaces; {
+	case s.writes >= longSync && keys.Again(s.name, queue.Bulk):
 		keys.Add(s.name, queue.Urgent)
-		return true
+	case isExtra(change) && !s.admitted && s.extras <= 0:
+		s.term.backlog.add(s.name)
+	default:
+		return false
 	}
-	if copying && !s.copiesWait && s.copies > 0 {
-		s.copiesWait = s.term.lull.postpone(s.name, parked{since: time.Now()})
-	}
-	return copying && s.copiesWait
+	return true
+}
+
+// isExtra reports whether a change writes a PodDefault, or creates the policy of one Notebook. Tenants decide how many
+// of those there are, and none of them closes anything.
+func isExtra(change model.Change) bool {
+	return change.Kind == model.PodDefault && change.Verb != model.Delete ||
+		change.Verb == model.Create && len(change.After.GetOwnerReferences()) > 0
 }

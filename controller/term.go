@@ -38,6 +38,7 @@ type term struct {
 
 	readers   store.Readers
 	lull      lull
+	backlog   backlog
 	journals  journals
 	notices   notices
 	referrals referrals
@@ -56,6 +57,7 @@ func newTerm(d *daemon, mandate election.Mandate) *term {
 		kialis:     kialiRests{},
 	}
 	t.lull.queue, t.lull.parked = t.namespaces, map[string]parked{}
+	t.backlog.queue, t.backlog.waiting = t.namespaces, map[string]bool{}
 	return t
 }
 

@@ -49,7 +49,11 @@ func (t *term) wake(event store.Event) {
 		t.namespaces.Add(name, queue.Urgent)
 	}
 	for _, reader := range readers {
-		t.namespaces.Add(reader, queue.Bulk)
+		if event.Kind == model.PodSetting {
+			t.backlog.add(reader)
+		} else {
+			t.namespaces.Add(reader, queue.Bulk)
+		}
 	}
 }
 

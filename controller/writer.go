@@ -26,12 +26,11 @@ func (w *writer) Write(ctx context.Context, change model.Change) (model.Object, 
 	if err := w.mandate.Check(); err != nil {
 		return nil, err
 	}
-	stored, err := w.client.Write(ctx, change)
+	stored, err := w.store.Write(ctx, change)
 	w.metrics.ObserveWrite(change.Kind.String(), change.Verb.API(), result(err))
 	if err != nil {
 		return nil, err
 	}
-	w.store.Wrote(change, stored)
 	ref := change.Ref()
 	w.Log.WithFields(logrus.Fields{
 		"verb": change.Verb, "kind": ref.Kind.String(), "namespace": ref.Namespace, "name": ref.Name,

@@ -31,9 +31,10 @@ const (
 
 // Oversized reports whether an object's content must not be relied on: it is past the limit for one object, or is a
 // stub. An object that is Marked has no such limit, since the config decides how large it is.
-func Oversized(obj Object) bool { return IsStub(obj) || heavy(obj, Weight(obj)) }
+func Oversized(obj Object) bool { return IsStub(obj) || Heavy(obj, Weight(obj)) }
 
-func heavy(obj Object, weight int) bool {
+// Heavy reports whether an object of that weight is past the limit for one object.
+func Heavy(obj Object, weight int) bool {
 	if _, isSetting := obj.(*corev1.ConfigMap); isSetting {
 		return weight > maxPodSetting
 	}
@@ -45,7 +46,7 @@ func heavy(obj Object, weight int) bool {
 func Crowded(objects []Object) bool {
 	total := 0
 	for _, obj := range objects {
-		if weight := Weight(obj); !Marked(obj) && !heavy(obj, weight) {
+		if weight := Weight(obj); !Marked(obj) && !Heavy(obj, weight) {
 			total += weight
 		}
 	}

@@ -102,7 +102,8 @@ func Owner(kind Kind, obj Object) (labels.Feature, bool) {
 		feature, _, _ := strings.Cut(rest, "-")
 		return labels.Feature(feature), ok
 	case ByLabel:
-		return labels.Feature(Label(obj, labels.OwningFeature)), Labelled(obj)
+		feature := Label(obj, labels.OwningFeature)
+		return labels.Feature(feature), feature != "" && Label(obj, labels.ManagedBy) == labels.Manager
 	default:
 		return "", false
 	}

@@ -128,6 +128,8 @@ type Input struct {
 	Applied   Applied
 	// Ours holds the owned objects that stand here, in order of kind and name.
 	Ours []Owned
+	// byFeature is made from Ours when it is first needed.
+	byFeature map[labels.Feature][]Owned
 
 	// Asked collects the reads that the view could not answer.
 	Asked []Read
@@ -157,5 +159,12 @@ func (in *Input) Here(kind Kind) []Object {
 
 // Owned lists a feature's objects in the namespace.
 func (in *Input) Owned(feature labels.Feature) []Owned {
-	return slices.DeleteFunc(slices.Clone(in.Ours), func(o Owned) bool { return o.Feature() != feature })
+	if in.byFeature == nil {
+		in.byFeature = map[labels.Feature][]Owned{}
+		for _, owned := range in.Ours {
+			owner := owned.Feature()
+			in.byFeature[owner] = append(in.byFeature[owner], owned)
+		}
+	}
+	return slices.Clone(in.byFeature[feature])
 }

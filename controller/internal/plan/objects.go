@@ -56,10 +56,9 @@ func (p *planner) diff() []*step {
 	}
 	for _, owned := range p.Ours {
 		// What stays of a held feature's policies was decided when they were composed.
-		feature := owned.Feature()
+		ref, feature := owned.Ref(), owned.Feature()
 		wish := p.wish(feature)
-		held := wish.Hold && !owned.Kind.IsPolicy() || wish.Keep[owned.Ref()]
-		if !held && !wantedRefs[owned.Ref()] {
+		if held := wish.Hold && !owned.Kind.IsPolicy() || wish.Keep[ref]; !held && !wantedRefs[ref] {
 			steps = appendStep(steps, p.remove(owned, feature))
 		}
 	}

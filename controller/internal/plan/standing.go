@@ -31,8 +31,7 @@ const (
 func (p *planner) standing(wish *model.Wish) Standing {
 	standing := Standing{Feature: wish.Feature, Summary: wish.Summary}
 	pending := slices.ContainsFunc(p.steps, func(s *step) bool { return s.Feature == wish.Feature })
-	standing.Present = pending || p.in.Applied.Has(wish.Feature) ||
-		slices.ContainsFunc(p.Ours, func(o model.Owned) bool { return o.Feature() == wish.Feature })
+	standing.Present = pending || p.in.Applied.Has(wish.Feature) || len(p.in.Owned(wish.Feature)) > 0
 	switch {
 	case wish.Walled && wallStands(wish.Feature, p.steps):
 		standing.Wall = WallStands

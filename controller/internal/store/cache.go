@@ -35,6 +35,7 @@ type kindCache struct {
 
 	mu      sync.Mutex
 	unseen  map[string]map[string]write // by namespace and name
+	writing map[model.Ref][]Event       // the events of the objects that are being written
 	trouble error                       // why the last list or watch failed
 	refused error                       // the last refusal by RBAC, until a watch is granted
 	lockout lockout
@@ -43,7 +44,8 @@ type kindCache struct {
 func (s *Store) newCache(set model.Ref) (*kindCache, error) {
 	kind := set.Kind
 	c := &kindCache{
-		store: s, kind: kind, set: set, pool: newPool(), ledger: ledger{kind: kind}, unseen: map[string]map[string]write{},
+		store: s, kind: kind, set: set, pool: newPool(), ledger: ledger{kind: kind},
+		unseen: map[string]map[string]write{}, writing: map[model.Ref][]Event{},
 	}
 	source := &cache.ListWatch{
 		ListWithContextFunc: c.page,
@@ -175,6 +177,9 @@ func (c *kindCache) synced() error {
 }
 
 func (c *kindCache) observe(event Event) {
+	if c.held(event) {
+		return
+	}
 	var undone model.Object
 	event.Kind = c.kind
 	event.Echo, undone = c.seen(event)

@@ -79,14 +79,14 @@ func (l *ledger) admit(obj model.Object) model.Object {
 		return obj
 	}
 	marked := l.kind.Info().Ownership == model.ByName && model.Marked(obj)
-	weight, oversized := model.Weight(obj), !marked && model.Oversized(obj)
+	weight := model.Weight(obj)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.strike(obj, func(*entry) bool { return true })
 	switch {
 	case marked && weight <= smallMarked:
 		return obj
-	case oversized:
+	case !marked && model.Heavy(obj, weight):
 		return stub(l.kind, obj, weight)
 	}
 	e := &entry{Object: stub(l.kind, obj, weight)}

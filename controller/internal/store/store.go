@@ -4,6 +4,7 @@ package store
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -147,17 +148,24 @@ func (s *Store) All(kind model.Kind) []model.Object {
 	return nil
 }
 
-// Wrote makes a successful change visible at once. stored is what the API server answered, and is the store's now.
-func (s *Store) Wrote(change model.Change, stored model.Object) {
-	switch cache := s.cache(change.Ref()); {
-	case cache == nil:
+// Write makes a change, and shows it at once. The object that it returns is the store's.
+func (s *Store) Write(ctx context.Context, change model.Change) (model.Object, error) {
+	cache := s.cache(change.Ref())
+	if cache == nil {
+		return s.client.Write(ctx, change)
+	}
+	defer cache.holdEvents(change.Ref())()
+	stored, err := s.client.Write(ctx, change)
+	switch {
+	case err != nil:
 	case change.Verb == model.Delete:
 		cache.remember(write{object: change.Before, deleted: true})
 	default:
-		stored = trim(change.Kind, stored)
-		cache.ledger.vouch(stored)
-		cache.remember(write{object: stored})
+		kept := trim(change.Kind, stored)
+		cache.ledger.vouch(kept)
+		cache.remember(write{object: kept})
 	}
+	return stored, err
 }
 
 func objects(items []any) []model.Object {

@@ -231,6 +231,29 @@ func TestWriteThatIsUndoneDuringAGapInTheWatchIsNews(t *testing.T) {
 	}
 }
 
+func TestEventThatOvertakesTheAnswerToAWriteIsAnEcho(t *testing.T) {
+	binding := func(version string) *rbacv1.RoleBinding {
+		return &rbacv1.RoleBinding{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "hedgerow-tenant", ResourceVersion: version},
+		}
+	}
+	for _, written := range []bool{true, false} {
+		c, events := idle(t, model.RoleBinding)
+		release := c.holdEvents(model.RefTo(model.RoleBinding, binding("")))
+		if err := c.informer.GetStore().Replace([]any{binding("2")}, "2"); err != nil {
+			t.Fatal(err)
+		}
+		c.observe(Event{Old: binding("1"), New: binding("2")})
+		if written {
+			c.remember(write{object: binding("2")})
+		}
+		release()
+		if len(*events) != 1 || (*events)[0].Echo != written {
+			t.Errorf("the write succeeded: %t; got the events %+v", written, *events)
+		}
+	}
+}
+
 func TestOnlyRefusalsThatGoOnAreALockout(t *testing.T) {
 	refused, away := apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no")), errors.New("no connection")
 	for name, row := range map[string]struct {

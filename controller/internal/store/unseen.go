@@ -32,14 +32,39 @@ func (c *kindCache) passed(w write) bool {
 	return cached == nil || cached.GetResourceVersion() != version
 }
 
+// holdEvents keeps an object's events back while it is being written. The watch is often quicker than the answer, and
+// the daemon would take its own write for someone else's.
+func (c *kindCache) holdEvents(ref model.Ref) (release func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.writing[ref] = nil
+	return func() {
+		c.mu.Lock()
+		held := c.writing[ref]
+		delete(c.writing, ref)
+		c.mu.Unlock()
+		for _, event := range held {
+			c.observe(event)
+		}
+	}
+}
+
+// held keeps an event back, and reports so, if its object is being written.
+func (c *kindCache) held(event Event) bool {
+	ref := model.RefTo(c.kind, event.Objects()[0])
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	events, writing := c.writing[ref]
+	if writing {
+		c.writing[ref] = append(events, event)
+	}
+	return writing
+}
+
 func (c *kindCache) remember(w write) {
 	namespace, name := w.object.GetNamespace(), w.object.GetName()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.passed(w) {
-		c.forget(namespace, name)
-		return
-	}
 	if c.unseen[namespace] == nil {
 		c.unseen[namespace] = map[string]write{}
 	}

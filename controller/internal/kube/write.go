@@ -22,9 +22,9 @@ import (
 // Write makes one change, and returns the object as it was stored: nil after a delete. All but a create carry the
 // resourceVersion that was planned on, so a write from a stale cache, or a deposed leader, is refused.
 func (c *Client) Write(ctx context.Context, change model.Change) (model.Object, error) {
-	if model.Condensed(change.After) {
+	if _, condensed := change.After.(*model.Condensed); condensed {
 		var err error
-		if change.After, err = c.withStoredSpec(ctx, change); err != nil {
+		if change.After, err = c.whole(ctx, change); err != nil {
 			return nil, err
 		}
 	}
@@ -46,8 +46,8 @@ func (c *Client) Write(ctx context.Context, change model.Change) (model.Object, 
 	return stored, nil
 }
 
-// withStoredSpec gives the object of a change that leaves a spec as it is, and has only its digest.
-func (c *Client) withStoredSpec(ctx context.Context, change model.Change) (model.Object, error) {
+// whole gives the object of a change that has only a digest of its spec. Such a change sets nothing but finalizers.
+func (c *Client) whole(ctx context.Context, change model.Change) (model.Object, error) {
 	ref := change.Ref()
 	stored, err := c.Find(ctx, ref)
 	if err != nil {
@@ -56,9 +56,9 @@ func (c *Client) withStoredSpec(ctx context.Context, change model.Change) (model
 	if stored == nil {
 		return nil, apierrors.NewNotFound(schema.ParseGroupResource(ref.Kind.Resource()), ref.Name)
 	}
-	after := change.After.(*unstructured.Unstructured).DeepCopy()
-	after.Object["spec"] = stored.(*unstructured.Unstructured).Object["spec"]
-	return after, nil
+	stored.SetFinalizers(change.After.GetFinalizers())
+	stored.SetResourceVersion(change.After.GetResourceVersion())
+	return stored, nil
 }
 
 func (c *Client) writeRequest(change model.Change) (*rest.Request, error) {

@@ -3,39 +3,30 @@ package model
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"math/big"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
-const digestKey = "digest"
-
-// Condense replaces the spec of a custom object by a digest, which SameContent takes for it. A pod setting has a copy
-// in every user space, and a decoded one takes ten times its text.
-func Condense(obj *unstructured.Unstructured) {
-	obj.Object["spec"] = map[string]any{digestKey: Content(obj)}
+// Condensed stands for an owned custom object in the daemon's cache. A pod setting has a copy in every user space, and
+// a decoded one takes ten times its text.
+type Condensed struct {
+	metav1.PartialObjectMetadata
+	Content [sha256.Size]byte
 }
 
-// Condensed reports whether an object's spec is a digest. No decoded object holds a json.Number, so none is forged.
-func Condensed(obj Object) bool {
-	_, ok := storedDigest(obj)
-	return ok
-}
-
-func storedDigest(obj Object) (sum json.Number, ok bool) {
-	if custom, isCustom := obj.(*unstructured.Unstructured); isCustom {
-		spec, _ := custom.Object["spec"].(map[string]any)
-		sum, ok = spec[digestKey].(json.Number)
-	}
-	return sum, ok
+// DeepCopyObject implements runtime.Object.
+func (c *Condensed) DeepCopyObject() runtime.Object {
+	return &Condensed{PartialObjectMetadata: *c.DeepCopy(), Content: c.Content}
 }
 
 // Content gives a digest of the fields of a custom object that hedgerow decides. Only Cilium's policies have specs.
-func Content(obj *unstructured.Unstructured) json.Number {
-	if sum, ok := storedDigest(obj); ok {
-		return sum
+func Content(obj Object) [sha256.Size]byte {
+	if condensed, ok := obj.(*Condensed); ok {
+		return condensed.Content
 	}
-	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode(undefaulted([]any{obj.Object["spec"], obj.Object["specs"]})) // It is all JSON values.
-	return json.Number(new(big.Int).SetBytes(hash.Sum(nil)).String())
+	fields := obj.(*unstructured.Unstructured).Object
+	text, _ := json.Marshal(undefaulted([]any{fields["spec"], fields["specs"]})) // It is all JSON values.
+	return sha256.Sum256(text)
 }

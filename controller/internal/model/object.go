@@ -125,8 +125,8 @@ func SameContent(a, b Object) bool {
 	case *rbacv1.RoleBinding:
 		b := b.(*rbacv1.RoleBinding)
 		return a.RoleRef == b.RoleRef && slices.Equal(a.Subjects, b.Subjects)
-	case *unstructured.Unstructured:
-		return Content(a) == Content(b.(*unstructured.Unstructured))
+	case *unstructured.Unstructured, *Condensed:
+		return Content(a) == Content(b)
 	default:
 		return false
 	}
@@ -178,7 +178,7 @@ func Updatable(from, to Object) bool {
 		return from.RoleRef == to.(*rbacv1.RoleBinding).RoleRef
 	case *corev1.ResourceQuota:
 		return slices.Equal(from.Spec.Scopes, to.(*corev1.ResourceQuota).Spec.Scopes)
-	case *unstructured.Unstructured:
+	case *unstructured.Unstructured, *Condensed:
 		// If the API server refused the update, a former team's setting would stay.
 		return Label(from, labels.Team) == Label(to, labels.Team)
 	default:

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"encoding/json"
 	"hash/maphash"
 	"maps"
 	"slices"
@@ -139,8 +138,9 @@ func (d *drift) digest(obj model.Object) uint64 {
 		content, _ = obj.Spec.Marshal()
 	case *rbacv1.RoleBinding:
 		content, _ = (&rbacv1.RoleBinding{RoleRef: obj.RoleRef, Subjects: obj.Subjects}).Marshal()
-	case *unstructured.Unstructured:
-		content, _ = json.Marshal(model.Content(obj))
+	case *unstructured.Unstructured, *model.Condensed:
+		sum := model.Content(obj)
+		content = sum[:]
 	}
 	hash.Write(content)
 	return hash.Sum64()

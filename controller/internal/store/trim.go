@@ -32,7 +32,7 @@ func trim(kind model.Kind, obj model.Object) model.Object {
 		// Only its name can be in the way. Policies are judged, and they and bindings can be a mesh's templates.
 		return bare(kind, obj)
 	case kind.Info().Ownership == model.ByLabel:
-		return condense(kind, obj.(*unstructured.Unstructured))
+		return condense(obj)
 	case kind == model.CiliumPolicy:
 		delete(obj.(*unstructured.Unstructured).Object, "status")
 	case !owned:
@@ -106,15 +106,14 @@ func outline(notebook model.Object) model.Object {
 }
 
 // condense gives an owned custom object with a digest for its spec. Others' metadata on it stays only if it is light.
-func condense(kind model.Kind, obj *unstructured.Unstructured) model.Object {
-	small := kind.New().(*unstructured.Unstructured)
-	small.Object["metadata"], small.Object["spec"] = obj.Object["metadata"], obj.Object["spec"]
-	model.Condense(small)
+func condense(obj model.Object) model.Object {
+	small := &model.Condensed{Content: model.Content(obj)}
+	small.ObjectMeta = identity(obj)
+	small.Labels, small.Annotations = obj.GetLabels(), obj.GetAnnotations()
+	small.Finalizers, small.OwnerReferences = obj.GetFinalizers(), obj.GetOwnerReferences()
 	if model.Weight(small) > smallMarked {
-		small.SetLabels(fewLabels(small.GetLabels()))
-		small.SetAnnotations(sourceOnly(small))
-		small.SetFinalizers(ifLight(small.GetFinalizers()))
-		small.SetOwnerReferences(ifLight(small.GetOwnerReferences()))
+		small.Labels, small.Annotations = fewLabels(small.Labels), sourceOnly(small)
+		small.Finalizers, small.OwnerReferences = ifLight(small.Finalizers), ifLight(small.OwnerReferences)
 	}
 	return small
 }

@@ -141,9 +141,9 @@ func (s space) receive() {
 	if len(offers) > 0 && !s.Needs(s.in, model.PodDefault, "copying the team's pod settings") {
 		return
 	}
-	standing := map[string]*unstructured.Unstructured{}
+	standing := map[string]model.Object{}
 	for _, owned := range s.in.Owned(labels.FeatureTeam) {
-		if copied, ok := owned.Object.(*unstructured.Unstructured); ok && model.Label(copied, labels.Team) == s.team {
+		if copied := owned.Object; owned.Kind == model.PodDefault && model.Label(copied, labels.Team) == s.team {
 			standing[copied.GetName()] = copied
 		}
 	}
@@ -161,7 +161,7 @@ func (s space) receive() {
 }
 
 // take wishes for the copy of one name. standing is the one that is here, or nil.
-func (s space) take(rivals []*corev1.ConfigMap, standing *unstructured.Unstructured) {
+func (s space) take(rivals []*corev1.ConfigMap, standing model.Object) {
 	source := rivals[0]
 	if len(rivals) > 1 {
 		s.Fail(model.NameConflict, "%s", rivalry(rivals))
@@ -178,7 +178,7 @@ func (s space) take(rivals []*corev1.ConfigMap, standing *unstructured.Unstructu
 }
 
 // follow wishes for the copy of one setting. A copy that was found current once is not rendered again.
-func (s space) follow(source *corev1.ConfigMap, standing *unstructured.Unstructured) {
+func (s space) follow(source *corev1.ConfigMap, standing model.Object) {
 	setting, here := s.parsed(source), s.in.Namespace.Name
 	if version, known := setting.current.Get(here); known && standing != nil && version == standing.GetResourceVersion() {
 		s.keep(standing)
@@ -220,7 +220,7 @@ func marksOnly(copied model.Object, source string) bool {
 	return own == marks && copied.GetAnnotations()[model.Source] == source && len(copied.GetOwnerReferences()) == 0
 }
 
-func (s space) keep(standing *unstructured.Unstructured) {
+func (s space) keep(standing model.Object) {
 	if standing != nil {
 		s.Keep[model.RefTo(model.PodDefault, standing)] = true
 	}

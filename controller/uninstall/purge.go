@@ -49,7 +49,7 @@ func (p *pass) Write(ctx context.Context, change model.Change) (stored model.Obj
 		}
 	}
 	ref := change.Ref()
-	if p.objects.Remove(ref); change.Verb != model.Delete {
+	if p.objects.Remove(ref); !change.Removes() {
 		p.objects.Put(change.Kind, stored)
 	}
 	p.again = p.again || change.Verb == model.Delete && len(change.Before.GetFinalizers()) > 0

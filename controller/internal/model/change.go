@@ -49,5 +49,11 @@ func (c Change) Ref() Ref {
 	return RefTo(c.Kind, c.Before)
 }
 
+// Removes reports whether the change is a delete, or takes the last finalizer off an object that has been deleted.
+func (c Change) Removes() bool {
+	return c.Verb == Delete ||
+		c.Verb == Update && c.After.GetDeletionTimestamp() != nil && len(c.After.GetFinalizers()) == 0
+}
+
 // String gives the verb, the kind and the name.
 func (c Change) String() string { return string(c.Verb) + " " + c.Ref().String() }

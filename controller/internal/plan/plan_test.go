@@ -218,6 +218,9 @@ func TestAFinalizerKeepsAccessOnlyBriefly(t *testing.T) {
 	if change.Kind != model.RoleBinding || change.Verb != model.Update || len(change.After.GetFinalizers()) > 0 {
 		t.Errorf("would first %s", change)
 	}
+	if outcome := w.converge("shop"); len(outcome.Failed)+len(outcome.Ours) > 0 {
+		t.Errorf("a rehearsal fails with %v, and leaves %v", outcome.Failed, outcome.Ours)
+	}
 }
 
 func TestAnUnreadableRecordHaltsEverything(t *testing.T) {

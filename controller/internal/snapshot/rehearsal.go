@@ -32,11 +32,11 @@ func (s *Snapshot) Read(_ context.Context, read model.Read) model.Answer {
 // Write makes a change in the snapshot alone. With Read, it lets plans be rehearsed to their end.
 func (s *Snapshot) Write(_ context.Context, change model.Change) (model.Object, error) {
 	stored := change.After
-	switch change.Verb {
-	case model.Delete:
+	switch {
+	case change.Removes():
 		s.Remove(change.Ref())
-		return nil, nil
-	case model.Apply:
+		return stored, nil
+	case change.Verb == model.Apply:
 		stored = change.Kind.New()
 		manifest := change.After.(*unstructured.Unstructured).Object
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(manifest, stored); err != nil {

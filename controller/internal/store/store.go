@@ -158,7 +158,7 @@ func (s *Store) Write(ctx context.Context, change model.Change) (model.Object, e
 	stored, err := s.client.Write(ctx, change)
 	switch {
 	case err != nil:
-	case change.Verb == model.Delete:
+	case change.Removes():
 		cache.remember(write{object: change.Before, deleted: true})
 	default:
 		kept := trim(change.Kind, stored)

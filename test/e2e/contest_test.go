@@ -14,10 +14,12 @@ import (
 // rounds is past the repairs that are made at once, by three.
 const rounds = 13
 
+func isObjectWrite(r harness.Request) bool { return r.Code < 300 && r.Subresource == "" }
+
 // wantBackoff asserts one write for each undoing, and a pause that doubles before the last of them.
 func wantBackoff(t *testing.T, writes harness.Requests) {
 	t.Helper()
-	writes = writes.Where(func(r harness.Request) bool { return r.Code < 300 && r.Subresource == "" })
+	writes = writes.Where(isObjectWrite)
 	if len(writes) != rounds {
 		t.Fatalf("%d undoings cost these writes:\n%s", rounds, writes)
 	}
@@ -52,15 +54,15 @@ func TestALabelThatIsAlwaysUndoneMeetsBackoffAndAWarning(t *testing.T) {
 	t.Parallel()
 	tenant := unique("acme")
 	setConfig(t, `tenants: {%s: {namespaceLabels: {example.com/tier: gold}}}`, tenant)
-	ns := newNamespace(t, tenantIs+tenant)
-	waitReady(t, ns)
-	mark := cluster.Audit.Mark()
+	mark, ns := cluster.Audit.Mark(), newNamespace(t, tenantIs+tenant)
+	waitLabels(t, ns, "example.com/tier=gold")
 	for range rounds {
 		label(t, ns, "example.com/tier-")
 		waitLabels(t, ns, "example.com/tier=gold")
 	}
 	waitWarning(t, ns, "DriftLoop", "Namespace "+ns)
-	wantBackoff(t, requestsSince(t, mark).In(ns).Writes().Resource("namespaces"))
+	writes := requestsSince(t, mark).In(ns).Writes().Resource("namespaces").Where(isObjectWrite)
+	wantBackoff(t, writes[1:]) // The first set the label.
 }
 
 func TestProfilesAreServedOnlyWhereAskedFor(t *testing.T) {

@@ -74,12 +74,13 @@ pluginName: redhat/openshift-ovs-multitenant
 clusterNetworks: [{CIDR: 10.128.0.0/14, hostSubnetLength: 9}]
 serviceNetwork: 172.30.0.0/16`)
 	netNamespaces().create(t, "", controlPlane, `{netname: %s, netid: %d}`, controlPlane, meshNetID)
+	// This goes first, since it also waits until the daemon has seen the plugin.
+	t.Run("a tenant is told that no policy holds", sdnWarnsATenant)
 
 	for name, test := range map[string]func(t *testing.T, mesh, join string){
 		"a member joins and is isolated again":  sdnJoinsAndIsolates,
 		"a request without effect is a failure": sdnRequestWithoutEffect,
 		"an unanswered request blocks nobody":   sdnRequestUnanswered,
-		"a tenant is told that no policy holds": sdnWarnsATenant,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, mesh, "join:"+controlPlane) })
 	}
@@ -145,6 +146,6 @@ func sdnRequestUnanswered(t *testing.T, mesh, join string) {
 	waitSDNUnmarked(t, stuck)
 }
 
-func sdnWarnsATenant(t *testing.T, _, _ string) {
+func sdnWarnsATenant(t *testing.T) {
 	waitWarning(t, newNamespace(t, tenantIs+unique("acme")), "PoliciesNotEnforced", "multitenant")
 }

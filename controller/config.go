@@ -14,7 +14,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/report"
-	"hedgerow.dev/hedgerow/controller/internal/state"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/queue"
 )
 

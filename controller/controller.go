@@ -22,11 +22,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
-	"hedgerow.dev/hedgerow/controller/internal/addresses"
-	"hedgerow.dev/hedgerow/controller/internal/election"
-	"hedgerow.dev/hedgerow/controller/internal/kube"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/controller/internal/store"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/store"
 	"hedgerow.dev/hedgerow/labels"
 	"hedgerow.dev/hedgerow/metrics"
 )

@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"hedgerow.dev/hedgerow/controller/internal/election"
-	"hedgerow.dev/hedgerow/controller/internal/kube"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/report"
 )

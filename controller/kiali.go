@@ -10,10 +10,10 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
-	"hedgerow.dev/hedgerow/controller/internal/kube"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/report"
-	"hedgerow.dev/hedgerow/controller/internal/store"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/store"
 	"hedgerow.dev/hedgerow/labels"
 	"hedgerow.dev/hedgerow/queue"
 )

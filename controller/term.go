@@ -7,12 +7,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"hedgerow.dev/hedgerow/controller/internal/election"
-	"hedgerow.dev/hedgerow/controller/internal/kube"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/report"
-	"hedgerow.dev/hedgerow/controller/internal/state"
-	"hedgerow.dev/hedgerow/controller/internal/store"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/store"
 	"hedgerow.dev/hedgerow/queue"
 )
 

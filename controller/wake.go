@@ -5,10 +5,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"hedgerow.dev/hedgerow/controller/internal/addresses"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
-	"hedgerow.dev/hedgerow/controller/internal/store"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/store"
 	"hedgerow.dev/hedgerow/queue"
 )
 

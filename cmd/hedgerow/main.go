@@ -1,5 +1,4 @@
-// Command hedgerow runs the daemon, and asks questions about a config or a cluster. This package holds flags and
-// printing, a file per command; the answers come from package inspect.
+// Command hedgerow runs the daemon, and asks questions about a config or a cluster.
 package main
 
 import (
@@ -8,10 +7,15 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
+
+	"hedgerow.dev/hedgerow/controller/cli"
 )
+
+// version is set with -ldflags "-X main.version=...".
+var version string
 
 func main() {
 	// A command says what went wrong itself. The daemon routes client-go's log into its own.
 	klog.SetLogger(logr.Discard())
-	os.Exit(execute(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(cli.Execute(context.Background(), cli.NewCommand(version)))
 }

@@ -9,8 +9,8 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"hedgerow.dev/hedgerow/controller/internal/diagnose"
-	"hedgerow.dev/hedgerow/controller/internal/probe"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/diagnose"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/probe"
 )
 
 // The verdicts of a Finding. Unknown means that something could not be read or told, and is never a pass.

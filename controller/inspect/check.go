@@ -9,8 +9,8 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/controller/internal/snapshot"
-	"hedgerow.dev/hedgerow/controller/internal/state"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 )
 
 // maxFileSize is well above config.MaxSize, because manifests indent the config and hold other objects beside it.

@@ -8,8 +8,8 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"hedgerow.dev/hedgerow/controller/internal/election"
-	"hedgerow.dev/hedgerow/controller/internal/kube"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 )
 
 // Cluster reads one cluster.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"hedgerow.dev/hedgerow/controller/internal/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 

@@ -8,10 +8,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
-	"hedgerow.dev/hedgerow/controller/internal/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/controller/internal/snapshot"
-	"hedgerow.dev/hedgerow/controller/internal/state"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 )
 
 func TestPlanNotesARejectedConfigMap(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
-	"hedgerow.dev/hedgerow/controller/internal/impact"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/impact"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 )
 

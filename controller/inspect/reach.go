@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"hedgerow.dev/hedgerow/controller/internal/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/reach"
 )

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
-	"hedgerow.dev/hedgerow/controller/internal/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/controller/internal/state"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 )
 
 // Source is what plan, reach and map ask their questions of: a cluster, or manifests that stand for one.

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"hedgerow.dev/hedgerow/controller/internal/election"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/labels"
 )

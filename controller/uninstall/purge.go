@@ -10,12 +10,12 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
-	"hedgerow.dev/hedgerow/controller/internal/kube"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/report"
-	"hedgerow.dev/hedgerow/controller/internal/snapshot"
-	"hedgerow.dev/hedgerow/controller/internal/state"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/labels"
 )
 

@@ -126,13 +126,13 @@ func exportedPart(typ types.Type, qualify types.Qualifier) string {
 func (s source) listJSON(t *testing.T) (lines []string) {
 	var files []*ast.File
 	const paths = "{{range .GoFiles}}{{$.Dir}}/{{.}}\n{{end}}"
-	for path := range strings.Lines(output(t, root, "go", "list", "-f", paths, "./cmd/hedgerow")) {
+	for path := range strings.Lines(output(t, root, "go", "list", "-f", paths, "./controller/cli")) {
 		file, err := parser.ParseFile(s.files, strings.TrimSpace(path), nil, parser.SkipObjectResolution)
 		must(t, err)
 		files = append(files, file)
 	}
 	info := &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}
-	_, err := (&types.Config{Importer: s}).Check("main", s.files, files, info)
+	_, err := (&types.Config{Importer: s}).Check("cli", s.files, files, info)
 	must(t, err)
 	for _, file := range files {
 		var command string

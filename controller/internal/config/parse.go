@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"hedgerow.dev/hedgerow/controller/internal/platform"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 )
 
 // BuiltinText is the config that serves when none was ever given.

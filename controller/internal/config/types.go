@@ -9,7 +9,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"hedgerow.dev/hedgerow/controller/internal/platform"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 )
 
 // The built-in profiles.

@@ -3,7 +3,7 @@ package model
 import (
 	"slices"
 
-	"hedgerow.dev/hedgerow/controller/internal/platform"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 )
 
 // SignRef names the object of a platform's sign.

@@ -7,10 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"hedgerow.dev/hedgerow/controller/cli"
 )
 
 func main() {
-	root := newRootCommand()
+	root := cli.NewCommand("")
 	root.InitDefaultVersionFlag()
 	root.InitDefaultCompletionCmd()
 	listFlags(root)

@@ -15,7 +15,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
-	"hedgerow.dev/hedgerow/controller/internal/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/labels"
 )
 

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"hedgerow.dev/hedgerow/controller/inspect"
+)
+
+func newCheckCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check [FILE]",
+		Short: "Validate a config",
+		Long: `Validate a config.yaml, or manifests that hold its ConfigMap. With - the file is
+standard input; with none, the cluster's config is checked.
+
+Exit codes: 0 valid, 1 invalid, 2 an error.`,
+		Example: `  hedgerow check config.yaml
+  kubectl kustomize manifests | hedgerow check -
+  hedgerow check --print`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	flags := addInspectFlags(cmd)
+	var options inspect.CheckOptions
+	cmd.Flags().BoolVar(&options.Print, "print", false, "print the config with its defaults filled in")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		result, err := check(cmd, flags, args, options)
+		if err != nil {
+			return err
+		}
+		out := newPrinter(cmd.OutOrStdout())
+		switch {
+		case flags.output.value == formatJSON:
+			out.json(result)
+		case options.Print:
+			// Standard output holds the config alone, so that it can be saved or compared.
+			out.verbatim(result.Printed)
+			printVerdict(newPrinter(cmd.ErrOrStderr()), result)
+		default:
+			printVerdict(out, result)
+		}
+		return out.answer(result.Valid)
+	}
+	return cmd
+}
+
+func check(
+	cmd *cobra.Command, flags *inspectFlags, args []string, options inspect.CheckOptions,
+) (*inspect.CheckResult, error) {
+	if len(args) == 0 {
+		cluster, err := flags.cluster()
+		if err != nil {
+			return nil, err
+		}
+		return cluster.Check(cmd.Context(), options)
+	}
+	if args[0] == "-" {
+		return inspect.Check("<stdin>", cmd.InOrStdin(), options)
+	}
+	file, err := os.Open(args[0])
+	if err != nil {
+		return nil, fmt.Errorf("%w; give a file that you can read, or - for standard input", err)
+	}
+	defer file.Close()
+	return inspect.Check(args[0], file, options)
+}
+
+func printVerdict(out *printer, result *inspect.CheckResult) {
+	for _, mistake := range result.Errors {
+		where := result.Source
+		if mistake.Line > 0 {
+			where += fmt.Sprintf(":%d", mistake.Line)
+		}
+		if mistake.Path != "" {
+			where += ": " + mistake.Path
+		}
+		out.line(plain(where + ": " + mistake.Message))
+	}
+	for _, warning := range result.Warnings {
+		out.line(plain(result.Source+": "), span{"warning", yellow}, plain(": "+warning.Path+": "+warning.Message))
+	}
+	switch {
+	case result.Config != nil:
+		out.line(append([]span{plain(result.Source + ": ")}, describeConfig(*result.Config)...)...)
+	case result.Valid:
+		out.line(plain(result.Source+": "), span{"valid", green}, plain(", revision "+result.Revision))
+	}
+}
+
+func describeConfig(config inspect.ConfigStatus) []span {
+	inForce := "no config is in force"
+	if config.Revision != "" {
+		inForce = "revision " + config.Revision + " stays in force"
+	}
+	switch config.State {
+	case inspect.ConfigRejected:
+		return []span{{"rejected", red}, plain("; " + inForce + " until the ConfigMap is put right")}
+	case inspect.ConfigPending:
+		return []span{{"pending", yellow}, plain("; " + inForce + " until the daemon accepts the ConfigMap")}
+	default:
+		return []span{{"accepted", green}, plain(", revision " + config.Revision)}
+	}
+}

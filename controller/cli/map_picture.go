@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"hedgerow.dev/hedgerow/controller/inspect"
+	"hedgerow.dev/hedgerow/controller/internal/quote"
+	"hedgerow.dev/hedgerow/controller/reach"
+)
+
+// picture is a map, arranged for drawing. A box is known by its number, so that no one's text is ever an identifier.
+type picture struct {
+	groups  []group
+	outside []box
+	arrows  []arrow
+}
+
+// A group is a namespace.
+type group struct {
+	name  string
+	boxes []box
+}
+
+type box struct {
+	id         int
+	name, kind string
+}
+
+type arrow struct {
+	from, to int
+	// label gives the ports. It is empty for all of them, so that the exceptions stand out.
+	label string
+	// mutual stands for two edges that differ only in direction.
+	mutual bool
+	// outward means that one end is outside the namespaces.
+	outward bool
+}
+
+func newPicture(m *inspect.Map) picture {
+	var p picture
+	ids := map[string]int{}
+	for id, node := range m.Nodes {
+		ids[node.ID] = id
+	}
+	drawn := map[[2]int]int{}
+	for _, edge := range m.Edges {
+		a := arrow{from: ids[edge.From], to: ids[edge.To]}
+		if edge.Partial || !reach.NewPortSet(edge.Ports...).Equal(reach.AllPorts()) {
+			a.label = describeEdge(edge)
+		}
+		if back, found := drawn[[2]int{a.to, a.from}]; found && p.arrows[back].label == a.label {
+			p.arrows[back].mutual = true
+			continue
+		}
+		a.outward = m.Nodes[a.from].Namespace == "" || m.Nodes[a.to].Namespace == ""
+		drawn[[2]int{a.from, a.to}], p.arrows = len(p.arrows), append(p.arrows, a)
+	}
+	for id, node := range m.Nodes {
+		b := box{id, node.Name, node.Kind}
+		switch last := len(p.groups) - 1; {
+		case node.Namespace == "":
+			if slices.ContainsFunc(p.arrows, func(a arrow) bool { return a.from == id || a.to == id }) {
+				p.outside = append(p.outside, b)
+			}
+		case last >= 0 && p.groups[last].name == node.Namespace:
+			p.groups[last].boxes = append(p.groups[last].boxes, b)
+		default:
+			p.groups = append(p.groups, group{node.Namespace, []box{b}})
+		}
+	}
+	return p
+}
+
+func (p picture) printDot(out *printer) {
+	printf := func(format string, args ...any) { out.verbatim(fmt.Sprintf(format, args...) + "\n") }
+	printf(`digraph hedgerow {
+  graph [rankdir=LR, fontname=Helvetica, fontsize=13, nodesep=0.35, ranksep=0.5, pad=0.2]
+  graph [label="\nAn arrow is a connection that may be opened: on every port, unless it names some."]
+  node [fontname=Helvetica, fontsize=12, shape=box, style="rounded,filled", fillcolor=white, color="#4b5563"]
+  edge [fontname=Helvetica, fontsize=11, color="#4b5563", fontcolor="#4b5563", arrowsize=0.8]`)
+	for i, g := range p.groups {
+		printf("  subgraph cluster_%d {", i)
+		printf(`    graph [label="%s", labeljust=l, style="rounded,filled", fillcolor="#eef6ee", color="#5b8c5a"]`,
+			dotText(g.name))
+		for _, b := range g.boxes {
+			printf(`    n%d [label="%s\n%s"]`, b.id, dotText(b.name), dotText(b.kind))
+		}
+		printf("  }")
+	}
+	for _, b := range p.outside {
+		printf(`  n%d [label="%s", shape=ellipse, style=dashed]`, b.id, dotText(b.name))
+	}
+	for _, a := range p.arrows {
+		attributes := `label="` + dotText(a.label) + `"`
+		if a.mutual {
+			attributes += ", dir=both"
+		}
+		if a.label != "" {
+			attributes += `, color="#1d4ed8", fontcolor="#1d4ed8", penwidth=1.6`
+		}
+		if a.outward {
+			attributes += ", style=dashed"
+		}
+		printf("  n%d -> n%d [%s]", a.from, a.to, attributes)
+	}
+	printf("}")
+}
+
+// dotText is for between quotes, where Graphviz acts on backslashes and on HTML entities.
+func dotText(text string) string {
+	return strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;").Replace(quote.Text(text))
+}
+
+func (p picture) printMermaid(out *printer) {
+	printf := func(format string, args ...any) { out.verbatim(fmt.Sprintf(format, args...) + "\n") }
+	printf("flowchart LR")
+	for i, g := range p.groups {
+		printf(`  subgraph g%d["%s"]`, i, mermaidText(g.name))
+		for _, b := range g.boxes {
+			printf(`    n%d("%s<br>%s")`, b.id, mermaidText(b.name), mermaidText(b.kind))
+		}
+		printf("  end")
+	}
+	for _, b := range p.outside {
+		printf(`  n%d(["%s"])`, b.id, mermaidText(b.name))
+	}
+	for _, a := range p.arrows {
+		line := "-->"
+		if a.outward {
+			line = "-.->"
+		}
+		if a.mutual {
+			line = "<" + line
+		}
+		if a.label != "" {
+			line += `|"` + mermaidText(a.label) + `"|`
+		}
+		printf("  n%d %s n%d", a.from, line, a.to)
+	}
+}
+
+// mermaidText leaves alone only what Mermaid cannot take for its own syntax, for Markdown or for HTML.
+func mermaidText(text string) string {
+	var out strings.Builder
+	for _, r := range quote.Text(text) {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" ,-./", r) {
+			out.WriteRune(r)
+		} else {
+			fmt.Fprintf(&out, "#%d;", r)
+		}
+	}
+	return out.String()
+}

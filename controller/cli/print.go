@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"hedgerow.dev/hedgerow/controller/internal/quote"
+)
+
+// The formats of output and of the log.
+const (
+	formatText = "text"
+	formatJSON = "json"
+)
+
+// colour is the parameter of an ANSI "select graphic rendition" sequence.
+type colour string
+
+const (
+	red    colour = "31"
+	green  colour = "32"
+	yellow colour = "33"
+)
+
+// span is a piece of a line. Its text may be anyone's.
+type span struct {
+	text   string
+	colour colour
+}
+
+func plain(text string) span { return span{text: text} }
+
+func plainRow(texts ...string) []span {
+	row := make([]span, len(texts))
+	for i, text := range texts {
+		row[i] = plain(text)
+	}
+	return row
+}
+
+// printer writes a command's answer. It escapes all text itself, so that no command can forget to, and keeps the first
+// error for answer.
+type printer struct {
+	out      io.Writer
+	coloured bool
+	err      error
+}
+
+func newPrinter(out io.Writer) *printer {
+	file, ok := out.(*os.File)
+	terminal := ok && term.IsTerminal(int(file.Fd()))
+	return &printer{out: out, coloured: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+// answer gives what a command returns once it has printed its answer.
+func (p *printer) answer(yes bool) error {
+	switch {
+	case p.err != nil:
+		return fmt.Errorf("print the answer: %w", p.err)
+	case !yes:
+		return errNo
+	}
+	return nil
+}
+
+// verbatim is for text whose own format has escaped it.
+func (p *printer) verbatim(text string) {
+	if p.err == nil {
+		_, p.err = io.WriteString(p.out, text)
+	}
+}
+
+func (p *printer) line(spans ...span) {
+	var line strings.Builder
+	for _, s := range spans {
+		if p.coloured && s.colour != "" {
+			fmt.Fprintf(&line, "\x1b[%sm%s\x1b[0m", s.colour, quote.Text(s.text))
+		} else {
+			line.WriteString(quote.Text(s.text))
+		}
+	}
+	p.verbatim(line.String() + "\n")
+}
+
+// table aligns the rows under their headings, and leaves out a column that is empty in every row. It does without
+// text/tabwriter, which would count a colour's bytes as width.
+func (p *printer) table(headings []string, rows [][]span) {
+	const gap, widest = 2, 64 // A longer cell pushes the rest of its own row aside.
+	width := func(cell span) int { return utf8.RuneCountInString(quote.Text(cell.text)) }
+	widths := make([]int, len(headings))
+	for _, row := range rows {
+		for i, cell := range row {
+			if cell.text != "" {
+				widths[i] = max(widths[i], len(headings[i]), min(width(cell), widest))
+			}
+		}
+	}
+	for _, row := range append([][]span{plainRow(headings...)}, rows...) {
+		var line []span
+		padding := 0
+		for i, cell := range row {
+			if widths[i] > 0 {
+				cell.text = cmp.Or(cell.text, "-")
+				line = append(line, plain(strings.Repeat(" ", padding)), cell)
+				padding = max(widths[i]-width(cell), 0) + gap
+			}
+		}
+		p.line(line...)
+	}
+}
+
+// json prints a command's result.
+func (p *printer) json(result any) {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	p.err = cmp.Or(p.err, encoder.Encode(result))
+	p.verbatim(escapeJSON(encoded.String()))
+}
+
+// escapeJSON finishes the work of the encoder, which escapes only the first 32 control characters.
+func escapeJSON(encoded string) string {
+	var safe strings.Builder
+	for _, r := range encoded {
+		if r == '\n' || unicode.IsGraphic(r) {
+			safe.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&safe, `\u%04x`, unit)
+		}
+	}
+	return safe.String()
+}
+
+// few is how many items of a list are named in a line.
+const few = 3
+
+// some lists the first few items, and counts the rest.
+func some(items []string) string {
+	if len(items) <= few {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
+}
+
+// counted names a few things, and counts more than that.
+func counted(n int, plural string, names []string) string {
+	if n <= few {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%d %s (%s, ...)", n, plural, strings.Join(names[:few], ", "))
+}
+
+// escapeLines escapes a message of several lines. All but the first are indented, so that none can pass for a
+// message of its own.
+func escapeLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = quote.Text(strings.TrimLeft(line, "\t"))
+	}
+	return strings.Join(lines, "\n  ")
+}

@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"hedgerow.dev/hedgerow/controller/inspect"
+)
+
+func newReachCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "reach FROM TO --port PORT",
+		Short: "Say whether a connection may be made, and which rule decides",
+		Long: `Judge a connection at both ends, over everyone's NetworkPolicies. On yes, name the
+policy and rule; on no, the end that refuses and what would allow it.
+
+An end is one of:
+  NAMESPACE/NAME           a pod, a workload or, as TO, a Service
+  NAMESPACE/KIND/NAME      the same, where a name is not enough
+  NAMESPACE/KEY=VALUE,...  an imagined pod with just those labels
+  an IP address            a pod, a Service, or a host outside
+
+Exit codes: 0 allowed, 1 refused, 2 an error.`,
+		Example: `  hedgerow reach shop/web events/kafka --port 9092
+  hedgerow reach shop/app=worker 10.20.0.5 --port 53/UDP
+  kubectl kustomize . | hedgerow reach -f - shop/web shop/db --port postgres`,
+		Args: cobra.ExactArgs(2),
+	}
+	flags := addSourceFlags(cmd)
+	flags.addConfigFlag(cmd)
+	port := cmd.Flags().StringP("port", "p", "", "the destination's `port`: 9092, 53/UDP, or a name")
+	_ = cmd.RegisterFlagCompletionFunc("port", cobra.NoFileCompletions) // It fails only for an unknown flag.
+	cmd.ValidArgsFunction = flags.completeEnds
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *port == "" {
+			return errors.New("a connection has a port; add --port, such as 9092 or 53/UDP, or see them all with hedgerow map")
+		}
+		result, err := ask(cmd, flags, func(source *inspect.Source) (*inspect.Reach, error) {
+			return source.Reach(cmd.Context(), args[0], args[1], *port)
+		})
+		if err != nil {
+			return err
+		}
+		out := newPrinter(cmd.OutOrStdout())
+		if flags.output.value == formatJSON {
+			out.json(result)
+		} else {
+			printReach(out, result)
+		}
+		return out.answer(result.Allowed)
+	}
+	return cmd
+}
+
+func printReach(out *printer, result *inspect.Reach) {
+	verdict, may := span{"Refused", red}, "may not"
+	if result.Allowed {
+		verdict, may = span{"Allowed", green}, "may"
+	} else if slices.ContainsFunc(result.Paths, func(path inspect.Path) bool { return path.Allowed }) {
+		verdict, may = span{"Refused in part", red}, "may not always"
+	}
+	out.line(verdict, plain(fmt.Sprintf(": %s %s reach %s on %s",
+		describeEnd(result.From), may, describeEnd(result.To), result.Port)))
+	for _, path := range result.Paths {
+		if len(result.Paths) > 1 {
+			out.line(plain(fmt.Sprintf("From %s to %s on %s:",
+				describePods(path.FromPods, result.From), describePods(path.ToPods, result.To), path.Port)))
+		} else if path.Port.String() != result.Port {
+			out.line(plain("  port     " + path.Port.String() + " at the pod"))
+		}
+		printDecision(out, "egress", result.From, path.Egress)
+		printDecision(out, "ingress", result.To, path.Ingress)
+	}
+	for i, remedy := range result.Remedies {
+		printRemedy(out, remedy, i == 0)
+	}
+	if len(result.Caveats)+len(result.Notes) > 0 {
+		out.line()
+	}
+	printCaveats(out, result.Caveats)
+	printNotes(out, result.Notes)
+}
+
+func describeEnd(end inspect.End) string {
+	switch {
+	case end.Kind == inspect.KindAddress:
+		return end.Name
+	case end.Kind == inspect.KindImagined && end.Name == "":
+		return "a pod in " + end.Namespace + " with no labels"
+	case end.Kind == inspect.KindImagined:
+		return "a pod in " + end.Namespace + " with " + end.Name
+	}
+	return end.Kind + " " + end.String()
+}
+
+func describePods(pods []string, end inspect.End) string {
+	if len(pods) == 0 {
+		return end.String()
+	}
+	return some(pods)
+}
+
+func printDecision(out *printer, direction string, end inspect.End, decision inspect.Decision) {
+	verdict := span{"allowed", green}
+	var why string
+	switch {
+	case end.Kind == inspect.KindAddress:
+		why = ": " + end.Name + " is no pod's own address, so it has no policies"
+	case !decision.Allowed:
+		verdict = span{"refused", red}
+		why = fmt.Sprintf(" in %s: no rule of %s matches", end.Namespace, strings.Join(decision.IsolatedBy, " or "))
+	case decision.Rule != nil:
+		why = fmt.Sprintf(" by NetworkPolicy %s/%s, spec.%s[%d]", end.Namespace, decision.Policy, direction, *decision.Rule)
+	case len(decision.IsolatedBy) > 0:
+		why = ": a pod always reaches itself"
+	default:
+		why = fmt.Sprintf(": no policy in %s restricts this pod's %s", end.Namespace, direction)
+	}
+	out.line(plain(fmt.Sprintf("  %-9s", direction)), verdict, plain(why))
+}
+
+func printRemedy(out *printer, remedy inspect.Remedy, first bool) {
+	lead := "Or"
+	if first {
+		lead = "To allow it,"
+	}
+	out.line()
+	for _, label := range remedy.Labels {
+		out.line(plain(lead + " label the namespace:"))
+		out.line(plain(fmt.Sprintf("  kubectl label namespace %s %s=%s", label.Namespace, label.Key, label.Value)))
+	}
+	if len(remedy.Rules) > 0 {
+		out.line(plain(lead + " add to the config:"))
+	}
+	var above []string
+	for _, rule := range remedy.Rules {
+		// Two rules share their first keys, which YAML allows only once.
+		lines, shared := strings.Split(strings.TrimSuffix(rule.Lines, "\n"), "\n"), 0
+		for shared < min(len(above), len(lines)) && above[shared] == lines[shared] {
+			shared++
+		}
+		for _, line := range lines[shared:] {
+			out.line(plain("  " + line))
+		}
+		above = lines
+	}
+}
+
+func printCaveats(out *printer, caveats []inspect.Caveat) {
+	for _, caveat := range caveats {
+		out.line(span{"caveat", yellow}, plain(": "+caveat.Message))
+	}
+}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	"github.com/spf13/cobra"
+
+	"hedgerow.dev/hedgerow/controller"
+)
+
+func newRunCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Run the daemon",
+		Long: `Run the daemon until SIGTERM or SIGINT. It then finishes its writes and releases
+its Lease; a second signal ends it at once.`,
+		Args: cobra.NoArgs,
+	}
+	var cluster clusterFlags
+	cluster.addTo(cmd, os.Getenv("POD_NAMESPACE"))
+
+	var options controller.Options
+	flags := cmd.Flags()
+	flags.StringVar(&options.Listen, "listen", ":8080", "`address` that serves /metrics, /healthz and /readyz")
+	flags.StringVar(&options.Pprof, "pprof", "", "`address` that serves Go's profiles, such as localhost:6060")
+	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "write only while holding the Lease")
+	flags.IntVar(&options.Workers, "workers", controller.DefaultWorkers, "how many namespaces are synced at once")
+	flags.Float32Var(&options.QPS, "qps", 0, "most requests a second; 0 leaves throttling to the API server")
+	flags.DurationVar(&options.Resync, "resync", controller.DefaultResync, "how often every namespace is planned again")
+	flags.StringVar(&options.ResolvConf, "resolv-conf", "",
+		"`file` whose nameservers every tenant may ask (default /etc/resolv.conf in a pod, and otherwise none)")
+	level := addChoice(cmd, "log-level", "", "info", "least severity that is logged", "debug", "info", "warn", "error")
+	format := addChoice(cmd, "log-format", "", formatText, "format of the log", formatText, formatJSON)
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := validateRunFlags(options); err != nil {
+			return err
+		}
+		log, err := newLogger(cmd.ErrOrStderr(), level.value, format.value)
+		if err != nil {
+			return err
+		}
+		routeKlog(log)
+		config, err := cluster.restConfig()
+		if err != nil {
+			return err
+		}
+		if os.Getenv("KUBERNETES_SERVICE_HOST") != "" && !flags.Changed("resolv-conf") {
+			options.ResolvConf = "/etc/resolv.conf"
+		}
+		options.Namespace, options.Version, options.Log = cluster.namespace, cmd.Root().Version, log
+		if err := controller.Run(untilSignal(cmd.Context(), log), config, options); err != nil {
+			log.WithError(err).Error("stopped")
+			return errLogged
+		}
+		return nil
+	}
+	return cmd
+}
+
+// untilSignal returns a context that the first SIGTERM or SIGINT cancels. A second one ends the process. The other
+// commands have nothing to finish, and leave signals alone.
+func untilSignal(parent context.Context, log logrus.FieldLogger) context.Context {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, syscall.SIGTERM, os.Interrupt)
+	ctx, cancel := context.WithCancel(parent)
+	go func() {
+		log.WithField("signal", (<-signals).String()).Info("stopping")
+		cancel()
+		log.WithField("signal", (<-signals).String()).Error("second signal; exiting without a clean stop")
+		os.Exit(exitError)
+	}()
+	return ctx
+}
+
+func validateRunFlags(options controller.Options) error {
+	if _, _, err := net.SplitHostPort(options.Listen); err != nil {
+		return fmt.Errorf("--listen %q is not an address; use HOST:PORT, or :PORT for every interface", options.Listen)
+	}
+	if _, _, err := net.SplitHostPort(options.Pprof); err != nil && options.Pprof != "" {
+		return fmt.Errorf("--pprof %q is not an address; use HOST:PORT, such as localhost:6060", options.Pprof)
+	}
+	switch qps := float64(options.QPS); {
+	case options.Workers < 1:
+		return fmt.Errorf("--workers %d would sync nothing; use 1 or more", options.Workers)
+	case qps < 0 || math.IsNaN(qps) || math.IsInf(qps, 0):
+		return fmt.Errorf("--qps %v is not a rate; use a positive number, or 0 for no limit", options.QPS)
+	case options.Resync < time.Second:
+		return fmt.Errorf("--resync %s is too short; use 1s or more", options.Resync)
+	}
+	return nil
+}

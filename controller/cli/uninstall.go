@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"path"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"hedgerow.dev/hedgerow/controller/internal/quote"
+	"hedgerow.dev/hedgerow/controller/uninstall"
+)
+
+func newUninstallCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "uninstall (--keep | --purge)",
+		Short: "Remove the guard and the daemon, and keep or remove what it wrote",
+		Long: `Remove the guard, then the daemon. The daemon's namespace and the config stay,
+and so does every workload. A run that was cut short can be made again.
+
+Exit codes: 0 done, 1 something is left, 2 an error.`,
+		Example: `  hedgerow uninstall --purge --dry-run`,
+		Args:    cobra.NoArgs,
+	}
+	flags := addInspectFlags(cmd)
+	var options uninstall.Options
+	keep := cmd.Flags().Bool("keep", false, "keep the policies, quotas, bindings and labels that the daemon wrote")
+	cmd.Flags().BoolVar(&options.Purge, "purge", false, "remove them, but for fences over running pods")
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "show what would be done, and write nothing")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *keep == options.Purge {
+			return errors.New("say what becomes of the objects that the daemon wrote: one of --keep and --purge")
+		}
+		config, err := flags.clientConfig()
+		if err != nil {
+			return err
+		}
+		out := newPrinter(cmd.OutOrStdout())
+		options.Namespace = flags.namespace
+		if flags.output.value == formatText {
+			options.Progress = func(c uninstall.Change) {
+				out.line(plain(c.Verb + " " + c.Kind + " " + path.Join(c.Namespace, quote.Name(c.Name))))
+			}
+		}
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		result, err := uninstall.Run(ctx, config, options)
+		if err != nil {
+			return err
+		}
+		if flags.output.value == formatJSON {
+			out.json(result)
+		} else {
+			printUninstalled(out, result, options)
+		}
+		return out.answer(len(result.Left) == 0)
+	}
+	return cmd
+}
+
+func printUninstalled(out *printer, result *uninstall.Result, options uninstall.Options) {
+	for _, left := range result.Left {
+		out.line(plain("left in "+left.Namespace+": "), span{left.Reason, yellow}, plain(": "+left.Message))
+	}
+	switch {
+	case options.DryRun:
+		out.line(plain("This was a dry run: nothing was written."))
+	case len(result.Left) > 0:
+		out.line(plain("The daemon is gone, but not all that it wrote. See to the above, and run this again."))
+	default:
+		// The namespace may be shared, so the advice names only what is hedgerow's.
+		out.line(plain("hedgerow is uninstalled. Its config stays until you run: kubectl -n " + options.Namespace +
+			" delete configmap hedgerow-config hedgerow-state --ignore-not-found"))
+	}
+}

@@ -1,0 +1,108 @@
+package diagnose
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+)
+
+func (d *doctor) checkAddresses(context.Context) ([]Finding, error) {
+	f, err := d.facts()
+	if err != nil {
+		return nil, err
+	}
+	// Link-local resolvers are open anyway, and a daemon in a pod adds its own, so a tenant may have DNS all the same.
+	dns := found(Warning, "no DNS Service is known, so a tenant's pods may be unable to look up names").
+		next("list the pods' nameserver under cluster.dns in the config")
+	if !f.env.DNSUnknown {
+		dns = found(OK, "DNS is at %s", destinations(f.env.DNS))
+	}
+	apiServer := found(Fault, "no address of the API server is known, so a tenant's pods cannot reach it").
+		next("list its addresses under cluster.apiServer in the config")
+	switch {
+	case len(f.env.APIEndpoints) > 0:
+		apiServer = found(OK, "the API server is at %s", destinations(f.env.APIServer))
+	case len(f.env.APIServer) > 0:
+		apiServer.Verdict = Warning
+		apiServer.Message = "only the API server's Service is known, and most network plugins judge the address behind it"
+	}
+	return []Finding{dns, apiServer}, nil
+}
+
+func destinations(rules []model.EgressRule) string {
+	var places []string
+	for _, rule := range rules {
+		if len(rule.To) == 0 {
+			places = append(places, "any address")
+		}
+		for _, peer := range rule.To {
+			switch {
+			case peer.IPBlock != nil:
+				places = append(places, peer.IPBlock.CIDR)
+			case peer.PodSelector != nil:
+				places = append(places, "the pods "+metav1.FormatLabelSelector(peer.PodSelector))
+			default:
+				places = append(places, "the namespaces "+metav1.FormatLabelSelector(peer.NamespaceSelector))
+			}
+		}
+	}
+	slices.Sort(places)
+	return some(slices.Compact(places))
+}
+
+// checkPodAddresses takes the daemon's pods, or before there are any the cluster's own, as a sample of all.
+func (d *doctor) checkPodAddresses(ctx context.Context) ([]Finding, error) {
+	f, err := d.facts()
+	if err != nil {
+		return nil, err
+	}
+	var ips []netip.Addr
+	for _, read := range []model.Read{
+		{Kind: model.Pod, Namespace: d.Namespace, Selector: election.Installed},
+		{Kind: model.Pod, Namespace: metav1.NamespaceSystem, Selector: model.DNSService.Info().Selector},
+	} {
+		pods, err := d.client.ListIn(ctx, read)
+		if err != nil {
+			return nil, err
+		}
+		if ips = podIPs(pods); len(ips) > 0 {
+			break
+		}
+	}
+	if len(ips) == 0 {
+		return []Finding{found(Unknown, "no pod of the daemon or of DNS has an address, so pods may have public ones").
+			next("run hedgerow doctor again once the daemon's pods run")}, nil
+	}
+	for _, ip := range ips {
+		if slices.ContainsFunc(f.env.Internet, func(peer model.Peer) bool { return covers(peer.IPBlock, ip) }) {
+			return []Finding{found(Fault, "a pod has the public address %s, so a tenant that may reach the internet may "+
+				"reach every pod that has no ingress wall", ip).
+				next("add the range of your pods and nodes to cluster.privateCIDRs in the config")}, nil
+		}
+	}
+	return []Finding{found(OK, "pods have addresses such as %s, which do not count as the internet", ips[0])}, nil
+}
+
+func podIPs(pods []model.Object) (ips []netip.Addr) {
+	for _, obj := range pods {
+		pod := obj.(*corev1.Pod)
+		for _, text := range pod.Status.PodIPs {
+			if ip, err := netip.ParseAddr(text.IP); err == nil && !pod.Spec.HostNetwork {
+				ips = append(ips, ip)
+			}
+		}
+	}
+	return ips
+}
+
+func covers(block *networkingv1.IPBlock, ip netip.Addr) bool {
+	holds := func(cidr string) bool { return netip.MustParsePrefix(cidr).Contains(ip) }
+	return holds(block.CIDR) && !slices.ContainsFunc(block.Except, holds)
+}

@@ -1,0 +1,127 @@
+package inventory
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/labels"
+)
+
+// requests bounds those that are in flight.
+const requests = 8
+
+// Need says how much of a cluster a question is about.
+type Need struct {
+	// Namespaces are those whose policies, workloads, Services and foreign objects are read. None means all.
+	Namespaces []string
+	// Planner asks for all that the daemon watches, in every namespace, but for model.Environment.Named.
+	Planner bool
+	// Backends asks for webhook configurations and APIServices.
+	Backends bool
+}
+
+// survey is one reading of a cluster.
+type survey struct {
+	client *kube.Client
+	group  *errgroup.Group
+	mu     sync.Mutex
+	*Inventory
+}
+
+// FromCluster reads all that is needed, or fails: an answer from a part would be wrong.
+func FromCluster(ctx context.Context, client *kube.Client, need Need) (*Inventory, error) {
+	s := &survey{client: client, Inventory: &Inventory{Objects: snapshot.New()}}
+	kinds := append(workloadKinds(), model.Pod, model.Service)
+	if need.Planner {
+		var err error
+		if s.Objects, err = snapshot.Load(ctx, client); err != nil {
+			return nil, err
+		}
+	} else {
+		kinds = append(kinds, model.NetworkPolicy)
+	}
+	s.group, ctx = errgroup.WithContext(ctx)
+	s.group.SetLimit(requests)
+
+	scopes := slices.Compact(slices.Sorted(slices.Values(need.Namespaces)))
+	if len(scopes) == 0 {
+		scopes = []string{metav1.NamespaceAll}
+	}
+	for _, namespace := range scopes {
+		if need.Planner {
+			managed := labels.ManagedBy + "=" + labels.Manager
+			s.read(ctx, model.Read{Kind: model.ConfigMap, Namespace: namespace, Selector: managed})
+		} else {
+			s.read(ctx, model.Read{Kind: model.Namespace, Name: namespace})
+		}
+		for _, kind := range kinds {
+			s.read(ctx, model.Read{Kind: kind, Namespace: namespace})
+		}
+	}
+	s.readForeign(ctx, scopes)
+	if need.Backends {
+		s.readBackends(ctx)
+	}
+	if err := s.group.Wait(); err != nil {
+		return nil, err
+	}
+	s.tidy()
+	return s.Inventory, nil
+}
+
+// gather fetches objects in the background, and hands them over one at a time.
+func (s *survey) gather(fetch func() ([]model.Object, error), keep func(model.Object)) {
+	s.group.Go(func() error {
+		objects, err := fetch()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for _, obj := range objects {
+			obj.SetManagedFields(nil)
+			keep(obj)
+		}
+		return err
+	})
+}
+
+func (s *survey) read(ctx context.Context, read model.Read) {
+	s.gather(func() ([]model.Object, error) {
+		if read.Name == "" {
+			return s.client.ListIn(ctx, read)
+		}
+		answer := s.client.Read(ctx, read)
+		return answer.Objects, answer.Err
+	}, func(obj model.Object) { s.Objects.Put(read.Kind, obj) })
+}
+
+func (s *survey) readForeign(ctx context.Context, scopes []string) {
+	for _, kind := range foreignKinds() {
+		where := scopes
+		switch {
+		case !kind.namespaced:
+			where = []string{metav1.NamespaceAll}
+		case kind.product == Istio && scopes[0] != metav1.NamespaceAll:
+			where = append(slices.Clone(scopes), model.IstioRoot)
+		}
+		for _, namespace := range where {
+			s.gather(func() ([]model.Object, error) { return s.client.Survey(ctx, kind.GroupKind, namespace) },
+				func(obj model.Object) { s.Foreign = append(s.Foreign, kind.describe(obj)) })
+		}
+	}
+}
+
+func (s *survey) readBackends(ctx context.Context) {
+	for _, kind := range backendKinds() {
+		s.gather(func() ([]model.Object, error) { return s.client.Survey(ctx, kind, metav1.NamespaceAll) },
+			func(obj model.Object) {
+				s.Backends = append(s.Backends, backendsOf(obj.(*unstructured.Unstructured))...)
+			})
+	}
+}

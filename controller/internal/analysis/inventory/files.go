@@ -1,0 +1,170 @@
+package inventory
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	k8slabels "k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+)
+
+// Files is the inventory of a set of manifests.
+type Files struct {
+	Inventory
+	// Home is the daemon's namespace: that of the config's ConfigMap, if it names one, or else the one that was given.
+	Home string
+	// Configs lists each config.yaml and each ConfigMap hedgerow-config.
+	Configs []Config
+	// Skipped names the places, as file:line, that hold something other than Kubernetes objects.
+	Skipped []string
+}
+
+// Config is a config's text, and where it was found.
+type Config struct {
+	Source string
+	// LineOffset turns a line of Text into one of Source.
+	LineOffset int
+	Text       string
+}
+
+// FromFiles reads manifests. Unknown kinds are passed over; whatever cannot be read is an error.
+func FromFiles(paths []string, stdin io.Reader, home string) (*Files, error) {
+	files, err := readFiles(paths, stdin)
+	if err != nil {
+		return nil, err
+	}
+	d := newDecoder()
+	all, err := d.decodeAll(files)
+	if err != nil {
+		return nil, err
+	}
+	a := assembly{decoder: d, Files: &Files{Home: home}, places: map[identity]*contents{}, served: map[model.Kind]bool{}}
+	a.Objects = snapshot.New()
+	for _, c := range all {
+		a.findConfig(c)
+	}
+	if len(a.Configs) == 0 && !slices.ContainsFunc(all, func(c *contents) bool { return c.manifests > 0 }) {
+		return nil, fmt.Errorf("there is no Kubernetes object in %s; give manifests, named *.yaml, *.yml or *.json "+
+			"if they are in a directory", strings.Join(paths, ", "))
+	}
+	for _, c := range all {
+		for _, m := range c.objects {
+			if err := a.add(c, m); err != nil {
+				return nil, err
+			}
+		}
+	}
+	a.finish()
+	return a.Files, nil
+}
+
+type identity struct {
+	kind            schema.GroupKind
+	namespace, name string
+}
+
+// assembly puts decoded objects together as the API server would have stored them.
+type assembly struct {
+	*decoder
+	*Files
+	places map[identity]*contents
+	// served holds the kinds of which there is an object.
+	served map[model.Kind]bool
+}
+
+func (a *assembly) findConfig(c *contents) {
+	switch {
+	case c.isConfig:
+		a.Configs = append(a.Configs, Config{Source: c.name, LineOffset: c.line - 1, Text: c.configText})
+	case c.isOther:
+		a.Skipped = append(a.Skipped, c.String())
+	}
+	for _, m := range c.objects {
+		configMap, ok := m.Object.(*corev1.ConfigMap)
+		if !ok || configMap.Name != model.ConfigName {
+			continue
+		}
+		if configMap.Namespace != metav1.NamespaceDefault {
+			a.Home = configMap.Namespace
+		}
+		if config.Unset(configMap.Data) {
+			continue
+		}
+		found := Config{Source: c.String() + "[" + config.ConfigMapKey + "]", Text: configMap.Data[config.ConfigMapKey]}
+		if c.configOffset > 0 {
+			found.Source, found.LineOffset = c.name, c.configOffset
+		}
+		a.Configs = append(a.Configs, found)
+	}
+}
+
+func (a *assembly) add(doc *contents, m manifest) error {
+	id := identity{m.kind, m.GetNamespace(), m.GetName()}
+	for n := 2; a.places[id] != nil && m.GetName() == m.GetGenerateName(); n++ {
+		id.name = fmt.Sprint(m.GetGenerateName(), n) // The server would make up a name for each.
+	}
+	m.SetName(id.name)
+	if first := a.places[id]; first != nil {
+		return fmt.Errorf("%s: %s %s is also at %s; keep one of the two, or give -f the output of kustomize or Helm",
+			doc, m.kind.Kind, strings.TrimPrefix(id.namespace+"/"+id.name, "/"), first)
+	}
+	a.places[id] = doc
+
+	if kind, ok := a.foreign[m.kind]; ok {
+		a.Foreign = append(a.Foreign, kind.describe(m))
+	}
+	if slices.Contains(a.backends, m.kind) {
+		a.Backends = append(a.Backends, backendsOf(m.Object.(*unstructured.Unstructured))...)
+	}
+	var errs []error
+	for _, kind := range a.sets[m.kind] {
+		belongs, err := a.belongs(kind.Info(), m)
+		if errs = append(errs, err); belongs {
+			a.Objects.Put(kind, m.Object)
+			a.served[kind] = true
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// belongs reports whether listing a kind of the model would give the object.
+func (a *assembly) belongs(info model.KindInfo, obj model.Object) (bool, error) {
+	if info.AtHome {
+		info.Namespace = a.Home
+	}
+	if info.Namespace != "" && info.Namespace != obj.GetNamespace() || info.Only != "" && info.Only != obj.GetName() {
+		return false, nil
+	}
+	if info.Selector == "" {
+		return true, nil
+	}
+	selector, err := k8slabels.Parse(info.Selector)
+	return err == nil && selector.Matches(k8slabels.Set(obj.GetLabels())), err
+}
+
+func (a *assembly) finish() {
+	for id := range a.places {
+		if id.namespace != "" && a.Objects.Get(model.Ref{Kind: model.Namespace, Name: id.namespace}) == nil {
+			namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: id.namespace}}
+			applyDefaults(namespace)
+			a.Objects.Put(model.Namespace, namespace)
+		}
+	}
+	// Other optional kinds pass for installed, but these would make every cluster OpenShift.
+	for _, kind := range []model.Kind{model.OpenShiftNetwork, model.ClusterNetwork} {
+		if !a.served[kind] {
+			a.Objects.Withdraw(kind)
+		}
+	}
+	a.tidy()
+}

@@ -1,0 +1,62 @@
+package state
+
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
+	"hedgerow.dev/hedgerow/labels"
+)
+
+// Cluster is what Observe looks at.
+type Cluster interface {
+	model.Cluster
+	// Lookup is Get, but fails where it is not known whether the object exists.
+	Lookup(ref model.Ref) (model.Object, error)
+}
+
+// Observe returns the state after looking at the cluster's addresses and at the signs of its platforms, and says when
+// the next departed address expires (zero if none will). resolvers are the daemon's own.
+func (s State) Observe(cluster Cluster, resolvers []addresses.Address, now time.Time) (next State, expiry time.Time) {
+	s.Addresses, expiry = addresses.Follow(s.Addresses, append(addresses.Discover(cluster), resolvers...), now)
+	s.Platform = platform.Detect(s.Platform, func(sign platform.Sign) (metav1.Object, error) {
+		if tenants(cluster, sign.Namespace) {
+			return nil, nil
+		}
+		return cluster.Lookup(model.SignRef(sign))
+	})
+	return s, expiry
+}
+
+// tenants reports whether a namespace is a tenant's, who could forge a sign there. A label on kube-system is a mistake.
+func tenants(cluster model.Cluster, name string) bool {
+	namespace := cluster.Get(model.Ref{Kind: model.Namespace, Name: name})
+	return name != metav1.NamespaceSystem && namespace != nil && namespace.GetLabels()[labels.Tenant] != ""
+}
+
+// Platforms gives those in force: the config's, or else those that were detected.
+func (s State) Platforms() []platform.Name {
+	if s.Config != nil && s.Config.Cluster.Platforms != nil {
+		return s.Config.Cluster.Platforms
+	}
+	return s.Platform.Names
+}
+
+// Environment gives what the namespaces are planned against, for a daemon in the namespace home.
+func (s State) Environment(home string) *model.Environment {
+	env, names := addresses.Environment(home, s.Config, s.Addresses), s.Platforms()
+	if env.Platform = s.Platform.Traits(names); env.Platform.ExceptDenies {
+		env.Internet = addresses.WithoutExcept(env.Internet)
+	}
+	if env.Platform.NoDNSService {
+		env.DNSUnknown = len(env.DNS) == 0
+	}
+	// With `platform: none` no sign counts.
+	if names == nil || len(names) > 0 {
+		env.UnreadSigns = s.Platform.Unread
+	}
+	return env
+}

@@ -1,0 +1,109 @@
+// Package state decides which config is in force, and stores that decision, with the known addresses and platforms,
+// in the ConfigMap hedgerow-state.
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
+	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
+	"hedgerow.dev/hedgerow/labels"
+)
+
+// format is the version of the stored form. Every later release must read it.
+const format = "1"
+
+const (
+	formatKey    = "format"
+	revisionKey  = "revision"
+	errorKey     = "error"
+	addressesKey = "addresses"
+	platformKey  = "platform"
+)
+
+// ErrNewerFormat means that a later release wrote the state, so that this one must not replace it.
+var ErrNewerFormat = errors.New("it was written by a later release")
+
+// State is what outlives the daemon.
+type State struct {
+	// Text is the last accepted config, and Config the same parsed. Config is nil when there is none.
+	Text   string
+	Config *config.Config
+	// Error says why the ConfigMap is not the config in force. It is empty when it is.
+	Error     string
+	Addresses []addresses.Known
+	Platform  platform.Detection
+}
+
+// Revision identifies a config's text.
+func Revision(text string) string { return model.Hash(text) }
+
+// Decode reads a stored state; stored may be nil. Beside an error it returns the parts that could be read.
+func Decode(stored *corev1.ConfigMap) (State, error) {
+	if stored == nil {
+		return State{}, nil
+	}
+	if got := stored.Data[formatKey]; got != format && got != "" {
+		return State{}, fmt.Errorf("ConfigMap %s has format %q: %w", model.StateName, got, ErrNewerFormat)
+	}
+	state := State{Error: stored.Data[errorKey]}
+	var faults []error
+	if text, ok := stored.Data[config.ConfigMapKey]; ok {
+		if cfg, err := config.Parse([]byte(text)); err != nil {
+			faults = append(faults, fmt.Errorf("the config saved in ConfigMap %s: %w", model.StateName, err))
+		} else {
+			state.Text, state.Config = text, cfg
+		}
+	}
+	if text, ok := stored.Data[addressesKey]; ok {
+		var err error
+		if state.Addresses, err = addresses.Parse(text); err != nil {
+			faults = append(faults, fmt.Errorf("the addresses saved in ConfigMap %s: %w", model.StateName, err))
+		}
+	}
+	if text, ok := stored.Data[platformKey]; ok {
+		if err := json.Unmarshal([]byte(text), &state.Platform); err != nil {
+			state.Platform = platform.Detection{}
+			faults = append(faults, fmt.Errorf("the platform saved in ConfigMap %s: %w", model.StateName, err))
+		}
+	}
+	return state, errors.Join(faults...)
+}
+
+// Encode gives the ConfigMap that stores the state.
+func (s State) Encode(namespace string) *corev1.ConfigMap {
+	data := map[string]string{formatKey: format}
+	if s.Config != nil {
+		data[config.ConfigMapKey], data[revisionKey] = s.Text, Revision(s.Text)
+	}
+	if s.Error != "" {
+		data[errorKey] = s.Error
+	}
+	if len(s.Addresses) > 0 {
+		data[addressesKey] = encode(s.Addresses)
+	}
+	if len(s.Platform.Found)+len(s.Platform.Unread) > 0 {
+		data[platformKey] = encode(s.Platform)
+	}
+	return &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: namespace, Name: model.StateName, Labels: map[string]string{labels.ManagedBy: labels.Manager},
+		},
+		Data: data,
+	}
+}
+
+func encode[T []addresses.Known | platform.Detection](value T) string {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // the types hold nothing that JSON cannot
+	}
+	return string(text)
+}

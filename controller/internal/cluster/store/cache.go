@@ -1,0 +1,226 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+)
+
+const scopeIndex = "scope"
+
+// kindCache is the informer of one kind, and the daemon's writes that it has not seen yet.
+type kindCache struct {
+	store *Store
+	kind  model.Kind
+	// set is what is watched: the kind, or one object of it.
+	set        model.Ref
+	informer   cache.SharedIndexInformer
+	stop       context.CancelFunc
+	definition types.UID
+	pool       pool
+	ledger     ledger
+
+	mu      sync.Mutex
+	unseen  map[string]map[string]write // by namespace and name
+	writing map[model.Ref][]Event       // the events of the objects that are being written
+	trouble error                       // why the last list or watch failed
+	refused error                       // the last refusal by RBAC, until a watch is granted
+	lockout lockout
+}
+
+func (s *Store) newCache(set model.Ref) (*kindCache, error) {
+	kind := set.Kind
+	c := &kindCache{
+		store: s, kind: kind, set: set, pool: newPool(), ledger: ledger{kind: kind},
+		unseen: map[string]map[string]write{}, writing: map[model.Ref][]Event{},
+	}
+	source := &cache.ListWatch{
+		ListWithContextFunc: c.page,
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			stream, err := s.client.Watch(ctx, set, options)
+			if err == nil && options.SendInitialEvents != nil {
+				c.ledger.reset()
+			}
+			// A server that cannot stream a list says "invalid", and the informer then lists.
+			if !apierrors.IsInvalid(err) {
+				c.note(ctx, err)
+			}
+			return stream, err
+		},
+	}
+	c.informer = cache.NewSharedIndexInformer(source, kind.New(), 0, cache.Indexers{
+		scopeIndex: func(obj any) ([]string, error) { return []string{kind.Scope(obj.(model.Object))}, nil },
+	})
+	transform := func(obj any) (any, error) { return c.admit(obj.(model.Object)), nil }
+	if err := c.informer.SetTransform(transform); err != nil {
+		return nil, err
+	}
+	// The informer would log each failure again, and every few seconds.
+	if err := c.informer.SetWatchErrorHandler(func(*cache.Reflector, error) {}); err != nil {
+		return nil, err
+	}
+	_, err := c.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(obj any) { c.observe(Event{New: unwrap(obj)}) },
+		UpdateFunc: func(old, obj any) { c.observe(Event{Old: unwrap(old), New: unwrap(obj)}) },
+		DeleteFunc: func(obj any) {
+			if tombstone, ok := obj.(cache.DeletedFinalStateUnknown); ok {
+				obj = tombstone.Obj
+			}
+			c.ledger.remove(unwrap(obj))
+			c.observe(Event{Old: unwrap(obj)})
+		},
+	})
+	return c, err
+}
+
+// page lists for the informer, which would cut the objects down only when it had them all.
+func (c *kindCache) page(ctx context.Context, options metav1.ListOptions) (_ runtime.Object, err error) {
+	if options.Continue == "" {
+		c.ledger.reset()
+	}
+	list := &metainternalversion.List{}
+	list.ListMeta, err = c.store.client.Each(ctx, c.set, options, func(obj model.Object) error {
+		list.Items = append(list.Items, c.admit(obj))
+		return nil
+	})
+	if err != nil {
+		c.note(ctx, err)
+	}
+	return list, err
+}
+
+// admit gives what the informer holds for an object. The objects of a list come by twice.
+func (c *kindCache) admit(obj model.Object) model.Object {
+	if _, done := obj.(*entry); done || model.IsStub(obj) {
+		return obj
+	}
+	return c.ledger.admit(c.pool.share(trim(c.kind, obj)))
+}
+
+// note logs that the kind cannot be followed, or can again, once for each spell.
+func (c *kindCache) note(ctx context.Context, err error) {
+	if ctx.Err() != nil || apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
+		return
+	}
+	c.mu.Lock()
+	troubled, refused, lost := c.trouble != nil, c.refused != nil, c.lockout.err != nil
+	c.lockout.note(err, time.Now())
+	if c.trouble = err; err == nil || apierrors.IsForbidden(err) {
+		c.refused = err
+	}
+	changed, lostNow := refused != (c.refused != nil), !lost && c.lockout.err != nil
+	c.mu.Unlock()
+	if lostNow {
+		c.store.announce(c.kind, "")
+	}
+	if changed {
+		c.announceSign()
+	}
+	log := c.store.log.WithField("resource", c.kind.Resource())
+	switch {
+	case troubled == (err != nil):
+		return
+	case err == nil:
+		log.Info("following the cluster again")
+	case apierrors.IsNotFound(err):
+		// An API is served a little later than it is defined, and stops a little sooner.
+		log.Debug("the API is defined, but not served")
+	default:
+		log.Error("cannot follow the cluster, and will keep trying: " + kube.Explain(err))
+	}
+	c.store.announce(c.kind, "")
+}
+
+// refusal says why the daemon may not follow what is cached, or is nil.
+func (c *kindCache) refusal() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.refused
+}
+
+// announceSign tells that what Lookup says has changed, if the cache is a sign's.
+func (c *kindCache) announceSign() {
+	if slices.Contains(c.store.signs, c.set) {
+		sign := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: c.set.Namespace, Name: c.set.Name}}
+		c.store.handle(Event{Kind: c.kind, New: sign})
+	}
+}
+
+// synced returns nil once the kind has been listed, for as long as the daemon may follow it.
+func (c *kindCache) synced() error {
+	listed := c.informer.HasSynced()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case listed && c.lockout.err != nil:
+		return fmt.Errorf("%w: %s", errLost, kube.Explain(c.lockout.err))
+	case listed:
+		return nil
+	case c.trouble == nil:
+		return errUnlisted
+	default:
+		return fmt.Errorf("it cannot be listed: %s", kube.Explain(c.trouble))
+	}
+}
+
+func (c *kindCache) observe(event Event) {
+	if c.held(event) {
+		return
+	}
+	var undone model.Object
+	event.Kind = c.kind
+	event.Echo, undone = c.seen(event)
+	if c.kind == model.Definition {
+		c.store.poke()
+	}
+	c.store.handle(event)
+	if undone != nil {
+		c.store.handle(Event{Kind: c.kind, Old: undone, New: event.New})
+	}
+}
+
+func (c *kindCache) cached(namespace, name string) model.Object {
+	item, _, _ := c.informer.GetStore().GetByKey(cache.NewObjectName(namespace, name).String())
+	return unwrap(item)
+}
+
+// get and list look at the unseen writes first: one that is forgotten a moment later is in the informer by then.
+func (c *kindCache) get(namespace, name string) model.Object {
+	c.mu.Lock()
+	w, unseen := c.unseen[namespace][name]
+	c.mu.Unlock()
+	switch {
+	case !unseen || c.passed(w):
+		return c.cached(namespace, name)
+	case w.deleted:
+		return nil
+	default:
+		return w.object
+	}
+}
+
+func (c *kindCache) list(query model.Query) []model.Object {
+	writes := c.unseenIn(query)
+	items, _ := c.informer.GetIndexer().ByIndex(scopeIndex, query.Scope) // It fails only for an unknown index.
+	found := objects(items)
+	for _, w := range writes {
+		found = slices.DeleteFunc(found, func(obj model.Object) bool { return obj.GetName() == w.object.GetName() })
+		if !w.deleted {
+			found = append(found, w.object)
+		}
+	}
+	return model.SortByName(slices.DeleteFunc(found, func(obj model.Object) bool { return !query.Matches(obj) }))
+}

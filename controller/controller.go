@@ -25,7 +25,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
-	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/store"
 	"hedgerow.dev/hedgerow/labels"
 	"hedgerow.dev/hedgerow/metrics"
@@ -61,19 +60,17 @@ type Options struct {
 	Log     logrus.FieldLogger
 }
 
-// daemon is what outlasts a term of leadership.
+// daemon is what every replica runs, leader or not.
 type daemon struct {
 	Options
-	client  *kube.Client
 	store   *store.Store
 	metrics *metrics.Metrics
-	term    atomic.Pointer[term] // nil on a standby
+	leader  atomic.Pointer[leader] // nil on a standby
 	// obstacle is what keeps the holder of the Lease from serving.
 	obstacle atomic.Pointer[error]
 	observer *election.Observer
 
 	resolvers []addresses.Address
-	signs     []model.Ref
 }
 
 // Run runs the daemon until ctx ends. It then finishes the writes in hand, releases the Lease and returns nil. An API
@@ -82,16 +79,16 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	d := &daemon{Options: options.withDefaults(), metrics: metrics.New(registry, options.Version)}
-	d.resolvers, d.signs = d.readResolvers(), model.Signs()
+	d.resolvers = d.readResolvers()
 
 	config = rest.CopyConfig(config)
 	config.QPS, config.UserAgent = d.QPS, labels.Manager+"/"+d.Version
 	config.Wrap(d.metrics.WrapTransport)
-	var err error
-	if d.client, err = kube.New(config, d.Namespace); err != nil {
+	client, err := kube.New(config, d.Namespace)
+	if err != nil {
 		return err
 	}
-	d.store = store.New(d.client, d.Log, d.handle)
+	d.store = store.New(client, d.Log, d.enqueue)
 	d.metrics.FollowReadiness(d.ready)
 	if d.observer, err = election.NewObserver(config, d.Namespace); err != nil {
 		return err
@@ -159,30 +156,14 @@ func (d *daemon) awaitCaches(ctx context.Context) bool {
 }
 
 // lead works while this replica holds the Lease, but for the times when another installation serves.
-func (d *daemon) lead(ctx context.Context, mandate election.Mandate) {
+func (d *daemon) lead(ctx context.Context, lease election.Lease) {
 	defer d.setObstacle(nil)
-	for ctx.Err() == nil && d.awaitTurn(ctx, mandate) {
+	for ctx.Err() == nil && d.awaitTurn(ctx, lease) {
 		serving, stop := context.WithCancel(ctx)
 		var working sync.WaitGroup
-		working.Go(func() { d.serveTerm(serving, mandate) })
+		working.Go(func() { d.reconcile(serving, lease) })
 		d.awaitOther(ctx)
 		stop()
 		working.Wait()
-	}
-}
-
-func (d *daemon) serveTerm(ctx context.Context, mandate election.Mandate) {
-	t := newTerm(d, mandate)
-	d.term.Store(t)
-	d.metrics.SetLeader(true)
-	defer d.metrics.SetLeader(false)
-	defer d.term.Store(nil)
-	t.run(ctx)
-}
-
-// handle passes an informer's event on. A standby drops it, since a term starts by looking at everything.
-func (d *daemon) handle(event store.Event) {
-	if t := d.term.Load(); t != nil {
-		t.wake(event)
 	}
 }

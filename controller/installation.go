@@ -11,7 +11,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/controller/internal/report"
+	"hedgerow.dev/hedgerow/controller/internal/status"
 )
 
 // How often the holder of the Lease looks for other installations, and how long one look may take. A newcomer looks
@@ -29,7 +29,7 @@ func (d *daemon) others(ctx context.Context) (election.Others, error) {
 }
 
 // awaitTurn stands back for as long as another installation serves, and reports whether that ended before ctx did.
-func (d *daemon) awaitTurn(ctx context.Context, mandate election.Mandate) bool {
+func (d *daemon) awaitTurn(ctx context.Context, lease election.Lease) bool {
 	var known election.Others
 	err := wait.PollUntilContextCancel(ctx, waitingPoll, true, func(ctx context.Context) (bool, error) {
 		others, err := d.others(ctx)
@@ -49,7 +49,7 @@ func (d *daemon) awaitTurn(ctx context.Context, mandate election.Mandate) bool {
 			return true, nil
 		case others.Serving != known.Serving:
 			known = others
-			d.standBack(ctx, mandate, others.Why())
+			d.standBack(ctx, lease, others.Why())
 		}
 		return false, nil
 	})
@@ -61,14 +61,14 @@ func (d *daemon) awaitTurn(ctx context.Context, mandate election.Mandate) bool {
 }
 
 // standBack says why, in /readyz, the log and an Event on this installation's config.
-func (d *daemon) standBack(ctx context.Context, mandate election.Mandate, why string) {
+func (d *daemon) standBack(ctx context.Context, lease election.Lease, why string) {
 	d.setObstacle(fmt.Errorf("%s: %s", model.OtherInstallation, why))
 	var about metav1.Object = &metav1.ObjectMeta{Namespace: d.Namespace, Name: model.ConfigName}
 	if given := d.store.Get(model.Ref{Kind: model.Config, Namespace: d.Namespace, Name: model.ConfigName}); given != nil {
 		about = given
 	}
-	newRecorder(&writer{daemon: d, mandate: mandate}).
-		emit(ctx, model.Config, about, report.Note{Reason: model.OtherInstallation, Message: why, Warning: true})
+	status.NewRecorder(d.newWriter(lease)).
+		Record(ctx, model.Config, about, status.Event{Reason: model.OtherInstallation, Message: why, Warning: true})
 }
 
 // awaitOther returns when ctx ends, or when another installation is found to go first.

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 
-	"hedgerow.dev/hedgerow/controller/internal/config"
-	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
+	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/model"
 )
 
 // maxFileSize is well above config.MaxSize, because manifests indent the config and hold other objects beside it.

@@ -8,14 +8,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
-	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
-	"hedgerow.dev/hedgerow/controller/internal/report"
-	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
-	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
+	"hedgerow.dev/hedgerow/controller/internal/status"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -107,7 +107,7 @@ func (p *pass) purgeNamespace(ctx context.Context, env *model.Environment, name 
 	})
 	p.again = p.again || outcome.Pending || finalizing
 	stays := len(outcome.Ours) > 0 || outcome.Namespace.Annotations[labels.Applied] != "" || len(outcome.Failed) > 0
-	for _, problem := range report.Problems(outcome) {
+	for _, problem := range status.Problems(outcome) {
 		if !problem.Warning && (stays || !outcome.Halted) {
 			p.leave(name, problem.Reason, problem.Message)
 		}
@@ -117,7 +117,7 @@ func (p *pass) purgeNamespace(ctx context.Context, env *model.Environment, name 
 	}
 
 	// With no daemon, a condition would go on saying what was true once.
-	if report.Differ(outcome.Namespace, nil, labels.ConditionReady, labels.ConditionWarning, labels.ConditionFenced) {
+	if status.Differ(outcome.Namespace, nil, labels.ConditionReady, labels.ConditionWarning, labels.ConditionFenced) {
 		p.write(ctx, name, model.Change{
 			Verb: model.Report, Kind: model.Namespace, Before: outcome.Namespace,
 			After: &corev1.Namespace{ObjectMeta: outcome.Namespace.ObjectMeta},

@@ -11,8 +11,9 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
-	"hedgerow.dev/hedgerow/controller/internal/report"
+	"hedgerow.dev/hedgerow/controller/internal/reconciler/drift"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
+	"hedgerow.dev/hedgerow/controller/internal/status"
 	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -31,7 +32,7 @@ func (w *world) unannotate(key string) {
 func (w *world) sync() plan.Outcome {
 	outcome := w.converge(here)
 	namespace := w.namespace(here)
-	namespace.Status = corev1.NamespaceStatus{Conditions: report.Conditions(outcome.Plan, report.Problems(outcome), w.now)}
+	namespace.Status = corev1.NamespaceStatus{Conditions: status.Conditions(outcome.Plan, status.Problems(outcome), w.now)}
 	w.Put(model.Namespace, namespace)
 	return outcome
 }
@@ -143,22 +144,18 @@ func TestGlassOpensOtherPeoplesWalls(t *testing.T) {
 }
 
 func TestReopeningAfterAPauseIsNoDrift(t *testing.T) {
-	w, journal := walled(t), report.NewJournal()
+	w, tracker := walled(t), drift.NewTracker()
 	var repairs []model.Change
 	w.afterOne = func(change model.Change) {
-		if journal.Wrote(change, w.now) {
+		if tracker.Wrote(change, w.now) {
 			repairs = append(repairs, change)
 		}
 	}
 	w.openFor(time.Hour)
-	journal.Record(w.sync())
+	tracker.Converged(w.sync().Ours)
 	w.annotate(here, labels.Paused, "true")
 	w.unannotate(labels.OpenUntil)
-	outcome := w.sync()
-	journal.Record(outcome)
-	if notes := journal.Drain(outcome.Plan, nil); len(notes) != 1 || notes[0].Reason != model.Closed {
-		t.Errorf("the Events are %v, want Closed", notes)
-	}
+	w.sync()
 	w.unannotate(labels.Paused)
 	w.openFor(time.Hour)
 	if w.sync(); len(repairs) > 0 {

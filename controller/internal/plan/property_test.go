@@ -212,7 +212,7 @@ func TestOptingOutLeavesNothing(t *testing.T) {
 	})
 }
 
-// The daemon wakes only the namespaces that Affects names, so one that it passes over must have nothing to do.
+// The daemon enqueues only the namespaces that Affects names, so one that it passes over must have nothing to do.
 func TestAConfigChangeThatWakesNobodyChangesNothing(t *testing.T) {
 	history(t, func(t *rapid.T, w *world) {
 		stumble(t, w)

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/probe"
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 

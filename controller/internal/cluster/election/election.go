@@ -34,11 +34,11 @@ const (
 	callTimeout = 3 * time.Second
 )
 
-// ErrDeposed is the reason that a Mandate gives once the Lease may be another's.
+// ErrDeposed means that the Lease may be another replica's by now.
 var ErrDeposed = errors.New("this replica no longer holds the Lease")
 
-// Mandate is the right to write, for one term.
-type Mandate interface {
+// Lease is the right to write, from winning an election until losing it.
+type Lease interface {
 	// Context returns the context for writes. It outlives a request to stop, and ends when the Lease is lost.
 	Context() context.Context
 	// Check returns ErrDeposed if the Lease has run out. A process that was frozen learns it here first.
@@ -46,7 +46,7 @@ type Mandate interface {
 }
 
 // Lead works until ctx ends, and returns when its last write is done.
-type Lead func(ctx context.Context, mandate Mandate)
+type Lead func(ctx context.Context, lease Lease)
 
 // Unopposed leads without a Lease.
 func Unopposed(ctx context.Context, lead Lead) error {
@@ -92,16 +92,16 @@ func New(config *rest.Config, namespace string, log logrus.FieldLogger) (*Electo
 func (e *Elector) Run(ctx context.Context, lead Lead) error {
 	for ctx.Err() == nil {
 		e.log.Info("standing by for the Lease")
-		if err := e.term(ctx, lead); err != nil {
+		if err := e.standOnce(ctx, lead); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (e *Elector) term(ctx context.Context, lead Lead) error {
+func (e *Elector) standOnce(ctx context.Context, lead Lead) error {
 	// Renewals go on after ctx has ended, until the last write is done.
-	lease := newLease(context.WithoutCancel(ctx), e.lock)
+	lease := newLock(context.WithoutCancel(ctx), e.lock)
 	defer lease.end()
 	won := make(chan struct{})
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{

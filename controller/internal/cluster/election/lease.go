@@ -11,11 +11,11 @@ import (
 	"k8s.io/client-go/util/retry"
 )
 
-// lease is the lock for one term, and its Mandate. client-go counts its deadline from when it next tries to renew, so
+// lock is the Lease while this replica stands for it once. client-go counts its deadline from when it next tries to renew, so
 // a process that was frozen would lead on; this counts from the last renewal that succeeded.
-type lease struct {
+type lock struct {
 	*resourcelock.LeaseLock
-	ctx    context.Context //nolint:containedctx // The term's lifetime is what this type is for.
+	ctx    context.Context //nolint:containedctx // Its lifetime is what this type is for.
 	cancel context.CancelFunc
 
 	mu       sync.Mutex
@@ -23,17 +23,17 @@ type lease struct {
 	expiry   *time.Timer // nil until the Lease is won
 }
 
-func newLease(ctx context.Context, lock resourcelock.LeaseLock) *lease {
-	l := &lease{LeaseLock: &lock}
+func newLock(ctx context.Context, leaseLock resourcelock.LeaseLock) *lock {
+	l := &lock{LeaseLock: &leaseLock}
 	l.ctx, l.cancel = context.WithCancel(ctx)
 	return l
 }
 
-// Context implements Mandate.
-func (l *lease) Context() context.Context { return l.ctx }
+// Context implements Lease.
+func (l *lock) Context() context.Context { return l.ctx }
 
-// Check implements Mandate.
-func (l *lease) Check() error {
+// Check implements Lease.
+func (l *lock) Check() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.ctx.Err() != nil || !time.Now().Before(l.deadline) {
@@ -42,8 +42,8 @@ func (l *lease) Check() error {
 	return nil
 }
 
-// Get ends the term if the Lease turns out to be another's.
-func (l *lease) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+// Get stops the leader if the Lease turns out to be another's.
+func (l *lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	record, raw, err := l.LeaseLock.Get(ctx)
 	if err == nil && record.HolderIdentity != l.Identity() && l.won() {
 		l.end()
@@ -52,16 +52,16 @@ func (l *lease) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []
 }
 
 // Create takes a Lease that does not exist.
-func (l *lease) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+func (l *lock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
 	return l.extend(func() error { return l.LeaseLock.Create(ctx, record) })
 }
 
 // Update takes or renews the Lease.
-func (l *lease) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+func (l *lock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
 	return l.extend(func() error { return l.LeaseLock.Update(ctx, record) })
 }
 
-func (l *lease) extend(write func() error) error {
+func (l *lock) extend(write func() error) error {
 	deadline := time.Now().Add(renewDeadline) // A standby may see the write, and start counting, before it returns.
 	if err := write(); err != nil {
 		return err
@@ -75,16 +75,16 @@ func (l *lease) extend(write func() error) error {
 	return nil
 }
 
-func (l *lease) won() bool {
+func (l *lock) won() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.expiry != nil
 }
 
-func (l *lease) end() { l.cancel() }
+func (l *lock) end() { l.cancel() }
 
 // release hands the Lease on, if it is this replica's. A renewal that was cut short may still land, hence the retry.
-func (l *lease) release(ctx context.Context) error {
+func (l *lock) release(ctx context.Context) error {
 	if !l.won() {
 		return nil
 	}

@@ -1,13 +1,14 @@
 package state
 
 import (
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
-	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
+	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -16,6 +17,11 @@ type Cluster interface {
 	model.Cluster
 	// Lookup is Get, but fails where it is not known whether the object exists.
 	Lookup(ref model.Ref) (model.Object, error)
+}
+
+// MadeFrom reports whether a kind's objects go into the state, so that plans see them only through the environment.
+func MadeFrom(kind model.Kind) bool {
+	return kind == model.Config || kind == model.State || slices.Contains(addresses.Kinds(), kind)
 }
 
 // Observe returns the state after looking at the cluster's addresses and at the signs of its platforms, and says when

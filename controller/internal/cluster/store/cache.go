@@ -34,7 +34,7 @@ type kindCache struct {
 	ledger     ledger
 
 	mu      sync.Mutex
-	unseen  map[string]map[string]write // by namespace and name
+	assumed map[string]map[string]write // by namespace and name
 	writing map[model.Ref][]Event       // the events of the objects that are being written
 	trouble error                       // why the last list or watch failed
 	refused error                       // the last refusal by RBAC, until a watch is granted
@@ -45,7 +45,7 @@ func (s *Store) newCache(set model.Ref) (*kindCache, error) {
 	kind := set.Kind
 	c := &kindCache{
 		store: s, kind: kind, set: set, pool: newPool(), ledger: ledger{kind: kind},
-		unseen: map[string]map[string]write{}, writing: map[model.Ref][]Event{},
+		assumed: map[string]map[string]write{}, writing: map[model.Ref][]Event{},
 	}
 	source := &cache.ListWatch{
 		ListWithContextFunc: c.page,
@@ -182,7 +182,7 @@ func (c *kindCache) observe(event Event) {
 	}
 	var undone model.Object
 	event.Kind = c.kind
-	event.Echo, undone = c.seen(event)
+	event.OwnWrite, undone = c.seen(event)
 	if c.kind == model.Definition {
 		c.store.poke()
 	}
@@ -197,13 +197,13 @@ func (c *kindCache) cached(namespace, name string) model.Object {
 	return unwrap(item)
 }
 
-// get and list look at the unseen writes first: one that is forgotten a moment later is in the informer by then.
+// get and list look at the assumed writes first: one that is forgotten a moment later is in the informer by then.
 func (c *kindCache) get(namespace, name string) model.Object {
 	c.mu.Lock()
-	w, unseen := c.unseen[namespace][name]
+	w, assumed := c.assumed[namespace][name]
 	c.mu.Unlock()
 	switch {
-	case !unseen || c.passed(w):
+	case !assumed || c.passed(w):
 		return c.cached(namespace, name)
 	case w.deleted:
 		return nil
@@ -213,7 +213,7 @@ func (c *kindCache) get(namespace, name string) model.Object {
 }
 
 func (c *kindCache) list(query model.Query) []model.Object {
-	writes := c.unseenIn(query)
+	writes := c.assumedIn(query)
 	items, _ := c.informer.GetIndexer().ByIndex(scopeIndex, query.Scope) // It fails only for an unknown index.
 	found := objects(items)
 	for _, w := range writes {

@@ -54,7 +54,7 @@ func (s *Store) Follow(ctx context.Context, refs []model.Ref) {
 	s.named = refs
 	s.mu.Unlock()
 	s.poke()
-	// One that takes longer wakes its readers when it comes.
+	// One that takes longer enqueues its dependents when it comes.
 	_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, followPatience, true, func(context.Context) (bool, error) {
 		return !slices.ContainsFunc(fresh, func(ref model.Ref) bool {
 			cache := s.cache(ref)

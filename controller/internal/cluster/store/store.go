@@ -25,8 +25,8 @@ var (
 type Event struct {
 	Kind     model.Kind
 	Old, New model.Object
-	// Echo means that the daemon made this change, or has written the object since.
-	Echo bool
+	// OwnWrite means that the daemon made this change, or has written the object since.
+	OwnWrite bool
 }
 
 // Objects gives the versions of the object that the event has: one or two.

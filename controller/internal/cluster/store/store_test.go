@@ -225,13 +225,13 @@ func TestWriteThatIsUndoneDuringAGapInTheWatchIsNews(t *testing.T) {
 			t.Fatal(err)
 		}
 		relist(c, Event{Old: binding("1", "old"), New: undone})
-		if !slices.ContainsFunc(*events, func(e Event) bool { return !e.Echo && e.Matters() }) {
-			t.Errorf("when %s, nothing is woken", name)
+		if !slices.ContainsFunc(*events, func(e Event) bool { return !e.OwnWrite && e.Matters() }) {
+			t.Errorf("when %s, nothing is enqueued", name)
 		}
 	}
 }
 
-func TestEventThatOvertakesTheAnswerToAWriteIsAnEcho(t *testing.T) {
+func TestEventThatOvertakesTheAnswerToAWriteIsKnownAsOwn(t *testing.T) {
 	binding := func(version string) *rbacv1.RoleBinding {
 		return &rbacv1.RoleBinding{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "hedgerow-tenant", ResourceVersion: version},
@@ -248,7 +248,7 @@ func TestEventThatOvertakesTheAnswerToAWriteIsAnEcho(t *testing.T) {
 			c.remember(write{object: binding("2")})
 		}
 		release()
-		if len(*events) != 1 || (*events)[0].Echo != written {
+		if len(*events) != 1 || (*events)[0].OwnWrite != written {
 			t.Errorf("the write succeeded: %t; got the events %+v", written, *events)
 		}
 	}

@@ -65,20 +65,20 @@ func (c *kindCache) remember(w write) {
 	namespace, name := w.object.GetNamespace(), w.object.GetName()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.unseen[namespace] == nil {
-		c.unseen[namespace] = map[string]write{}
+	if c.assumed[namespace] == nil {
+		c.assumed[namespace] = map[string]write{}
 	}
-	c.unseen[namespace][name] = w
+	c.assumed[namespace][name] = w
 }
 
 func (c *kindCache) forget(namespace, name string) {
-	delete(c.unseen[namespace], name)
-	if len(c.unseen[namespace]) == 0 {
-		delete(c.unseen, namespace)
+	delete(c.assumed[namespace], name)
+	if len(c.assumed[namespace]) == 0 {
+		delete(c.assumed, namespace)
 	}
 }
 
-func (c *kindCache) unseenIn(query model.Query) []write {
+func (c *kindCache) assumedIn(query model.Query) []write {
 	namespace := query.Scope
 	if c.kind.Info().ClusterScoped {
 		namespace = ""
@@ -86,7 +86,7 @@ func (c *kindCache) unseenIn(query model.Query) []write {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var writes []write
-	for _, w := range c.unseen[namespace] {
+	for _, w := range c.assumed[namespace] {
 		if !c.passed(w) {
 			writes = append(writes, w)
 		}
@@ -96,28 +96,28 @@ func (c *kindCache) unseenIn(query model.Query) []write {
 
 // seen forgets a write when its event comes, and reports whether the event holds no news. If a later version comes
 // instead, as after a gap in the watch, it gives what was written: the event itself may show no change at all.
-func (c *kindCache) seen(event Event) (echo bool, undone model.Object) {
+func (c *kindCache) seen(event Event) (own bool, undone model.Object) {
 	versions := event.Objects()
 	latest := versions[len(versions)-1]
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	w, unseen := c.unseen[latest.GetNamespace()][latest.GetName()]
-	if !unseen {
+	w, assumed := c.assumed[latest.GetNamespace()][latest.GetName()]
+	if !assumed {
 		return false, nil
 	}
 	ours, theirs := w.object.GetResourceVersion(), latest.GetResourceVersion()
 	switch {
 	case w.deleted && event.New == nil && latest.GetUID() == w.object.GetUID():
-		echo = true
+		own = true
 	case reached(ours, theirs) && (w.deleted || ours != theirs):
 		return true, nil // It is from before the write, whose own event is still to come.
 	default:
-		if echo = ours == theirs && event.New != nil; !echo {
+		if own = ours == theirs && event.New != nil; !own {
 			undone = w.object
 		}
 	}
 	c.forget(latest.GetNamespace(), latest.GetName())
-	return echo, undone
+	return own, undone
 }
 
 // sweep forgets the writes that the informer has passed without an event. An object that was written and deleted
@@ -126,7 +126,7 @@ func (c *kindCache) seen(event Event) (echo bool, undone model.Object) {
 func (c *kindCache) sweep() {
 	var missed []Event
 	c.mu.Lock()
-	for namespace, writes := range c.unseen {
+	for namespace, writes := range c.assumed {
 		for name, w := range writes {
 			if !c.passed(w) {
 				continue

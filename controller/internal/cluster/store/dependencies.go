@@ -8,30 +8,30 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/model"
 )
 
-// Readers remembers what each namespace's last plan read outside that namespace, so that a change wakes just those
-// that depend on it. No feature has to declare its dependencies, or can forget to. The zero value is ready for use.
-type Readers struct {
+// Dependencies remembers what each namespace's last plan read outside that namespace, so that a change enqueues just
+// those that depend on it. No feature has to declare them, or can forget to. The zero value is ready for use.
+type Dependencies struct {
 	mu sync.Mutex
 	// byTopic holds, for a topic and a reader, the queries that were asked. A topic with a name has none.
 	byTopic  map[model.Ref]map[string][]model.Query
 	byReader map[string][]model.Ref
 }
 
-// Reading is a model.Cluster that notes what one namespace reads of another.
-type Reading struct {
-	readers *Readers
+// Tracker is a model.Cluster that notes what one namespace reads of another.
+type Tracker struct {
+	readers *Dependencies
 	cluster model.Cluster
 	reader  string
 	topics  map[model.Ref][]model.Query
 }
 
-// Begin starts a new plan of a namespace. What the one before read still counts until Done.
-func (r *Readers) Begin(cluster model.Cluster, namespace string) *Reading {
-	return &Reading{readers: r, cluster: cluster, reader: namespace}
+// Track starts a new plan of a namespace. What the one before read still counts until Done.
+func (r *Dependencies) Track(cluster model.Cluster, namespace string) *Tracker {
+	return &Tracker{readers: r, cluster: cluster, reader: namespace}
 }
 
-// Of gives the namespaces that read what an event changed. It may name one more than once.
-func (r *Readers) Of(event Event) []string {
+// Dependents gives the namespaces that read what an event changed. It may name one more than once.
+func (r *Dependencies) Dependents(event Event) []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var readers []string
@@ -49,7 +49,7 @@ func (r *Readers) Of(event Event) []string {
 }
 
 // Get implements model.Cluster.
-func (r *Reading) Get(ref model.Ref) model.Object {
+func (r *Tracker) Get(ref model.Ref) model.Object {
 	if ref.Home() != r.reader {
 		r.note(ref, nil)
 	}
@@ -57,7 +57,7 @@ func (r *Reading) Get(ref model.Ref) model.Object {
 }
 
 // List implements model.Cluster.
-func (r *Reading) List(query model.Query) []model.Object {
+func (r *Tracker) List(query model.Query) []model.Object {
 	if query.Scope != r.reader || query.Kind.Info().ClusterScoped {
 		r.note(model.Ref{Kind: query.Kind, Namespace: query.Scope}, &query)
 	}
@@ -65,13 +65,13 @@ func (r *Reading) List(query model.Query) []model.Object {
 }
 
 // Served implements model.Cluster.
-func (r *Reading) Served(kind model.Kind) error {
+func (r *Tracker) Served(kind model.Kind) error {
 	r.note(kind.Definition(), nil)
 	return r.cluster.Served(kind)
 }
 
 // note comes before the read itself, so that no change can fall between the two.
-func (r *Reading) note(topic model.Ref, query *model.Query) {
+func (r *Tracker) note(topic model.Ref, query *model.Query) {
 	queries, noted := r.topics[topic]
 	if query != nil && !slices.ContainsFunc(queries, func(q model.Query) bool { return reflect.DeepEqual(q, *query) }) {
 		queries, noted = append(slices.Clip(queries), *query), false
@@ -100,7 +100,7 @@ func (r *Reading) note(topic model.Ref, query *model.Query) {
 }
 
 // Done forgets what the namespace no longer reads.
-func (r *Reading) Done() {
+func (r *Tracker) Done() {
 	all := r.readers
 	all.mu.Lock()
 	defer all.mu.Unlock()

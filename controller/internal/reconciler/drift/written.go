@@ -1,4 +1,4 @@
-package report
+package drift
 
 import (
 	"hash/maphash"
@@ -14,9 +14,9 @@ import (
 	"hedgerow.dev/hedgerow/labels"
 )
 
-// drift remembers how hedgerow last left each thing that it writes in a namespace, and so tells someone else's undoing
-// from a change of mind. A thing is an owned object, or one label, annotation or condition of a shared one.
-type drift struct {
+// written remembers how hedgerow last left each thing that it writes in a namespace, and so tells someone else's undoing
+// from hedgerow's own changes. A thing is an owned object, or one label, annotation or condition of a shared one.
+type written struct {
 	seed maphash.Seed
 	// owned and parts map a digest of a thing's name to a digest of its content.
 	owned, parts map[uint64]uint64
@@ -24,69 +24,69 @@ type drift struct {
 	complete bool
 }
 
-func newDrift() drift {
-	return drift{seed: maphash.MakeSeed(), owned: map[uint64]uint64{}, parts: map[uint64]uint64{}}
+func newWritten() written {
+	return written{seed: maphash.MakeSeed(), owned: map[uint64]uint64{}, parts: map[uint64]uint64{}}
 }
 
 // undoes reports whether a change is needed only because someone has touched what hedgerow left.
-func (d *drift) undoes(change model.Change) bool {
+func (w *written) undoes(change model.Change) bool {
 	if change.Kind.Info().Ownership == model.NotOwned {
-		return slices.ContainsFunc(d.changedParts(change), func(p part) bool {
-			left, known := d.parts[p.name]
+		return slices.ContainsFunc(w.changedParts(change), func(p part) bool {
+			left, known := w.parts[p.name]
 			return known && left != p.before
 		})
 	}
-	left, known := d.owned[d.name(change.Ref(), "")]
+	left, known := w.owned[w.name(change.Ref(), "")]
 	if change.Verb == model.Delete {
-		return !known && d.complete
+		return !known && w.complete
 	}
-	return known && left == d.digest(change.After)
+	return known && left == w.digest(change.After)
 }
 
-// wrote takes in a change that was made.
-func (d *drift) wrote(change model.Change) {
-	switch name := d.name(change.Ref(), ""); {
+// add takes in a change that was made.
+func (w *written) add(change model.Change) {
+	switch name := w.name(change.Ref(), ""); {
 	case change.Kind.Info().Ownership == model.NotOwned:
-		for _, p := range d.changedParts(change) {
-			d.parts[p.name] = p.after
+		for _, p := range w.changedParts(change) {
+			w.parts[p.name] = p.after
 		}
 	case change.Verb != model.Delete:
-		d.owned[name] = d.digest(change.After)
-	case !change.Kind.Typed() || d.owned[name] == d.digest(change.Before):
+		w.owned[name] = w.digest(change.After)
+	case !change.Kind.Typed() || w.owned[name] == w.digest(change.Before):
 		// One that was tampered with past updating is deleted to be made again, and that is a repair.
-		delete(d.owned, name)
+		delete(w.owned, name)
 	}
 }
 
-// settle takes the owned objects of a namespace with nothing left to do as hedgerow's own work.
-func (d *drift) settle(ours []model.Owned) {
-	if d.complete && len(d.owned) == len(ours) {
+// reset takes the owned objects of a namespace with nothing left to do as hedgerow's own work.
+func (w *written) reset(ours []model.Owned) {
+	if w.complete && len(w.owned) == len(ours) {
 		return
 	}
-	d.owned, d.complete = make(map[uint64]uint64, len(ours)), true
+	w.owned, w.complete = make(map[uint64]uint64, len(ours)), true
 	for _, owned := range ours {
-		d.owned[d.name(owned.Ref(), "")] = d.digest(owned.Object)
+		w.owned[w.name(owned.Ref(), "")] = w.digest(owned.Object)
 	}
 }
 
 // part is a label, an annotation or a condition that a change sets or removes, all in digests. Absent is zero.
 type part struct{ name, before, after uint64 }
 
-func (d *drift) changedParts(change model.Change) []part {
+func (w *written) changedParts(change model.Change) []part {
 	if change.Before == nil || change.After == nil {
 		return nil
 	}
 	before, after := partsOf(change.Verb, change.Before), partsOf(change.Verb, change.After)
 	digest := func(parts map[string]string, key string) uint64 {
 		if value, present := parts[key]; present {
-			return maphash.String(d.seed, value)
+			return maphash.String(w.seed, value)
 		}
 		return 0
 	}
 	var changed []part
 	for _, keys := range []map[string]string{before, after} {
 		for key := range keys {
-			if p := (part{d.name(change.Ref(), key), digest(before, key), digest(after, key)}); p.before != p.after {
+			if p := (part{w.name(change.Ref(), key), digest(before, key), digest(after, key)}); p.before != p.after {
 				changed = append(changed, p)
 			}
 		}
@@ -112,17 +112,17 @@ func partsOf(verb model.Verb, obj model.Object) map[string]string {
 	return parts
 }
 
-func (d *drift) name(ref model.Ref, key string) uint64 {
-	return maphash.Comparable(d.seed, struct {
+func (w *written) name(ref model.Ref, key string) uint64 {
+	return maphash.Comparable(w.seed, struct {
 		model.Ref
 		key string
 	}{ref, key})
 }
 
 // digest sums up what hedgerow decides of an owned object: its content, and its own labels.
-func (d *drift) digest(obj model.Object) uint64 {
+func (w *written) digest(obj model.Object) uint64 {
 	var hash maphash.Hash
-	hash.SetSeed(d.seed)
+	hash.SetSeed(w.seed)
 	for _, key := range slices.Sorted(maps.Keys(obj.GetLabels())) {
 		if labels.IsOwn(key) {
 			hash.WriteString(key + "=" + obj.GetLabels()[key] + ",")

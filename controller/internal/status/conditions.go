@@ -1,5 +1,4 @@
-// Package report words what people see of a namespace: its conditions and its Events. It writes nothing.
-package report
+package status
 
 import (
 	"fmt"
@@ -33,7 +32,7 @@ func Problems(outcome plan.Outcome) []model.Problem {
 	problems := slices.Clone(outcome.Problems)
 	for _, failure := range outcome.Failed {
 		problem := model.Problem{Feature: failure.Feature, Reason: model.WriteFailed, Message: explain(failure)}
-		if Hopeless(failure) {
+		if Terminal(failure) {
 			problem = rejection(failure)
 		}
 		problems = append(problems, problem)
@@ -99,8 +98,8 @@ func Differ(namespace *corev1.Namespace, conditions []corev1.NamespaceCondition,
 	})
 }
 
-// Keep gives the conditions with those of some types as the Namespace has them, if it does.
-func Keep(
+// keep gives the conditions with those of some types as the Namespace has them, if it does.
+func keep(
 	namespace *corev1.Namespace, conditions []corev1.NamespaceCondition, types ...string,
 ) []corev1.NamespaceCondition {
 	conditions = slices.DeleteFunc(conditions, func(c corev1.NamespaceCondition) bool {

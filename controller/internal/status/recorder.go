@@ -1,4 +1,4 @@
-package controller
+package status
 
 import (
 	"context"
@@ -12,47 +12,55 @@ import (
 	"k8s.io/client-go/tools/record"
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/writer"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/quote"
-	"hedgerow.dev/hedgerow/controller/internal/report"
 	"hedgerow.dev/hedgerow/labels"
 )
 
 const maxEventMessage = 1 << 10
 
-// recorder writes Events. It uses client-go's correlator, which counts repeats, but not its broadcaster, which drops
+// Event is what an Event says.
+type Event struct {
+	Reason  model.Reason
+	Message string
+	Warning bool
+}
+
+// Recorder writes Events. It uses client-go's correlator, which counts repeats, but not its broadcaster, which drops
 // Events in a burst and would go on writing after the Lease is lost.
-type recorder struct {
-	writer     *writer
+type Recorder struct {
+	writer     *writer.Writer
 	correlator *record.EventCorrelator
 }
 
-func newRecorder(writer *writer) *recorder {
+// NewRecorder returns a recorder that has counted no repeat yet.
+func NewRecorder(w *writer.Writer) *Recorder {
 	// Events are sent on change only, so the default limit of one in five minutes would drop real news.
 	options := record.CorrelatorOptions{BurstSize: 100, QPS: 1, MaxEvents: 100, LRUCacheSize: 256}
-	return &recorder{writer: writer, correlator: record.NewEventCorrelatorWithOptions(options)}
+	return &Recorder{writer: w, correlator: record.NewEventCorrelatorWithOptions(options)}
 }
 
-// emit logs a note and records it as an Event on an object. An Event that cannot be written is not tried again: the
+// Record logs an Event and records it on an object. An Event that cannot be written is not tried again: the
 // conditions tell the same, and last longer.
-func (r *recorder) emit(ctx context.Context, kind model.Kind, about metav1.Object, note report.Note) {
-	note.Message = quote.Text(strings.ReplaceAll(note.Message, "\n", "; "))
-	event := newEvent(kind, about, note)
-	log := r.writer.Log.WithField("namespace", event.Namespace).WithField("reason", event.Reason)
+func (r *Recorder) Record(ctx context.Context, kind model.Kind, about metav1.Object, event Event) {
+	event.Message = quote.Text(strings.ReplaceAll(event.Message, "\n", "; "))
+	object := newEvent(kind, about, event)
+	log := r.writer.Log.WithField("namespace", object.Namespace).WithField("reason", object.Reason)
 	if kind != model.Namespace {
 		log = log.WithField("object", kind.String()+" "+quote.Name(about.GetName()))
 	}
-	if note.Warning {
-		log.Warn(note.Message)
+	if event.Warning {
+		log.Warn(event.Message)
 	} else {
-		log.Info(note.Message)
+		log.Info(event.Message)
 	}
-	if err := r.record(ctx, event); err != nil && !kube.Stale(err) && ctx.Err() == nil {
+	if err := r.write(ctx, object); err != nil && !kube.Stale(err) && ctx.Err() == nil {
 		log.Warn("could not record the Event: " + kube.Explain(err))
 	}
 }
 
-func (r *recorder) record(ctx context.Context, event *corev1.Event) error {
+func (r *Recorder) write(ctx context.Context, event *corev1.Event) error {
 	verdict, err := r.correlator.EventCorrelate(event)
 	if err != nil || verdict.Skip {
 		return err
@@ -71,14 +79,14 @@ func (r *recorder) record(ctx context.Context, event *corev1.Event) error {
 	return err
 }
 
-func newEvent(kind model.Kind, about metav1.Object, note report.Note) *corev1.Event {
+func newEvent(kind model.Kind, about metav1.Object, event Event) *corev1.Event {
 	// An Event about a Namespace is accepted inside it, where its tenant can see it, only if the reference says so.
 	namespace := about.GetNamespace()
 	if kind == model.Namespace {
 		namespace = about.GetName()
 	}
 	eventType := corev1.EventTypeNormal
-	if note.Warning {
+	if event.Warning {
 		eventType = corev1.EventTypeWarning
 	}
 	now := time.Now()
@@ -88,8 +96,8 @@ func newEvent(kind model.Kind, about metav1.Object, note report.Note) *corev1.Ev
 			APIVersion: kind.Info().GroupVersion.String(), Kind: kind.String(),
 			Namespace: namespace, Name: about.GetName(), UID: about.GetUID(),
 		},
-		Type: eventType, Reason: string(note.Reason),
-		Message:        model.Clip(note.Message, maxEventMessage),
+		Type: eventType, Reason: string(event.Reason),
+		Message:        model.Clip(event.Message, maxEventMessage),
 		Source:         corev1.EventSource{Component: labels.Manager},
 		FirstTimestamp: metav1.NewTime(now), LastTimestamp: metav1.NewTime(now), Count: 1,
 

@@ -1,4 +1,4 @@
-package controller
+package namespace
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
-	"hedgerow.dev/hedgerow/controller/internal/report"
+	"hedgerow.dev/hedgerow/controller/internal/reconciler/drift"
 	"hedgerow.dev/hedgerow/queue"
 )
 
@@ -20,61 +20,62 @@ const (
 	promptExtras = 4
 )
 
-// namespaceServer is the plan.Server of one sync. Every write of the sync passes it, the conditions' too.
-type namespaceServer struct {
-	*writer
-	term     *term
-	name     string
-	newcomer bool
-	journal  *report.Journal
+// server is the plan.Server of one sync. Every write of the sync passes it, the conditions' too.
+type server struct {
+	*Reconciler
+	*history
+	name string
+	// unserved means that the namespace has never had its conditions.
+	unserved bool
 	// admitted means that it is the namespace's turn in the backlog. extras is how many it may write otherwise.
 	admitted       bool
 	writes, extras int
 }
 
-func (t *term) serve(name string, journal *report.Journal) *namespaceServer {
-	namespace, exists := t.store.Get(model.Ref{Kind: model.Namespace, Name: name}).(*corev1.Namespace)
-	s := &namespaceServer{
-		writer: t.writer, term: t, name: name, newcomer: !exists || plan.Unserved(namespace), journal: journal,
-	}
+func (r *Reconciler) newServer(name string) *server {
+	namespace, exists := r.Store.Get(model.Ref{Kind: model.Namespace, Name: name}).(*corev1.Namespace)
+	s := &server{Reconciler: r, history: r.historyOf(name), name: name, unserved: !exists || plan.Unserved(namespace)}
 	var waiting bool
-	if s.admitted, waiting = t.backlog.place(name); !waiting {
+	if s.admitted, waiting = r.backlog.place(name); !waiting {
 		s.extras = promptExtras
 	}
 	return s
 }
 
+// Read asks the API server itself.
+func (s *server) Read(ctx context.Context, read model.Read) model.Answer {
+	return s.Store.Read(ctx, read)
+}
+
 // Write makes a change, unless someone keeps undoing it or more pressing work waits. In both cases the key comes again.
-func (s *namespaceServer) Write(ctx context.Context, change model.Change) (model.Object, error) {
-	if wait := s.journal.Respite(change, time.Now()); wait > 0 {
-		s.term.namespaces.AddAfter(s.name, queue.Urgent, wait)
-		return nil, report.ErrContested
+func (s *server) Write(ctx context.Context, change model.Change) (model.Object, error) {
+	if wait := s.drift.Backoff(change, time.Now()); wait > 0 {
+		s.queue.AddAfter(s.name, queue.Urgent, wait)
+		return nil, drift.ErrBackoff
 	}
 	if change.Verb != model.Report && s.yields(change) {
 		return nil, plan.ErrDeferred
 	}
-	stored, err := s.writer.Write(ctx, change)
+	stored, err := s.Writer.Write(ctx, change)
 	if err != nil {
 		return nil, err
 	}
 	if s.writes++; isExtra(change) {
 		s.extras--
 	} else if change.Verb != model.Report {
-		s.term.lull.wrote(s.name, s.newcomer)
+		s.Reporter.DelayOthers(s.name, s.unserved)
 	}
-	if s.journal.Wrote(change, time.Now()) {
-		s.metrics.ObserveDrift(change.Kind.String())
-	}
+	s.Reporter.Wrote(s.name, change, s.drift.Wrote(change, time.Now()))
 	return stored, nil
 }
 
 // yields reports whether a change is put off.
-func (s *namespaceServer) yields(change model.Change) bool {
-	switch keys := s.term.namespaces; {
-	case s.writes >= longSync && keys.Again(s.name, queue.Bulk):
-		keys.Add(s.name, queue.Urgent)
+func (s *server) yields(change model.Change) bool {
+	switch {
+	case s.writes >= longSync && s.queue.Again(s.name, queue.Bulk):
+		s.queue.Add(s.name, queue.Urgent)
 	case isExtra(change) && !s.admitted && s.extras <= 0:
-		s.term.backlog.add(s.name)
+		s.backlog.add(s.name)
 	default:
 		return false
 	}

@@ -1,0 +1,194 @@
+// Package config decides which config, addresses and platforms are in force.
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/store"
+	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/reconciler"
+	"hedgerow.dev/hedgerow/controller/internal/status"
+	"hedgerow.dev/hedgerow/queue"
+)
+
+// Options configures a Reconciler.
+type Options struct {
+	// Namespace is the daemon's own, and Resolvers are its nameservers.
+	Namespace string
+	Resolvers []addresses.Address
+	// OnChange is told how a new environment differs from the last. For the first it is given nil.
+	OnChange func(*plan.Difference)
+	// OnSync is told how each sync ended. After a failure the leader serves nobody, or serves from an old config.
+	OnSync func(error)
+}
+
+// Reconciler has one key.
+type Reconciler struct {
+	*reconciler.Shared
+	Options
+	queue *queue.Queue
+	signs []model.Ref
+	// state is nil until it has been read.
+	state *state.State
+}
+
+// New returns a reconciler with its key enqueued.
+func New(shared *reconciler.Shared, options Options) *Reconciler {
+	keys := queue.New("config", shared.Metrics.Workqueue())
+	keys.Add(model.ConfigName, queue.Urgent)
+	return &Reconciler{Shared: shared, Options: options, queue: keys, signs: model.Signs()}
+}
+
+// Run works until ctx ends, and returns when the sync in hand is done.
+func (r *Reconciler) Run(ctx context.Context) {
+	r.Serve(ctx, r.queue, 1, "config", func(ctx context.Context, key string) error {
+		err := r.sync(ctx, key)
+		r.OnSync(err)
+		return err
+	})
+}
+
+// Enqueue asks for a sync if an informer's event may change the state.
+func (r *Reconciler) Enqueue(event store.Event) {
+	ref := model.RefTo(event.Kind, event.Objects()[0])
+	// Whether a sign counts depends on its namespace's labels too.
+	bears := func(sign model.Ref) bool {
+		return sign == ref || ref.Kind == model.Namespace && sign.Namespace == ref.Name
+	}
+	if (state.MadeFrom(event.Kind) && !event.OwnWrite || slices.ContainsFunc(r.signs, bears)) && event.Matters() {
+		r.queue.Add(model.ConfigName, queue.Urgent)
+	}
+}
+
+// sync saves the next state, and only then acts on it. It reads live: a cache that lags behind the last leader would
+// bring an older config back.
+func (r *Reconciler) sync(ctx context.Context, key string) error {
+	if r.Environment.Load() == nil {
+		if err := r.Store.CatchUp(ctx); err != nil {
+			return err
+		}
+	}
+	stored, err := r.readConfigMap(ctx, model.State)
+	if err != nil {
+		return err
+	}
+	if r.state == nil {
+		if err := r.load(stored); err != nil {
+			r.enforce(ctx, state.State{})
+			return err
+		}
+	}
+	// Whatever goes wrong from here on, the last accepted config is in force.
+	defer func() { r.enforce(ctx, *r.state) }()
+
+	given, err := r.readConfigMap(ctx, model.Config)
+	if err != nil {
+		return err
+	}
+	next, expiry := r.state.Consider(given, r.pristine).Observe(r.Store, r.Resolvers, time.Now())
+	if !expiry.IsZero() {
+		r.queue.AddAfter(key, queue.Bulk, time.Until(expiry))
+	}
+	if err := r.save(ctx, stored, next); err != nil {
+		return err
+	}
+	before := *r.state
+	r.state = &next
+	r.enforce(ctx, next)
+	r.Metrics.SetConfigValid(next.Error == "")
+	r.announce(ctx, given, before, next)
+	return nil
+}
+
+// readConfigMap returns one of the daemon's two ConfigMaps, or nil if it does not exist.
+func (r *Reconciler) readConfigMap(ctx context.Context, kind model.Kind) (*corev1.ConfigMap, error) {
+	read := model.Read{Kind: kind, Namespace: r.Namespace, Name: kind.Info().Only}
+	answer := r.Store.Read(ctx, read)
+	if answer.Err != nil {
+		return nil, fmt.Errorf("read ConfigMap %s/%s: %w", read.Namespace, read.Name, answer.Err)
+	}
+	found, _ := answer.First().(*corev1.ConfigMap)
+	return found, nil
+}
+
+func (r *Reconciler) load(stored *corev1.ConfigMap) error {
+	saved, err := state.Decode(stored)
+	if errors.Is(err, state.ErrNewerFormat) {
+		return fmt.Errorf("%w; run that release, or delete the ConfigMap to start from %s", err, model.ConfigName)
+	}
+	if err != nil {
+		r.Log.WithError(err).Warn("part of the saved state cannot be read, and will be replaced")
+	}
+	r.state = &saved
+	return nil
+}
+
+// pristine reports whether the cluster holds nothing of hedgerow's.
+func (r *Reconciler) pristine() bool {
+	return !slices.ContainsFunc(model.Kinds(), func(kind model.Kind) bool {
+		return kind.Info().Ownership != model.NotOwned && slices.ContainsFunc(r.Store.All(kind), model.Labelled)
+	})
+}
+
+func (r *Reconciler) save(ctx context.Context, stored *corev1.ConfigMap, next state.State) error {
+	encoded := next.Encode(r.Namespace)
+	change := model.Change{Verb: model.Create, Kind: model.State, After: encoded}
+	if stored != nil {
+		if maps.Equal(stored.Data, encoded.Data) {
+			return nil
+		}
+		encoded.ObjectMeta = stored.ObjectMeta
+		change.Verb, change.Before = model.Update, stored
+	}
+	if _, err := r.Write(ctx, change); err != nil {
+		return fmt.Errorf("save ConfigMap %s/%s, without which no new config is acted on: %w",
+			r.Namespace, model.StateName, err)
+	}
+	return nil
+}
+
+// enforce puts a state in force.
+func (r *Reconciler) enforce(ctx context.Context, s state.State) {
+	env := s.Environment(r.Namespace)
+	r.Store.Follow(ctx, env.Named())
+	if old := r.Environment.Swap(env); old == nil {
+		r.OnChange(nil)
+	} else if difference := plan.Compare(old, env); !difference.None() {
+		r.OnChange(difference)
+	}
+}
+
+func (r *Reconciler) announce(ctx context.Context, given *corev1.ConfigMap, before, after state.State) {
+	if before.Text == after.Text && before.Error == after.Error {
+		return
+	}
+	about := &metav1.ObjectMeta{Namespace: r.Namespace, Name: model.ConfigName}
+	if given != nil {
+		about = &given.ObjectMeta
+	}
+	revision := state.Revision(after.Text)
+	event := status.Event{Reason: model.ConfigRejected, Warning: true}
+	switch {
+	case after.Error == "" && after.Text == config.BuiltinText:
+		event = status.Event{Reason: model.ConfigAccepted, Message: "no config was given, so the built-in one is in force"}
+	case after.Error == "":
+		event = status.Event{Reason: model.ConfigAccepted, Message: "revision " + revision + " is in force"}
+	case after.Config == nil:
+		event.Message = "no config is in force, so everything stays as it is: " + after.Error
+	default:
+		event.Message = "revision " + revision + " stays in force: " + after.Error
+	}
+	r.Reporter.Record(ctx, model.Config, about, event)
+}

@@ -1,0 +1,170 @@
+// Package namespace reconciles one namespace at a time: it plans, writes what differs, and reports.
+package namespace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/store"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/reconciler"
+	"hedgerow.dev/hedgerow/controller/internal/reconciler/drift"
+	"hedgerow.dev/hedgerow/controller/internal/status"
+	"hedgerow.dev/hedgerow/queue"
+)
+
+// fenceGrace lets brokers start behind a new fence before it is called empty, and spares a burst of labels those reads.
+const fenceGrace = 5 * time.Minute
+
+// Reconciler has a namespace's name as its key.
+type Reconciler struct {
+	*reconciler.Shared
+	queue        *queue.Queue
+	backlog      backlog
+	dependencies store.Dependencies
+	// memo is shared by the plans of all namespaces.
+	memo model.Memo
+	// judging is held by the one worker that is comparing other people's policies with hedgerow's.
+	judging sync.Mutex
+
+	mu        sync.Mutex
+	histories map[string]*history
+}
+
+// history is what one sync of a namespace leaves to the next. Only the worker that holds the key uses it.
+type history struct {
+	drift    *drift.Tracker
+	verdicts model.Verdicts
+}
+
+// New returns a reconciler that serves the queue.
+func New(shared *reconciler.Shared, keys *queue.Queue) *Reconciler {
+	return &Reconciler{
+		Shared: shared, queue: keys, histories: map[string]*history{},
+		backlog: backlog{queue: keys, waiting: map[string]bool{}},
+	}
+}
+
+// Run works until ctx ends, and returns when the namespaces in hand are done.
+func (r *Reconciler) Run(ctx context.Context, workers int) {
+	r.Serve(ctx, r.queue, workers, "namespace", r.sync)
+	for name := range r.histories {
+		r.forget(name)
+	}
+}
+
+func (r *Reconciler) sync(ctx context.Context, name string) error {
+	start, server := time.Now(), r.newServer(name)
+	if server.admitted {
+		defer r.backlog.done()
+	}
+	env := r.Environment.Load()
+	if env == nil {
+		return nil
+	}
+	defer func() { r.Metrics.ObserveReconcile(time.Since(start)) }()
+
+	outcome := r.converge(ctx, env, server)
+	if latest := r.Environment.Load(); latest != env && len(outcome.Done) > 0 && !plan.Compare(env, latest).None() {
+		// The config changed meanwhile, and a namespace that this sync has only just created was not enqueued for that.
+		r.queue.Add(name, queue.Bulk)
+	}
+	r.Reporter.WarnSources(name, outcome)
+	failures := retriable(outcome)
+	if outcome.Namespace == nil {
+		r.forget(name)
+		return errors.Join(failures...)
+	}
+
+	if len(outcome.Changes) == 0 && !outcome.Halted {
+		server.drift.Converged(outcome.Ours)
+	}
+	loops, expiry := server.drift.Loops(start)
+	outcome.Problems = append(outcome.Problems, loops...)
+	for _, delay := range []time.Duration{outcome.Revisit, expiry} {
+		if delay > 0 {
+			r.queue.AddAfter(name, queue.Urgent, delay)
+		}
+	}
+	r.Reporter.ReportSources(ctx, outcome)
+	// An outcome that was overtaken says nothing true of the namespace; the next one will.
+	if outcome.Pending || slices.ContainsFunc(failures, kube.Stale) {
+		return errors.Join(failures...)
+	}
+	finished, err := r.Reporter.Report(ctx, outcome, env.Config, server)
+	// The history outlasts the last write a little, so that a fight over a forged label meets its backoff too.
+	if finished && server.drift.Quiet(start) {
+		r.forget(name)
+	}
+	if errors.Is(err, drift.ErrBackoff) {
+		err = nil
+	}
+	return errors.Join(append(failures, err)...)
+}
+
+// converge makes the writes, and only then judges others' policies. One worker at a time does that, for a few
+// milliseconds, so that it cannot keep the others from their walls. What is left brings the key again.
+func (r *Reconciler) converge(ctx context.Context, env *model.Environment, server *server) plan.Outcome {
+	cluster, verdicts := r.dependencies.Track(r.Store, server.name), &server.verdicts
+	defer cluster.Done()
+	view := model.View{
+		Environment: env, Cluster: cluster, Now: time.Now(), Grace: fenceGrace, Memo: &r.memo, Verdicts: verdicts,
+	}
+	verdicts.Due, verdicts.Allowance = false, 0
+	outcome := plan.Converge(ctx, view, server.name, server)
+	if !outcome.Unjudged {
+		verdicts.ByPolicy = nil
+		return outcome
+	}
+	if verdicts.Due = true; r.judging.TryLock() {
+		defer r.judging.Unlock()
+		verdicts.Allowance = plan.SyncAllowance
+	}
+	if outcome.Continue(ctx, view, server.name, server); outcome.Unjudged {
+		r.queue.AddAfter(server.name, queue.Report, judgingPause(verdicts))
+	}
+	return outcome
+}
+
+// judgingPause is longer for a sync that did not get its turn, since coming again costs two plans.
+func judgingPause(verdicts *model.Verdicts) time.Duration {
+	if verdicts.Allowance < 0 {
+		return 10 * time.Millisecond
+	}
+	return wait.Jitter(100*time.Millisecond, 2)
+}
+
+// retriable gives the failures that the queue's backoff is the answer to.
+func retriable(outcome plan.Outcome) []error {
+	var failures []error
+	for _, failure := range outcome.Failed {
+		if !status.Terminal(failure) && !errors.Is(failure.Err, drift.ErrBackoff) {
+			failures = append(failures, fmt.Errorf("%s: %w", failure.Change, failure.Err))
+		}
+	}
+	return failures
+}
+
+func (r *Reconciler) historyOf(name string) *history {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.histories[name] == nil {
+		r.histories[name] = &history{drift: drift.NewTracker()}
+	}
+	return r.histories[name]
+}
+
+func (r *Reconciler) forget(name string) {
+	r.Reporter.Forget(name)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.histories, name)
+}

@@ -1,0 +1,141 @@
+// Package status tells people how a namespace stands: through its conditions, Events and gauges.
+package status
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/cluster/writer"
+	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/labels"
+	"hedgerow.dev/hedgerow/metrics"
+	"hedgerow.dev/hedgerow/queue"
+)
+
+// Reporter is safe for concurrent use, but a namespace may be reported on only by the worker that holds its key.
+type Reporter struct {
+	*Recorder
+	// queue has the namespaces' keys. One comes again when its report has had to wait, or has a new warning.
+	queue *queue.Queue
+	delay delay
+
+	mu sync.Mutex
+	// unreported is by namespace.
+	unreported map[string]*news
+	// warnings is by the key whose write failed: a namespace, or a Kiali object. It is empty while all is well.
+	warnings map[string][]Warning
+	// recorded holds the resourceVersion of each source at which an Event of a reason was last recorded on it.
+	recorded map[model.Ref]map[model.Reason]string
+}
+
+// NewReporter returns a reporter that has said nothing yet.
+func NewReporter(w *writer.Writer, keys *queue.Queue) *Reporter {
+	return &Reporter{
+		Recorder: NewRecorder(w), queue: keys, delay: delay{queue: keys, waiting: map[string]waiter{}},
+		unreported: map[string]*news{}, warnings: map[string][]Warning{}, recorded: map[model.Ref]map[model.Reason]string{},
+	}
+}
+
+// Wrote keeps a change that was made until the namespace's next report.
+func (r *Reporter) Wrote(namespace string, change model.Change, repair bool) {
+	if r.newsOf(namespace).add(change, repair); repair {
+		r.writer.Metrics.ObserveDrift(change.Kind.String())
+	}
+}
+
+// DelayOthers makes other namespaces' reports wait a moment, because this one is being given its objects. unserved
+// means that it has had none before.
+func (r *Reporter) DelayOthers(namespace string, unserved bool) { r.delay.wrote(namespace, unserved) }
+
+// Report sets the conditions through the server, and then the gauges and the Events, unless other namespaces wait for
+// their policies. finished means that all has been said, and that hedgerow has nothing more to do with the namespace.
+func (r *Reporter) Report(ctx context.Context, outcome plan.Outcome, cfg *config.Config, server plan.Server) (
+	finished bool, err error,
+) {
+	namespace, now := outcome.Namespace, time.Now()
+	for _, warning := range r.warningsFor(namespace.Name) {
+		outcome.Problems, outcome.Involved = append(outcome.Problems, warning.Problem), true
+	}
+	news, problems := r.newsOf(namespace.Name), Problems(outcome)
+	news.due = cmp.Or(news.due, now)
+	conditions := Conditions(outcome.Plan, problems, now)
+	// While work is left, only Fenced is told, since pods may wait for it. A tenant could keep that up to hide a problem.
+	early := (outcome.Deferred || outcome.Unjudged) && len(outcome.Failed) == 0 && now.Sub(news.due) < longestDelay
+	if early {
+		conditions = keep(namespace, conditions, labels.ConditionReady, labels.ConditionWarning)
+	} else {
+		state := gauge(outcome.Plan, problems, cfg)
+		if r.writer.Metrics.SetNamespace(namespace.Name, state); outcome.Deferred && state.Ready {
+			conditions = keep(namespace, conditions, labels.ConditionReady)
+		}
+	}
+
+	changed := Differ(namespace, conditions, labels.ConditionReady, labels.ConditionWarning, labels.ConditionFenced)
+	// A failure is told at once: to come again for the report would be to try the write again too.
+	if (changed || !news.empty() && !early) && len(outcome.Failed) == 0 && r.delay.postpone(namespace.Name,
+		waiter{since: news.due, pressing: Differ(namespace, conditions, labels.ConditionFenced)}) {
+		return false, nil
+	}
+	if changed {
+		after := &corev1.Namespace{ObjectMeta: namespace.ObjectMeta, Status: corev1.NamespaceStatus{Conditions: conditions}}
+		change := model.Change{Verb: model.Report, Kind: model.Namespace, Before: namespace, After: after}
+		if _, err := server.Write(ctx, change); err != nil {
+			return false, fmt.Errorf("set the conditions: %w", err)
+		}
+	}
+	if early {
+		return false, nil
+	}
+	for _, event := range news.events(outcome.Plan, problems) {
+		r.Record(ctx, model.Namespace, namespace, event)
+	}
+	if news.clear(); !outcome.Involved {
+		r.Forget(namespace.Name)
+	}
+	return !outcome.Involved, nil
+}
+
+// Forget drops a namespace's gauges, and what has not been reported of it.
+func (r *Reporter) Forget(namespace string) {
+	r.writer.Metrics.ForgetNamespace(namespace)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.unreported, namespace)
+}
+
+func (r *Reporter) newsOf(namespace string) *news {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.unreported[namespace] == nil {
+		r.unreported[namespace] = &news{}
+	}
+	return r.unreported[namespace]
+}
+
+func gauge(p plan.Plan, problems []model.Problem, cfg *config.Config) metrics.NamespaceState {
+	state := metrics.NamespaceState{
+		Tenant: p.Intent.Tenant, Mesh: p.Namespace.Labels[labels.MemberOf],
+		Ready: !slices.ContainsFunc(problems, func(p model.Problem) bool { return !p.Warning }),
+	}
+	// One that waits to join counts too, but a mistyped name must not become a series.
+	if state.Mesh == "" && cfg != nil && cfg.Meshes[p.Intent.Mesh] != nil {
+		state.Mesh = p.Intent.Mesh
+	}
+	for _, feature := range p.Features {
+		if feature.Summary != "" {
+			state.Features = append(state.Features, string(feature.Feature))
+		}
+	}
+	for _, problem := range problems {
+		state.Problems = append(state.Problems, string(problem.Reason))
+	}
+	return state
+}

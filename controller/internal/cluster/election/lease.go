@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/util/retry"
 )
 
-// lock is the Lease while this replica stands for it once. client-go counts its deadline from when it next tries to renew, so
-// a process that was frozen would lead on; this counts from the last renewal that succeeded.
+// lock implements Lease. client-go counts its deadline from when it next tries to renew, so a process that was frozen
+// would lead on; this counts from the last renewal that succeeded.
 type lock struct {
 	*resourcelock.LeaseLock
 	ctx    context.Context //nolint:containedctx // Its lifetime is what this type is for.

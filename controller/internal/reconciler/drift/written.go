@@ -14,8 +14,8 @@ import (
 	"hedgerow.dev/hedgerow/labels"
 )
 
-// written remembers how hedgerow last left each thing that it writes in a namespace, and so tells someone else's undoing
-// from hedgerow's own changes. A thing is an owned object, or one label, annotation or condition of a shared one.
+// written remembers how hedgerow last left each thing that it writes in a namespace. A thing is an owned object, or one
+// label, annotation or condition of a shared one.
 type written struct {
 	seed maphash.Seed
 	// owned and parts map a digest of a thing's name to a digest of its content.

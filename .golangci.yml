@@ -38,7 +38,7 @@ linters:
         all:
           deny:
             - {pkg: sigs.k8s.io/controller-runtime, desc: hedgerow is built directly on client-go}
-            - {pkg: k8s.io/client-go/kubernetes/fake, desc: test against the real API server of test/internal/harness}
+            - {pkg: k8s.io/client-go/kubernetes/fake, desc: test against the real API server of test/harness}
         pure:
           files: ["**/controller/reach/**", "**/controller/internal/plan/**", "**/controller/internal/feature/**"]
           deny:

@@ -209,7 +209,7 @@ func TestEveryMetricIsDocumentedAndWellNamed(t *testing.T) {
 	cancel()
 	queue.New("q", m.Workqueue()).Run(ended, 1, nil, nil)
 
-	page, err := os.ReadFile("../docs/metrics.md")
+	page, err := os.ReadFile("../docs/reference/metrics.md")
 	if err != nil {
 		t.Fatal(err)
 	}

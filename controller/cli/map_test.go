@@ -32,7 +32,7 @@ func TestTheReadmesPictureIsCurrent(t *testing.T) {
 	}
 	got := hedgerow(t, "", "map", "-f", demoManifests, "events", "shop", "billing", "blog", "-o", "dot")
 	if diff := cmp.Diff(string(source), got.stdout); diff != "" {
-		t.Errorf("make docs/map.dot and docs/map.svg again, as docs/contributing.md says:\n%s", diff)
+		t.Errorf("make docs/map.dot and docs/map.svg again, as docs/internals/contributing.md says:\n%s", diff)
 	}
 }
 

@@ -1,4 +1,4 @@
-# The guard needs Kubernetes 1.30 or later. See docs/security.md.
+# The guard needs Kubernetes 1.30 or later. See docs/guides/security.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -112,7 +112,7 @@ rules:
     resources: [policyendpoints]
     verbs: [list]
 ---
-# A team lead also needs `use` on the team's own tenant, in a ClusterRole that names it: see docs/security.md.
+# A team lead also needs `use` on the team's own tenant, in a ClusterRole that names it: see docs/guides/security.md.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 	"hedgerow.dev/hedgerow/test/internal/proxy"
 )
 

@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"hedgerow.dev/hedgerow/labels"
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 	"hedgerow.dev/hedgerow/test/internal/proxy"
 )
 

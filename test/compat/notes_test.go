@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	notesPage = "docs/upgrade.md"
+	notesPage = "docs/operating/upgrade.md"
 	// untested ends the first cell of a row that no fixture can show. Such a row permits nothing.
 	untested = "†"
 )

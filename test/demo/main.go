@@ -11,7 +11,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // A step is one thing that the demo does and shows. It returns an error if the cluster does not bear it out.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 
 	"hedgerow.dev/hedgerow/labels"
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // stay says what to try, and keeps the cluster until ctx ends.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 func (d *demo) showEvents(ctx context.Context) error {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"hedgerow.dev/hedgerow/labels"
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const firstConfig = `version: 1

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 func TestSoundInstallation(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // patience bounds every wait. Only a failure waits it out.

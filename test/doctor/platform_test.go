@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 func daemonSet(name string) string {

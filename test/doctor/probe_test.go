@@ -11,8 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hedgerow.dev/hedgerow/test/harness"
 	"hedgerow.dev/hedgerow/test/internal/child"
-	"hedgerow.dev/hedgerow/test/internal/harness"
 )
 
 const scratch = "app.kubernetes.io/name=hedgerow-probe"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // The parts of an installation that are in its namespace, and so can be forged by whoever has one.

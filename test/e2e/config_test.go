@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 func TestConfigEditRollsOutWithoutARestart(t *testing.T) {

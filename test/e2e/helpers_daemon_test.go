@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"testing"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 func launchLeader(ctx context.Context, flags ...string) error {

@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 func TestUnknownLabelHoldsAllRemovals(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const podQuota = `tenants: {%s: {quota: {pods: %d}}}`

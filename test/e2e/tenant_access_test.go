@@ -8,7 +8,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // subject is a user, or a member of a group.

@@ -11,10 +11,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"hedgerow.dev/hedgerow/controller/reach"
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
-// TestRecipes takes each recipe that docs/recipes.md marks as run from the page, and gives it to the daemon.
+// TestRecipes takes each recipe that docs/guides/recipes.md marks as run from the page, and gives it to the daemon.
 func TestRecipes(t *testing.T) {
 	const (
 		name  = "app.kubernetes.io/name"
@@ -80,7 +80,7 @@ func TestRecipes(t *testing.T) {
 		}},
 	}
 
-	page, err := os.ReadFile(filepath.Join(cluster.Root, "docs", "recipes.md"))
+	page, err := os.ReadFile(filepath.Join(cluster.Root, "docs", "guides", "recipes.md"))
 	must(t, err)
 	recipes := regexp.MustCompile("(?m)^## (.+) \\(run\\)\n[^`]*```yaml\n([^`]+)").FindAllStringSubmatch(string(page), -1)
 	if marked := strings.Count(string(page), "(run)"); len(recipes) != marked || len(cases) != marked {

@@ -40,7 +40,7 @@ func TestEveryConfigExampleIsValid(t *testing.T) {
 			}
 		}
 	}
-	for _, name := range []string{"docs/config.md", "manifests/examples/istio/config.yaml"} {
+	for _, name := range []string{"docs/reference/config.md", "manifests/examples/istio/config.yaml"} {
 		if e.checked[name] == 0 {
 			t.Errorf("no example was found in %s", name)
 		}

@@ -83,7 +83,7 @@ func TestEveryKeyIsDocumented(t *testing.T) {
 	for _, spec := range nodes[*ast.ValueSpec](t, "labels") {
 		keys = append(keys, captures(`(?m)^([a-z.]+/[\w-]+)$`, strings.Join(literals(spec), "\n"))...)
 	}
-	wantOnPage(t, "docs/labels.md", keys, labels.OpenUntil)
+	wantOnPage(t, "docs/reference/labels.md", keys, labels.OpenUntil)
 }
 
 func TestEveryReasonIsDocumented(t *testing.T) {
@@ -94,13 +94,13 @@ func TestEveryReasonIsDocumented(t *testing.T) {
 		}
 	}
 	// Each has a row of its own, and no row is of one that has gone.
-	firstColumn := strings.Join(captures("(?m)^\\| (`[^|]+)", read(t, "docs/reasons.md")), "\n")
+	firstColumn := strings.Join(captures("(?m)^\\| (`[^|]+)", read(t, "docs/reference/reasons.md")), "\n")
 	for _, reason := range captures(codeSpan, firstColumn) {
 		if !slices.Contains(reasons, reason) {
-			t.Errorf("docs/reasons.md has a row for %s, which is no reason", reason)
+			t.Errorf("docs/reference/reasons.md has a row for %s, which is no reason", reason)
 		}
 	}
-	wantNamed(t, "docs/reasons.md", firstColumn, reasons, "Reconciled")
+	wantNamed(t, "docs/reference/reasons.md", firstColumn, reasons, "Reconciled")
 }
 
 func TestEveryMetricIsDocumented(t *testing.T) {
@@ -108,7 +108,7 @@ func TestEveryMetricIsDocumented(t *testing.T) {
 	for _, literal := range nodes[*ast.BasicLit](t, "metrics") {
 		names = append(names, captures(`^"([a-z]+(?:_[a-z0-9]+)+)"$`, literal.Value)...)
 	}
-	wantOnPage(t, "docs/metrics.md", names, "hedgerow_leader")
+	wantOnPage(t, "docs/reference/metrics.md", names, "hedgerow_leader")
 }
 
 // configKeys gives each set of keys that the config's parser takes for a map.
@@ -133,7 +133,7 @@ func configKeys(t *testing.T) (sets [][]string) {
 }
 
 func TestEveryConfigKeyIsDocumented(t *testing.T) {
-	wantOnPage(t, "docs/config.md", slices.Concat(configKeys(t)...), "containerDefaults")
+	wantOnPage(t, "docs/reference/config.md", slices.Concat(configKeys(t)...), "containerDefaults")
 }
 
 // help gives the part of a command's help that stands under a title.
@@ -150,7 +150,7 @@ func help(t *testing.T, title string, command ...string) string {
 
 // A command has a row in the table. Its flags are in that row, where the row links to, or among the common ones.
 func TestEveryCommandAndFlagIsDocumented(t *testing.T) {
-	p := readPage(t, "docs/commands.md")
+	p := readPage(t, "docs/reference/commands.md")
 	commands := captures(`(?m)^  (\S+)`, help(t, "Available Commands"))
 	if !slices.Contains(commands, "run") {
 		t.Fatalf("run is not among the commands found: %q", commands)

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"hedgerow.dev/hedgerow/labels"
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // One dnsmasq answers on both addresses, which exist only behind the node. No rule names the second.

@@ -18,7 +18,7 @@ import (
 	networkingv1apply "k8s.io/client-go/applyconfigurations/networking/v1"
 
 	"hedgerow.dev/hedgerow/controller/reach"
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // controlNamespace holds the two ends of the control probe, and nothing that is under test.

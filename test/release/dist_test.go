@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 func TestArchiveRunsTheMainJob(t *testing.T) {
@@ -32,7 +32,7 @@ func TestArchiveRunsTheMainJob(t *testing.T) {
 func TestInstallFromCloneRunsTheMainJob(t *testing.T) {
 	bin := t.TempDir()
 	t.Setenv("GOBIN", bin)
-	output(t, clone, "sh", "-ec", steps(t, "docs/install.md", "The command"))
+	output(t, clone, "sh", "-ec", steps(t, "docs/start/install.md", "The command"))
 	startDaemon(t, filepath.Join(bin, "hedgerow"), harness.Namespace)
 	wantMainJob(t)
 }

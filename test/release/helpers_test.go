@@ -14,8 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/reach"
+	"hedgerow.dev/hedgerow/test/harness"
 	"hedgerow.dev/hedgerow/test/internal/child"
-	"hedgerow.dev/hedgerow/test/internal/harness"
 )
 
 const hostPlatform = runtime.GOOS + "/" + runtime.GOARCH

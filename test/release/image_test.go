@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // exampleRegistry is the one word of the documented steps that a user has to change.

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"hedgerow.dev/hedgerow/test/harness"
 	"hedgerow.dev/hedgerow/test/internal/child"
-	"hedgerow.dev/hedgerow/test/internal/harness"
 	"hedgerow.dev/hedgerow/test/internal/tools"
 )
 

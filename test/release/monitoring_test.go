@@ -18,7 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // ruleFile is a PrometheusRule's spec, which is also the format that Prometheus reads.
@@ -60,15 +60,15 @@ func TestAlertsFireAndClear(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(dir, "alerts.yaml"), []byte(cases), 0o600))
 	output(t, dir, tool(t, "promtool"), "test", "rules", "alerts.yaml")
 
-	runbook := readFile(t, clone, "docs/monitoring.md")
+	runbook := readFile(t, clone, "docs/operating/monitoring.md")
 	for name, alert := range alerts {
 		fires, clears := "alertname: "+name+"\n        exp_alerts:\n", "alertname: "+name+"}"
 		if _, after, _ := strings.Cut(cases, fires); !strings.Contains(after, clears) {
 			t.Errorf("testdata/alerts.yaml does not see %s fire and then clear", name)
 		}
-		if alert.Annotations["runbook"] != "docs/monitoring.md#"+strings.ToLower(name) ||
+		if alert.Annotations["runbook"] != "docs/operating/monitoring.md#"+strings.ToLower(name) ||
 			!strings.Contains(runbook, "\n### "+name+"\n") {
-			t.Errorf("%s does not link to an entry of its own in docs/monitoring.md", name)
+			t.Errorf("%s does not link to an entry of its own in docs/operating/monitoring.md", name)
 		}
 	}
 }
@@ -95,14 +95,14 @@ func TestEveryFailureAlertsAndNoWarningDoes(t *testing.T) {
 
 func documentedReasons(t *testing.T, condition string) []string {
 	t.Helper()
-	_, section, _ := strings.Cut(readFile(t, clone, "docs/reasons.md"), "## `hedgerow.dev/"+condition+"`\n")
+	_, section, _ := strings.Cut(readFile(t, clone, "docs/reference/reasons.md"), "## `hedgerow.dev/"+condition+"`\n")
 	section, _, _ = strings.Cut(section, "\n## ")
 	var reasons []string
 	for _, cell := range regexp.MustCompile("(?m)^\\| `[^|]*").FindAllString(section, -1) {
 		reasons = append(reasons, regexp.MustCompile(`\w+`).FindAllString(cell, -1)...)
 	}
 	if len(reasons) == 0 {
-		t.Fatalf("docs/reasons.md lists no reason of %s", condition)
+		t.Fatalf("docs/reference/reasons.md lists no reason of %s", condition)
 	}
 	return reasons
 }

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/inspect"
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const ownConfig = `# The "café" team wrote this.
@@ -96,7 +96,7 @@ func TestInstallingAgainKeepsTheConfig(t *testing.T) {
 		{"apply, own manager", serverSide + `; kubectl apply --server-side --field-manager=me -f "$OWN"`, serverSide, false},
 		{"first release", first + edit, install, true},
 		{"first release, server-side", first + " --server-side" + edit, serverSide, false},
-		{"first release, prepared", first + edit, steps(t, "docs/install.md", "Install again") + install, false},
+		{"first release, prepared", first + edit, steps(t, "docs/start/install.md", "Install again") + install, false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			must(t, cluster.Client.CoreV1().ConfigMaps(harness.Namespace).Delete(t.Context(), "hedgerow-config",
@@ -106,7 +106,7 @@ func TestInstallingAgainKeepsTheConfig(t *testing.T) {
 			shell(t, c.again)
 			if c.losesKey {
 				waitConfig(t, binary, inspect.ConfigRejected)
-				shell(t, steps(t, "docs/install.md", "Restore the config"))
+				shell(t, steps(t, "docs/start/install.md", "Restore the config"))
 			}
 			waitConfig(t, binary, inspect.ConfigAccepted)
 			for _, configMap := range []string{"hedgerow-config", "hedgerow-state"} {

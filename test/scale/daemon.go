@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const (

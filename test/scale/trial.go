@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"hedgerow.dev/hedgerow/test/internal/harness"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // trial is one part of the hostile case, on a control plane of its own.

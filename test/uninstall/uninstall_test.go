@@ -13,8 +13,8 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
+	"hedgerow.dev/hedgerow/test/harness"
 	"hedgerow.dev/hedgerow/test/internal/child"
-	"hedgerow.dev/hedgerow/test/internal/harness"
 )
 
 // peoplesOwn is what has the installation's label and stays.

@@ -176,7 +176,7 @@ func TestBuiltinIsAllDefaults(t *testing.T) {
 }
 
 func TestDocumentedExamplesAreValid(t *testing.T) {
-	page := readFile(t, "../../../docs/config.md")
+	page := readFile(t, "../../../docs/reference/config.md")
 	blocks := regexp.MustCompile("(?s)```yaml\n(version: 1.*?)```").FindAllStringSubmatch(page, -1)
 	if len(blocks) == 0 {
 		t.Fatal("found no example")
@@ -189,7 +189,7 @@ func TestDocumentedExamplesAreValid(t *testing.T) {
 }
 
 func TestPresetsAreAsDocumented(t *testing.T) {
-	page := readFile(t, "../../../docs/config.md")
+	page := readFile(t, "../../../docs/reference/config.md")
 	list := func(all ports) string {
 		var texts []string
 		for _, p := range all {

@@ -59,7 +59,7 @@ spec:
               port: http
             periodSeconds: 5
             timeoutSeconds: 5
-          # From docs/performance.md. No CPU limit: throttling could delay a Lease renewal.
+          # From docs/internals/performance.md. No CPU limit: throttling could delay a Lease renewal.
           resources:
             requests:
               cpu: 100m

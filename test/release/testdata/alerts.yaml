@@ -21,7 +21,7 @@ tests:
           - exp_labels: {severity: critical, namespace: ops}
             exp_annotations:
               summary: No hedgerow replica in ops leads, so new namespaces may get no policies.
-              runbook: docs/monitoring.md#hedgerownoleader
+              runbook: docs/operating/monitoring.md#hedgerownoleader
       - {eval_time: 15m, alertname: HedgerowNoLeader}
 
   - name: every replica is down
@@ -39,7 +39,7 @@ tests:
           - exp_labels: {severity: critical, namespace: ops}
             exp_annotations:
               summary: No hedgerow replica in ops leads, so new namespaces may get no policies.
-              runbook: docs/monitoring.md#hedgerownoleader
+              runbook: docs/operating/monitoring.md#hedgerownoleader
       - {eval_time: 10m, alertname: HedgerowNoLeader}
 
   - name: a standby is not ready, and later the leader
@@ -62,7 +62,7 @@ tests:
           - exp_labels: {severity: critical, namespace: ops}
             exp_annotations:
               summary: The hedgerow leader in ops cannot serve, so new namespaces may get no policies.
-              runbook: docs/monitoring.md#hedgerowleadernotready
+              runbook: docs/operating/monitoring.md#hedgerowleadernotready
       - {eval_time: 20m, alertname: HedgerowLeaderNotReady}
 
   - name: nothing is scraped
@@ -80,7 +80,7 @@ tests:
           - exp_labels: {severity: critical, job: hedgerow}
             exp_annotations:
               summary: Prometheus finds no hedgerow replica, so new namespaces may get no policies.
-              runbook: docs/monitoring.md#hedgerownoleader
+              runbook: docs/operating/monitoring.md#hedgerownoleader
       - {eval_time: 10m, alertname: HedgerowNoLeader}
 
   - name: the config is rejected
@@ -96,7 +96,7 @@ tests:
           - exp_labels: {severity: warning, namespace: ops}
             exp_annotations:
               summary: ConfigMap ops/hedgerow-config was rejected, and its edits have no effect.
-              runbook: docs/monitoring.md#hedgerowconfigrejected
+              runbook: docs/operating/monitoring.md#hedgerowconfigrejected
       - {eval_time: 15m, alertname: HedgerowConfigRejected}
 
   - name: a failure outlasts a change of leader; a warning, a pause and a tolerated policy are none
@@ -130,7 +130,7 @@ tests:
           - exp_labels: {severity: warning, namespace: ops, target_namespace: shop, tenant: acme, reason: UnknownMesh}
             exp_annotations:
               summary: Namespace shop has reported UnknownMesh for 15 minutes.
-              runbook: docs/monitoring.md#hedgerownamespacenotready
+              runbook: docs/operating/monitoring.md#hedgerownamespacenotready
       - {eval_time: 23m, alertname: HedgerowNamespaceNotReady}
 
   - name: a fence is widened, and then that is tolerated
@@ -150,7 +150,7 @@ tests:
           - exp_labels: {severity: warning, namespace: ops, target_namespace: shop, tenant: acme, reason: FenceWidened}
             exp_annotations:
               summary: Namespace shop has reported FenceWidened for 15 minutes.
-              runbook: docs/monitoring.md#hedgerownamespacenotready
+              runbook: docs/operating/monitoring.md#hedgerownamespacenotready
       - {eval_time: 23m, alertname: HedgerowNamespaceNotReady}
 
   - name: a pause outlasts a change of leader
@@ -172,7 +172,7 @@ tests:
           - exp_labels: {severity: warning, namespace: ops, target_namespace: shop, tenant: acme}
             exp_annotations:
               summary: Namespace shop has been paused for 12 hours.
-              runbook: docs/monitoring.md#hedgerownamespacepaused
+              runbook: docs/operating/monitoring.md#hedgerownamespacepaused
       - {eval_time: 12h5m, alertname: HedgerowNamespacePaused}
 
   - name: break-glass is left open
@@ -190,7 +190,7 @@ tests:
           - exp_labels: {severity: warning, namespace: ops, target_namespace: shop, tenant: acme}
             exp_annotations:
               summary: Namespace shop has been open to all traffic for 2 hours.
-              runbook: docs/monitoring.md#hedgerownamespaceleftopen
+              runbook: docs/operating/monitoring.md#hedgerownamespaceleftopen
       - {eval_time: 2h5m, alertname: HedgerowNamespaceLeftOpen}
 
   - name: writes keep failing; one burst and conflicts do not count
@@ -216,7 +216,7 @@ tests:
           - exp_labels: {severity: warning, namespace: ops, kind: RoleBinding, verb: create}
             exp_annotations:
               summary: hedgerow keeps failing to create RoleBinding objects.
-              runbook: docs/monitoring.md#hedgerowwritesfailing
+              runbook: docs/operating/monitoring.md#hedgerowwritesfailing
       - {eval_time: 32m, alertname: HedgerowWritesFailing}
 
   - name: another controller fights back
@@ -234,7 +234,7 @@ tests:
           - exp_labels: {severity: warning, namespace: ops, target_namespace: shop, tenant: acme}
             exp_annotations:
               summary: Something keeps undoing hedgerow's objects in namespace shop.
-              runbook: docs/monitoring.md#hedgerowdriftloop
+              runbook: docs/operating/monitoring.md#hedgerowdriftloop
       - {eval_time: 13m, alertname: HedgerowDriftLoop}
 
   - name: the leader's queue is stuck; a standby's and another controller's do not count
@@ -258,5 +258,5 @@ tests:
           - exp_labels: {severity: warning, namespace: ops, name: namespaces}
             exp_annotations:
               summary: hedgerow's namespaces queue has not been empty for 15 minutes.
-              runbook: docs/monitoring.md#hedgerowqueuenotdraining
+              runbook: docs/operating/monitoring.md#hedgerowqueuenotdraining
       - {eval_time: 20m, alertname: HedgerowQueueNotDraining}

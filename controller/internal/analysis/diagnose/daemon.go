@@ -39,7 +39,7 @@ func (d *doctor) checkDaemon(ctx context.Context) ([]Finding, error) {
 }
 
 func (d *doctor) checkLeader(ctx context.Context, leader string) ([]Finding, error) {
-	const keepOne = "keep one installation: see docs/install.md#a-second-installation"
+	const keepOne = "keep one installation: see docs/start/install.md#a-second-installation"
 	others, err := d.lease.Others(ctx)
 	if others.Serving != "" {
 		return []Finding{found(Fault, "%s: %s", model.OtherInstallation, others.Why()).next(keepOne)}, nil

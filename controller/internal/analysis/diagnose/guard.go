@@ -77,5 +77,5 @@ func (d *doctor) checkExcludedNames(policies []admissionv1.ValidatingAdmissionPo
 	}
 	return []Finding{found(Warning, "%s does not refuse the excluded names %s, so whoever may create a namespace can "+
 		"make one without walls", name, some(sets.List(missing))).
-		next("copy cluster.exclude into that policy: see docs/security.md#excluded-names")}, nil
+		next("copy cluster.exclude into that policy: see docs/guides/security.md#excluded-names")}, nil
 }

@@ -32,7 +32,7 @@ func (s State) Consider(given *corev1.ConfigMap, pristine func() bool) State {
 		// The texts may differ: the first release shipped a config that sets nothing.
 		if !reflect.DeepEqual(s.Config, config.Builtin()) {
 			s.Error = fmt.Sprintf("ConfigMap %s has no key %s, which applying the manifests may have removed; copy that "+
-				"key back from ConfigMap %s, as docs/install.md shows", model.ConfigName, config.ConfigMapKey, model.StateName)
+				"key back from ConfigMap %s, as docs/start/install.md shows", model.ConfigName, config.ConfigMapKey, model.StateName)
 		}
 		return s
 	}

@@ -1,4 +1,4 @@
-# Needs the Prometheus operator's CRDs. docs/monitoring.md has the runbook.
+# Needs the Prometheus operator's CRDs. docs/operating/monitoring.md has the runbook.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: hedgerow-system

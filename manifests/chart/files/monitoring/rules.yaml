@@ -19,7 +19,7 @@ spec:
             summary: >-
               {{ with $labels.namespace }}No hedgerow replica in {{ . }} leads{{ else }}Prometheus finds no hedgerow
               replica{{ end }}, so new namespaces may get no policies.
-            runbook: docs/monitoring.md#hedgerownoleader
+            runbook: docs/operating/monitoring.md#hedgerownoleader
 
         - alert: HedgerowLeaderNotReady
           expr: |
@@ -31,7 +31,7 @@ spec:
             severity: critical
           annotations:
             summary: The hedgerow leader in {{ $labels.namespace }} cannot serve, so new namespaces may get no policies.
-            runbook: docs/monitoring.md#hedgerowleadernotready
+            runbook: docs/operating/monitoring.md#hedgerowleadernotready
 
         - alert: HedgerowConfigRejected
           expr: max by (namespace) (hedgerow_config_valid{job="hedgerow"}) == 0
@@ -40,7 +40,7 @@ spec:
             severity: warning
           annotations:
             summary: ConfigMap {{ $labels.namespace }}/hedgerow-config was rejected, and its edits have no effect.
-            runbook: docs/monitoring.md#hedgerowconfigrejected
+            runbook: docs/operating/monitoring.md#hedgerowconfigrejected
 
         # Left out are the reasons with an alert of their own, and mere warnings. A tolerated policy is FenceWidened
         # for good, so that reason counts only while some namespace with a fence is not Ready.
@@ -65,7 +65,7 @@ spec:
             severity: warning
           annotations:
             summary: Namespace {{ $labels.target_namespace }} has reported {{ $labels.reason }} for 15 minutes.
-            runbook: docs/monitoring.md#hedgerownamespacenotready
+            runbook: docs/operating/monitoring.md#hedgerownamespacenotready
 
         - alert: HedgerowNamespacePaused
           expr: |
@@ -77,7 +77,7 @@ spec:
             severity: warning
           annotations:
             summary: Namespace {{ $labels.target_namespace }} has been paused for 12 hours.
-            runbook: docs/monitoring.md#hedgerownamespacepaused
+            runbook: docs/operating/monitoring.md#hedgerownamespacepaused
 
         - alert: HedgerowNamespaceLeftOpen
           expr: |
@@ -89,7 +89,7 @@ spec:
             severity: warning
           annotations:
             summary: Namespace {{ $labels.target_namespace }} has been open to all traffic for 2 hours.
-            runbook: docs/monitoring.md#hedgerownamespaceleftopen
+            runbook: docs/operating/monitoring.md#hedgerownamespaceleftopen
 
         # The wait is longer than the window, so that one burst of errors does not fire.
         - alert: HedgerowWritesFailing
@@ -99,7 +99,7 @@ spec:
             severity: warning
           annotations:
             summary: hedgerow keeps failing to {{ $labels.verb }} {{ $labels.kind }} objects.
-            runbook: docs/monitoring.md#hedgerowwritesfailing
+            runbook: docs/operating/monitoring.md#hedgerowwritesfailing
 
         - alert: HedgerowDriftLoop
           expr: |
@@ -111,7 +111,7 @@ spec:
             severity: warning
           annotations:
             summary: Something keeps undoing hedgerow's objects in namespace {{ $labels.target_namespace }}.
-            runbook: docs/monitoring.md#hedgerowdriftloop
+            runbook: docs/operating/monitoring.md#hedgerowdriftloop
 
         - alert: HedgerowQueueNotDraining
           expr: |
@@ -123,4 +123,4 @@ spec:
             severity: warning
           annotations:
             summary: hedgerow's {{ $labels.name }} queue has not been empty for 15 minutes.
-            runbook: docs/monitoring.md#hedgerowqueuenotdraining
+            runbook: docs/operating/monitoring.md#hedgerowqueuenotdraining

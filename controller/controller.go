@@ -93,7 +93,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if d.observer, err = election.NewObserver(config, d.Namespace); err != nil {
 		return err
 	}
-	lead := election.Unopposed
+	lead := election.RunWithoutLease
 	if d.LeaderElect {
 		elector, err := election.New(config, d.Namespace, d.Log)
 		if err != nil {

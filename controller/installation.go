@@ -49,7 +49,7 @@ func (d *daemon) awaitTurn(ctx context.Context, lease election.Lease) bool {
 			return true, nil
 		case others.Serving != known.Serving:
 			known = others
-			d.standBack(ctx, lease, others.Why())
+			d.standBack(ctx, lease, others.Message())
 		}
 		return false, nil
 	})

@@ -48,7 +48,7 @@ func (c *Cluster) readConfigs(objects *snapshot.Snapshot) (configs, error) {
 	if err != nil {
 		return configs{}, fmt.Errorf("%w\nuse the release of hedgerow that the daemon in %s runs", err, c.home)
 	}
-	return configs{given: given, saved: saved, next: saved.Consider(given, objects.Pristine)}, nil
+	return configs{given: given, saved: saved, next: saved.WithConfigMap(given, objects.Pristine)}, nil
 }
 
 func savedState(objects *snapshot.Snapshot, home string) (state.State, error) {

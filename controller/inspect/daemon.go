@@ -44,7 +44,7 @@ func (c *Cluster) daemonStatus(ctx context.Context) (DaemonStatus, error) {
 			return status, explainedError{err}
 		}
 		if others.Serving != "" {
-			status.Problem = &Problem{Reason: string(model.OtherInstallation), Message: others.Why()}
+			status.Problem = &Problem{Reason: string(model.OtherInstallation), Message: others.Message()}
 		}
 	}
 	return status, nil

@@ -20,7 +20,7 @@ func TestPlanNotesARejectedConfigMap(t *testing.T) {
 		return &corev1.ConfigMap{Data: map[string]string{config.ConfigMapKey: text}}
 	}
 	pristine := func() bool { return false }
-	accepted := state.State{}.Consider(holding(valid), pristine)
+	accepted := state.State{}.WithConfigMap(holding(valid), pristine)
 	const rejected, next = "ConfigMap home/hedgerow-config is rejected, and ", "; hedgerow status says why"
 	inForce := []string{rejected + "this plan uses the config in force, revision " + state.Revision(valid) + next}
 
@@ -39,7 +39,7 @@ func TestPlanNotesARejectedConfigMap(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			present := &world{Inventory: inventory.Inventory{Objects: snapshot.New()}}
 			present.Objects.Put(model.Namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "home"}})
-			present.adopt("home", c.saved.Consider(c.given, pristine))
+			present.adopt("home", c.saved.WithConfigMap(c.given, pristine))
 			plan, err := new(Source).planFrom(t.Context(), present, supposition{config: c.tried}, nil)
 			if err != nil {
 				t.Fatal(err)

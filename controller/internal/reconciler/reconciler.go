@@ -41,7 +41,7 @@ func (s *Shared) Serve(
 		func(_ context.Context, key string) error { return sync(writes, key) },
 		func(key string, err error) {
 			log := s.Log.WithField(field, key)
-			if kube.Stale(err) || errors.Is(err, election.ErrDeposed) || errors.Is(err, context.Canceled) {
+			if kube.Stale(err) || errors.Is(err, election.ErrLeaseLost) || errors.Is(err, context.Canceled) {
 				log.WithError(err).Debug("will plan again")
 				return
 			}

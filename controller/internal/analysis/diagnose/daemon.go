@@ -42,7 +42,7 @@ func (d *doctor) checkLeader(ctx context.Context, leader string) ([]Finding, err
 	const keepOne = "keep one installation: see docs/start/install.md#a-second-installation"
 	others, err := d.lease.Others(ctx)
 	if others.Serving != "" {
-		return []Finding{found(Fault, "%s: %s", model.OtherInstallation, others.Why()).next(keepOne)}, nil
+		return []Finding{found(Fault, "%s: %s", model.OtherInstallation, others.Message()).next(keepOne)}, nil
 	}
 	findings := []Finding{found(OK, "%s leads", leader)}
 	if len(others.Waiting) > 0 {

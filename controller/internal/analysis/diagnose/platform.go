@@ -38,7 +38,7 @@ func (d *doctor) readFacts(ctx context.Context) (*facts, error) {
 	if f.saved, err = state.Decode(stored); err != nil {
 		return nil, err
 	}
-	f.State, _ = f.saved.Consider(given, objects.Pristine).Observe(objects, nil, time.Now())
+	f.State, _ = f.saved.WithConfigMap(given, objects.Pristine).Observe(objects, nil, time.Now())
 	f.Config = cmp.Or(f.Config, config.Builtin())
 	f.env = f.Environment(d.Namespace)
 	return f, nil

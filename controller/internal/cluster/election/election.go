@@ -34,22 +34,22 @@ const (
 	callTimeout = 3 * time.Second
 )
 
-// ErrDeposed means that the Lease may be another replica's by now.
-var ErrDeposed = errors.New("this replica no longer holds the Lease")
+// ErrLeaseLost means that the Lease may be another replica's by now.
+var ErrLeaseLost = errors.New("this replica no longer holds the Lease")
 
 // Lease is the right to write, from winning an election until losing it.
 type Lease interface {
 	// Context returns the context for writes. It outlives a request to stop, and ends when the Lease is lost.
 	Context() context.Context
-	// Check returns ErrDeposed if the Lease has run out. A process that was frozen learns it here first.
+	// Check returns ErrLeaseLost if the Lease has run out. A process that was frozen learns it here first.
 	Check() error
 }
 
 // Lead works until ctx ends, and returns when its last write is done.
 type Lead func(ctx context.Context, lease Lease)
 
-// Unopposed leads without a Lease.
-func Unopposed(ctx context.Context, lead Lead) error {
+// RunWithoutLease leads without a Lease.
+func RunWithoutLease(ctx context.Context, lead Lead) error {
 	lead(ctx, forever{})
 	return nil
 }

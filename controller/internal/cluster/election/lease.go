@@ -37,7 +37,7 @@ func (l *lock) Check() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.ctx.Err() != nil || !time.Now().Before(l.deadline) {
-		return ErrDeposed
+		return ErrLeaseLost
 	}
 	return nil
 }

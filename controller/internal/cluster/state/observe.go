@@ -19,8 +19,8 @@ type Cluster interface {
 	Lookup(ref model.Ref) (model.Object, error)
 }
 
-// MadeFrom reports whether a kind's objects go into the state, so that plans see them only through the environment.
-func MadeFrom(kind model.Kind) bool {
+// DependsOn reports whether a kind's objects go into the state, so that plans see them only through the environment.
+func DependsOn(kind model.Kind) bool {
 	return kind == model.Config || kind == model.State || slices.Contains(addresses.Kinds(), kind)
 }
 

@@ -29,8 +29,8 @@ func inUse() bool    { return false }
 
 func TestConsider(t *testing.T) {
 	var none state.State
-	accepted, builtin := none.Consider(holding(first), inUse), none.Consider(nil, pristine)
-	refused := accepted.Consider(holding("version: 2"), inUse)
+	accepted, builtin := none.WithConfigMap(holding(first), inUse), none.WithConfigMap(nil, pristine)
+	refused := accepted.WithConfigMap(holding("version: 2"), inUse)
 	shipped := &corev1.ConfigMap{Data: map[string]string{"README": "a note"}}
 	misspelt := &corev1.ConfigMap{Data: map[string]string{"README": "a note", "config.yml": first}}
 	const blank = "# Nothing is set.\nversion: 1\n"
@@ -57,7 +57,7 @@ func TestConsider(t *testing.T) {
 		{"as shipped, in a new cluster", none, shipped, pristine, config.BuiltinText, ""},
 		{"as shipped, beside owned objects", none, shipped, inUse, "", "put the config there"},
 		{"as shipped, over a config", accepted, shipped, pristine, first, "back from ConfigMap hedgerow-state"},
-		{"as shipped, over one that sets nothing", none.Consider(holding(blank), inUse), shipped, inUse, blank, ""},
+		{"as shipped, over one that sets nothing", none.WithConfigMap(holding(blank), inUse), shipped, inUse, blank, ""},
 		{"a misspelt key beside the note", builtin, misspelt, inUse, config.BuiltinText, "has no key config.yaml"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -66,7 +66,7 @@ func TestConsider(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got := before.Consider(c.given, c.pristine)
+			got := before.WithConfigMap(c.given, c.pristine)
 			if got.Text != c.text || (got.Config == nil) != (c.text == "") {
 				t.Fatalf("in force: %q, parsed: %t; want %q", got.Text, got.Config != nil, c.text)
 			}
@@ -81,8 +81,8 @@ func TestConsider(t *testing.T) {
 }
 
 func TestUnchangedConfigIsNotParsedAgain(t *testing.T) {
-	before := state.State{}.Consider(holding(first), inUse)
-	if after := before.Consider(holding(first), inUse); after.Config != before.Config {
+	before := state.State{}.WithConfigMap(holding(first), inUse)
+	if after := before.WithConfigMap(holding(first), inUse); after.Config != before.Config {
 		t.Error("the config was replaced")
 	}
 }
@@ -93,7 +93,7 @@ func TestLargestStateFitsInAConfigMap(t *testing.T) {
 		fmt.Fprintf(&bad, "%s%d: 1\n", strings.Repeat("é", 100), i)
 	}
 	largest := first + "#" + strings.Repeat("x", 900<<10-len(first)-1)
-	s := state.State{}.Consider(holding(largest), inUse).Consider(holding(bad.String()), inUse)
+	s := state.State{}.WithConfigMap(holding(largest), inUse).WithConfigMap(holding(bad.String()), inUse)
 	if s.Text != largest || s.Error == "" || !utf8.ValidString(s.Error) {
 		t.Fatalf("%d bytes are in force, with the error %.200q", len(s.Text), s.Error)
 	}

@@ -67,7 +67,7 @@ func (r *Reconciler) Enqueue(event store.Event) {
 	bears := func(sign model.Ref) bool {
 		return sign == ref || ref.Kind == model.Namespace && sign.Namespace == ref.Name
 	}
-	if (state.MadeFrom(event.Kind) && !event.OwnWrite || slices.ContainsFunc(r.signs, bears)) && event.Matters() {
+	if (state.DependsOn(event.Kind) && !event.OwnWrite || slices.ContainsFunc(r.signs, bears)) && event.Matters() {
 		r.queue.Add(model.ConfigName, queue.Urgent)
 	}
 }
@@ -97,7 +97,7 @@ func (r *Reconciler) sync(ctx context.Context, key string) error {
 	if err != nil {
 		return err
 	}
-	next, expiry := r.state.Consider(given, r.pristine).Observe(r.Store, r.Resolvers, time.Now())
+	next, expiry := r.state.WithConfigMap(given, r.pristine).Observe(r.Store, r.Resolvers, time.Now())
 	if !expiry.IsZero() {
 		r.queue.AddAfter(key, queue.Bulk, time.Until(expiry))
 	}

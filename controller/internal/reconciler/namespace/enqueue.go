@@ -41,7 +41,7 @@ func (r *Reconciler) Enqueue(event store.Event) {
 
 // concernsItsNamespace is false for the objects that the plan of their own namespace never reads.
 func concernsItsNamespace(event store.Event) bool {
-	if event.Kind == model.Kiali || event.Kind.Info().Watch == model.WhenNamed || state.MadeFrom(event.Kind) {
+	if event.Kind == model.Kiali || event.Kind.Info().Watch == model.WhenNamed || state.DependsOn(event.Kind) {
 		return false
 	}
 	if event.Kind.Info().Ownership != model.ByName || event.Kind == model.NetworkPolicy {

@@ -13,10 +13,10 @@ import (
 // maxError leaves room for the largest config within a ConfigMap's 1 MiB.
 const maxError = 16 << 10
 
-// Consider returns the state after looking at the config's ConfigMap, which is nil if it does not exist. Whatever is
-// wrong with it, the last accepted config stays. pristine reports whether the cluster has no owned object: only there
-// can the built-in config stand in for a missing or unset one without undoing something.
-func (s State) Consider(given *corev1.ConfigMap, pristine func() bool) State {
+// WithConfigMap returns the state after reading the config's ConfigMap, which is nil if it does not exist. If that is
+// invalid, the last accepted config stays in force. pristine reports whether the cluster has no owned object: only then
+// can the built-in config replace a missing or unset one without undoing something.
+func (s State) WithConfigMap(given *corev1.ConfigMap, pristine func() bool) State {
 	s.Error = ""
 	if s.Config == nil && (given == nil || config.Unset(given.Data)) && pristine() {
 		s.Text, s.Config = config.BuiltinText, config.Builtin()

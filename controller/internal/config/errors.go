@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 )
 
 // maxErrors keeps a report small enough to be stored in a ConfigMap and read by a person.
@@ -68,12 +70,5 @@ func (r *report) result(c *Config) (*Config, error) {
 	return nil, r.errors
 }
 
-// quote makes a user's text safe and short enough for a message.
-func quote(text string) string { return strconv.Quote(clip(text, 80)) }
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "..."
-}
+// quoted makes a user's text safe and short enough for a message.
+func quoted(text string) string { return strconv.Quote(quote.Clip(text, 80)) }

@@ -6,14 +6,16 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 )
 
 func refusal(t *testing.T, text string) Errors {
 	t.Helper()
-	c, err := parseAll(text)
+	c, err := Parse([]byte(text))
 	var errs Errors
 	if !errors.As(err, &errs) || c != nil {
-		t.Fatalf("accepted, or refused with another type (%v):\n%s", err, clip(text, 2000))
+		t.Fatalf("accepted, or refused with another type (%v):\n%s", err, quote.Clip(text, 2000))
 	}
 	return errs
 }
@@ -32,9 +34,9 @@ func TestBrokenFiles(t *testing.T) {
 		text string
 		want Error
 	}{
-		"empty":           {"", Error{1, "", `lacks "version"`}},
-		"only comments":   {"# none\n---\n", Error{1, "", `lacks "version"`}},
-		"no version":      {"tenants: {}", Error{1, "", `lacks "version"`}},
+		"empty":           {"", Error{1, "", `is missing "version"`}},
+		"only comments":   {"# none\n---\n", Error{1, "", `is missing "version"`}},
+		"no version":      {"tenants: {}", Error{1, "", `is missing "version"`}},
 		"another version": {"\nversion: 2", Error{2, "version", "write 1"}},
 		"cut off version": {"version:", Error{1, "version", "has no value"}},
 		"a list":          {"- version: 1", Error{1, "", "is a list"}},
@@ -153,7 +155,7 @@ func TestTenantMistakes(t *testing.T) {
 		{`a: {namespaces: [x]}, b: {namespaces: [x]}`, ".b.namespaces[0]", `also listed by tenant "a"`},
 		{`a: {namespaces: [kube-system]}`, ".a.namespaces[0]", "excluded"},
 		{`a: {namespaces: [Dev]}`, ".a.namespaces[0]", "not a valid namespace name"},
-		{`a: {access: [{groups: g}]}`, ".a.access[0]", `lacks "clusterRole"`},
+		{`a: {access: [{groups: g}]}`, ".a.access[0]", `is missing "clusterRole"`},
 		{`a: {access: [{clusterRole: edit, users: []}]}`, ".a.access[0]", "nobody"},
 		{`a: {access: [{clusterRole: edit, group: g}]}`, ".a.access[0].group", `did you mean "groups"`},
 		{`a: {access: [{clusterRole: a/b, users: u}]}`, ".a.access[0].clusterRole", "not a valid ClusterRole"},
@@ -221,7 +223,7 @@ func TestSelectorMistakes(t *testing.T) {
 
 func TestMeshMistakes(t *testing.T) {
 	checkMistakes(t, "meshes: {m: {%s}}", "meshes.m", []mistake{
-		{`mode: sidecar`, "", `lacks "namespace"`},
+		{`mode: sidecar`, "", `is missing "namespace"`},
 		{`namespace: a, mode: ambiant`, ".mode", `did you mean "ambient"`},
 		{`namespace: a, networkMode: flat`, ".networkMode", "one of auto, policy, multitenant, none"},
 		{`namespace: a, memberTraffic: none`, ".memberTraffic", "one of all, tenant"},
@@ -238,7 +240,7 @@ func TestMeshMistakes(t *testing.T) {
 func TestMessagingMistakes(t *testing.T) {
 	const kafka = "{name: k, preset: kafka, podSelector: app=k}"
 	checkMistakes(t, "messaging: {s: {%s}}", "messaging.s", []mistake{
-		{`restart: true`, "", `lacks "brokers"`},
+		{`restart: true`, "", `is missing "brokers"`},
 		{`brokers: []`, ".brokers", "is empty"},
 		{`untrusted: a=b, brokers: ` + kafka, ".untrusted", "label key"},
 		{`untrusted: app, brokers: ` + kafka, ".brokers.podSelector", "untrusted key"},
@@ -248,8 +250,8 @@ func TestMessagingMistakes(t *testing.T) {
 		{`brokers: [` + strings.Repeat("{},", maxBrokers+1) + `]`, ".brokers", "at most 32"},
 	})
 	checkMistakes(t, "messaging: {s: {brokers: [{name: k, %s}]}}", "messaging.s.brokers[0]", []mistake{
-		{`preset: kafka`, "", `lacks "podSelector"`},
-		{`podSelector: a`, "", `lacks "clientPorts"`},
+		{`preset: kafka`, "", `is missing "podSelector"`},
+		{`podSelector: a`, "", `is missing "clientPorts"`},
 		{`podSelector: a, preset: kafak`, ".preset", `did you mean "kafka"`},
 		{`preset: kafka, podSelector: "a=b,c=d"`, ".podSelector", "exactly one label"},
 		{`preset: kafka, podSelector: a!=b`, ".podSelector", "exactly one label"},

@@ -2,9 +2,11 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
+	"go.yaml.in/yaml/v3"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	k8slabels "k8s.io/apimachinery/pkg/labels"
 
@@ -30,7 +32,7 @@ func FuzzParse(f *testing.F) {
 				t.Errorf("malformed error %#v", e)
 			}
 		}
-		if c, err := parseAll(string(text)); err == nil {
+		if c, err := Parse(text); err == nil {
 			checkRoundTrip(t, c)
 		}
 	})
@@ -41,7 +43,7 @@ func FuzzSelector(f *testing.F) {
 		f.Add(seed, "a", "b")
 	}
 	f.Fuzz(func(t *testing.T, text, key, val string) {
-		sel := value{report: &report{}, node: textNode(text)}.selector()
+		sel := value{report: &report{}, node: &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}}.selector()
 		if sel == nil {
 			return
 		}
@@ -53,7 +55,11 @@ func FuzzSelector(f *testing.F) {
 		if set := (k8slabels.Set{key: val}); err != nil || kubectl.Matches(set) != selector.Matches(*sel, set) {
 			t.Errorf("kubectl reads %q differently for %v (%v)", text, set, err)
 		}
-		again := value{report: &report{}, node: printSelector(sel)}.selector()
+		var printed yaml.Node
+		if err := printed.Encode(printSelector(sel)); err != nil {
+			t.Fatal(err)
+		}
+		again := value{report: &report{}, node: &printed}.selector()
 		if d := diff(sel, again); d != "" {
 			t.Errorf("%q does not survive printing:\n%s", text, d)
 		}
@@ -74,7 +80,7 @@ func FuzzPort(f *testing.F) {
 			port.EndPort != nil && (first < 1 || *port.EndPort <= first || *port.EndPort > 65535) {
 			t.Errorf("the API server would refuse %v", port)
 		}
-		if again, err := parsePort(printPort(port).Value); err != nil || diff(port, again) != "" {
+		if again, err := parsePort(fmt.Sprint(printPorts(ports{port})[0])); err != nil || diff(port, again) != "" {
 			t.Errorf("%q does not survive printing: %v, %v", text, again, err)
 		}
 	})

@@ -1,17 +1,12 @@
 package config
 
 import (
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/labels"
 )
 
-func defaultTemplates(mesh string) metav1.LabelSelector {
-	return *canonical(in(labels.MeshTemplate, mesh))
-}
-
 func readKiali(v value, namespace string) ObjectName {
-	if v.says("none") {
+	if v.isKeyword("none") {
 		return ObjectName{}
 	}
 	return v.qualifiedName(objectName("Kiali name"), ObjectName{Namespace: namespace, Name: "kiali"})
@@ -29,7 +24,7 @@ func readMeshes(v value) map[string]*Mesh {
 func readMesh(e entry) *Mesh {
 	o := e.object("namespace", "enabled", "controlPlane", "mode", "revision", "networkMode", "memberTraffic",
 		"ingress", "egress", "templates", "omitKeys", "namespaceLabels", "networkAttachment", "kiali")
-	namespace := o.require("namespace", "name the control plane's, such as istio-system").name(namespaceName())
+	namespace := o.require("namespace", "say where the control plane runs, such as istio-system").name(namespaceName())
 	m := &Mesh{
 		Namespace:    namespace,
 		Enabled:      o.get("enabled").boolean(true),
@@ -41,7 +36,7 @@ func readMesh(e entry) *Mesh {
 		MemberTraffic:     oneOf(o.get("memberTraffic"), TrafficAll, TrafficAll, TrafficTenant),
 		Ingress:           o.get("ingress").rules(ruleKind{to: true}),
 		Egress:            o.get("egress").rules(ruleKind{}),
-		Templates:         defaultTemplates(e.key),
+		Templates:         *canonical(selector.In(labels.MeshTemplate, e.key)),
 		OmitKeys:          o.get("omitKeys").patterns(keyPattern()),
 		NamespaceLabels:   o.get("namespaceLabels").namespaceLabels().over(nil),
 		NetworkAttachment: o.get("networkAttachment").name(objectName("NetworkAttachmentDefinition name")),
@@ -49,7 +44,7 @@ func readMesh(e entry) *Mesh {
 		KialiByDefault:    !o.get("kiali").present(),
 	}
 	if templates := o.get("templates").selector(); templates != nil {
-		if len(requirements(templates)) == 0 {
+		if len(selector.Requirements(*templates)) == 0 {
 			o.get("templates").fail("would copy every RoleBinding and NetworkPolicy of the control plane; name a label")
 		}
 		m.Templates = *templates

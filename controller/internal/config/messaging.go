@@ -32,7 +32,7 @@ func readStack(v value, presets map[string]brokerPreset) *Stack {
 		Workloads: o.get("workloads").name(objectName("ConfigMap name")),
 		Tolerate:  o.get("tolerate").patterns(namePattern()),
 	}
-	items := o.require("brokers", "list at least one").someItems("list at least one broker, or remove the stack")
+	items := o.require("brokers", "list at least one").nonEmptyItems("list at least one broker, or remove the stack")
 	if len(items) > maxBrokers {
 		o.get("brokers").fail("has %d brokers, and at most %d are allowed; split the stack", len(items), maxBrokers)
 		return s
@@ -49,18 +49,19 @@ func readStack(v value, presets map[string]brokerPreset) *Stack {
 // checkBroker compares b with what the stack has so far.
 func (s *Stack) checkBroker(o object, b Broker) {
 	if b.Name != "" && slices.ContainsFunc(s.Brokers, func(other Broker) bool { return other.Name == b.Name }) {
-		o.get("name").fail("%s is the name of an earlier broker; give each its own", quote(b.Name))
+		o.get("name").fail("%s is the name of an earlier broker; give each its own", quoted(b.Name))
 	}
 	if b.Pods.Key == "" {
 		return
 	}
 	if b.Pods.Key == s.Untrusted {
-		o.get("podSelector").fail("uses the stack's untrusted key, so members could not reach each other; use another")
+		o.get("podSelector").fail("uses the stack's untrusted key, so the broker's pods could not reach each other; " +
+			"select them by another label")
 	}
 	for _, other := range s.Brokers {
 		if other.Pods.Key == b.Pods.Key && selector.Overlap(*canonical(other.Pods), *canonical(b.Pods)) {
-			o.get("podSelector").fail("also selects pods of broker %s, so each fence would open the other; "+
-				"give them different values", quote(other.Name))
+			o.get("podSelector").fail("also selects pods of broker %s, which would then accept the clients of both; "+
+				"give the brokers different label values", quoted(other.Name))
 			return
 		}
 	}
@@ -68,7 +69,7 @@ func (s *Stack) checkBroker(o object, b Broker) {
 
 func readBroker(o object, presets map[string]brokerPreset) Broker {
 	b := Broker{
-		Name:   o.require("name", "give the broker one").name(dnsLabel("broker name")),
+		Name:   o.require("name", "give the broker a name").name(dnsLabel("broker name")),
 		Preset: oneOf(o.get("preset"), "", slices.Sorted(maps.Keys(presets))...),
 		Pods:   readBrokerPods(o.require("podSelector", "name the label of the broker's pods, such as app=kafka")),
 	}
@@ -76,14 +77,14 @@ func readBroker(o object, presets map[string]brokerPreset) Broker {
 	if !o.get("preset").present() {
 		o.require("clientPorts", "list them, or name a preset")
 	}
-	b.ClientPorts = o.get("clientPorts").somePorts(preset.clientPorts)
+	b.ClientPorts = o.get("clientPorts").portsOr(preset.clientPorts)
 	b.MemberPorts = preset.memberPorts
 	if v := o.get("memberPorts"); v.present() {
-		b.MemberPorts = readPorts(v.writtenList().items())
+		b.MemberPorts = readPorts(v.nonNullList().items())
 	}
 	switch v := o.get("remoteClients"); {
-	case v.says("none"), !v.present() && preset.local:
-	case v.says("all"), !v.present():
+	case v.isKeyword("none"), !v.present() && preset.local:
+	case v.isKeyword("all"), !v.present():
 		b.RemoteClients = &metav1.LabelSelector{}
 	default:
 		b.RemoteClients = v.selector()
@@ -103,7 +104,7 @@ func readBrokerPods(v value) requirement {
 	if sel == nil {
 		return requirement{}
 	}
-	all := requirements(sel)
+	all := selector.Requirements(*sel)
 	if len(all) != 1 || all[0].Operator != metav1.LabelSelectorOpIn && all[0].Operator != metav1.LabelSelectorOpExists {
 		v.fail("must name exactly one label, because other policies leave the broker out by negating it; " +
 			`write key=value, "key in (a,b)" or key`)

@@ -10,7 +10,7 @@ import (
 // NotebookLabel is what the controller of Notebook objects labels each pod with; the value is the Notebook's name.
 const NotebookLabel = "notebook-name"
 
-// maxPodLabels bounds a namespace's notebook fences, each of which every other policy leaves out.
+// maxPodLabels bounds a namespace's notebook fences. Each one adds a term to the selector of every other policy.
 const maxPodLabels = 8
 
 type notebookPreset struct {
@@ -42,7 +42,8 @@ func readNotebooks(v value) Notebooks {
 	preset := presets[n.Preset]
 	n.PodLabels, n.ProxyPort = preset.podLabels, preset.proxyPort
 	if keys := o.get("podLabels"); keys.present() {
-		n.PodLabels = sortedSet(names(keys.someItems("list a label key, or remove the key for the preset's"), labelKey()))
+		items := keys.nonEmptyItems("list a label key, or remove podLabels to use the preset's")
+		n.PodLabels = sortedSet(names(items, labelKey()))
 		if len(n.PodLabels) > maxPodLabels {
 			keys.fail("has %d keys, and at most %d are allowed; give the pods a label in common", len(n.PodLabels), maxPodLabels)
 		}
@@ -50,9 +51,9 @@ func readNotebooks(v value) Notebooks {
 	callers := networkingv1.NetworkPolicyPeer{NamespaceSelector: namespacesNamed(preset.callers...)}
 	n.From = []Rule{{Peers: []networkingv1.NetworkPolicyPeer{callers}, Ports: tcp(n.Port)}}
 	if from := o.get("from"); from.present() {
-		n.From = from.writtenList().rules(ruleKind{ports: tcp(n.Port)})
+		n.From = from.nonNullList().rules(ruleKind{ports: tcp(n.Port)})
 	}
-	if proxy := o.get("proxyPort"); proxy.says("0") || proxy.says("none") {
+	if proxy := o.get("proxyPort"); proxy.isKeyword("0") || proxy.isKeyword("none") {
 		n.ProxyPort = 0
 	} else {
 		n.ProxyPort = proxy.portNumber(n.ProxyPort)

@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,13 +11,26 @@ import (
 	"hedgerow.dev/hedgerow/labels"
 )
 
-// overrides is what a profile says over its parent, or a tenant over its profile, rules aside.
+// overrides is what a profile changes in its parent, or a tenant in its profile, apart from rules.
 type overrides struct {
-	quota, limits, requests resourcePatch
-	labels                  patch[string, string]
+	Quota      resourcePatch         `yaml:"quota,omitempty"`
+	Containers containerPatch        `yaml:"containerDefaults,omitempty"`
+	Labels     patch[string, string] `yaml:"namespaceLabels,omitempty"`
+	Switches   switches              `yaml:"-"`
+}
 
-	isolate                                        Isolation // empty: inherited
-	sameTenant, internet, apiServer, cloudIdentity *bool     // nil: inherited
+type containerPatch struct {
+	Limits   resourcePatch `yaml:"limits,omitempty"`
+	Requests resourcePatch `yaml:"requests,omitempty"`
+}
+
+// switches overrides those of Network. A zero field is inherited.
+type switches struct {
+	Isolate       Isolation `yaml:"isolate,omitempty"`
+	SameTenant    *bool     `yaml:"sameTenant,omitempty"`
+	Internet      *bool     `yaml:"internet,omitempty"`
+	APIServer     *bool     `yaml:"apiServer,omitempty"`
+	CloudIdentity *bool     `yaml:"cloudIdentity,omitempty"`
 }
 
 // patch is a change to a map.
@@ -29,14 +41,15 @@ type patch[K ~string, V any] struct {
 
 type resourcePatch = patch[corev1.ResourceName, resource.Quantity]
 
-func (p patch[K, V]) empty() bool { return !p.clear && len(p.set) == 0 }
+// IsZero reports whether the patch changes nothing.
+func (p patch[K, V]) IsZero() bool { return !p.clear && len(p.set) == 0 }
 
 // over returns base with the patch applied. It leaves base alone, and may return it.
 func (p patch[K, V]) over(base map[K]V) map[K]V {
 	if p.clear {
 		return nil
 	}
-	if p.empty() {
+	if p.IsZero() {
 		return base
 	}
 	merged := make(map[K]V, len(base)+len(p.set))
@@ -54,23 +67,18 @@ func (p patch[K, V]) over(base map[K]V) map[K]V {
 	return merged
 }
 
-func (o overrides) empty() bool {
-	return o.quota.empty() && o.limits.empty() && o.requests.empty() && o.labels.empty() &&
-		o.isolate == "" && o.sameTenant == nil && o.internet == nil && o.apiServer == nil && o.cloudIdentity == nil
-}
-
 func (o overrides) over(base *Settings) *Settings {
 	s := *base
-	s.Quota = o.quota.over(s.Quota)
-	s.Limits = o.limits.over(s.Limits)
-	s.Requests = o.requests.over(s.Requests)
-	s.NamespaceLabels = o.labels.over(s.NamespaceLabels)
+	s.Quota = o.Quota.over(s.Quota)
+	s.Limits = o.Containers.Limits.over(s.Limits)
+	s.Requests = o.Containers.Requests.over(s.Requests)
+	s.NamespaceLabels = o.Labels.over(s.NamespaceLabels)
 	n := &s.Network
-	n.Isolate = cmp.Or(o.isolate, n.Isolate)
-	n.SameTenant = *cmp.Or(o.sameTenant, &n.SameTenant)
-	n.Internet = *cmp.Or(o.internet, &n.Internet)
-	n.APIServer = *cmp.Or(o.apiServer, &n.APIServer)
-	n.CloudIdentity = *cmp.Or(o.cloudIdentity, &n.CloudIdentity)
+	n.Isolate = cmp.Or(o.Switches.Isolate, n.Isolate)
+	n.SameTenant = *cmp.Or(o.Switches.SameTenant, &n.SameTenant)
+	n.Internet = *cmp.Or(o.Switches.Internet, &n.Internet)
+	n.APIServer = *cmp.Or(o.Switches.APIServer, &n.APIServer)
+	n.CloudIdentity = *cmp.Or(o.Switches.CloudIdentity, &n.CloudIdentity)
 	return &s
 }
 
@@ -78,61 +86,18 @@ func (o overrides) over(base *Settings) *Settings {
 // that does not fit its limit is treated as left out.
 func (s *Settings) withRequests() *Settings {
 	filled := *s
-	filled.Requests = maps.Clone(s.Limits)
+	fitting := resourcePatch{set: map[corev1.ResourceName]*resource.Quantity{}}
 	for name, request := range s.Requests {
-		if !fits(name, request, s.Limits) {
-			continue
+		if fits(name, request, s.Limits) {
+			fitting.set[name] = &request
 		}
-		if filled.Requests == nil {
-			filled.Requests = corev1.ResourceList{}
-		}
-		filled.Requests[name] = request
 	}
+	filled.Requests = fitting.over(s.Limits)
 	return &filled
 }
 
-// layer is the part that a profile and a tenant have in common, as written.
-type layer struct {
-	overrides
-	ingress, egress []Rule
-	source          object
-}
-
-func layerKeys(others ...string) []string {
-	return append(others, "quota", "containerDefaults", "namespaceLabels", "network")
-}
-
-func readLayer(o object) layer {
-	l := layer{source: o}
-	l.quota = readPatch[corev1.ResourceName](o.get("quota"), entry.isQuotaKey, entry.quantity)
-	if v := o.get("containerDefaults"); v.says("none") {
-		l.limits.clear, l.requests.clear = true, true
-	} else if !v.clean(func() { l.limits, l.requests = readContainerDefaults(v) }) {
-		// Half of what was meant could put a request above its limit, and get a second error for one mistake.
-		l.limits, l.requests = resourcePatch{clear: true}, resourcePatch{clear: true}
-	}
-	l.labels = o.get("namespaceLabels").namespaceLabels()
-
-	network := o.get("network").object(
-		"isolate", "sameTenant", "internet", "apiServer", "cloudIdentity", "ingress", "egress")
-	l.isolate = oneOf(network.get("isolate"), "", IsolateBoth, IsolateIngress, IsolateNone)
-	l.sameTenant = network.get("sameTenant").optionalBoolean()
-	l.internet = network.get("internet").optionalBoolean()
-	l.apiServer = network.get("apiServer").optionalBoolean()
-	l.cloudIdentity = network.get("cloudIdentity").optionalBoolean()
-	l.ingress = network.get("ingress").rules(ruleKind{to: true})
-	l.egress = network.get("egress").rules(ruleKind{})
-	return l
-}
-
-func readContainerDefaults(v value) (limits, requests resourcePatch) {
-	o := v.object("limits", "requests")
-	return readPatch[corev1.ResourceName](o.get("limits"), entry.isContainerResource, entry.quantity),
-		readPatch[corev1.ResourceName](o.get("requests"), entry.isContainerResource, entry.quantity)
-}
-
 func readPatch[K ~string, V any](v value, validKey func(entry) bool, read func(entry) V) patch[K, V] {
-	if v.says("none") {
+	if v.isKeyword("none") {
 		return patch[K, V]{clear: true}
 	}
 	var p patch[K, V]
@@ -156,13 +121,6 @@ func readPatch[K ~string, V any](v value, validKey func(entry) bool, read func(e
 	return p
 }
 
-func (v value) optionalBoolean() *bool {
-	if !v.present() {
-		return nil
-	}
-	return new(v.boolean(false))
-}
-
 func (v value) namespaceLabels() patch[string, string] {
 	return readPatch[string](v, entry.isNamespaceLabel, func(e entry) string { return e.name(labelValue()) })
 }
@@ -183,43 +141,4 @@ func (e entry) isNamespaceLabel() bool {
 		return true
 	}
 	return false
-}
-
-// apply returns the layer's overrides over base, and reports the requests that the layer puts at odds with a limit.
-func (l layer) apply(base *Settings) *Settings {
-	if !l.source.inherit(len(base.Quota) + len(base.Limits) + len(base.Requests) + len(base.NamespaceLabels)) {
-		return blankProfile()
-	}
-	s := l.over(base)
-	at := l.source.get("containerDefaults")
-	for _, name := range slices.Sorted(maps.Keys(s.Requests)) {
-		request, limit := s.Requests[name], s.Limits[name]
-		_, limitSet := l.limits.set[name]
-		_, requestSet := l.requests.set[name]
-		switch {
-		case fits(name, request, s.Limits) || !limitSet && !requestSet && !l.limits.clear:
-		case canOvercommit(name):
-			at.fail("the %s request (%s) is above its limit (%s), counting what is inherited; "+
-				"lower the request or raise the limit", name, &request, &limit)
-		default:
-			at.fail("%s cannot be overcommitted, so its request (%s) needs an equal limit; give only the limit",
-				name, &request)
-		}
-	}
-	return s
-}
-
-// maxInherited bounds the entries that are copied from profiles and default ports. Without it, many small heirs of
-// one large parent would take time and memory that grow with the square of the config's size.
-const maxInherited = 1_000_000
-
-// inherit counts n entries that v takes from elsewhere, and reports whether they are within the bound.
-func (v value) inherit(n int) bool {
-	r := v.report
-	if r.inherited <= maxInherited && r.inherited+n > maxInherited {
-		v.fail("up to here, more than %d entries are inherited; shorten the profiles and port lists that many share",
-			maxInherited)
-	}
-	r.inherited += n
-	return r.inherited <= maxInherited
 }

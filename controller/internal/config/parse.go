@@ -1,16 +1,23 @@
 package config
 
 import (
+	"bytes"
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
+	"hedgerow.dev/hedgerow/controller/internal/document"
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 )
 
-// BuiltinText is the config that serves when none was ever given.
+// MaxSize is the size of the largest config, in bytes. It leaves room in a ConfigMap for what is saved beside it.
+const MaxSize = 900 << 10
+
+// BuiltinText is the config that is used when none was ever given.
 const BuiltinText = "# hedgerow's built-in config: no other was given.\nversion: 1\n"
 
 // Builtin returns BuiltinText, parsed.
@@ -28,12 +35,54 @@ func Parse(text []byte) (*Config, error) {
 	return r.result(readConfig(r.document(text)))
 }
 
+// document returns the root of the one YAML document in text. After an error, the root is absent.
+func (r *report) document(text []byte) value {
+	root := value{report: r, line: 1}
+	if len(text) > MaxSize {
+		root.fail("the config is larger than %d KiB; move what tenants share into profiles", MaxSize>>10)
+		return root
+	}
+	switch docs, err := document.All(text); {
+	case err != nil:
+		r.add(Error{Line: err.Line, Message: explainSyntaxError(text, err)})
+	case len(docs) == 0:
+		root.fail(`the config is empty and is missing "version"; start it with "version: 1"`)
+	case len(docs) > 1:
+		root.line = docs[1].Root.Line
+		root.fail(`a second YAML document starts here; a config is one document, so remove the "---" above`)
+	default:
+		return root.child(docs[0].Root, "", docs[0].Root.Line)
+	}
+	return root
+}
+
+// explainSyntaxError adds the likeliest fix to the YAML parser's message.
+func explainSyntaxError(text []byte, err *document.Error) string {
+	cause, advice := err.Cause, "check the indentation, brackets and quotes"
+	switch before, _, pasted := bytes.Cut(text, []byte("\u00a0")); {
+	case err.PastLimit:
+		return cause + "; use profiles instead"
+	case pasted:
+		advice = fmt.Sprintf("line %d has a no-break space, so replace it with a plain one, and %s",
+			1+bytes.Count(before, []byte("\n")), advice)
+	case bytes.HasPrefix(text, []byte("```")):
+		advice = "remove the Markdown fence (```) around it"
+	case strings.Contains(cause, "UTF-8"), strings.Contains(cause, "control characters"):
+		advice = "save the file as UTF-8 text"
+	case strings.HasPrefix(cause, "unknown anchor"):
+		advice = `define it above, or put a value that starts with "*" in quotes`
+	case strings.Contains(cause, "tab character"), strings.Contains(cause, "cannot start any token"):
+		advice = "indent with spaces, not tabs, and put a value that starts with punctuation in quotes"
+	}
+	return fmt.Sprintf("not valid YAML: %s; %s", quote.Clip(cause, 160), advice)
+}
+
 func readConfig(root value) *Config {
 	o := root.object("version", "cluster", "profiles", "tenants", "meshes", "messaging", "notebooks")
 	if root.present() {
 		version := o.require("version", `add "version: 1"`)
 		if text, ok := version.text("1"); ok && text != "1" {
-			version.fail("%s is not a version that this release reads; write 1", quote(text))
+			version.fail("%s is not a version that this release reads; write 1", quoted(text))
 		}
 	}
 	c := &Config{Cluster: readCluster(o.get("cluster"))}
@@ -55,7 +104,7 @@ func readCluster(v value) Cluster {
 		Platforms: readPlatforms(o.get("platform")),
 	}
 	if exclude := o.get("exclude"); exclude.present() {
-		c.Exclude = exclude.writtenList().patterns(namePattern())
+		c.Exclude = exclude.nonNullList().patterns(namePattern())
 	}
 	for _, item := range o.get("privateCIDRs").items() {
 		c.PrivateCIDRs = append(c.PrivateCIDRs, item.prefix())
@@ -64,16 +113,16 @@ func readCluster(v value) Cluster {
 }
 
 func readPlatforms(v value) []platform.Name {
-	items := v.someItems("write auto, none or the platforms' names")
-	if len(items) == 0 || len(items) == 1 && items[0].says("auto") {
+	items := v.nonEmptyItems("write auto, none or the platforms' names")
+	if len(items) == 0 || len(items) == 1 && items[0].isKeyword("auto") {
 		return nil
 	}
 	names := []platform.Name{}
 	for _, item := range items {
 		switch {
-		case item.says("none") && len(items) == 1:
-		case item.says("none"), item.says("auto"):
-			item.fail("cannot stand beside other names, since a list replaces what is detected; write it alone")
+		case item.isKeyword("none") && len(items) == 1:
+		case item.isKeyword("none"), item.isKeyword("auto"):
+			item.fail("cannot be combined with other names, since a list replaces detection; write it alone")
 		case len(items) == 1:
 			names = append(names, oneOf(item, "", append(platform.Names(), "auto", "none")...))
 		default:

@@ -192,8 +192,8 @@ func TestPresetsAreAsDocumented(t *testing.T) {
 	page := readFile(t, "../../../docs/reference/config.md")
 	list := func(all ports) string {
 		var texts []string
-		for _, p := range all {
-			texts = append(texts, printPort(p).Value)
+		for _, p := range printPorts(all) {
+			texts = append(texts, fmt.Sprint(p))
 		}
 		return strings.Join(texts, ", ")
 	}

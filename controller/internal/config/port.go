@@ -15,12 +15,12 @@ const portForms = "a port such as 443, 8000-8100, 53/UDP or a lower-case port na
 
 type ports = []networkingv1.NetworkPolicyPort
 
-// somePorts reads a list of ports that may be absent but not empty, since Kubernetes reads an empty one as all.
-func (v value) somePorts(fallback ports) ports {
+// portsOr reads a list of ports that may be absent but not empty, since Kubernetes reads an empty one as all ports.
+func (v value) portsOr(fallback ports) ports {
 	if !v.present() {
 		return fallback
 	}
-	return readPorts(v.someItems("list the ports, or remove the key for the default"))
+	return readPorts(v.nonEmptyItems("list the ports, or remove the key to use the default"))
 }
 
 func readPorts(items []value) ports {
@@ -56,15 +56,15 @@ func parsePort(text string) (networkingv1.NetworkPolicyPort, error) {
 	last, lastOK := portNumber(strings.TrimSpace(to))
 	switch {
 	case protocol != corev1.ProtocolTCP && protocol != corev1.ProtocolUDP && protocol != corev1.ProtocolSCTP:
-		return none, fmt.Errorf("%s has an unknown protocol; end a port with /TCP, /UDP or /SCTP", quote(text))
+		return none, fmt.Errorf("%s has an unknown protocol; end a port with /TCP, /UDP or /SCTP", quoted(text))
 	case body == "all" || body == "any" || body == "none":
-		return none, fmt.Errorf("%s would be read as a port's name; list the ports, or remove the key", quote(text))
+		return none, fmt.Errorf("%s would be read as a port's name; list the ports, or remove the key", quoted(text))
 	case len(validation.IsValidPortName(body)) == 0:
 		return networkingv1.NetworkPolicyPort{Protocol: &protocol, Port: new(intstr.FromString(body))}, nil
 	case !firstOK || !lastOK:
-		return none, fmt.Errorf("%s is not a port; write %s, with numbers from 1 to 65535", quote(text), portForms)
+		return none, fmt.Errorf("%s is not a port; write %s, with numbers from 1 to 65535", quoted(text), portForms)
 	case first > last:
-		return none, fmt.Errorf("the range %s runs backwards; write %d-%d", quote(text), last, first)
+		return none, fmt.Errorf("the range %s starts above its end; write %d-%d", quoted(text), last, first)
 	}
 	return portRange(protocol, first, last), nil
 }

@@ -4,6 +4,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/selector"
 )
 
 // brokerPreset holds a broker's usual ports. Admin and metrics ports are never client ports.
@@ -49,7 +51,7 @@ func brokerPresets() map[string]brokerPreset {
 func rabbitMQOperators() []Rule {
 	operators := networkingv1.NetworkPolicyPeer{
 		NamespaceSelector: namespacesNamed("rabbitmq-system"),
-		PodSelector:       canonical(in("app.kubernetes.io/component", "rabbitmq-operator", "messaging-topology-operator")),
+		PodSelector:       canonical(selector.In("app.kubernetes.io/component", "rabbitmq-operator", "messaging-topology-operator")),
 	}
 	return []Rule{{Peers: []networkingv1.NetworkPolicyPeer{operators}, Ports: tcp(15672, 15671)}}
 }
@@ -59,11 +61,11 @@ func rabbitMQOperators() []Rule {
 func strimziClients() []Rule {
 	operator := networkingv1.NetworkPolicyPeer{
 		NamespaceSelector: &metav1.LabelSelector{},
-		PodSelector:       canonical(in("strimzi.io/kind", "cluster-operator")),
+		PodSelector:       canonical(selector.In("strimzi.io/kind", "cluster-operator")),
 	}
 	helpers := networkingv1.NetworkPolicyPeer{PodSelector: canonical(
-		in("strimzi.io/kind", "Kafka"),
-		in("app.kubernetes.io/name", "entity-operator", "kafka-exporter", "cruise-control"),
+		selector.In("strimzi.io/kind", "Kafka"),
+		selector.In("app.kubernetes.io/name", "entity-operator", "kafka-exporter", "cruise-control"),
 	)}
 	return []Rule{
 		{Peers: []networkingv1.NetworkPolicyPeer{operator}, Ports: tcp(9090, 9091, 8443)},

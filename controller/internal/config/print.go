@@ -4,259 +4,227 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"net/netip"
 	"path"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 )
 
 // Print returns the config as YAML, with defaults filled in, profiles resolved and presets expanded. Equal configs
 // print the same, and the text parses back to an equal Config as long as it is within MaxSize.
+//
+// Most types print by their tags. Those with a MarshalYAML method are written differently from how they are held.
 func (c *Config) Print() ([]byte, error) {
-	root := mapNode(
-		field{"version", plainNode(1)},
-		field{"cluster", mapNode(
-			field{"exclude", listNode(c.Cluster.Exclude, textNode)},
-			field{"dns", listNode(c.Cluster.DNS, printRule)},
-			field{"apiServer", listNode(c.Cluster.APIServer, printRule)},
-			field{"privateCIDRs", listNode(c.Cluster.PrivateCIDRs, func(p netip.Prefix) *yaml.Node {
-				return textNode(p.String())
-			})},
-			field{"platform", printPlatforms(c.Cluster.Platforms)},
-		)},
-		field{"profiles", sortedNode(c.stated, printProfile)},
-		field{"tenants", sortedNode(c.Tenants, printTenant)},
-		field{"meshes", sortedNode(c.Meshes, printMesh)},
-		field{"messaging", sortedNode(c.Stacks, printStack)},
-		field{"notebooks", mapNode(
-			field{"preset", textNode(c.Notebooks.Preset)},
-			field{"podLabels", listNode(c.Notebooks.PodLabels, textNode)},
-			field{"port", plainNode(c.Notebooks.Port)},
-			field{"from", listNode(c.Notebooks.From, printRule)},
-			field{"proxyPort", plainNode(c.Notebooks.ProxyPort)},
-		)},
-	)
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(root); err != nil {
-		return nil, fmt.Errorf("print the config: %w", err)
-	}
-	if err := encoder.Close(); err != nil {
+	err := encoder.Encode(struct {
+		Version   int                  `yaml:"version"`
+		Cluster   Cluster              `yaml:"cluster"`
+		Profiles  map[string]*Settings `yaml:"profiles"`
+		Tenants   map[string]*Tenant   `yaml:"tenants"`
+		Meshes    map[string]*Mesh     `yaml:"meshes"`
+		Messaging map[string]*Stack    `yaml:"messaging"`
+		Notebooks Notebooks            `yaml:"notebooks"`
+	}{1, c.Cluster, c.declared, c.Tenants, c.Meshes, c.Stacks, c.Notebooks})
+	if err := cmp.Or(err, encoder.Close()); err != nil {
 		return nil, fmt.Errorf("print the config: %w", err)
 	}
 	return out.Bytes(), nil
 }
 
-func printPlatforms(names []platform.Name) *yaml.Node {
-	switch {
-	case names == nil:
-		return textNode("auto")
-	case len(names) == 0:
-		return textNode("none")
+// MarshalYAML implements yaml.Marshaler.
+func (c Cluster) MarshalYAML() (any, error) {
+	var platforms any = c.Platforms
+	if c.Platforms == nil {
+		platforms = "auto"
+	} else if len(c.Platforms) == 0 {
+		platforms = "none"
 	}
-	return listNode(names, textNode)
+	return struct {
+		Cluster  Cluster `yaml:",inline"`
+		Platform any     `yaml:"platform,flow"`
+	}{c, platforms}, nil
 }
 
-func printProfile(s *Settings) *yaml.Node {
-	return mapNode(
-		field{"extends", textNode(noParent)},
-		field{"quota", sortedNode(s.Quota, printQuantity)},
-		field{"containerDefaults", mapNode(
-			field{"limits", oneLine(sortedNode(s.Limits, printQuantity))},
-			field{"requests", oneLine(sortedNode(s.Requests, printQuantity))},
-		)},
-		field{"namespaceLabels", sortedNode(s.NamespaceLabels, textNode)},
-		field{"network", mapNode(
-			field{"isolate", textNode(s.Network.Isolate)},
-			field{"sameTenant", plainNode(s.Network.SameTenant)},
-			field{"internet", plainNode(s.Network.Internet)},
-			field{"apiServer", plainNode(s.Network.APIServer)},
-			field{"cloudIdentity", plainNode(s.Network.CloudIdentity)},
-			field{"ingress", listNode(s.Network.Ingress, printRule)},
-			field{"egress", listNode(s.Network.Egress, printRule)},
-		)},
-	)
+// MarshalYAML writes a profile with all that it inherits.
+func (s *Settings) MarshalYAML() (any, error) {
+	type containerDefaults struct {
+		Limits   any `yaml:"limits,flow"`
+		Requests any `yaml:"requests,flow"`
+	}
+	defaults := containerDefaults{printQuantities(s.Limits), printQuantities(s.Requests)}
+	return struct {
+		Extends           string            `yaml:"extends"`
+		Quota             any               `yaml:"quota"`
+		ContainerDefaults containerDefaults `yaml:"containerDefaults"`
+		NamespaceLabels   map[string]string `yaml:"namespaceLabels"`
+		Network           Network           `yaml:"network"`
+	}{noParent, printQuantities(s.Quota), defaults, s.NamespaceLabels, s.Network}, nil
 }
 
-// printTenant writes only what the entry says, since that goes over whichever profile a label picks.
-func printTenant(t *Tenant) *yaml.Node {
-	o := t.overrides
-	return mapNode(
-		field{"id", unlessEmpty(textNode(t.ID))},
-		field{"profile", textNode(t.Profile)},
-		field{"namespaces", unlessEmpty(listNode(t.Namespaces, textNode))},
-		field{"access", unlessEmpty(listNode(t.Access, printAccess))},
-		field{"quota", printPatch(o.quota, printQuantity)},
-		field{"containerDefaults", unlessEmpty(mapNode(
-			field{"limits", printPatch(o.limits, printQuantity)},
-			field{"requests", printPatch(o.requests, printQuantity)},
-		))},
-		field{"namespaceLabels", printPatch(o.labels, textNode)},
-		field{"network", unlessEmpty(mapNode(
-			field{"isolate", unlessEmpty(textNode(o.isolate))},
-			field{"sameTenant", printSwitch(o.sameTenant)},
-			field{"internet", printSwitch(o.internet)},
-			field{"apiServer", printSwitch(o.apiServer)},
-			field{"cloudIdentity", printSwitch(o.cloudIdentity)},
-			field{"ingress", unlessEmpty(listNode(t.Ingress, printRule))},
-			field{"egress", unlessEmpty(listNode(t.Egress, printRule))},
-		))},
-	)
+// MarshalYAML writes only the tenant's own overrides, since they apply to whichever profile a label picks.
+func (t *Tenant) MarshalYAML() (any, error) {
+	type network struct {
+		Switches switches `yaml:",inline"`
+		Ingress  []Rule   `yaml:"ingress,omitempty"`
+		Egress   []Rule   `yaml:"egress,omitempty"`
+	}
+	return struct {
+		Tenant    Tenant    `yaml:",inline"`
+		Overrides overrides `yaml:",inline"`
+		Network   network   `yaml:"network,omitempty"`
+	}{*t, t.overrides, network{t.overrides.Switches, t.Ingress, t.Egress}}, nil
 }
 
-func printPatch[K ~string, V any](p patch[K, V], printValue func(V) *yaml.Node) *yaml.Node {
+// MarshalYAML implements yaml.Marshaler.
+func (p patch[K, V]) MarshalYAML() (any, error) {
 	if p.clear {
-		return textNode("none")
+		return "none", nil
 	}
-	return unlessEmpty(oneLine(sortedNode(p.set, func(v *V) *yaml.Node {
-		if v == nil {
-			return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}
+	printed := map[K]any{}
+	for key, v := range p.set {
+		printed[key] = v
+		if q, ok := any(v).(*resource.Quantity); ok && q != nil {
+			printed[key] = printQuantity(*q)
 		}
-		return printValue(*v)
-	})))
-}
-
-func printSwitch(on *bool) *yaml.Node {
-	if on == nil {
-		return nil
 	}
-	return plainNode(*on)
+	return oneLine(printed)
 }
 
-func printQuantity(q resource.Quantity) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Value: q.String()}
+// MarshalYAML implements yaml.Marshaler.
+func (a Access) MarshalYAML() (any, error) {
+	type fields Access // without this method
+	return oneLine(fields(a))
 }
 
-func printAccess(a Access) *yaml.Node {
-	return oneLine(mapNode(
-		field{"clusterRole", textNode(a.ClusterRole)},
-		field{"groups", unlessEmpty(listNode(a.Groups, textNode))},
-		field{"users", unlessEmpty(listNode(a.Users, textNode))},
-		field{"serviceAccounts", unlessEmpty(listNode(a.ServiceAccounts, func(s ServiceAccount) *yaml.Node {
-			return textNode(path.Join(s.Namespace, s.Name))
-		}))},
-	))
-}
+// MarshalYAML implements yaml.Marshaler.
+func (s ServiceAccount) MarshalYAML() (any, error) { return path.Join(s.Namespace, s.Name), nil }
 
-func printMesh(m *Mesh) *yaml.Node {
-	kiali := textNode(cmp.Or(path.Join(m.Kiali.Namespace, m.Kiali.Name), "none"))
-	if m.KialiByDefault {
-		kiali = nil // Written out, it would let that Kiali be narrowed sooner.
+// MarshalYAML leaves out a Kiali that the config does not name, because naming one changes how it is treated.
+func (m *Mesh) MarshalYAML() (any, error) {
+	var kiali string
+	if !m.KialiByDefault {
+		kiali = cmp.Or(path.Join(m.Kiali.Namespace, m.Kiali.Name), "none")
 	}
-	return mapNode(
-		field{"namespace", textNode(m.Namespace)},
-		field{"enabled", plainNode(m.Enabled)},
-		field{"controlPlane", unlessEmpty(textNode(m.ControlPlane))},
-		field{"mode", textNode(m.Mode)},
-		field{"revision", unlessEmpty(textNode(m.Revision))},
-		field{"networkMode", textNode(m.NetworkMode)},
-		field{"memberTraffic", textNode(m.MemberTraffic)},
-		field{"ingress", listNode(m.Ingress, printRule)},
-		field{"egress", listNode(m.Egress, printRule)},
-		field{"templates", printSelector(&m.Templates)},
-		field{"omitKeys", listNode(m.OmitKeys, textNode)},
-		field{"namespaceLabels", sortedNode(m.NamespaceLabels, textNode)},
-		field{"networkAttachment", unlessEmpty(textNode(m.NetworkAttachment))},
-		field{"kiali", kiali},
-	)
+	return struct {
+		Mesh      Mesh   `yaml:",inline"`
+		Templates any    `yaml:"templates"`
+		Kiali     string `yaml:"kiali,omitempty"`
+	}{*m, printSelector(&m.Templates), kiali}, nil
 }
 
-func printStack(s *Stack) *yaml.Node {
-	return mapNode(
-		field{"untrusted", unlessEmpty(textNode(s.Untrusted))},
-		field{"restart", plainNode(s.Restart)},
-		field{"restartToken", unlessEmpty(textNode(s.RestartToken))},
-		field{"workloads", unlessEmpty(textNode(s.Workloads))},
-		field{"tolerate", listNode(s.Tolerate, textNode)},
-		field{"brokers", listNode(s.Brokers, printBroker)},
-	)
-}
-
-func printBroker(b Broker) *yaml.Node {
+// MarshalYAML implements yaml.Marshaler.
+func (b Broker) MarshalYAML() (any, error) {
 	remote := printSelector(b.RemoteClients)
 	if b.RemoteClients == nil {
-		remote = textNode("none")
-	} else if len(requirements(b.RemoteClients)) == 0 {
-		remote = textNode("all")
+		remote = "none"
+	} else if len(selector.Requirements(*b.RemoteClients)) == 0 {
+		remote = "all"
 	}
-	return mapNode(
-		field{"name", textNode(b.Name)},
-		field{"preset", unlessEmpty(textNode(b.Preset))},
-		field{"podSelector", printSelector(canonical(b.Pods))},
-		field{"clientPorts", listNode(b.ClientPorts, printPort)},
-		field{"memberPorts", listNode(b.MemberPorts, printPort)},
-		field{"remoteClients", remote},
-		field{"clients", listNode(b.Clients, printRule)},
-	)
+	pods := printSelector(canonical(b.Pods))
+	return struct {
+		Name          string `yaml:"name"`
+		Preset        string `yaml:"preset,omitempty"`
+		PodSelector   any    `yaml:"podSelector"`
+		ClientPorts   []any  `yaml:"clientPorts,flow"`
+		MemberPorts   []any  `yaml:"memberPorts,flow"`
+		RemoteClients any    `yaml:"remoteClients"`
+		Clients       []Rule `yaml:"clients"`
+	}{b.Name, b.Preset, pods, printPorts(b.ClientPorts), printPorts(b.MemberPorts), remote, b.Clients}, nil
 }
 
-func printRule(r Rule) *yaml.Node {
-	var peers []field
-	switch {
-	case r.Any:
-		peers = []field{{"any", plainNode(true)}}
-	case r.APIServer:
-		peers = []field{{"apiServer", plainNode(true)}}
-	case r.Peers[0].IPBlock != nil:
-		peers = []field{{"cidrs", listNode(r.Peers, func(p networkingv1.NetworkPolicyPeer) *yaml.Node {
-			return textNode(p.IPBlock.CIDR)
-		})}}
-	default:
-		pods := r.Peers[0]
-		peers = []field{printNamespaces(pods.NamespaceSelector), {"podSelector", printSelector(pods.PodSelector)}}
-	}
-	return oneLine(mapNode(append(peers,
-		field{"ports", unlessEmpty(listNode(r.Ports, printPort))},
-		field{"to", printSelector(r.To)},
-	)...))
-}
-
-func printNamespaces(sel *metav1.LabelSelector) field {
-	if sel != nil {
-		all := requirements(sel)
-		notName := func(s string) bool { return !namespaceName().valid(s) }
-		if len(all) == 1 && all[0].Key == corev1.LabelMetadataName && all[0].Operator == metav1.LabelSelectorOpIn &&
-			!slices.ContainsFunc(all[0].Values, notName) {
-			return field{"namespace", listNode(all[0].Values, textNode)}
+// MarshalYAML implements yaml.Marshaler.
+func (r Rule) MarshalYAML() (any, error) {
+	printed := struct {
+		Any               bool     `yaml:"any,omitempty"`
+		APIServer         bool     `yaml:"apiServer,omitempty"`
+		CIDRs             []string `yaml:"cidrs,omitempty"`
+		Namespace         []string `yaml:"namespace,omitempty"`
+		NamespaceSelector any      `yaml:"namespaceSelector,omitempty"`
+		PodSelector       any      `yaml:"podSelector,omitempty"`
+		Ports             []any    `yaml:"ports,omitempty"`
+		To                any      `yaml:"to,omitempty"`
+	}{Any: r.Any, APIServer: r.APIServer, Ports: printPorts(r.Ports), To: printSelector(r.To)}
+	for _, peer := range r.Peers {
+		if peer.IPBlock != nil {
+			printed.CIDRs = append(printed.CIDRs, peer.IPBlock.CIDR)
+		} else if printed.Namespace = namespaceNames(peer.NamespaceSelector); printed.Namespace == nil {
+			printed.NamespaceSelector = printSelector(peer.NamespaceSelector)
 		}
+		printed.PodSelector = printSelector(peer.PodSelector)
 	}
-	return field{"namespaceSelector", printSelector(sel)}
+	return oneLine(printed)
 }
 
-func printSelector(sel *metav1.LabelSelector) *yaml.Node {
+// namespaceNames is the inverse of namespacesNamed. It returns nil for any other selector.
+func namespaceNames(sel *metav1.LabelSelector) []string {
+	if sel == nil {
+		return nil
+	}
+	all := selector.Requirements(*sel)
+	if len(all) != 1 || all[0].Key != corev1.LabelMetadataName || all[0].Operator != metav1.LabelSelectorOpIn ||
+		slices.ContainsFunc(all[0].Values, func(name string) bool { return !namespaceName().valid(name) }) {
+		return nil
+	}
+	return all[0].Values
+}
+
+func printSelector(sel *metav1.LabelSelector) any {
 	if sel == nil {
 		return nil
 	}
 	switch text := selector.String(*sel); {
 	case text == "":
-		return mapNode()
+		return struct{}{}
 	case soundsLikeKeyword(text):
-		exists := mapNode(field{"key", textNode(text)}, field{"operator", textNode(metav1.LabelSelectorOpExists)})
-		return oneLine(mapNode(field{"matchExpressions", exists}))
+		return map[string]any{"matchExpressions": map[string]any{"key": text, "operator": metav1.LabelSelectorOpExists}}
 	default:
-		return textNode(text)
+		return text
 	}
 }
 
-func printPort(p networkingv1.NetworkPolicyPort) *yaml.Node {
-	text := p.Port.String()
-	if p.EndPort != nil {
-		text += fmt.Sprintf("-%d", *p.EndPort)
+// printPorts gives a single TCP port as a number, and any other as text.
+func printPorts(all ports) []any {
+	printed := make([]any, len(all))
+	for i, p := range all {
+		text := p.Port.String()
+		if p.EndPort != nil {
+			text += fmt.Sprintf("-%d", *p.EndPort)
+		}
+		if *p.Protocol != corev1.ProtocolTCP {
+			text += "/" + string(*p.Protocol)
+		}
+		printed[i] = text
+		if number, ok := portNumber(text); ok {
+			printed[i] = number
+		}
 	}
-	if *p.Protocol != corev1.ProtocolTCP {
-		text += "/" + string(*p.Protocol)
+	return printed
+}
+
+func printQuantities(list corev1.ResourceList) any {
+	printed := map[corev1.ResourceName]*yaml.Node{}
+	for name, q := range list {
+		printed[name] = printQuantity(q)
 	}
-	if text == fmt.Sprint(p.Port.IntVal) {
-		return plainNode(p.Port.IntVal)
-	}
-	return textNode(text)
+	return printed
+}
+
+// printQuantity returns a node, because the encoder would quote the string "60".
+func printQuantity(q resource.Quantity) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: q.String()}
+}
+
+// oneLine gives the items of a list a line each. The "flow" tag would put the whole list on one.
+func oneLine(v any) (any, error) {
+	var node yaml.Node
+	err := node.Encode(v)
+	node.Style = yaml.FlowStyle
+	return &node, err
 }

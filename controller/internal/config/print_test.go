@@ -8,19 +8,15 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"k8s.io/apimachinery/pkg/api/resource"
-)
 
-// parseAll parses every key, whether or not this release acts on it.
-func parseAll(text string) (*Config, error) {
-	var r report
-	return r.result(readConfig(r.document([]byte(text))))
-}
+	"hedgerow.dev/hedgerow/controller/internal/quote"
+)
 
 func mustParse(t testing.TB, text string) *Config {
 	t.Helper()
-	c, err := parseAll(text)
+	c, err := Parse([]byte(text))
 	if err != nil {
-		t.Fatalf("refused:\n%v\nconfig:\n%s", err, clip(text, 2000))
+		t.Fatalf("refused:\n%v\nconfig:\n%s", err, quote.Clip(text, 2000))
 	}
 	return c
 }
@@ -45,7 +41,7 @@ func readFile(t testing.TB, name string) string {
 
 func diff[T any](want, got T) string {
 	return cmp.Diff(want, got,
-		cmp.AllowUnexported(Config{}, Tenant{}, overrides{}, resourcePatch{}, patch[string, string]{}),
+		cmp.AllowUnexported(Config{}, Tenant{}, resourcePatch{}, patch[string, string]{}),
 		cmpopts.EquateComparable(netip.Prefix{}),
 		cmp.Comparer(func(a, b resource.Quantity) bool { return a.String() == b.String() }))
 }

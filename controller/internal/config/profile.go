@@ -42,15 +42,15 @@ func builtinProfile() *Settings {
 	return s
 }
 
-// lineage resolves profiles, which may extend each other in any order.
-type lineage struct {
+// profileResolver resolves profiles, which may extend each other in any order.
+type profileResolver struct {
 	layers   map[string]layer
 	names    []string
 	resolved map[string]*Settings // nil while the profile's parents are being resolved
 }
 
 func (c *Config) readProfiles(v value) {
-	l := lineage{layers: map[string]layer{}, resolved: map[string]*Settings{}}
+	r := profileResolver{layers: map[string]layer{}, resolved: map[string]*Settings{}}
 	for _, e := range v.entries() {
 		switch e.key {
 		case AdoptProfile:
@@ -59,40 +59,40 @@ func (c *Config) readProfiles(v value) {
 			e.fail(`cannot be a profile's name, because "extends: none" means no parent; choose another`)
 		default:
 			labelName("profile name").check(e.value, e.key)
-			l.layers[e.key] = readLayer(e.object(layerKeys("extends")...))
+			r.layers[e.key] = readLayer(e.object(layerKeys("extends")...))
 		}
 	}
-	if _, written := l.layers[DefaultProfile]; !written {
-		l.layers[DefaultProfile] = layer{source: object{value: v}}
+	if _, written := r.layers[DefaultProfile]; !written {
+		r.layers[DefaultProfile] = layer{source: object{value: v}}
 	}
-	l.names = slices.Sorted(maps.Keys(l.layers))
+	r.names = slices.Sorted(maps.Keys(r.layers))
 	c.Profiles = map[string]*Settings{AdoptProfile: {Network: Network{Isolate: IsolateNone}}}
-	for _, name := range l.names {
-		c.Profiles[name] = l.resolve(name).withRequests()
+	for _, name := range r.names {
+		c.Profiles[name] = r.resolve(name).withRequests()
 	}
-	c.stated = l.resolved
+	c.declared = r.resolved
 }
 
-func (l lineage) resolve(name string) *Settings {
-	if s := l.resolved[name]; s != nil {
+func (r profileResolver) resolve(name string) *Settings {
+	if s := r.resolved[name]; s != nil {
 		return s
 	}
-	l.resolved[name] = nil
-	own, parent := l.layers[name], l.parent(name)
+	r.resolved[name] = nil
+	own, parent := r.layers[name], r.parent(name)
 	s := own.apply(parent)
-	if own.source.inherit(weight(s.Network.Ingress) + weight(s.Network.Egress)) {
+	if own.source.inherit(countEntries(s.Network.Ingress) + countEntries(s.Network.Egress)) {
 		s.Network.Ingress = slices.Concat(s.Network.Ingress, own.ingress)
 		s.Network.Egress = slices.Concat(s.Network.Egress, own.egress)
 	}
-	l.resolved[name] = s
+	r.resolved[name] = s
 	return s
 }
 
-func (l lineage) parent(name string) *Settings {
-	extends := l.layers[name].source.get("extends")
+func (r profileResolver) parent(name string) *Settings {
+	extends := r.layers[name].source.get("extends")
 	parent := cmp.Or(extends.name(labelName("profile name")), DefaultProfile)
-	_, known := l.layers[parent]
-	settings, visited := l.resolved[parent]
+	_, known := r.layers[parent]
+	settings, visited := r.resolved[parent]
 	switch {
 	case parent == noParent:
 	case name == DefaultProfile && parent == DefaultProfile:
@@ -100,19 +100,99 @@ func (l lineage) parent(name string) *Settings {
 	case parent == AdoptProfile:
 		extends.fail(`adopt cannot be extended; write "extends: none" and "network: {isolate: none}"`)
 	case !known:
-		extends.fail("there is no profile %s%s; define it, or write none", quote(parent), extends.hint(parent, l.names))
+		extends.fail("there is no profile %s%s; define it, or write none", quoted(parent), extends.hint(parent, r.names))
 	case visited && settings == nil:
-		extends.fail(`extending %s leads back to this profile; give one of them "extends: none"`, quote(parent))
+		extends.fail(`extending %s leads back to this profile; give one of them "extends: none"`, quoted(parent))
 	default:
-		return l.resolve(parent)
+		return r.resolve(parent)
 	}
 	return blankProfile()
 }
 
-func weight(rules []Rule) int {
+// countEntries is the cost of inheriting rules; see maxInherited.
+func countEntries(rules []Rule) int {
 	n := len(rules)
 	for _, r := range rules {
 		n += len(r.Peers) + len(r.Ports)
 	}
 	return n
+}
+
+// layer holds the keys that a profile and a tenant have in common, before inheritance.
+type layer struct {
+	overrides
+	ingress, egress []Rule
+	source          object
+}
+
+func layerKeys(others ...string) []string {
+	return append(others, "quota", "containerDefaults", "namespaceLabels", "network")
+}
+
+func readLayer(o object) layer {
+	l := layer{source: o}
+	l.Quota = readPatch[corev1.ResourceName](o.get("quota"), entry.isQuotaKey, entry.quantity)
+	// An error clears them too: a partial result could put a request above its limit, and cause a second error.
+	if v := o.get("containerDefaults"); v.isKeyword("none") || !v.succeeds(func() { l.Containers = readContainerDefaults(v) }) {
+		l.Containers = containerPatch{resourcePatch{clear: true}, resourcePatch{clear: true}}
+	}
+	l.Labels = o.get("namespaceLabels").namespaceLabels()
+
+	network := o.get("network").object(
+		"isolate", "sameTenant", "internet", "apiServer", "cloudIdentity", "ingress", "egress")
+	l.Switches.Isolate = oneOf(network.get("isolate"), "", IsolateBoth, IsolateIngress, IsolateNone)
+	l.Switches.SameTenant = network.get("sameTenant").optionalBoolean()
+	l.Switches.Internet = network.get("internet").optionalBoolean()
+	l.Switches.APIServer = network.get("apiServer").optionalBoolean()
+	l.Switches.CloudIdentity = network.get("cloudIdentity").optionalBoolean()
+	l.ingress = network.get("ingress").rules(ruleKind{to: true})
+	l.egress = network.get("egress").rules(ruleKind{})
+	return l
+}
+
+func readContainerDefaults(v value) containerPatch {
+	o := v.object("limits", "requests")
+	return containerPatch{
+		Limits:   readPatch[corev1.ResourceName](o.get("limits"), entry.isContainerResource, entry.quantity),
+		Requests: readPatch[corev1.ResourceName](o.get("requests"), entry.isContainerResource, entry.quantity),
+	}
+}
+
+// apply returns the layer's overrides over base, and reports each request that the layer makes conflict with a limit.
+func (l layer) apply(base *Settings) *Settings {
+	if !l.source.inherit(len(base.Quota) + len(base.Limits) + len(base.Requests) + len(base.NamespaceLabels)) {
+		return blankProfile()
+	}
+	s := l.over(base)
+	at := l.source.get("containerDefaults")
+	for _, name := range slices.Sorted(maps.Keys(s.Requests)) {
+		request, limit := s.Requests[name], s.Limits[name]
+		_, limitSet := l.Containers.Limits.set[name]
+		_, requestSet := l.Containers.Requests.set[name]
+		switch {
+		case fits(name, request, s.Limits) || !limitSet && !requestSet && !l.Containers.Limits.clear:
+		case canOvercommit(name):
+			at.fail("the %s request (%s) is above its limit (%s), counting what is inherited; "+
+				"lower the request or raise the limit", name, &request, &limit)
+		default:
+			at.fail("%s cannot be overcommitted, so its request (%s) needs an equal limit; give only the limit",
+				name, &request)
+		}
+	}
+	return s
+}
+
+// maxInherited bounds the entries that are copied from profiles and default ports. Without it, many small children
+// of one large parent would take time and memory that grow with the square of the config's size.
+const maxInherited = 1_000_000
+
+// inherit counts n entries that v takes from elsewhere, and reports whether they are within the bound.
+func (v value) inherit(n int) bool {
+	r := v.report
+	if r.inherited <= maxInherited && r.inherited+n > maxInherited {
+		v.fail("up to here, more than %d entries are inherited; shorten the profiles and port lists that many share",
+			maxInherited)
+	}
+	r.inherited += n
+	return r.inherited <= maxInherited
 }

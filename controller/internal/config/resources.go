@@ -76,13 +76,13 @@ func (e entry) quantity() resource.Quantity {
 	q, ok := parseQuantity(text)
 	switch whole := q.DeepCopy(); {
 	case !ok:
-		e.fail("%s is not a quantity; write %s, or null to drop the key", quote(text), want)
+		e.fail("%s is not a quantity; write %s, or null to drop the key", quoted(text), want)
 	case q.Sign() < 0:
-		e.fail("%s is negative; write 0 or more, or null to drop the key", quote(text))
+		e.fail("%s is negative; write 0 or more, or null to drop the key", quoted(text))
 	case q.CmpInt64(math.MaxInt64) >= 0:
-		e.fail("%s is too large; write less than 8Ei, or null to drop the key", quote(text))
+		e.fail("%s is too large; write less than 8Ei, or null to drop the key", quoted(text))
 	case !whole.RoundUp(0) && (slices.Contains(countedResources(), e.key) || isExtended(e.key)):
-		e.fail("%s is not a whole number; this resource is counted, so round it", quote(text))
+		e.fail("%s is not a whole number; this resource is counted, so round it", quoted(text))
 	default:
 		q.RoundUp(resource.Milli)
 		// Twice, because the notation can change on the way to the server and back: 0.5Ki is sent as 512.
@@ -92,7 +92,7 @@ func (e entry) quantity() resource.Quantity {
 	return resource.Quantity{}
 }
 
-// parseQuantity keeps from resource.ParseQuantity what it reads as zero ("Gi"), and exponents that take it minutes.
+// parseQuantity rejects what resource.ParseQuantity reads as zero ("Gi"), and exponents that take it minutes.
 func parseQuantity(text string) (resource.Quantity, bool) {
 	number := strings.TrimLeft(text, "+-.")
 	if len(text) > 40 || number == "" || number[0] < '0' || number[0] > '9' {

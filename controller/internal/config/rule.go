@@ -6,15 +6,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/selector"
 )
 
 const emptyPeers = "Kubernetes would read that as everyone, so name at least one or remove the rule"
 
 // ruleKind says what the rules of one list may hold.
 type ruleKind struct {
-	to        bool  // they open pods that "to" may narrow
-	addresses bool  // they say where something is, so "apiServer" makes no sense
-	ports     ports // for a rule that names none
+	to        bool  // "to" is allowed, to narrow the pods that the rule opens
+	addresses bool  // the rules locate DNS or the API server, so "apiServer" is not allowed
+	ports     ports // the default, for a rule that names none
 }
 
 func (v value) rules(kind ruleKind) []Rule {
@@ -28,10 +30,10 @@ func (v value) rules(kind ruleKind) []Rule {
 func (v value) rule(kind ruleKind) Rule {
 	o := v.object("cidrs", "namespace", "namespaceSelector", "podSelector", "apiServer", "any", "ports", "to")
 	var r Rule
-	if v.clean(func() { r = readPeers(o) }) && !o.garbled {
+	if v.succeeds(func() { r = readPeers(o) }) && !o.malformed {
 		checkPeers(o, r, kind)
 	}
-	r.Ports = o.get("ports").somePorts(kind.ports)
+	r.Ports = o.get("ports").portsOr(kind.ports)
 	if !o.get("ports").present() {
 		v.inherit(len(r.Ports))
 	}
@@ -45,7 +47,7 @@ func (v value) rule(kind ruleKind) Rule {
 
 func readPeers(o object) Rule {
 	r := Rule{APIServer: o.get("apiServer").boolean(false), Any: o.get("any").boolean(false)}
-	for _, item := range o.get("cidrs").someItems(emptyPeers) {
+	for _, item := range o.get("cidrs").nonEmptyItems(emptyPeers) {
 		block := &networkingv1.IPBlock{CIDR: item.prefix().String()}
 		r.Peers = append(r.Peers, networkingv1.NetworkPolicyPeer{IPBlock: block})
 	}
@@ -53,7 +55,7 @@ func readPeers(o object) Rule {
 		NamespaceSelector: o.get("namespaceSelector").selector(),
 		PodSelector:       o.get("podSelector").selector(),
 	}
-	if listed := names(o.get("namespace").someItems(emptyPeers), namespaceName()); len(listed) > 0 {
+	if listed := names(o.get("namespace").nonEmptyItems(emptyPeers), namespaceName()); len(listed) > 0 {
 		if pods.NamespaceSelector != nil {
 			o.fail("has both namespace and namespaceSelector; keep one, or write two rules")
 		}
@@ -92,5 +94,5 @@ func checkPeers(o object, r Rule, kind ruleKind) {
 }
 
 func namespacesNamed(names ...string) *metav1.LabelSelector {
-	return canonical(in(corev1.LabelMetadataName, names...))
+	return canonical(selector.In(corev1.LabelMetadataName, names...))
 }

@@ -16,7 +16,7 @@ func (v value) text(want string) (string, bool) {
 	case !v.present():
 		return "", false
 	case strings.HasPrefix(v.node.Tag, "!") && !strings.HasPrefix(v.node.Tag, "!!"):
-		v.fail(`YAML reads %s as a tag; put a value that starts with "!" in quotes`, quote(v.node.Tag))
+		v.fail(`YAML reads %s as a tag; put a value that starts with "!" in quotes`, quoted(v.node.Tag))
 		return "", false
 	case v.null() || !v.is(yaml.ScalarNode):
 		v.mismatch(want)
@@ -30,9 +30,9 @@ func (v value) boolean(fallback bool) bool {
 		return fallback
 	}
 	switch {
-	case v.says("true"), v.says("yes"), v.says("on"):
+	case v.isKeyword("true"), v.isKeyword("yes"), v.isKeyword("on"):
 		return true
-	case v.says("false"), v.says("no"), v.says("off"):
+	case v.isKeyword("false"), v.isKeyword("no"), v.isKeyword("off"):
 		return false
 	}
 	v.mismatch("true or false")
@@ -46,13 +46,13 @@ func oneOf[T ~string](v value, fallback T, choices ...T) T {
 	}
 	words := make([]string, len(choices))
 	for i, choice := range choices {
-		if words[i] = string(choice); v.says(words[i]) {
+		if words[i] = string(choice); v.isKeyword(words[i]) {
 			return choice
 		}
 	}
 	want := "one of " + strings.Join(words, ", ")
 	if text, ok := v.text(want); ok {
-		v.fail("%s is not known%s; write %s", quote(text), v.hint(text, words), want)
+		v.fail("%s is not known%s; write %s", quoted(text), v.hint(text, words), want)
 	}
 	return fallback
 }
@@ -118,7 +118,7 @@ func (s syntax) check(v value, text string) bool {
 	if s.valid(text) {
 		return true
 	}
-	v.fail("%s is not a valid %s; use %s", quote(text), s.what, s.rule)
+	v.fail("%s is not a valid %s; use %s", quoted(text), s.what, s.rule)
 	return false
 }
 
@@ -178,15 +178,22 @@ func (v value) prefix() netip.Prefix {
 	switch addr := prefix.Addr(); {
 	case err != nil:
 		v.fail("%s is not an IP address or a CIDR; write one such as 10.0.0.0/8 or fd00::/8, with no leading zeros",
-			quote(text))
+			quoted(text))
 	case addr.Is4In6():
-		v.fail("%s is an IPv4-mapped address, which Kubernetes refuses; write it as IPv4 (%s)",
-			quote(text), addr.Unmap())
+		v.fail("%s is an IPv4-mapped address, which Kubernetes rejects; write it as IPv4 (%s)",
+			quoted(text), addr.Unmap())
 	case prefix != prefix.Masked():
 		v.fail("%s has host bits set; write %s for the network or %s for the one host",
-			quote(text), prefix.Masked(), netip.PrefixFrom(addr, addr.BitLen()))
+			quoted(text), prefix.Masked(), netip.PrefixFrom(addr, addr.BitLen()))
 	}
 	return prefix
 }
 
 func sortedSet(words []string) []string { return slices.Compact(slices.Sorted(slices.Values(words))) }
+
+func (v value) optionalBoolean() *bool {
+	if !v.present() {
+		return nil
+	}
+	return new(v.boolean(false))
+}

@@ -24,11 +24,11 @@ func (v value) selector() *metav1.LabelSelector {
 	if v.is(yaml.MappingNode) {
 		read = v.mapSelector
 	}
-	if !v.present() || !v.clean(func() { all = read() }) {
+	if !v.present() || !v.succeeds(func() { all = read() }) {
 		return nil
 	}
 	if !selector.Overlap(metav1.LabelSelector{MatchExpressions: all}, metav1.LabelSelector{}) {
-		v.fail(`matches nothing, because all of its parts must hold at once; for either of two, write "key in (a,b)"`)
+		v.fail(`matches nothing, because all of its parts must be true at once; for either of two, write "key in (a,b)"`)
 		return nil
 	}
 	return canonical(all...)
@@ -49,28 +49,24 @@ func (v value) stringSelector() []requirement {
 	case text == "":
 		v.fail("is empty; write %s", selectorForms)
 	case soundsLikeKeyword(text):
-		v.fail("%s would select by a label of that name; write %s", quote(text), selectorForms)
+		v.fail("%s would select by a label of that name; write %s", quoted(text), selectorForms)
 	case err != nil:
-		v.fail("%s is not a valid selector, or a label in it is not valid; write %s", quote(text), selectorForms)
+		v.fail("%s is not a valid selector, or a label in it is not valid; write %s", quoted(text), selectorForms)
 	case strings.Contains(strings.Join(strings.Fields(text), ""), "()"):
-		v.fail("%s has an empty list of values; name at least one", quote(text))
+		v.fail("%s has an empty list of values; name at least one", quoted(text))
+	}
+	operators := map[selection.Operator]metav1.LabelSelectorOperator{
+		selection.Equals: "In", selection.DoubleEquals: "In", selection.In: "In",
+		selection.NotEquals: "NotIn", selection.NotIn: "NotIn",
+		selection.Exists: "Exists", selection.DoesNotExist: "DoesNotExist",
 	}
 	var all []requirement
 	for _, r := range parsed {
-		converted := requirement{Key: r.Key(), Values: r.ValuesUnsorted()}
-		switch r.Operator() {
-		case selection.Equals, selection.DoubleEquals, selection.In:
-			converted.Operator = metav1.LabelSelectorOpIn
-		case selection.NotEquals, selection.NotIn:
-			converted.Operator = metav1.LabelSelectorOpNotIn
-		case selection.Exists:
-			converted.Operator = metav1.LabelSelectorOpExists
-		case selection.DoesNotExist:
-			converted.Operator = metav1.LabelSelectorOpDoesNotExist
-		default:
+		operator, ok := operators[r.Operator()]
+		if !ok {
 			v.fail(`a policy cannot select with "<" or ">"; list the values with "in"`)
 		}
-		all = append(all, converted)
+		all = append(all, requirement{Key: r.Key(), Operator: operator, Values: r.ValuesUnsorted()})
 	}
 	return all
 }
@@ -116,7 +112,7 @@ func (e entry) equality() requirement {
 	if !labelKey().check(e.value, e.key) {
 		return requirement{}
 	}
-	return in(e.key, e.name(labelValue()))
+	return selector.In(e.key, e.name(labelValue()))
 }
 
 func (v value) expression() requirement {
@@ -130,17 +126,13 @@ func (v value) expression() requirement {
 	}
 	takesValues := r.Operator == metav1.LabelSelectorOpIn || r.Operator == metav1.LabelSelectorOpNotIn
 	switch {
-	case r.Operator == "" || o.garbled:
+	case r.Operator == "" || o.malformed:
 	case takesValues && len(r.Values) == 0:
 		v.fail("%s needs values; name at least one", r.Operator)
 	case !takesValues && len(r.Values) > 0:
 		o.get("values").fail("%s takes no values; remove them, or use In or NotIn", r.Operator)
 	}
 	return r
-}
-
-func in(key string, values ...string) requirement {
-	return requirement{Key: key, Operator: metav1.LabelSelectorOpIn, Values: values}
 }
 
 // canonical gives every spelling of a selector the same form, so that respelling one rewrites no policy. The
@@ -167,13 +159,4 @@ func canonical(all ...requirement) *metav1.LabelSelector {
 		return compare(a, b) == 0
 	})
 	return &sel
-}
-
-// requirements is the inverse of canonical, but for order.
-func requirements(sel *metav1.LabelSelector) []requirement {
-	all := slices.Clone(sel.MatchExpressions)
-	for key, value := range sel.MatchLabels {
-		all = append(all, in(key, value))
-	}
-	return all
 }

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"unicode"
@@ -20,13 +21,16 @@ func (c *Config) Settings(tenant, profileLabel string) (s *Settings, profileName
 	}
 	profileName = cmp.Or(profileLabel, DefaultProfile)
 	s, ok = c.Profiles[profileName]
-	if ok && t != nil && t.changes(profileName) {
-		s = t.overrides.over(c.stated[profileName]).withRequests()
+	if ok && t != nil && t.overridesApply(profileName) {
+		s = t.overrides.over(c.declared[profileName]).withRequests()
 	}
 	return s, profileName, ok
 }
 
-func (t *Tenant) changes(profile string) bool { return profile != AdoptProfile && !t.overrides.empty() }
+// overridesApply reports whether the tenant changes anything in a profile.
+func (t *Tenant) overridesApply(profile string) bool {
+	return profile != AdoptProfile && !reflect.ValueOf(t.overrides).IsZero()
+}
 
 func (c *Config) readTenants(v value) {
 	c.Tenants, c.Listed = map[string]*Tenant{}, map[string]string{}
@@ -46,15 +50,15 @@ func (c *Config) readTenants(v value) {
 			overrides:  own.overrides,
 		}
 		if other, taken := ids[t.ID]; taken {
-			o.get("id").fail("%s is also the id of tenant %s; give each its own", quote(t.ID), quote(other))
+			o.get("id").fail("%s is also the id of tenant %s; give each its own", quoted(t.ID), quoted(other))
 		} else if t.ID != "" {
 			ids[t.ID] = e.key
 		}
 		if t.settings = c.Profiles[t.Profile]; t.settings == nil {
 			o.get("profile").fail("there is no profile %s%s; define it under profiles",
-				quote(t.Profile), o.hint(t.Profile, profiles))
-		} else if t.changes(t.Profile) {
-			t.settings = own.apply(c.stated[t.Profile]).withRequests()
+				quoted(t.Profile), o.hint(t.Profile, profiles))
+		} else if t.overridesApply(t.Profile) {
+			t.settings = own.apply(c.declared[t.Profile]).withRequests()
 		}
 		c.Tenants[e.key] = t
 	}
@@ -68,9 +72,9 @@ func (c *Config) readNamespaces(v value, tenant string) []string {
 		case name == "" || taken && owner == tenant:
 		case taken:
 			item.fail("%s is also listed by tenant %s; a namespace has one tenant, so keep one",
-				quote(name), quote(owner))
+				quoted(name), quoted(owner))
 		case c.Excluded(name):
-			item.fail("%s is excluded by cluster.exclude; remove it here, or change that list", quote(name))
+			item.fail("%s is excluded by cluster.exclude; remove it here, or change that list", quoted(name))
 		default:
 			c.Listed[name] = tenant
 			all = append(all, name)
@@ -86,7 +90,7 @@ func readAccess(v value) []Access {
 		o := item.object("clusterRole", "groups", "users", "serviceAccounts")
 		role := o.require("clusterRole", "name one such as view, edit or admin").name(roleName())
 		groups, users, accounts := o.get("groups").items(), o.get("users").items(), o.get("serviceAccounts").items()
-		if len(groups)+len(users)+len(accounts) == 0 && !o.garbled {
+		if len(groups)+len(users)+len(accounts) == 0 && !o.malformed {
 			o.fail("gives access to nobody; add groups, users or serviceAccounts, or remove the entry")
 		}
 		a := byRole[role]

@@ -1,5 +1,7 @@
 // Package config parses config.yaml into a Config that cannot be invalid: defaults are filled in, profiles are
 // resolved, presets are expanded, and whatever the API server would reject later is rejected here.
+//
+// The yaml tags are for Print only. Parse walks the YAML nodes, so that every error has its line and key path.
 package config
 
 import (
@@ -30,18 +32,18 @@ type Config struct {
 	// Listed maps each namespace that a tenant lists to that tenant's name.
 	Listed map[string]string
 
-	// stated holds the profiles before requests are defaulted, so that such a request follows an overridden limit.
-	stated map[string]*Settings
+	// declared holds the profiles before a missing request is set to its limit, which a tenant may still override.
+	declared map[string]*Settings
 }
 
 // Cluster holds what cannot be discovered about the cluster.
 type Cluster struct {
-	Exclude      []string // path.Match patterns
-	DNS          []Rule
-	APIServer    []Rule
-	PrivateCIDRs []netip.Prefix
+	Exclude      []string       `yaml:"exclude,flow"` // path.Match patterns
+	DNS          []Rule         `yaml:"dns"`
+	APIServer    []Rule         `yaml:"apiServer"`
+	PrivateCIDRs []netip.Prefix `yaml:"privateCIDRs,flow"`
 	// Platforms replaces those that are detected, unless it is nil.
-	Platforms []platform.Name
+	Platforms []platform.Name `yaml:"-"`
 }
 
 // Settings is what a profile gives a namespace.
@@ -65,37 +67,37 @@ const (
 
 // Network holds the network switches and a profile's rules.
 type Network struct {
-	Isolate       Isolation
-	SameTenant    bool
-	Internet      bool
-	APIServer     bool
-	CloudIdentity bool
-	Ingress       []Rule
-	Egress        []Rule
+	Isolate       Isolation `yaml:"isolate"`
+	SameTenant    bool      `yaml:"sameTenant"`
+	Internet      bool      `yaml:"internet"`
+	APIServer     bool      `yaml:"apiServer"`
+	CloudIdentity bool      `yaml:"cloudIdentity"`
+	Ingress       []Rule    `yaml:"ingress"`
+	Egress        []Rule    `yaml:"egress"`
 }
 
 // Tenant is an entry of tenants.
 type Tenant struct {
-	ID         string
-	Profile    string // DefaultProfile when left out
-	Namespaces []string
-	Access     []Access // one per ClusterRole, sorted by it
+	ID         string   `yaml:"id,omitempty"`
+	Profile    string   `yaml:"profile"` // DefaultProfile when left out
+	Namespaces []string `yaml:"namespaces,flow,omitempty"`
+	Access     []Access `yaml:"access,omitempty"` // one per ClusterRole, sorted by it
 
-	// Ingress and Egress are the entry's own rules. They stay apart from the profile's, because they follow the tenant
-	// label even while an unknown profile holds the rest.
-	Ingress []Rule
-	Egress  []Rule
+	// Ingress and Egress are the entry's own rules. They stay apart from the profile's, because they still apply while
+	// a namespace names an unknown profile and its other settings are frozen.
+	Ingress []Rule `yaml:"-"`
+	Egress  []Rule `yaml:"-"`
 
 	overrides overrides
-	settings  *Settings // overrides over Profile
+	settings  *Settings // Profile, with the overrides applied
 }
 
 // Access binds a ClusterRole in each of a tenant's namespaces.
 type Access struct {
-	ClusterRole     string
-	Groups          []string
-	Users           []string
-	ServiceAccounts []ServiceAccount
+	ClusterRole     string           `yaml:"clusterRole"`
+	Groups          []string         `yaml:"groups,omitempty"`
+	Users           []string         `yaml:"users,omitempty"`
+	ServiceAccounts []ServiceAccount `yaml:"serviceAccounts,omitempty"`
 }
 
 // ServiceAccount names a subject. An empty Namespace means the namespace of the binding.
@@ -144,21 +146,21 @@ const (
 
 // Mesh is an entry of meshes.
 type Mesh struct {
-	Namespace         string
-	Enabled           bool
-	ControlPlane      string
-	Mode              MeshMode
-	Revision          string
-	NetworkMode       NetworkMode
-	MemberTraffic     MemberTraffic
-	Ingress           []Rule
-	Egress            []Rule
-	Templates         metav1.LabelSelector // never empty
-	OmitKeys          []string             // path.Match patterns
-	NamespaceLabels   map[string]string
-	NetworkAttachment string
-	Kiali             ObjectName // zero: none
-	KialiByDefault    bool       // the config does not say which Kiali
+	Namespace         string               `yaml:"namespace"`
+	Enabled           bool                 `yaml:"enabled"`
+	ControlPlane      string               `yaml:"controlPlane,omitempty"`
+	Mode              MeshMode             `yaml:"mode"`
+	Revision          string               `yaml:"revision,omitempty"`
+	NetworkMode       NetworkMode          `yaml:"networkMode"`
+	MemberTraffic     MemberTraffic        `yaml:"memberTraffic"`
+	Ingress           []Rule               `yaml:"ingress"`
+	Egress            []Rule               `yaml:"egress"`
+	Templates         metav1.LabelSelector `yaml:"-"`             // never empty
+	OmitKeys          []string             `yaml:"omitKeys,flow"` // path.Match patterns
+	NamespaceLabels   map[string]string    `yaml:"namespaceLabels"`
+	NetworkAttachment string               `yaml:"networkAttachment,omitempty"`
+	Kiali             ObjectName           `yaml:"-"` // zero: none
+	KialiByDefault    bool                 `yaml:"-"` // the key kiali is left out
 }
 
 // ObjectName locates a namespaced object.
@@ -168,12 +170,12 @@ type ObjectName struct {
 
 // Stack is an entry of messaging.
 type Stack struct {
-	Untrusted    string
-	Restart      bool
-	RestartToken string
-	Workloads    string
-	Tolerate     []string // path.Match patterns
-	Brokers      []Broker // in start order; never empty
+	Untrusted    string   `yaml:"untrusted,omitempty"`
+	Restart      bool     `yaml:"restart"`
+	RestartToken string   `yaml:"restartToken,omitempty"`
+	Workloads    string   `yaml:"workloads,omitempty"`
+	Tolerate     []string `yaml:"tolerate,flow"` // path.Match patterns
+	Brokers      []Broker `yaml:"brokers"`       // in start order; never empty
 }
 
 // Broker is one fenced set of pods.
@@ -192,9 +194,9 @@ type Broker struct {
 
 // Notebooks configures the notebook fence.
 type Notebooks struct {
-	Preset    string
-	PodLabels []string // label keys, sorted; never empty
-	Port      int32
-	From      []Rule // Ports is never empty: Port, where the rule names none
-	ProxyPort int32  // 0: none
+	Preset    string   `yaml:"preset"`
+	PodLabels []string `yaml:"podLabels,flow"` // label keys, sorted; never empty
+	Port      int32    `yaml:"port"`
+	From      []Rule   `yaml:"from"`      // Ports is never empty: Port, where the rule names none
+	ProxyPort int32    `yaml:"proxyPort"` // 0: none
 }

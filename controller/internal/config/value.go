@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 	"hedgerow.dev/hedgerow/controller/internal/spell"
 )
 
@@ -21,12 +22,12 @@ type value struct {
 
 func (v value) present() bool { return v.node != nil }
 
-func (v value) null() bool { return v.present() && isNull(v.node) }
+func (v value) null() bool { return v.is(yaml.ScalarNode) && v.node.Tag == "!!null" }
 
 func (v value) is(kind yaml.Kind) bool { return v.present() && v.node.Kind == kind }
 
-// says reports whether v is the given keyword.
-func (v value) says(word string) bool {
+// isKeyword reports whether v is the given keyword.
+func (v value) isKeyword(word string) bool {
 	return v.is(yaml.ScalarNode) && strings.EqualFold(strings.TrimSpace(v.node.Value), word)
 }
 
@@ -34,8 +35,8 @@ func (v value) fail(format string, args ...any) {
 	v.report.add(Error{Line: v.line, Path: v.path, Message: fmt.Sprintf(format, args...)})
 }
 
-// clean runs read and reports whether it found no error, so that one mistake is not reported twice.
-func (v value) clean(read func()) bool {
+// succeeds runs read and reports whether it found no error, so that one mistake is not reported twice.
+func (v value) succeeds(read func()) bool {
 	before := v.report.count
 	read()
 	return v.report.count == before
@@ -59,12 +60,12 @@ func (v value) child(n *yaml.Node, path string, line int) value {
 func (v value) pathTo(key string) string {
 	odd := func(r rune) bool { return r <= ' ' || r > '~' }
 	if key == "" || strings.ContainsFunc(key, odd) {
-		key = quote(key)
+		key = quoted(key)
 	}
 	if v.path == "" {
-		return clip(key, 100)
+		return quote.Clip(key, 100)
 	}
-	return v.path + "." + clip(key, 100)
+	return v.path + "." + quote.Clip(key, 100)
 }
 
 func (v value) mismatch(want string) {
@@ -76,7 +77,7 @@ func (v value) mismatch(want string) {
 	case v.is(yaml.SequenceNode):
 		v.fail("is a list; write %s", want)
 	default:
-		v.fail("is %s; write %s", quote(v.node.Value), want)
+		v.fail("is %s; write %s", quoted(v.node.Value), want)
 	}
 }
 
@@ -95,8 +96,8 @@ func (v value) items() []value {
 	return items
 }
 
-// someItems is items for a list that may be absent but not empty.
-func (v value) someItems(advice string) []value {
+// nonEmptyItems is items for a list that may be absent but not empty.
+func (v value) nonEmptyItems(advice string) []value {
 	items := v.items()
 	if v.present() && len(items) == 0 {
 		v.fail("is empty; %s", advice)
@@ -104,8 +105,8 @@ func (v value) someItems(advice string) []value {
 	return items
 }
 
-// writtenList refuses null for a list that replaces a default, where it could mean either the default or nothing.
-func (v value) writtenList() value {
+// nonNullList rejects null for a list that replaces a default, where it could mean either the default or nothing.
+func (v value) nonNullList() value {
 	if v.null() {
 		v.mismatch("a list, [] for an empty one")
 	}
@@ -140,8 +141,8 @@ func (v value) appendEntries(all []entry, taken map[string]bool) []entry {
 			continue
 		}
 		e := entry{key.node.Value, v.child(pair[1], v.pathTo(key.node.Value), key.line)}
-		if first, doubled := lines[e.key]; doubled {
-			e.fail("the key is doubled (first on line %d); keep one", first)
+		if first, seen := lines[e.key]; seen {
+			e.fail("duplicate key (first on line %d); keep one", first)
 			continue
 		}
 		lines[e.key] = key.line
@@ -164,13 +165,13 @@ type object struct {
 	value
 	fields []entry
 
-	// garbled is set after an error that may explain why a key is missing.
-	garbled bool
+	// malformed is set after an error, such as a misspelt key, that may explain why a key is missing.
+	malformed bool
 }
 
 func (v value) object(keys ...string) object {
 	o := object{value: v}
-	o.garbled = !v.clean(func() {
+	o.malformed = !v.succeeds(func() {
 		for _, e := range v.entries() {
 			if slices.Contains(keys, e.key) {
 				o.fields = append(o.fields, e)
@@ -207,8 +208,8 @@ func (o object) get(key string) value {
 // require is get for a key that has no default.
 func (o object) require(key, advice string) value {
 	v := o.get(key)
-	if !v.present() && !o.garbled {
-		o.fail("lacks %q; %s", key, advice)
+	if !v.present() && !o.malformed {
+		o.fail("is missing %q; %s", key, advice)
 	}
 	return v
 }

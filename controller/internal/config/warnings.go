@@ -21,12 +21,12 @@ var outsideCiliumIdentity = regexp.MustCompile(`^(io\.kubernetes|(topology\.|.*b
 	`(batch\.kubernetes\.io/)?controller-uid|pod-template-(generation|hash)|controller-revision-hash|` +
 	`annotation|etcd_node)`)
 
-// Warning is something that a valid config says, and that will not work on some clusters.
+// Warning is a valid setting that will not work on some clusters.
 type Warning struct {
 	Path, Message string
 }
 
-// Warnings lists them in the order of the config's sections.
+// Warnings lists the config's warnings, in the order of its sections.
 func (c *Config) Warnings() []Warning {
 	var all []Warning
 	for _, name := range slices.Sorted(maps.Keys(c.Meshes)) {
@@ -37,7 +37,7 @@ func (c *Config) Warnings() []Warning {
 	}
 	checkKey := func(path, key string) {
 		if outsideCiliumIdentity.MatchString(key) {
-			all = append(all, Warning{path, fmt.Sprintf("Cilium ignores the pod label %s by default, so there a "+
+			all = append(all, Warning{path, fmt.Sprintf("Cilium ignores the pod label %s by default, so on Cilium a "+
 				"policy cannot tell pods apart by it; use another label", key)})
 		}
 	}
@@ -62,6 +62,6 @@ func checkFence(path string, rules []Rule) []Warning {
 	if size <= maxFence {
 		return nil
 	}
-	return []Warning{{path, fmt.Sprintf("makes a fence of %d KiB, and an API server may refuse one over %d KiB; "+
-		"merge addresses into ranges", size>>10, maxFence>>10)}}
+	return []Warning{{path, fmt.Sprintf("makes a NetworkPolicy of %d KiB, and an API server may reject one over "+
+		"%d KiB; merge addresses into ranges", size>>10, maxFence>>10)}}
 }

@@ -1,5 +1,5 @@
 // Package document is the one reader of YAML: the config, pod settings, managed workloads and the commands' files. It
-// bounds what a text can stand for. Each caller bounds the size of the text itself.
+// limits nesting and the expansion of aliases. Each caller limits the size of the text itself.
 package document
 
 import (
@@ -62,7 +62,7 @@ func Read(text []byte) iter.Seq2[Document, *Error] {
 	return func(yield func(Document, *Error) bool) {
 		text := normalize(text)
 		decoder, lastStart := yaml.NewDecoder(strings.NewReader(text)), 1
-		limits := measure{shares: 1 + len(text)/maxAliasBytes}
+		limits := measure{scale: 1 + len(text)/maxAliasBytes}
 		for first := true; ; first = false {
 			var node yaml.Node
 			if err := decoder.Decode(&node); err != nil {
@@ -99,8 +99,8 @@ func All(text []byte) (docs []Document, err *Error) {
 	return docs, nil
 }
 
-// normalize gives every line one kind of end. It also rewrites what files that were joined end to end have between
-// them, and the library refuses: a byte order mark, a version, and "..." with no "---" after it.
+// normalize ends every line with "\n". It also rewrites what the YAML library rejects between concatenated files: a
+// byte order mark, a %YAML directive, and "..." with no "---" after it.
 func normalize(text []byte) string {
 	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(UTF8(text)))
 	var joined strings.Builder
@@ -117,8 +117,8 @@ func normalize(text []byte) string {
 	return joined.String()
 }
 
-// locate finds the first line by which text fails, in the document that starts at a line or the one after. The library
-// names the start of the enclosing block instead, counted from 0 or from 1, or no line at all.
+// locate finds the line of a syntax error at or below line from, as the shortest prefix that fails in the same way.
+// The library's own number is the start of the enclosing block, counted from 0 or from 1, or is missing.
 func locate(text string, from int, err error) *Error {
 	parts := regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`).FindStringSubmatch(err.Error())
 	named, _ := strconv.Atoi(parts[1])
@@ -132,14 +132,14 @@ func locate(text string, from int, err error) *Error {
 			ends = append(ends, i+1)
 		}
 	}
-	whole := failure(text)
-	if i := sort.Search(len(ends), func(i int) bool { return failure(text[:ends[i]]) == whole }); i < len(ends) {
+	whole := syntaxError(text)
+	if i := sort.Search(len(ends), func(i int) bool { return syntaxError(text[:ends[i]]) == whole }); i < len(ends) {
 		found.Line = from + i
 	}
 	return found
 }
 
-func failure(text string) string {
+func syntaxError(text string) string {
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		if err := decoder.Decode(&yaml.Node{}); err != nil {
 			return err.Error()
@@ -147,11 +147,11 @@ func failure(text string) string {
 	}
 }
 
-// measure follows aliases without building what they stand for.
+// measure follows aliases to enforce the limits, without expanding them in memory.
 type measure struct {
-	// shares, values and bytes are about the aliases of the whole text; start and size about the document in hand.
-	shares, values, bytes int
-	start, size           int
+	scale         int // multiplies the alias limits, for a large text
+	values, bytes int // reached through aliases, in the whole text
+	start, size   int // of the current document
 }
 
 // walk measures n. via is the outermost alias that led to it, or nil.
@@ -165,9 +165,9 @@ func (m *measure) walk(n, via *yaml.Node, depth int) *Error {
 	m.size += 1 + len(n.Value)
 	if via != nil {
 		m.values, m.bytes = m.values+1, m.bytes+len(n.Value)
-		if m.values > m.shares*maxAliasValues || m.bytes > m.shares*maxAliasBytes || depth > maxDepth {
+		if m.values > m.scale*maxAliasValues || m.bytes > m.scale*maxAliasBytes || depth > maxDepth {
 			return &Error{Line: via.Line, PastLimit: true, Cause: fmt.Sprintf("anchors expand past %d values or %d MiB "+
-				"here, or one contains itself", m.shares*maxAliasValues, m.shares*maxAliasBytes>>20)}
+				"here, or one contains itself", m.scale*maxAliasValues, m.scale*maxAliasBytes>>20)}
 		}
 	}
 	if depth > maxDepth {
@@ -182,9 +182,4 @@ func (m *measure) walk(n, via *yaml.Node, depth int) *Error {
 }
 
 // Printable escapes and shortens a message that repeats someone's text.
-func Printable(message string) string {
-	if message = quote.Text(message); len(message) > maxCause {
-		return strings.ToValidUTF8(message[:maxCause], "") + "..."
-	}
-	return message
-}
+func Printable(message string) string { return quote.Clip(quote.Text(message), maxCause) }

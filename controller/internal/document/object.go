@@ -20,10 +20,10 @@ import (
 // Fields is one document, in the form that unstructured objects have.
 type Fields = map[string]any
 
-// ErrDoubled follows a key that stands twice in one map.
+// ErrDoubled is wrapped in the error for a duplicate key.
 var ErrDoubled = errors.New("already set in map")
 
-// JSON gives the document as kubectl would send it. Of a doubled key the last counts, unless it must be unique.
+// JSON gives the document as kubectl would send it. The last of duplicate keys wins, unless unique forbids them.
 func (d Document) JSON(unique func(key string) bool) ([]byte, error) {
 	value, err := convert(d.Root, unique)
 	if err != nil {
@@ -32,7 +32,7 @@ func (d Document) JSON(unique func(key string) bool) ([]byte, error) {
 	return json.Marshal(value)
 }
 
-// Fields gives a document that is a map, and has no doubled key.
+// Fields gives a document that is a map, and has no duplicate key.
 func (d Document) Fields() (fields Fields, err error) {
 	if d.Root.Kind != yaml.MappingNode {
 		return nil, errors.New("it must be a map of fields")

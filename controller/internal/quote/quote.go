@@ -47,3 +47,19 @@ func Command(format string, names ...string) string {
 	}
 	return fmt.Sprintf(format, words...)
 }
+
+// Clip keeps the first limit bytes of a longer text, and marks the cut with "...".
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "..."
+}
+
+// List joins the first limit items with commas, and counts the rest.
+func List(items []string, limit int) string {
+	if len(items) <= limit {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+}

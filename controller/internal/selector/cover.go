@@ -11,7 +11,7 @@ const defaultBudget Budget = 200_000
 
 // Overlap reports whether some label set matches both a and b.
 func Overlap(a, b metav1.LabelSelector) bool {
-	both := append(requirementsOf(a), requirementsOf(b)...)
+	both := append(Requirements(a), Requirements(b)...)
 	return !boxOf(metav1.LabelSelector{MatchExpressions: both}).isEmpty()
 }
 
@@ -116,7 +116,7 @@ type term struct {
 
 func boxOf(sel metav1.LabelSelector) box {
 	var terms box
-	for rest := requirementsOf(sel); len(rest) > 0; {
+	for rest := Requirements(sel); len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].Key == rest[0].Key {
 			n++

@@ -25,7 +25,7 @@ func And(a, b metav1.LabelSelector) metav1.LabelSelector {
 		value := b.MatchLabels[key]
 		if other, ok := both.MatchLabels[key]; ok && other != value {
 			// A map holds one value per key, and overwriting it would turn "nothing" into "what b matches".
-			requirements = append(requirements, equals(key, value))
+			requirements = append(requirements, In(key, value))
 			continue
 		}
 		both.MatchLabels[key] = value
@@ -89,7 +89,7 @@ func satisfies(r metav1.LabelSelectorRequirement, labels map[string]string) bool
 
 // String returns sel as kubectl's --selector takes it, sorted by key. The selector that matches everything is "".
 func String(sel metav1.LabelSelector) string {
-	requirements := requirementsOf(sel)
+	requirements := Requirements(sel)
 	parts := make([]string, len(requirements))
 	for i, r := range requirements {
 		parts[i] = format(r)
@@ -112,17 +112,18 @@ func format(r metav1.LabelSelectorRequirement) string {
 	return r.Key + " " + strings.ToLower(string(r.Operator)) + " (" + strings.Join(values, ",") + ")"
 }
 
-// requirementsOf returns both halves of sel as one list, sorted by key.
-func requirementsOf(sel metav1.LabelSelector) []metav1.LabelSelectorRequirement {
+// Requirements returns the labels and the expressions of sel as one list, sorted by key.
+func Requirements(sel metav1.LabelSelector) []metav1.LabelSelectorRequirement {
 	all := make([]metav1.LabelSelectorRequirement, 0, len(sel.MatchLabels)+len(sel.MatchExpressions))
 	for key, value := range sel.MatchLabels {
-		all = append(all, equals(key, value))
+		all = append(all, In(key, value))
 	}
 	all = append(all, sel.MatchExpressions...)
 	slices.SortStableFunc(all, func(a, b metav1.LabelSelectorRequirement) int { return strings.Compare(a.Key, b.Key) })
 	return all
 }
 
-func equals(key, value string) metav1.LabelSelectorRequirement {
-	return metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpIn, Values: []string{value}}
+// In returns the requirement that key has one of the values.
+func In(key string, values ...string) metav1.LabelSelectorRequirement {
+	return metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpIn, Values: values}
 }

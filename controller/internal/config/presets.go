@@ -51,7 +51,8 @@ func brokerPresets() map[string]brokerPreset {
 func rabbitMQOperators() []Rule {
 	operators := networkingv1.NetworkPolicyPeer{
 		NamespaceSelector: namespacesNamed("rabbitmq-system"),
-		PodSelector:       canonical(selector.In("app.kubernetes.io/component", "rabbitmq-operator", "messaging-topology-operator")),
+		PodSelector: canonical(
+			selector.In("app.kubernetes.io/component", "rabbitmq-operator", "messaging-topology-operator")),
 	}
 	return []Rule{{Peers: []networkingv1.NetworkPolicyPeer{operators}, Ports: tcp(15672, 15671)}}
 }

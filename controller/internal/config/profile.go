@@ -133,7 +133,8 @@ func readLayer(o object) layer {
 	l := layer{source: o}
 	l.Quota = readPatch[corev1.ResourceName](o.get("quota"), entry.isQuotaKey, entry.quantity)
 	// An error clears them too: a partial result could put a request above its limit, and cause a second error.
-	if v := o.get("containerDefaults"); v.isKeyword("none") || !v.succeeds(func() { l.Containers = readContainerDefaults(v) }) {
+	v := o.get("containerDefaults")
+	if v.isKeyword("none") || !v.succeeds(func() { l.Containers = readContainerDefaults(v) }) {
 		l.Containers = containerPatch{resourcePatch{clear: true}, resourcePatch{clear: true}}
 	}
 	l.Labels = o.get("namespaceLabels").namespaceLabels()

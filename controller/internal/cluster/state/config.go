@@ -31,8 +31,9 @@ func (s State) WithConfigMap(given *corev1.ConfigMap, pristine func() bool) Stat
 	if config.Unset(given.Data) && s.Config != nil {
 		// The texts may differ: the first release shipped a config that sets nothing.
 		if !reflect.DeepEqual(s.Config, config.Builtin()) {
-			s.Error = fmt.Sprintf("ConfigMap %s has no key %s, which applying the manifests may have removed; copy that "+
-				"key back from ConfigMap %s, as docs/start/install.md shows", model.ConfigName, config.ConfigMapKey, model.StateName)
+			s.Error = fmt.Sprintf("ConfigMap %s has no key %s, which applying the manifests may have removed; "+
+				"copy that key back from ConfigMap %s, as docs/start/install.md shows",
+				model.ConfigName, config.ConfigMapKey, model.StateName)
 		}
 		return s
 	}

@@ -33,8 +33,8 @@ type Others struct {
 	Waiting []string
 }
 
-// Why tells an installation that stands back the cause and the next step.
-func (o Others) Why() string {
+// Message tells an installation that stands back the cause and the next step.
+func (o Others) Message() string {
 	return fmt.Sprintf("hedgerow is installed in namespace %s too, and that installation serves the cluster, so this "+
 		"one writes nothing; delete the Deployment of the one that you do not want", quote.Name(o.Serving))
 }

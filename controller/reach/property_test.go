@@ -1,7 +1,6 @@
 package reach_test
 
 import (
-	"flag"
 	"slices"
 	"testing"
 
@@ -12,17 +11,10 @@ import (
 	"pgregory.net/rapid"
 
 	"hedgerow.dev/hedgerow/controller/reach"
+	"hedgerow.dev/hedgerow/test/harness/property"
 )
 
-// TestMain sets defaults, which the command line overrides.
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "500", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { property.Main(m, 500) }
 
 func pick[T any](t *rapid.T, choices ...T) T { return rapid.SampledFrom(choices).Draw(t, "choice") }
 

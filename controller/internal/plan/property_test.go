@@ -1,7 +1,6 @@
 package plan_test
 
 import (
-	"flag"
 	"maps"
 	"slices"
 	"strings"
@@ -17,20 +16,13 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/labels"
+	"hedgerow.dev/hedgerow/test/harness/property"
 )
 
-// TestMain fixes the seed. For a longer search: go test -rapid.seed=0 -rapid.checks=10000.
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "100", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { property.Main(m, 100) }
 
 // history runs a property over a drawn world, once after each of a few changes. The property converges the world.
-func history(t *testing.T, property func(*rapid.T, *world)) {
+func history(t *testing.T, check func(*rapid.T, *world)) {
 	t.Helper()
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t)
@@ -38,7 +30,7 @@ func history(t *testing.T, property func(*rapid.T, *world)) {
 			for range rapid.IntRange(1, 3).Draw(t, "changes") {
 				disturb(t, w)
 			}
-			property(t, w)
+			check(t, w)
 		}
 	})
 }

@@ -1,7 +1,6 @@
 package selector_test
 
 import (
-	"flag"
 	"maps"
 	"slices"
 	"testing"
@@ -11,17 +10,10 @@ import (
 	"pgregory.net/rapid"
 
 	"hedgerow.dev/hedgerow/controller/internal/selector"
+	"hedgerow.dev/hedgerow/test/harness/property"
 )
 
-// TestMain sets defaults, which the command line overrides.
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1000", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { property.Main(m, 1000) }
 
 func keys() []string   { return []string{"a", "b", "c"} }
 func values() []string { return []string{"", "x", "y"} }

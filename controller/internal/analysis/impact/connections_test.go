@@ -1,7 +1,6 @@
 package impact
 
 import (
-	"flag"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"hedgerow.dev/hedgerow/controller/reach"
+	"hedgerow.dev/hedgerow/test/harness/property"
 )
 
 type (
@@ -26,15 +26,7 @@ type (
 	egress  = networkingv1.NetworkPolicyEgressRule
 )
 
-// TestMain sets defaults, which the command line overrides.
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "400", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { property.Main(m, 400) }
 
 func oneOf[T any](t *rapid.T, choices ...T) T { return rapid.SampledFrom(choices).Draw(t, "choice") }
 

@@ -13,8 +13,8 @@ func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [FILE]",
 		Short: "Validate a config",
-		Long: `Validate a config.yaml, or manifests that hold its ConfigMap. With - the file is
-standard input; with none, the cluster's config is checked.
+		Long: `Validate a config.yaml, or manifests that hold its ConfigMap. Give - to read
+standard input. Without a FILE, the config in the cluster is checked.
 
 Exit codes: 0 valid, 1 invalid, 2 an error.`,
 		Example: `  hedgerow check config.yaml
@@ -32,17 +32,14 @@ Exit codes: 0 valid, 1 invalid, 2 an error.`,
 			return err
 		}
 		out := newPrinter(cmd.OutOrStdout())
-		switch {
-		case flags.output.value == formatJSON:
-			out.json(result)
-		case options.Print:
-			// Standard output holds the config alone, so that it can be saved or compared.
-			out.verbatim(result.Printed)
-			printVerdict(newPrinter(cmd.ErrOrStderr()), result)
-		default:
-			printVerdict(out, result)
-		}
-		return out.answer(result.Valid)
+		return out.answer(flags.output.value, result, result.Valid, func() {
+			remarks := out
+			if options.Print { // Standard output holds the config alone, so that it can be saved or compared.
+				out.verbatim(result.Printed)
+				remarks = newPrinter(cmd.ErrOrStderr())
+			}
+			printVerdict(remarks, result)
+		})
 	}
 	return cmd
 }
@@ -97,7 +94,7 @@ func describeConfig(config inspect.ConfigStatus) []span {
 	}
 	switch config.State {
 	case inspect.ConfigRejected:
-		return []span{{"rejected", red}, plain("; " + inForce + " until the ConfigMap is put right")}
+		return []span{{"rejected", red}, plain("; " + inForce + " until the ConfigMap is fixed")}
 	case inspect.ConfigPending:
 		return []span{{"pending", yellow}, plain("; " + inForce + " until the daemon accepts the ConfigMap")}
 	default:

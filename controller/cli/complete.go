@@ -41,7 +41,7 @@ func (f *sourceFlags) completeLabel(
 	return f.completePrefix(cmd, typed, ":")
 }
 
-// completePrefix offers each namespace with a separator, and leaves the word open.
+// completePrefix offers each namespace with a separator, and no space after it.
 func (f *sourceFlags) completePrefix(
 	cmd *cobra.Command, typed, separator string,
 ) ([]cobra.Completion, cobra.ShellCompDirective) {
@@ -52,7 +52,7 @@ func (f *sourceFlags) completePrefix(
 	return namespaces, directive | cobra.ShellCompDirectiveNoSpace
 }
 
-// offer gives the names that go on from what was typed. A completion has nowhere to show an error, so it offers none.
+// offer gives the names that start with what was typed. A completion cannot show an error, so it then offers nothing.
 func (f *sourceFlags) offer(
 	cmd *cobra.Command, prefix, typed string, list func(*inspect.Source) ([]string, error),
 ) []cobra.Completion {

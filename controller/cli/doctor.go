@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -15,13 +14,14 @@ import (
 func newDoctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check that the cluster and the installation are fit for use",
-		Long: `Show what was detected about the cluster, whether anything shows that policies
-are enforced, and whether the daemon, its config and the guard are in order.
-It only reads, and works before hedgerow is installed too.
+		Short: "Check the cluster and the installation for problems",
+		Long: `Show the detected platform, whether the network plugin appears to enforce
+NetworkPolicies, and whether the daemon, its config and the guard (hedgerow's
+admission policies) are healthy. It only reads, and also works before hedgerow
+is installed.
 
-With --probe it also tries a tenant's walls with pods of the daemon's image, in
-two scratch namespaces that it deletes afterwards.
+With --probe it also tests a tenant's NetworkPolicies with real connections. It
+runs pods of the daemon's image in two temporary namespaces, then deletes them.
 
 Exit codes: 0 no fault was found, 1 a fault, 2 an error.`,
 		Example: `  hedgerow doctor
@@ -30,15 +30,12 @@ Exit codes: 0 no fault was found, 1 a fault, 2 an error.`,
 	}
 	flags := addInspectFlags(cmd)
 	var options doctor.Options
-	cmd.Flags().BoolVar(&options.Probe, "probe", false, "try DNS, the API server and the walls from real pods")
+	cmd.Flags().BoolVar(&options.Probe, "probe", false, "test DNS, the API server and tenant isolation from real pods")
 	cmd.Flags().DurationVar(&options.Timeout, "timeout", doctor.DefaultTimeout, "how long --probe may take")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		switch {
-		case !options.Probe && cmd.Flags().Changed("timeout"):
-			return errors.New("--timeout says how long --probe may take; add --probe, or leave it out")
-		case options.Timeout <= 0:
-			return fmt.Errorf("--timeout %s leaves no time; use a duration such as 2m", options.Timeout)
+		if err := checkTimeout(cmd, options.Timeout, "probe", options.Probe); err != nil {
+			return err
 		}
 		config, err := flags.clientConfig()
 		if err != nil {
@@ -59,15 +56,12 @@ Exit codes: 0 no fault was found, 1 a fault, 2 an error.`,
 			counts[finding.Verdict]++
 		}
 		out := newPrinter(cmd.OutOrStdout())
-		if flags.output.value == formatJSON {
-			out.json(report)
-		} else {
+		return out.answer(flags.output.value, report, counts[doctor.Fault] == 0, func() {
 			printFindings(out, report.Findings)
 			out.line()
-			out.line(plain(fmt.Sprintf("Faults: %d. Warnings: %d. Unknown: %d.",
-				counts[doctor.Fault], counts[doctor.Warning], counts[doctor.Unknown])))
-		}
-		return out.answer(counts[doctor.Fault] == 0)
+			out.linef("Faults: %d. Warnings: %d. Unknown: %d.",
+				counts[doctor.Fault], counts[doctor.Warning], counts[doctor.Unknown])
+		})
 	}
 	return cmd
 }
@@ -85,7 +79,7 @@ func printFindings(out *printer, findings []doctor.Finding) {
 func newProbePodCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:    doctor.AgentCommand,
-		Short:  "Do the work of a pod of doctor --probe",
+		Short:  "Run inside a pod that doctor --probe starts",
 		Hidden: true,
 		RunE:   func(cmd *cobra.Command, args []string) error { return doctor.Agent(cmd.Context(), args) },
 	}

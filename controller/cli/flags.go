@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"hedgerow.dev/hedgerow/controller"
+	"hedgerow.dev/hedgerow/controller/inspect"
 )
 
 // clusterFlags say which cluster is meant, and where in it the daemon lives.
@@ -31,13 +33,13 @@ func (f *clusterFlags) addTo(cmd *cobra.Command, defaultNamespace string) {
 		"kubeconfig `file` (default $KUBECONFIG, then ~/.kube/config, then the pod's ServiceAccount)")
 	flags.StringVar(&f.context, "context", "", "`name` of the kubeconfig context")
 	flags.StringVar(&f.namespace, "namespace", cmp.Or(defaultNamespace, controller.DefaultNamespace),
-		"`name` of the daemon's own namespace")
+		"`name` of the namespace that hedgerow is installed in")
 }
 
 // restConfig finds the cluster as kubectl does, except that it never falls back on localhost.
 func (f *clusterFlags) restConfig() (*rest.Config, error) {
 	if len(validation.IsDNS1123Label(f.namespace)) > 0 {
-		return nil, fmt.Errorf("--namespace %q is not a namespace's name; use at most 63 lower-case letters, "+
+		return nil, fmt.Errorf("--namespace %q is not a valid namespace name; use at most 63 lower-case letters, "+
 			"digits and '-'", f.namespace)
 	}
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
@@ -55,6 +57,57 @@ func (f *clusterFlags) restConfig() (*rest.Config, error) {
 	}
 	config.UserAgent = "hedgerow/" + f.cmd.Root().Version
 	return config, nil
+}
+
+// inspectFlags are the flags of every command that reads a cluster.
+type inspectFlags struct {
+	clusterFlags
+	requestTimeout time.Duration
+	output         *choice
+}
+
+// addInspectFlags adds them to a command, which may offer more formats than text and JSON.
+func addInspectFlags(cmd *cobra.Command, formats ...string) *inspectFlags {
+	f := &inspectFlags{}
+	f.addTo(cmd, "")
+	cmd.Flags().DurationVar(&f.requestTimeout, "request-timeout", 15*time.Second,
+		"how long to wait for each API request, up to 30s")
+	f.output = addChoice(cmd, "output", "o", formatText, "output format",
+		append([]string{formatText, formatJSON}, formats...)...)
+	return f
+}
+
+// clientConfig is restConfig, set up for an interactive command.
+func (f *inspectFlags) clientConfig() (*rest.Config, error) {
+	if f.requestTimeout <= 0 {
+		return nil, fmt.Errorf("--request-timeout %s leaves no time; use a duration such as 10s", f.requestTimeout)
+	}
+	config, err := f.restConfig()
+	if err != nil {
+		return nil, err
+	}
+	// A command's requests are few at a time, so the client's throttle would only slow it.
+	config.QPS, config.Timeout, config.WarningHandler = -1, f.requestTimeout, rest.NoWarnings{}
+	return config, nil
+}
+
+func (f *inspectFlags) cluster() (*inspect.Cluster, error) {
+	config, err := f.clientConfig()
+	if err != nil {
+		return nil, err
+	}
+	return inspect.NewCluster(config, f.namespace)
+}
+
+// checkTimeout validates --timeout, which only has a meaning when another flag is on.
+func checkTimeout(cmd *cobra.Command, timeout time.Duration, flag string, on bool) error {
+	switch {
+	case !on && cmd.Flags().Changed("timeout"):
+		return fmt.Errorf("--timeout only applies to --%s; add --%[1]s, or remove --timeout", flag)
+	case timeout <= 0:
+		return fmt.Errorf("--timeout %s leaves no time; use a duration such as 2m", timeout)
+	}
+	return nil
 }
 
 // choice is a flag that takes one of a few words.

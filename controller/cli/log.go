@@ -3,18 +3,14 @@ package cli
 import (
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/sirupsen/logrus"
-	"k8s.io/klog/v2"
+	logrusslog "github.com/sirupsen/logrus/hooks/slog"
 )
 
-const (
-	timestampFormat = "2006-01-02T15:04:05.000Z07:00"
-
-	// maxVerbosity keeps out client-go's higher levels, which log every request and, further up, its body.
-	maxVerbosity = 4
-)
+const timestampFormat = "2006-01-02T15:04:05.000Z07:00"
 
 func newLogger(out io.Writer, level, format string) (*logrus.Logger, error) {
 	parsed, err := logrus.ParseLevel(level)
@@ -41,53 +37,29 @@ func (f jsonFormatter) Format(entry *logrus.Entry) ([]byte, error) {
 	return []byte(escapeJSON(string(line))), err
 }
 
-// routeKlog sends client-go's log to the daemon's.
-func routeKlog(log *logrus.Logger) {
-	sink := logSink{log.WithField("logger", "client-go")}
-	klog.SetLoggerWithOptions(logr.New(sink), klog.ContextualLogger(true))
+// clientGoLogger bridges client-go's log to the daemon's. Verbosity 0 is info, and 1 to 4 are debug. Higher levels log
+// every request and its body; they map to trace, which --log-level does not offer.
+func clientGoLogger(log *logrus.Logger) logr.Logger {
+	log.AddHook(clientGoFields{})
+	return logr.FromSlogHandler(logrusslog.NewHandler(log, nil)).WithName("client-go")
 }
 
-// logSink is a logr.LogSink that writes to logrus. Verbosity 0 is info, and the rest debug.
-type logSink struct {
-	entry *logrus.Entry
-}
+// clientGoFields is a hook that gives client-go's fields the same names as the daemon's. It also turns their values
+// into text, since logrus drops a line with a value that JSON cannot encode.
+type clientGoFields struct{}
 
-func (logSink) Init(logr.RuntimeInfo) {}
+func (clientGoFields) Levels() []logrus.Level { return logrus.AllLevels }
 
-func (s logSink) Enabled(verbosity int) bool {
-	return verbosity <= maxVerbosity && s.entry.Logger.IsLevelEnabled(levelOf(verbosity))
-}
-
-func (s logSink) Info(verbosity int, message string, pairs ...any) {
-	s.with(pairs).Log(levelOf(verbosity), message)
-}
-
-func (s logSink) Error(err error, message string, pairs ...any) {
-	entry := s.with(pairs)
-	if err != nil {
-		entry = entry.WithError(err)
+func (clientGoFields) Fire(entry *logrus.Entry) error {
+	if name, bridged := entry.Data["logger"].(string); bridged {
+		fields := logrus.Fields{}
+		for key, value := range entry.Data {
+			if key == "err" {
+				key = logrus.ErrorKey
+			}
+			fields[key] = fmt.Sprint(value)
+		}
+		fields["logger"], entry.Data = strings.ReplaceAll(name, "/", "."), fields
 	}
-	entry.Error(message)
-}
-
-func (s logSink) WithValues(pairs ...any) logr.LogSink { return logSink{s.with(pairs)} }
-
-func (s logSink) WithName(name string) logr.LogSink {
-	return logSink{s.entry.WithField("logger", fmt.Sprint(s.entry.Data["logger"], ".", name))}
-}
-
-// with turns the values into text, since logrus drops a line that holds one that JSON cannot encode.
-func (s logSink) with(pairs []any) *logrus.Entry {
-	fields := logrus.Fields{}
-	for i := 0; i+1 < len(pairs); i += 2 {
-		fields[fmt.Sprint(pairs[i])] = fmt.Sprint(pairs[i+1])
-	}
-	return s.entry.WithFields(fields)
-}
-
-func levelOf(verbosity int) logrus.Level {
-	if verbosity > 0 {
-		return logrus.DebugLevel
-	}
-	return logrus.InfoLevel
+	return nil
 }

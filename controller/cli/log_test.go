@@ -6,12 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-logr/logr"
 	"github.com/google/go-cmp/cmp"
-	"github.com/sirupsen/logrus"
 )
 
-func TestLogSink(t *testing.T) {
+func TestClientGoLog(t *testing.T) {
 	timestamp := regexp.MustCompile(`time="[^"]*" |,"time":"[^"]*"`)
 	for _, test := range []struct{ level, format, want string }{
 		{"error", formatJSON,
@@ -30,8 +28,7 @@ level=error msg="Watch\x1b" error="\u009b\u202e" logger=client-go.cache pod=a
 		if err != nil {
 			t.Fatal(err)
 		}
-		logger := logr.New(logSink{log.WithFields(logrus.Fields{"logger": "client-go"})})
-		logger = logger.WithName("cache").WithValues("pod", "a")
+		logger := clientGoLogger(log).WithName("cache").WithValues("pod", "a")
 		logger.Info("Synced", "count", 3)
 		logger.V(2).Info("Listing")
 		logger.V(8).Info("Response body")
@@ -39,5 +36,17 @@ level=error msg="Watch\x1b" error="\u009b\u202e" logger=client-go.cache pod=a
 		if diff := cmp.Diff(test.want, timestamp.ReplaceAllString(out.String(), "")); diff != "" {
 			t.Errorf("level %s: %s", test.level, diff)
 		}
+	}
+}
+
+func TestClientGoLogKeepsALineThatJSONCannotEncode(t *testing.T) {
+	var out strings.Builder
+	log, err := newLogger(&out, "info", formatJSON)
+	if err != nil {
+		t.Fatal(err)
+	}
+	clientGoLogger(log).Info("Synced", "stop", make(chan int))
+	if !strings.Contains(out.String(), `"msg":"Synced"`) {
+		t.Errorf("logged %q", &out)
 	}
 }

@@ -18,7 +18,7 @@ const (
 func newMapCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "map NAMESPACE...",
-		Short: "Show who reaches whom, as a table or a picture",
+		Short: "Show which workloads can connect, as a table or a diagram",
 		Long: `Show the connections that NetworkPolicies allow among the workloads of some
 namespaces, and between those and the rest of the world.
 
@@ -40,21 +40,18 @@ Exit codes: 0 a map, 2 an error.`,
 		}
 		// Standard output holds a picture alone, so that it can be piped.
 		out, remarks := newPrinter(cmd.OutOrStdout()), newPrinter(cmd.ErrOrStderr())
-		switch flags.output.value {
-		case formatJSON:
-			out.json(result)
-			return out.answer(true)
-		case formatDot:
-			newPicture(result).printDot(out)
-		case formatMermaid:
-			newPicture(result).printMermaid(out)
-		default:
-			printMapTable(out, result)
-			remarks = out
-		}
-		printCaveats(remarks, result.Caveats)
-		printNotes(remarks, result.Notes)
-		return out.answer(true)
+		return out.answer(flags.output.value, result, true, func() {
+			switch flags.output.value {
+			case formatDot:
+				newPicture(result).printDot(out)
+			case formatMermaid:
+				newPicture(result).printMermaid(out)
+			default:
+				printMapTable(out, result)
+				remarks = out
+			}
+			printRemarks(remarks, result.Caveats, result.Notes)
+		})
 	}
 	return cmd
 }
@@ -79,7 +76,7 @@ func printMapTable(out *printer, result *inspect.Map) {
 	}
 	if len(unreached) > 0 {
 		out.line()
-		out.line(plain("Reached by none of these: " + strings.Join(unreached, ", ")))
+		out.line(plain("No connection is allowed to: " + strings.Join(unreached, ", ")))
 	}
 	if len(result.Caveats)+len(result.Notes) > 0 {
 		out.line()

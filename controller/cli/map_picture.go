@@ -11,7 +11,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// picture is a map, arranged for drawing. A box is known by its number, so that no one's text is ever an identifier.
+// picture is a map, arranged for drawing. Boxes are identified by number, so a name is only ever a label.
 type picture struct {
 	groups  []group
 	outside []box
@@ -33,7 +33,7 @@ type arrow struct {
 	from, to int
 	// label gives the ports. It is empty for all of them, so that the exceptions stand out.
 	label string
-	// mutual stands for two edges that differ only in direction.
+	// mutual means that the reverse edge has the same ports, and is drawn by this arrow too.
 	mutual bool
 	// outward means that one end is outside the namespaces.
 	outward bool
@@ -75,23 +75,22 @@ func newPicture(m *inspect.Map) picture {
 }
 
 func (p picture) printDot(out *printer) {
-	printf := func(format string, args ...any) { out.verbatim(fmt.Sprintf(format, args...) + "\n") }
-	printf(`digraph hedgerow {
+	out.verbatimf(`digraph hedgerow {
   graph [rankdir=LR, fontname=Helvetica, fontsize=13, nodesep=0.35, ranksep=0.5, pad=0.2]
   graph [label="\nAn arrow is a connection that may be opened: on every port, unless it names some."]
   node [fontname=Helvetica, fontsize=12, shape=box, style="rounded,filled", fillcolor=white, color="#4b5563"]
   edge [fontname=Helvetica, fontsize=11, color="#4b5563", fontcolor="#4b5563", arrowsize=0.8]`)
 	for i, g := range p.groups {
-		printf("  subgraph cluster_%d {", i)
-		printf(`    graph [label="%s", labeljust=l, style="rounded,filled", fillcolor="#eef6ee", color="#5b8c5a"]`,
+		out.verbatimf("  subgraph cluster_%d {", i)
+		out.verbatimf(`    graph [label="%s", labeljust=l, style="rounded,filled", fillcolor="#eef6ee", color="#5b8c5a"]`,
 			dotText(g.name))
 		for _, b := range g.boxes {
-			printf(`    n%d [label="%s\n%s"]`, b.id, dotText(b.name), dotText(b.kind))
+			out.verbatimf(`    n%d [label="%s\n%s"]`, b.id, dotText(b.name), dotText(b.kind))
 		}
-		printf("  }")
+		out.verbatimf("  }")
 	}
 	for _, b := range p.outside {
-		printf(`  n%d [label="%s", shape=ellipse, style=dashed]`, b.id, dotText(b.name))
+		out.verbatimf(`  n%d [label="%s", shape=ellipse, style=dashed]`, b.id, dotText(b.name))
 	}
 	for _, a := range p.arrows {
 		attributes := `label="` + dotText(a.label) + `"`
@@ -104,28 +103,27 @@ func (p picture) printDot(out *printer) {
 		if a.outward {
 			attributes += ", style=dashed"
 		}
-		printf("  n%d -> n%d [%s]", a.from, a.to, attributes)
+		out.verbatimf("  n%d -> n%d [%s]", a.from, a.to, attributes)
 	}
-	printf("}")
+	out.verbatimf("}")
 }
 
-// dotText is for between quotes, where Graphviz acts on backslashes and on HTML entities.
+// dotText escapes text for a quoted string, where Graphviz acts on backslashes and on HTML entities.
 func dotText(text string) string {
 	return strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;").Replace(quote.Text(text))
 }
 
 func (p picture) printMermaid(out *printer) {
-	printf := func(format string, args ...any) { out.verbatim(fmt.Sprintf(format, args...) + "\n") }
-	printf("flowchart LR")
+	out.verbatimf("flowchart LR")
 	for i, g := range p.groups {
-		printf(`  subgraph g%d["%s"]`, i, mermaidText(g.name))
+		out.verbatimf(`  subgraph g%d["%s"]`, i, mermaidText(g.name))
 		for _, b := range g.boxes {
-			printf(`    n%d("%s<br>%s")`, b.id, mermaidText(b.name), mermaidText(b.kind))
+			out.verbatimf(`    n%d("%s<br>%s")`, b.id, mermaidText(b.name), mermaidText(b.kind))
 		}
-		printf("  end")
+		out.verbatimf("  end")
 	}
 	for _, b := range p.outside {
-		printf(`  n%d(["%s"])`, b.id, mermaidText(b.name))
+		out.verbatimf(`  n%d(["%s"])`, b.id, mermaidText(b.name))
 	}
 	for _, a := range p.arrows {
 		line := "-->"
@@ -138,11 +136,11 @@ func (p picture) printMermaid(out *printer) {
 		if a.label != "" {
 			line += `|"` + mermaidText(a.label) + `"|`
 		}
-		printf("  n%d %s n%d", a.from, line, a.to)
+		out.verbatimf("  n%d %s n%d", a.from, line, a.to)
 	}
 }
 
-// mermaidText leaves alone only what Mermaid cannot take for its own syntax, for Markdown or for HTML.
+// mermaidText escapes all that Mermaid could read as its own syntax, as Markdown or as HTML.
 func mermaidText(text string) string {
 	var out strings.Builder
 	for _, r := range quote.Text(text) {

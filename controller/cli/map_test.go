@@ -18,7 +18,7 @@ events/kafka      internet       every port
 events/orders     events/kafka   9092/TCP
 events/orders     internet       every port
 
-Reached by none of these: billing/invoices
+No connection is allowed to: billing/invoices
 `)
 	hedgerow(t, "", "map", "-f", demoManifests, "events", "billing", "-o", "mermaid").want(t, exitYes,
 		`subgraph g1["events"]`, `n1("kafka<br>StatefulSet")`, `n0 -->|"9092/TCP"| n1`, "n0 -.-> n4")

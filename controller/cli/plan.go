@@ -13,9 +13,9 @@ func newPlanCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan [NAMESPACE...]",
 		Short: "Show what a config or a label would change",
-		Long: `Show what the daemon would write under another config or other labels, which
-connections that would cut or open, and what else it might break. Nothing is
-written. Naming namespaces narrows the answer to them.
+		Long: `Preview a change to the config or to Namespace labels: what the daemon would
+write, which connections would be cut or opened, and what else might break.
+Nothing is written. Name namespaces to see only those.
 
 Exit codes: 0 no change, 1 changes, 2 an error.`,
 		Example: `  hedgerow plan --label shop:hedgerow.dev/tenant=acme
@@ -25,9 +25,9 @@ Exit codes: 0 no change, 1 changes, 2 an error.`,
 	}
 	flags := addSourceFlags(cmd)
 	var options inspect.PlanOptions
-	cmd.Flags().StringVar(&options.Config, "config", "", "try the config in this `file`, or - for standard input")
+	cmd.Flags().StringVar(&options.Config, "config", "", "preview the config in this `file`, or - for standard input")
 	cmd.Flags().StringArrayVar(&options.Labels, "label", nil,
-		"try a `NAMESPACE:KEY=VALUE`, or NAMESPACE:KEY- to remove a label (repeatable)")
+		"preview the label `NAMESPACE:KEY=VALUE`, or NAMESPACE:KEY- to remove a label (repeatable)")
 	// These fail only for a flag that does not exist.
 	_ = cmd.MarkFlagFilename("config", "yaml", "yml", "json")
 	_ = cmd.RegisterFlagCompletionFunc("label", flags.completeLabel)
@@ -48,12 +48,7 @@ Exit codes: 0 no change, 1 changes, 2 an error.`,
 			return err
 		}
 		out := newPrinter(cmd.OutOrStdout())
-		if flags.output.value == formatJSON {
-			out.json(plan)
-		} else {
-			printPlan(out, plan)
-		}
-		return out.answer(!plan.Changed)
+		return out.answer(flags.output.value, plan, !plan.Changed, func() { printPlan(out, plan) })
 	}
 	return cmd
 }

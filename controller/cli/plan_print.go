@@ -9,16 +9,16 @@ import (
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// mostPlanEntries is how much of each list is printed as text.
-const mostPlanEntries = 50
+// maxPlanEntries is how much of each list is printed as text.
+const maxPlanEntries = 50
 
-// printPlan puts what matters most last, where a terminal leaves it in sight.
+// printPlan puts what matters most last, where it stays visible in a terminal.
 func printPlan(out *printer, plan *inspect.Plan) {
 	printPlanSection(out, "Objects", plan.Objects, printObjectChange)
 	printPlanSection(out, "Connections", plan.Connections, printConnectionChange)
 	printPlanSection(out, "Problems that the daemon would report", plan.Problems, printPlanProblem)
 	printPlanSection(out, "Warnings", plan.Warnings, printPlanProblem)
-	printNotes(out, plan.Notes)
+	printRemarks(out, nil, plan.Notes)
 	if !plan.Changed {
 		out.line(span{"No change.", green})
 		return
@@ -39,10 +39,10 @@ func printPlanSection[T any](out *printer, title string, entries []T, printEntry
 		return
 	}
 	out.line(plain(title + ":"))
-	for _, entry := range entries[:min(len(entries), mostPlanEntries)] {
+	for _, entry := range entries[:min(len(entries), maxPlanEntries)] {
 		printEntry(out, entry)
 	}
-	if more := len(entries) - mostPlanEntries; more > 0 {
+	if more := len(entries) - maxPlanEntries; more > 0 {
 		out.line(plain(fmt.Sprintf("  ... and %d more; name some namespaces, or use -o json", more)))
 	}
 	out.line()
@@ -74,7 +74,7 @@ func printConnectionChange(out *printer, change inspect.ConnectionChange) {
 	out.line(effect, plain(fmt.Sprintf("%s -> %s: %s",
 		describeParty(change.From), describeParty(change.To), reach.NewPortSet(change.Ports...))))
 	if len(change.Alike) > 0 {
-		out.line(plain("          and alike in " + countedNamespaces(change.Alike)))
+		out.line(plain("          and the same in " + countedNamespaces(change.Alike)))
 	}
 }
 

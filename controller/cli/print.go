@@ -31,13 +31,15 @@ const (
 	yellow colour = "33"
 )
 
-// span is a piece of a line. Its text may be anyone's.
+// span is a piece of a line. Its text is untrusted, and escaped when printed.
 type span struct {
 	text   string
 	colour colour
 }
 
 func plain(text string) span { return span{text: text} }
+
+func plainf(format string, args ...any) span { return plain(fmt.Sprintf(format, args...)) }
 
 func plainRow(texts ...string) []span {
 	row := make([]span, len(texts))
@@ -48,7 +50,7 @@ func plainRow(texts ...string) []span {
 }
 
 // printer writes a command's answer. It escapes all text itself, so that no command can forget to, and keeps the first
-// error for answer.
+// write error.
 type printer struct {
 	out      io.Writer
 	coloured bool
@@ -61,8 +63,14 @@ func newPrinter(out io.Writer) *printer {
 	return &printer{out: out, coloured: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
-// answer gives what a command returns once it has printed its answer.
-func (p *printer) answer(yes bool) error {
+// answer prints a command's result, as JSON or else through printText. It returns what the command should: nil for
+// yes, errNo for no, or the error that kept the result from being written.
+func (p *printer) answer(format string, result any, yes bool, printText func()) error {
+	if format == formatJSON {
+		p.json(result)
+	} else {
+		printText()
+	}
 	switch {
 	case p.err != nil:
 		return fmt.Errorf("print the answer: %w", p.err)
@@ -72,12 +80,20 @@ func (p *printer) answer(yes bool) error {
 	return nil
 }
 
-// verbatim is for text whose own format has escaped it.
+// verbatim prints text that is already escaped, such as JSON or YAML.
 func (p *printer) verbatim(text string) {
 	if p.err == nil {
 		_, p.err = io.WriteString(p.out, text)
 	}
 }
+
+// verbatimf prints a line whose arguments are already escaped.
+func (p *printer) verbatimf(format string, args ...any) {
+	p.verbatim(fmt.Sprintf(format+"\n", args...))
+}
+
+// linef prints a line without colour.
+func (p *printer) linef(format string, args ...any) { p.line(plainf(format, args...)) }
 
 func (p *printer) line(spans ...span) {
 	var line strings.Builder
@@ -118,7 +134,6 @@ func (p *printer) table(headings []string, rows [][]span) {
 	}
 }
 
-// json prints a command's result.
 func (p *printer) json(result any) {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
@@ -146,15 +161,7 @@ func escapeJSON(encoded string) string {
 // few is how many items of a list are named in a line.
 const few = 3
 
-// some lists the first few items, and counts the rest.
-func some(items []string) string {
-	if len(items) <= few {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
-}
-
-// counted names a few things, and counts more than that.
+// counted lists n names if they are few, and otherwise gives their number and the first few.
 func counted(n int, plural string, names []string) string {
 	if n <= few {
 		return strings.Join(names, ", ")

@@ -1,43 +1,28 @@
 package cli
 
 import (
-	"sync"
 	"sync/atomic"
 	"time"
 )
 
-// slowAfter is how long a command may work without a word.
-const slowAfter = 2 * time.Second
+// progressDelay is how long a command may work before it says what it is doing.
+const progressDelay = 2 * time.Second
 
-// progress says now and then what a command is doing. Quick work passes in silence.
-type progress struct {
-	doing   atomic.Pointer[string]
-	done    chan struct{}
-	speaker sync.WaitGroup
-}
-
-func startProgress(out *printer, doing string, interval time.Duration) *progress {
-	p := &progress{done: make(chan struct{})}
-	p.set(doing)
-	p.speaker.Go(func() {
-		ticker := time.NewTicker(interval)
-		defer ticker.Stop()
-		for {
+// startProgress prints the latest activity at each interval, so quick work prints nothing. stop returns once nothing
+// more will be printed.
+func startProgress(out *printer, activity string, interval time.Duration) (set func(activity string), stop func()) {
+	var latest atomic.Value
+	latest.Store(activity)
+	done := make(chan struct{})
+	go func() {
+		for ticks := time.Tick(interval); ; {
 			select {
-			case <-p.done:
+			case <-done:
 				return
-			case <-ticker.C:
-				out.line(plain(*p.doing.Load() + "..."))
+			case <-ticks:
+				out.linef("%s...", latest.Load())
 			}
 		}
-	})
-	return p
-}
-
-func (p *progress) set(doing string) { p.doing.Store(&doing) }
-
-// stop returns once nothing more will be printed.
-func (p *progress) stop() {
-	close(p.done)
-	p.speaker.Wait()
+	}()
+	return func(activity string) { latest.Store(activity) }, func() { done <- struct{}{} }
 }

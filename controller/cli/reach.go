@@ -9,20 +9,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"hedgerow.dev/hedgerow/controller/inspect"
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 )
 
 func newReachCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reach FROM TO --port PORT",
-		Short: "Say whether a connection may be made, and which rule decides",
-		Long: `Judge a connection at both ends, over everyone's NetworkPolicies. On yes, name the
-policy and rule; on no, the end that refuses and what would allow it.
+		Short: "Say whether a connection is allowed, and which rule decides",
+		Long: `Check a connection against all NetworkPolicies, hedgerow's or not: egress at FROM
+and ingress at TO. If it is allowed, show the policy and rule. If not, show which
+side refuses it and what would allow it.
 
-An end is one of:
+FROM and TO are each one of:
   NAMESPACE/NAME           a pod, a workload or, as TO, a Service
-  NAMESPACE/KIND/NAME      the same, where a name is not enough
-  NAMESPACE/KEY=VALUE,...  an imagined pod with just those labels
-  an IP address            a pod, a Service, or a host outside
+  NAMESPACE/KIND/NAME      the same, when the name is ambiguous
+  NAMESPACE/KEY=VALUE,...  a hypothetical pod with exactly those labels
+  an IP address            a pod, a Service, or a host outside the cluster
 
 Exit codes: 0 allowed, 1 refused, 2 an error.`,
 		Example: `  hedgerow reach shop/web events/kafka --port 9092
@@ -38,7 +40,7 @@ Exit codes: 0 allowed, 1 refused, 2 an error.`,
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *port == "" {
-			return errors.New("a connection has a port; add --port, such as 9092 or 53/UDP, or see them all with hedgerow map")
+			return errors.New("no port was given; add --port, such as 9092 or 53/UDP, or see all ports with hedgerow map")
 		}
 		result, err := ask(cmd, flags, func(source *inspect.Source) (*inspect.Reach, error) {
 			return source.Reach(cmd.Context(), args[0], args[1], *port)
@@ -47,12 +49,7 @@ Exit codes: 0 allowed, 1 refused, 2 an error.`,
 			return err
 		}
 		out := newPrinter(cmd.OutOrStdout())
-		if flags.output.value == formatJSON {
-			out.json(result)
-		} else {
-			printReach(out, result)
-		}
-		return out.answer(result.Allowed)
+		return out.answer(flags.output.value, result, result.Allowed, func() { printReach(out, result) })
 	}
 	return cmd
 }
@@ -82,8 +79,7 @@ func printReach(out *printer, result *inspect.Reach) {
 	if len(result.Caveats)+len(result.Notes) > 0 {
 		out.line()
 	}
-	printCaveats(out, result.Caveats)
-	printNotes(out, result.Notes)
+	printRemarks(out, result.Caveats, result.Notes)
 }
 
 func describeEnd(end inspect.End) string {
@@ -102,7 +98,7 @@ func describePods(pods []string, end inspect.End) string {
 	if len(pods) == 0 {
 		return end.String()
 	}
-	return some(pods)
+	return quote.List(pods, few)
 }
 
 func printDecision(out *printer, direction string, end inspect.End, decision inspect.Decision) {
@@ -110,7 +106,7 @@ func printDecision(out *printer, direction string, end inspect.End, decision ins
 	var why string
 	switch {
 	case end.Kind == inspect.KindAddress:
-		why = ": " + end.Name + " is no pod's own address, so it has no policies"
+		why = ": " + end.Name + " is not a pod address, so no policy selects it"
 	case !decision.Allowed:
 		verdict = span{"refused", red}
 		why = fmt.Sprintf(" in %s: no rule of %s matches", end.Namespace, strings.Join(decision.IsolatedBy, " or "))
@@ -148,11 +144,5 @@ func printRemedy(out *printer, remedy inspect.Remedy, first bool) {
 			out.line(plain("  " + line))
 		}
 		above = lines
-	}
-}
-
-func printCaveats(out *printer, caveats []inspect.Caveat) {
-	for _, caveat := range caveats {
-		out.line(span{"caveat", yellow}, plain(": "+caveat.Message))
 	}
 }

@@ -28,7 +28,7 @@ func TestReachResolvesEndsAndPorts(t *testing.T) {
 		"app/api-aaa-1 app/sts/db -p sql":        {exitYes, []string{"StatefulSet app/db", "5432/TCP at the pod"}},
 		"10.244.0.5 10.96.0.20 -p 15432":         {exitYes, []string{"Pod app/api-aaa-1 may reach Service app/db"}},
 		"fd00::5 app/db -p 5432":                 {exitYes, []string{"Pod app/api-aaa-1"}},
-		"192.168.1.1 app/db -p 9187":             {exitYes, []string{"spec.ingress[0]", "no pod's own address"}},
+		"192.168.1.1 app/db -p 9187":             {exitYes, []string{"spec.ingress[0]", "not a pod address"}},
 		"app/ds/agent app/api -p 1":              {exitYes, []string{"caveat: on the host's network: app/agent"}},
 		"app/db app/db -p 5432":                  {exitNo, []string{"ingress  refused in app: no rule of db"}},
 		"app/api-aaa-1 app/db -p admin":          {exitNo, []string{"9901/TCP", "that takes a NetworkPolicy"}},
@@ -51,7 +51,7 @@ func TestReachResolvesEndsAndPorts(t *testing.T) {
 		"api 10.0.0.0/8 -p 1":                    {exitError, []string{`"api" names no end`, `"10.0.0.0/8" names no end`}},
 		"app/a=b,c app/db -p 1":                  {exitError, []string{"KEY=VALUE"}},
 		"203.0.113.1 203.0.113.2 -p 1":           {exitError, []string{"name a pod at one end"}},
-		"app/api app/db -p 1 --context one":      {exitError, []string{"-f works with no cluster"}},
+		"app/api app/db -p 1 --context one":      {exitError, []string{"-f reads files instead of a cluster"}},
 		"app/api app/db -p 1 -f no-such":         {exitError, []string{"no-such", "that you can read"}},
 	} {
 		t.Run(line, func(t *testing.T) {
@@ -255,7 +255,7 @@ data:
   config.yaml: |
     version: 2
 `).want(t, exitError, "<stdin>:8: version")
-	hedgerow(t, "", "reach", "--config", "c.yaml", "a/", "b/", "-p", "1").want(t, exitError, "--config goes with -f")
+	hedgerow(t, "", "reach", "--config", "c.yaml", "a/", "b/", "-p", "1").want(t, exitError, "--config needs -f")
 }
 
 func TestCompletionOffersNoNameThatAShellWouldExpand(t *testing.T) {
@@ -283,8 +283,8 @@ func TestCompletionOffersNamespacesAndNames(t *testing.T) {
 
 func TestProgressSaysWhatIsGoingOn(t *testing.T) {
 	reader, writer := io.Pipe()
-	p := startProgress(newPrinter(writer), "reading", time.Millisecond)
-	defer p.stop()
+	set, stop := startProgress(newPrinter(writer), "reading", time.Millisecond)
+	defer stop()
 	defer reader.Close()
 	for _, want := range []string{"reading...", "judging..."} {
 		for got := ""; got != want; {
@@ -292,6 +292,6 @@ func TestProgressSaysWhatIsGoingOn(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		p.set("judging")
+		set("judging")
 	}
 }

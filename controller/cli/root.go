@@ -19,7 +19,7 @@ const (
 	exitError = 2
 )
 
-// What a command returns when it has said all that there is to say, and only the exit code is left.
+// A command returns one of these when it has printed its own message, and only the exit code is left to set.
 var (
 	errNo     = errors.New("the answer is no")
 	errLogged = errors.New("the error is in the log")
@@ -51,9 +51,10 @@ func Execute(ctx context.Context, root *cobra.Command) int {
 func NewCommand(version string) *cobra.Command {
 	root := &cobra.Command{
 		Use: "hedgerow",
-		Long: `hedgerow turns Namespace labels and one ConfigMap into tenants' walls and
-quotas, mesh membership, fences round messaging brokers and notebooks, and
-teams' pod settings.
+		Long: `hedgerow reads Namespace labels and one ConfigMap. From them it maintains
+NetworkPolicies, quotas and RoleBindings for tenants, service mesh membership,
+NetworkPolicies that protect messaging brokers and notebooks, and pod settings
+for teams.
 
 Exit codes: 0 for yes, 1 for no, 2 for an error.`,
 		Version:       cmp.Or(version, buildVersion()),

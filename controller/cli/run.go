@@ -12,6 +12,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
 
 	"hedgerow.dev/hedgerow/controller"
 )
@@ -21,7 +22,7 @@ func newRunCommand() *cobra.Command {
 		Use:   "run",
 		Short: "Run the daemon",
 		Long: `Run the daemon until SIGTERM or SIGINT. It then finishes its writes and releases
-its Lease; a second signal ends it at once.`,
+its Lease; a second signal stops it immediately.`,
 		Args: cobra.NoArgs,
 	}
 	var cluster clusterFlags
@@ -31,13 +32,13 @@ its Lease; a second signal ends it at once.`,
 	flags := cmd.Flags()
 	flags.StringVar(&options.Listen, "listen", ":8080", "`address` that serves /metrics, /healthz and /readyz")
 	flags.StringVar(&options.Pprof, "pprof", "", "`address` that serves Go's profiles, such as localhost:6060")
-	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "write only while holding the Lease")
+	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "elect a leader with a Lease, so that only one replica writes")
 	flags.IntVar(&options.Workers, "workers", controller.DefaultWorkers, "how many namespaces are synced at once")
-	flags.Float32Var(&options.QPS, "qps", 0, "most requests a second; 0 leaves throttling to the API server")
-	flags.DurationVar(&options.Resync, "resync", controller.DefaultResync, "how often every namespace is planned again")
+	flags.Float32Var(&options.QPS, "qps", 0, "limit on API requests per second; 0 leaves throttling to the API server")
+	flags.DurationVar(&options.Resync, "resync", controller.DefaultResync, "how often every namespace is synced again")
 	flags.StringVar(&options.ResolvConf, "resolv-conf", "",
-		"`file` whose nameservers every tenant may ask (default /etc/resolv.conf in a pod, and otherwise none)")
-	level := addChoice(cmd, "log-level", "", "info", "least severity that is logged", "debug", "info", "warn", "error")
+		"`file` whose nameservers all tenants may query (default /etc/resolv.conf in a pod, and otherwise none)")
+	level := addChoice(cmd, "log-level", "", "info", "lowest severity to log", "debug", "info", "warn", "error")
 	format := addChoice(cmd, "log-format", "", formatText, "format of the log", formatText, formatJSON)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -48,7 +49,7 @@ its Lease; a second signal ends it at once.`,
 		if err != nil {
 			return err
 		}
-		routeKlog(log)
+		klog.SetLoggerWithOptions(clientGoLogger(log), klog.ContextualLogger(true))
 		config, err := cluster.restConfig()
 		if err != nil {
 			return err
@@ -66,8 +67,7 @@ its Lease; a second signal ends it at once.`,
 	return cmd
 }
 
-// untilSignal returns a context that the first SIGTERM or SIGINT cancels. A second one ends the process. The other
-// commands have nothing to finish, and leave signals alone.
+// untilSignal returns a context that the first SIGTERM or SIGINT cancels. A second one ends the process.
 func untilSignal(parent context.Context, log logrus.FieldLogger) context.Context {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, syscall.SIGTERM, os.Interrupt)

@@ -23,7 +23,7 @@ type sourceFlags struct {
 func addSourceFlags(cmd *cobra.Command, formats ...string) *sourceFlags {
 	f := &sourceFlags{inspectFlags: addInspectFlags(cmd, formats...)}
 	cmd.Flags().StringArrayVarP(&f.files, "filename", "f", nil,
-		"work on the manifests at this `path`, with no cluster: a file, a directory, or - (repeatable)")
+		"read manifests from this `path` instead of a cluster: a file, a directory, or - (repeatable)")
 	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // It fails only for a flag that does not exist.
 	return f
 }
@@ -37,7 +37,7 @@ func (f *sourceFlags) addConfigFlag(cmd *cobra.Command) {
 func (f *sourceFlags) open(cmd *cobra.Command) (*inspect.Source, error) {
 	switch {
 	case len(f.files) == 0 && f.config != "":
-		return nil, errors.New("--config goes with -f; to try a config on a cluster, use hedgerow plan --config")
+		return nil, errors.New("--config needs -f; to try a config on a cluster, use hedgerow plan --config")
 	case len(f.files) == 0:
 		cluster, err := f.cluster()
 		if err != nil {
@@ -49,7 +49,7 @@ func (f *sourceFlags) open(cmd *cobra.Command) (*inspect.Source, error) {
 	}
 	for _, name := range []string{"kubeconfig", "context"} {
 		if cmd.Flags().Changed(name) {
-			return nil, fmt.Errorf("-f works with no cluster, and --%s names one; leave out one of the two", name)
+			return nil, fmt.Errorf("-f reads files instead of a cluster, so --%s cannot be used with it; remove one of them", name)
 		}
 	}
 	return inspect.ReadFiles(inspect.Files{
@@ -59,19 +59,22 @@ func (f *sourceFlags) open(cmd *cobra.Command) (*inspect.Source, error) {
 
 // ask puts a question to the source, and says on standard error what is going on if that takes long.
 func ask[T any](cmd *cobra.Command, flags *sourceFlags, question func(*inspect.Source) (T, error)) (T, error) {
-	progress := startProgress(newPrinter(cmd.ErrOrStderr()), "reading the files", slowAfter)
-	defer progress.stop()
+	setActivity, stop := startProgress(newPrinter(cmd.ErrOrStderr()), "reading the files", progressDelay)
+	defer stop()
 	source, err := flags.open(cmd)
 	if err != nil {
 		var none T
 		return none, err
 	}
-	source.Progress = progress.set
+	source.Progress = setActivity
 	return question(source)
 }
 
-// printNotes prints what was assumed on the way to an answer.
-func printNotes(out *printer, notes []string) {
+// printRemarks prints why an answer may not hold on a real network, and what was assumed to reach it.
+func printRemarks(out *printer, caveats []inspect.Caveat, notes []string) {
+	for _, caveat := range caveats {
+		out.line(span{"caveat", yellow}, plain(": "+caveat.Message))
+	}
 	for _, note := range notes {
 		out.line(plain("note: " + note))
 	}

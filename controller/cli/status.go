@@ -2,8 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -13,16 +11,17 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/quote"
 )
 
-// progressInterval is how long --wait goes without a word.
-const progressInterval = 5 * time.Second
+// waitInterval is how often --wait says what it is waiting for.
+const waitInterval = 5 * time.Second
 
 func newStatusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [NAMESPACE...]",
-		Short: "Show who has what, and what is wrong",
+		Short: "Show what each namespace has, and what is wrong",
 		Long: `Show the config's revision, what each namespace has, each mesh's members, and
-what is wrong. Every namespace is planned afresh, so the answer holds straight
-after an edit.
+what is wrong. Each namespace is compared with what it should have now, so the
+answer is accurate even right after an edit. Converged means that the daemon
+has nothing left to write, and that nothing has failed.
 
 Exit codes: 0 converged, 1 not converged, 2 an error.`,
 		Example: `  hedgerow status
@@ -30,15 +29,12 @@ Exit codes: 0 converged, 1 not converged, 2 an error.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	flags := addInspectFlags(cmd)
-	wait := cmd.Flags().Bool("wait", false, "wait until all is converged")
+	wait := cmd.Flags().Bool("wait", false, "wait until everything has converged")
 	timeout := cmd.Flags().Duration("timeout", 5*time.Minute, "how long --wait waits")
 
 	cmd.RunE = func(cmd *cobra.Command, namespaces []string) error {
-		switch {
-		case !*wait && cmd.Flags().Changed("timeout"):
-			return errors.New("--timeout says how long --wait waits; add --wait, or leave it out")
-		case *timeout <= 0:
-			return fmt.Errorf("--timeout %s leaves no time; use a duration such as 2m", *timeout)
+		if err := checkTimeout(cmd, *timeout, "wait", *wait); err != nil {
+			return err
 		}
 		cluster, err := flags.cluster()
 		if err != nil {
@@ -55,15 +51,10 @@ Exit codes: 0 converged, 1 not converged, 2 an error.`,
 			return err
 		}
 		out := newPrinter(cmd.OutOrStdout())
-		if flags.output.value == formatJSON {
-			out.json(status)
-		} else {
-			printStatus(out, status)
-		}
 		if *wait && !status.Converged {
-			notes.line(plain(fmt.Sprintf("Gave up after %s; --timeout sets how long to wait.", *timeout)))
+			defer notes.linef("Gave up after %s; --timeout sets how long to wait.", *timeout)
 		}
-		return out.answer(status.Converged)
+		return out.answer(flags.output.value, status, status.Converged, func() { printStatus(out, status) })
 	}
 	return cmd
 }
@@ -71,7 +62,7 @@ Exit codes: 0 converged, 1 not converged, 2 an error.`,
 func progressTo(notes *printer) func(*inspect.Status) {
 	last := time.Now()
 	return func(status *inspect.Status) {
-		if time.Since(last) >= progressInterval {
+		if time.Since(last) >= waitInterval {
 			last = time.Now()
 			notes.line(plain("Waiting: " + obstacles(status)))
 		}
@@ -87,10 +78,10 @@ func printStatus(out *printer, status *inspect.Status) {
 	case daemon.Problem != nil:
 		out.line(plain("Daemon: "), span{daemon.Problem.Reason, red}, plain(": "+daemon.Problem.Message))
 	case daemon.State == inspect.DaemonLeading:
-		out.line(plain("Daemon: " + daemon.Leader + " leads"))
+		out.line(plain("Daemon: " + daemon.Leader + " is the leader"))
 	case daemon.State == inspect.DaemonAbsent:
-		out.line(plain("Daemon: "), span{"none holds the Lease", red}, plain(fmt.Sprintf(
-			" %s/hedgerow; unless it runs with --leader-elect=false, see kubectl -n %[1]s get pods", daemon.Namespace)))
+		out.line(plain("Daemon: "), span{"no replica holds the Lease", red}, plainf(
+			" %s/hedgerow; unless it runs with --leader-elect=false, see kubectl -n %[1]s get pods", daemon.Namespace))
 	}
 	printPlatform(out, status.Platform)
 	out.line()
@@ -108,15 +99,15 @@ func printStatus(out *printer, status *inspect.Status) {
 func printPlatform(out *printer, platform inspect.PlatformStatus) {
 	how := " detected"
 	if platform.Configured {
-		how = ", as cluster.platform says"
+		how = ", set by cluster.platform"
 	}
 	out.line(plain("Platform: " + cmp.Or(strings.Join(platform.Names, ", "), "none") + how))
 	if len(platform.Unread) > 0 {
-		out.line(span{"  The daemon may not read " + some(platform.Unread), yellow},
+		out.line(span{"  The daemon is not allowed to read " + quote.List(platform.Unread, few), yellow},
 			plain("; apply this release's ClusterRole"))
 	}
 	if len(platform.Unchecked) > 0 {
-		out.line(plain("  You may not read " + some(platform.Unchecked) + ", so what the daemon saved stands in"))
+		out.linef("  You are not allowed to read %s, so the daemon's saved result is used", quote.List(platform.Unchecked, few))
 	}
 }
 
@@ -186,7 +177,7 @@ func printProblems(out *printer, namespaces []inspect.NamespaceStatus) {
 			for i, change := range n.Pending {
 				writes[i] = change.Verb + " " + change.Kind + " " + quote.Name(change.Name)
 			}
-			out.line(plain("  "), span{"Pending", yellow}, plain(": the daemon has yet to "+some(writes)))
+			out.line(plain("  "), span{"Pending", yellow}, plain(": the daemon still has to "+quote.List(writes, few)))
 		}
 	}
 }
@@ -203,13 +194,13 @@ func obstacles(status *inspect.Status) string {
 		}
 	}
 	if len(behind) > 0 {
-		parts = append(parts, some(behind))
+		parts = append(parts, quote.List(behind, few))
 	}
 	if status.Daemon.State == inspect.DaemonAbsent {
 		parts = append(parts, "no daemon holds the Lease")
 	}
 	if problem := status.Daemon.Problem; problem != nil {
-		parts = append(parts, "the daemon stands back ("+problem.Reason+")")
+		parts = append(parts, "the daemon is not writing ("+problem.Reason+")")
 	}
 	return strings.Join(parts, "; ")
 }

@@ -28,10 +28,10 @@ func TestPrintStatus(t *testing.T) {
 			{Name: "main", Namespace: "istio", Members: []string{"shop"}, Waiting: []string{"bank"}},
 		},
 	}
-	const want = `Config: rejected; revision 1f2e stays in force until the ConfigMap is put right
+	const want = `Config: rejected; revision 1f2e stays in force until the ConfigMap is fixed
   line 1: one
   line 2: two
-Daemon: pod-a leads
+Daemon: pod-a is the leader
 Platform: none detected
 
 NAMESPACE  TENANT  PROFILE  MESH  CLIENT OF  READY  REASON
@@ -44,7 +44,7 @@ MESH  CONTROL PLANE  MEMBERS  WAITING
 main  istio          shop     bank
 
 bank:
-  Pending: the daemon has yet to patch Namespace bank
+  Pending: the daemon still has to patch Namespace bank
 
 lab:
   UnknownMesh: no such\x1b[2J\nmesh

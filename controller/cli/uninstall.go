@@ -16,9 +16,10 @@ import (
 func newUninstallCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "uninstall (--keep | --purge)",
-		Short: "Remove the guard and the daemon, and keep or remove what it wrote",
-		Long: `Remove the guard, then the daemon. The daemon's namespace and the config stay,
-and so does every workload. A run that was cut short can be made again.
+		Short: "Remove hedgerow, and keep or delete the objects that it wrote",
+		Long: `Remove the guard (hedgerow's admission policies), then the daemon. The daemon's
+namespace, the config and every workload stay. If the command is interrupted,
+run it again.
 
 Exit codes: 0 done, 1 something is left, 2 an error.`,
 		Example: `  hedgerow uninstall --purge --dry-run`,
@@ -27,12 +28,12 @@ Exit codes: 0 done, 1 something is left, 2 an error.`,
 	flags := addInspectFlags(cmd)
 	var options uninstall.Options
 	keep := cmd.Flags().Bool("keep", false, "keep the policies, quotas, bindings and labels that the daemon wrote")
-	cmd.Flags().BoolVar(&options.Purge, "purge", false, "remove them, but for fences over running pods")
+	cmd.Flags().BoolVar(&options.Purge, "purge", false, "delete them, except policies that protect running brokers or notebooks")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "show what would be done, and write nothing")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *keep == options.Purge {
-			return errors.New("say what becomes of the objects that the daemon wrote: one of --keep and --purge")
+			return errors.New("choose what happens to the objects that the daemon wrote: pass one of --keep and --purge")
 		}
 		config, err := flags.clientConfig()
 		if err != nil {
@@ -51,12 +52,7 @@ Exit codes: 0 done, 1 something is left, 2 an error.`,
 		if err != nil {
 			return err
 		}
-		if flags.output.value == formatJSON {
-			out.json(result)
-		} else {
-			printUninstalled(out, result, options)
-		}
-		return out.answer(len(result.Left) == 0)
+		return out.answer(flags.output.value, result, len(result.Left) == 0, func() { printUninstalled(out, result, options) })
 	}
 	return cmd
 }
@@ -69,7 +65,7 @@ func printUninstalled(out *printer, result *uninstall.Result, options uninstall.
 	case options.DryRun:
 		out.line(plain("This was a dry run: nothing was written."))
 	case len(result.Left) > 0:
-		out.line(plain("The daemon is gone, but not all that it wrote. See to the above, and run this again."))
+		out.line(plain("The daemon is removed, but some of its objects remain. Fix the above, and run this again."))
 	default:
 		// The namespace may be shared, so the advice names only what is hedgerow's.
 		out.line(plain("hedgerow is uninstalled. Its config stays until you run: kubectl -n " + options.Namespace +

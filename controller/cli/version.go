@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"runtime"
 
 	"github.com/spf13/cobra"
@@ -20,12 +19,9 @@ func newVersionCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		info := versionInfo{Version: cmd.Root().Version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
 		out := newPrinter(cmd.OutOrStdout())
-		if output.value == formatJSON {
-			out.json(info)
-		} else {
-			out.line(plain(fmt.Sprintf("hedgerow %s (%s, %s)", info.Version, info.Go, info.Platform)))
-		}
-		return out.answer(true)
+		return out.answer(output.value, info, true, func() {
+			out.linef("hedgerow %s (%s, %s)", info.Version, info.Go, info.Platform)
+		})
 	}
 	return cmd
 }

@@ -126,9 +126,9 @@ func TestStatusIsNotFooledByAStaleCondition(t *testing.T) {
 	label(t, changed, profileIs+profile)
 	label(t, mistaken, meshIs+"nowhere")
 	waitReady(t, changed, mistaken)
-	cli(t, "status "+changed, 1, "Pending", "update ResourceQuota", "none holds the Lease")
+	cli(t, "status "+changed, 1, "Pending", "update ResourceQuota", "no replica holds the Lease")
 	cli(t, "status "+mistaken, 1, "UnknownMesh")
-	cli(t, "status "+steady, 0, "Reconciled", "none holds the Lease")
+	cli(t, "status "+steady, 0, "Reconciled", "no replica holds the Lease")
 	all := statusOf(t, "", 1).Namespaces
 	for name, want := range map[string]bool{changed: true, steady: true, plain: false} {
 		if got := slices.ContainsFunc(all, func(n cliNamespace) bool { return n.Name == name }); got != want {

@@ -2,7 +2,6 @@ package chaos
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
@@ -120,10 +119,10 @@ func startAdmission(r *rig) *admission {
 	server.StartTLS()
 	r.t.Cleanup(server.Close)
 	bundle, err := json.Marshal(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
-	must(r.t, err)
+	harness.Must(r.t, err)
 	_, err = r.KubectlInput(r.t.Context(), fmt.Sprintf(webhookFormat, server.URL, bundle, harness.DaemonUser),
 		"create", "--validate=false", "-f", "-")
-	must(r.t, err)
+	harness.Must(r.t, err)
 	return a
 }
 
@@ -196,7 +195,7 @@ func intrude(intrusions []intrusion) func(*storm, *replica, *replica) {
 		_, before := s.admission.tally()
 		// How many changes that takes depends on timing, so they are not drawn from the seed's own stream.
 		extra := &churn{watcher: s.watcher, random: rand.New(rand.NewPCG(s.random.Uint64(), 0))}
-		s.eventually(func(context.Context) error {
+		s.Eventually(s.t, func() error {
 			extra.stir()
 			_, total := s.admission.tally()
 			return atLeast(len(intrusions), total-before, "writes were interfered with")

@@ -1,7 +1,6 @@
 package chaos
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -130,7 +129,7 @@ func (s *storm) strike(f fault) {
 
 func (s *storm) terminate(leader, standby *replica) {
 	code, err := leader.Stop(s.t.Context())
-	must(s.t, err)
+	harness.Must(s.t, err)
 	if code != 0 {
 		s.t.Fatalf("the leader's exit code is %d. Its log ends:\n%s", code, leader.Tail(15))
 	}
@@ -145,9 +144,9 @@ func (s *storm) kill(leader, standby *replica) {
 }
 
 func (s *storm) freeze(leader, standby *replica) {
-	must(s.t, leader.Signal(syscall.SIGSTOP))
+	harness.Must(s.t, leader.Signal(syscall.SIGSTOP))
 	s.succeed(standby)
-	must(s.t, leader.Signal(syscall.SIGCONT))
+	harness.Must(s.t, leader.Signal(syscall.SIGCONT))
 }
 
 func (s *storm) cutOff(leader, standby *replica) {
@@ -172,13 +171,13 @@ func (s *storm) restartAPIServer(_, _ *replica) {
 		}
 		return nil
 	})
-	s.eventually(func(context.Context) error {
+	s.Eventually(s.t, func() error {
 		if slices.ContainsFunc(s.replicas, func(d *replica) bool { return d.proxy.Pending(proxy.Request.Writes) > 0 }) {
 			return errors.New("a write is still on its way")
 		}
 		return nil
 	})
-	s.across(func() { must(s.t, s.RestartAPIServer(s.t.Context())) })
+	s.across(func() { harness.Must(s.t, s.RestartAPIServer(s.t.Context())) })
 	s.apply(s.weather.rule)
 }
 
@@ -195,7 +194,7 @@ func (s *storm) settle(done int) {
 		}
 	}
 	metrics, err := s.elder().Metrics(s.t.Context())
-	must(s.t, err)
+	harness.Must(s.t, err)
 	mib := func(name string) string { return fmt.Sprintf("%.1f MiB", metrics.Sum(name)/(1<<20)) }
 	s.goroutines = append(s.goroutines, metrics.Sum("go_goroutines"))
 	s.t.Logf("%4d faults, %6s: leader %v, %3v goroutines, next collection at %s, resident %s, %v open files",
@@ -217,8 +216,7 @@ func (s *storm) sumUp() {
 	if slices.Max(s.goroutines) > s.goroutines[0]+50 {
 		s.t.Errorf("goroutines grow: %v", s.goroutines)
 	}
-	requests, err := s.Audit.Since(harness.Mark{})
-	must(s.t, err)
+	requests := s.RequestsSince(s.t, harness.Mark{})
 	unwatched := requests.Writes().Where(func(r harness.Request) bool {
 		ownState := r.Resource == "configmaps" && r.Namespace == harness.Namespace && r.Name != "hedgerow-config"
 		return !ownState && !slices.Contains(append(watched(), "leases", "events"), r.Resource)

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"hedgerow.dev/hedgerow/labels"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const (
@@ -105,7 +106,7 @@ func (c *churn) stir() {
 }
 
 func (c *churn) configure(selector string) {
-	c.setConfig(fmt.Sprintf(configFormat, 1+c.random.IntN(3), pick(c.random, "edit", "view"),
+	c.SetConfig(c.t, fmt.Sprintf(configFormat, 1+c.random.IntN(3), pick(c.random, "edit", "view"),
 		pick(c.random, "all", "tenant"), pick(c.random, "kafka", "renamed"), selector))
 }
 
@@ -127,7 +128,7 @@ func (c *churn) label(ns, name, value string) {
 		text = "null"
 	}
 	_, err := c.patch(key{resource: namespaces, name: ns}, fmt.Sprintf(`{metadata: {labels: {%s: %s}}}`, name, text))
-	must(c.t, err)
+	harness.Must(c.t, err)
 }
 
 // tamper deletes or spoils an owned object. It makes its draws first, so that a seed does not depend on what stands.
@@ -139,7 +140,7 @@ func (c *churn) tamper(ns string) {
 		patch = `{metadata: {labels: null}}`
 	}
 	list, err := c.resource(resource).Namespace(ns).List(c.t.Context(), metav1.ListOptions{})
-	must(c.t, err)
+	harness.Must(c.t, err)
 	owned := slices.DeleteFunc(list.Items, func(obj unstructured.Unstructured) bool { return obj.GetName() == theirs })
 	// While one fence takes over from another, no precondition could keep the daemon from deleting the old one just
 	// after the test has deleted the new.
@@ -157,7 +158,7 @@ func (c *churn) tamper(ns string) {
 		_, err = c.patch(keyOf(resource, victim), patch)
 	}
 	if !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
-		must(c.t, err)
+		harness.Must(c.t, err)
 	}
 }
 
@@ -190,7 +191,7 @@ func (c *churn) moveBrokers() {
 		case moves && pod == nil:
 			c.startBroker(ns)
 		case moves:
-			must(c.t, c.remove(pods, pod))
+			harness.Must(c.t, c.remove(pods, pod))
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package chaos
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -39,7 +38,7 @@ func TestFaults(t *testing.T) {
 			// The last case's daemons were killed.
 			err := r.Client.CoordinationV1().Leases(harness.Namespace).Delete(t.Context(), "hedgerow", metav1.DeleteOptions{})
 			if !apierrors.IsNotFound(err) {
-				must(t, err)
+				harness.Must(t, err)
 			}
 			tc.run(r)
 		})
@@ -60,7 +59,7 @@ func (r *rig) addTenants(names ...string) {
 		_, err := r.Client.CoreV1().Namespaces().Create(r.t.Context(), &corev1.Namespace{
 			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{labels.Tenant: "acme"}},
 		}, metav1.CreateOptions{})
-		must(r.t, err)
+		harness.Must(r.t, err)
 	}
 }
 
@@ -70,7 +69,7 @@ func (r *rig) setLabel(namespace, name, value string) {
 	patch := fmt.Appendf(nil, `{"metadata": {"labels": {%q: %s}}}`, name, value)
 	_, err := r.Client.CoreV1().Namespaces().Patch(r.t.Context(), namespace, types.MergePatchType, patch,
 		metav1.PatchOptions{})
-	must(r.t, err)
+	harness.Must(r.t, err)
 }
 
 func numbered(prefix string, count int) (names []string) {
@@ -84,7 +83,7 @@ func numbered(prefix string, count int) (names []string) {
 func (r *rig) version(resource, namespace string) string {
 	r.t.Helper()
 	list, err := r.resource(resource).Namespace(namespace).List(r.t.Context(), metav1.ListOptions{})
-	must(r.t, err)
+	harness.Must(r.t, err)
 	if len(list.Items) == 0 {
 		return ""
 	}
@@ -92,7 +91,7 @@ func (r *rig) version(resource, namespace string) string {
 }
 
 func lateWrites(r *rig) {
-	r.setConfig(`{version: 1, profiles: {
+	r.SetConfig(r.t, `{version: 1, profiles: {
   small: {quota: {pods: 1}}, large: {quota: {pods: 100}}, unlimited: {quota: none}}}`)
 	leader, successor := r.addLeader(), r.addReplica()
 	// Each namespace goes through three profiles. The leader's write for the second arrives after the third.
@@ -121,7 +120,7 @@ func lateWrites(r *rig) {
 	})
 	for _, tc := range cases {
 		r.setLabel(tc.namespace, labels.Profile, `"`+tc.second+`"`)
-		r.eventually(func(context.Context) error { return atLeast(1, len(tc.caught), "captured writes") })
+		r.Eventually(r.t, func() error { return atLeast(1, len(tc.caught), "captured writes") })
 		r.setLabel(tc.namespace, labels.Profile, `"`+tc.third+`"`)
 	}
 	r.depose(leader, successor)
@@ -143,7 +142,8 @@ func lateWrites(r *rig) {
 // fenced broker. What the standby would create for it has no carve-out, and a create has no precondition.
 func staleSuccessor(r *rig) {
 	const home = "home-stale"
-	r.setConfig(`{version: 1, messaging: {events: {brokers: [{name: kafka, preset: kafka, podSelector: name=kafka}]}}}`)
+	r.SetConfig(r.t,
+		`{version: 1, messaging: {events: {brokers: [{name: kafka, preset: kafka, podSelector: name=kafka}]}}}`)
 	leader, successor := r.addLeader(), r.addReplica()
 	release := make(chan struct{})
 	hang := func(resources ...string) {
@@ -203,7 +203,7 @@ func retryAfter(r *rig) {
 func backlog(r *rig) {
 	const workers = 8
 	leader := r.addLeader("--workers", fmt.Sprint(workers))
-	must(r.t, leader.WaitIdle(r.t.Context()))
+	harness.Must(r.t, leader.WaitIdle(r.t.Context()))
 	release, clogged := make(chan struct{}), map[string]bool{}
 	unclog := sync.OnceFunc(func() { close(release) })
 	defer unclog()
@@ -215,7 +215,7 @@ func backlog(r *rig) {
 	})
 	names := numbered("backlog", 2*workers)
 	r.addTenants(names...)
-	r.eventually(func(context.Context) error {
+	r.Eventually(r.t, func() error {
 		return atLeast(workers, leader.proxy.Pending(proxy.Request.Writes), "stalled writes")
 	})
 
@@ -238,7 +238,7 @@ func backlog(r *rig) {
 func failingNamespace(r *rig) {
 	const failing = "failing"
 	leader := r.addLeader("--workers", "1")
-	must(r.t, leader.WaitIdle(r.t.Context()))
+	harness.Must(r.t, leader.WaitIdle(r.t.Context()))
 	var order []string // the namespace of each run of writes
 	leader.proxy.Apply(func(request proxy.Request) proxy.Fault {
 		if request.Writes() {
@@ -252,10 +252,10 @@ func failingNamespace(r *rig) {
 	r.addTenants(failing)
 	retries := func() int {
 		metrics, err := leader.Metrics(r.t.Context())
-		must(r.t, err)
+		harness.Must(r.t, err)
 		return int(metrics.Sum("workqueue_retries_total", "name=namespaces"))
 	}
-	r.eventually(func(context.Context) error { return atLeast(8, retries(), "retries") })
+	r.Eventually(r.t, func() error { return atLeast(8, retries(), "retries") })
 
 	mark, names := r.Audit.Mark(), numbered("healthy", 20)
 	r.addTenants(names...)
@@ -266,8 +266,7 @@ func failingNamespace(r *rig) {
 	if turns := len(slices.DeleteFunc(order, func(name string) bool { return name != failing })); turns > len(names)/2 {
 		r.t.Errorf("the failing namespace came between the %d others %d times", len(names), turns)
 	}
-	requests, err := r.Audit.Since(mark)
-	must(r.t, err)
+	requests := r.RequestsSince(r.t, mark)
 	for _, name := range names {
 		if writes := requests.In(name).Writes().Resource(policies, quotas, limits); len(writes) != 4 {
 			r.t.Errorf("%s should cost one write for each of its 4 objects, and cost:\n%s", name, writes)

@@ -16,6 +16,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/labels"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // state is the cluster at one revision.
@@ -106,7 +107,7 @@ func typed[T any](obj *unstructured.Unstructured) *T {
 func object(t *testing.T, manifest string) *unstructured.Unstructured {
 	t.Helper()
 	obj := &unstructured.Unstructured{}
-	must(t, yaml.Unmarshal([]byte(manifest), &obj.Object))
+	harness.Must(t, yaml.Unmarshal([]byte(manifest), &obj.Object))
 	return obj
 }
 

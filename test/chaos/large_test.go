@@ -8,6 +8,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // ballastKey is a tenant's large annotation.
@@ -28,7 +30,7 @@ func (s *storm) writeLarge(_, _ *replica) {
 		{policies, ns, "hedgerow-tenant-ingress"}: policy,
 	} {
 		if _, err := s.patch(k, patch); !apierrors.IsNotFound(err) {
-			must(s.t, err)
+			harness.Must(s.t, err)
 		}
 	}
 }

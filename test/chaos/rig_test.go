@@ -17,7 +17,7 @@ import (
 	"hedgerow.dev/hedgerow/test/internal/proxy"
 )
 
-// patience bounds every wait. Only a failure waits it out.
+// patience is longer than usual, since faults add up to several Leases and backoffs.
 const patience = 3 * time.Minute
 
 // rig is a cluster, and the daemons of one test.
@@ -36,17 +36,7 @@ type replica struct {
 
 func startCluster(t *testing.T) *harness.Cluster {
 	t.Helper()
-	cluster, err := harness.Start(t.Context(), harness.Options{NoControllerManager: true})
-	must(t, err)
-	t.Cleanup(func() { must(t, cluster.Stop()) })
-	return cluster
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	return harness.StartFor(t, harness.Options{NoControllerManager: true, Patience: patience})
 }
 
 // addReplica starts a daemon, which ends with the test, and waits until its caches are filled.
@@ -54,7 +44,7 @@ func (r *rig) addReplica(flags ...string) *replica {
 	r.t.Helper()
 	kubeconfig := filepath.Join(r.t.TempDir(), "kubeconfig")
 	way, err := proxy.Start(r.DaemonKubeconfig, kubeconfig)
-	must(r.t, err)
+	harness.Must(r.t, err)
 	added := &replica{proxy: way, flags: append([]string{"--kubeconfig", kubeconfig}, flags...)}
 	r.launch(added)
 	r.replicas = append(r.replicas, added)
@@ -62,7 +52,7 @@ func (r *rig) addReplica(flags ...string) *replica {
 		added.Kill()
 		way.Close()
 	})
-	must(r.t, added.WaitReady(r.t.Context()))
+	harness.Must(r.t, added.WaitReady(r.t.Context()))
 	return added
 }
 
@@ -70,18 +60,7 @@ func (r *rig) launch(d *replica) {
 	r.t.Helper()
 	var err error
 	d.Daemon, err = r.StartDaemon(r.t.Context(), d.flags...)
-	must(r.t, err)
-}
-
-// eventually polls check until it returns nil, and ends the test if it never does.
-func (r *rig) eventually(check func(context.Context) error) {
-	r.t.Helper()
-	if err := harness.Poll(r.t.Context(), patience, check); err != nil {
-		for i, d := range r.replicas {
-			r.t.Logf("The log of replica %d ends:\n%s", i, d.Tail(15))
-		}
-		r.t.Fatal(err)
-	}
+	harness.Must(r.t, err)
 }
 
 func (d *replica) leads(ctx context.Context) (bool, error) {
@@ -91,7 +70,7 @@ func (d *replica) leads(ctx context.Context) (bool, error) {
 
 func (r *rig) awaitRole(d *replica, leader bool) {
 	r.t.Helper()
-	r.eventually(func(ctx context.Context) error {
+	r.EventuallyContext(r.t, func(ctx context.Context) error {
 		leads, err := d.leads(ctx)
 		if err == nil && leads != leader {
 			return fmt.Errorf("hedgerow_leader is still %v", leads)
@@ -103,7 +82,7 @@ func (r *rig) awaitRole(d *replica, leader bool) {
 // roles waits until exactly one of two replicas leads.
 func (r *rig) roles() (leader, standby *replica) {
 	r.t.Helper()
-	r.eventually(func(ctx context.Context) error {
+	r.EventuallyContext(r.t, func(ctx context.Context) error {
 		leader, standby = r.replicas[0], r.replicas[1]
 		first, firstErr := leader.leads(ctx)
 		second, secondErr := standby.leads(ctx)
@@ -124,7 +103,7 @@ func (r *rig) giveLease(holder string) {
 	patch := fmt.Appendf(nil, `{"spec": {"holderIdentity": %q}}`, holder)
 	_, err := r.Client.CoordinationV1().Leases(harness.Namespace).
 		Patch(r.t.Context(), "hedgerow", types.MergePatchType, patch, metav1.PatchOptions{})
-	must(r.t, err)
+	harness.Must(r.t, err)
 }
 
 // depose hands the lead over without waiting out the Lease. As ever, the one has stopped before the other starts.
@@ -141,7 +120,7 @@ func (r *rig) depose(leader, standby *replica) {
 func (r *rig) requestsOver(renewals int) (requests harness.Requests) {
 	r.t.Helper()
 	mark := r.Audit.Mark()
-	r.eventually(func(context.Context) (err error) {
+	r.Eventually(r.t, func() (err error) {
 		requests, err = r.Audit.Since(mark)
 		renewed := requests.Resource("leases").Verb("update").Where(func(r harness.Request) bool { return r.Code == 200 })
 		if err == nil && len(renewed) < renewals {
@@ -157,19 +136,16 @@ func (r *rig) converge(namespaces ...string) {
 	r.t.Helper()
 	args := append([]string{"status", "--wait", "--timeout", patience.String()}, namespaces...)
 	result, err := r.Hedgerow(r.t.Context(), args...)
-	must(r.t, err)
+	harness.Must(r.t, err)
 	if result.Code != 0 {
-		for i, d := range r.replicas {
-			r.t.Logf("The log of replica %d ends:\n%s", i, d.Tail(15))
-		}
-		r.t.Fatalf("hedgerow status exited with code %d:\n%s%s", result.Code, result.Stdout, result.Stderr)
+		r.t.Fatalf("hedgerow status exited with code %d:\n%s%s%s", result.Code, result.Stdout, result.Stderr, r.DaemonLogs())
 	}
 }
 
 // rest waits until the cluster has converged, and the daemons then write nothing over several renewals.
 func (r *rig) rest() {
 	r.t.Helper()
-	r.eventually(func(context.Context) error {
+	r.Eventually(r.t, func() error {
 		r.converge()
 		writes := r.requestsOver(3).Writes().Where(func(r harness.Request) bool { return r.Resource != "leases" })
 		if len(writes) > 0 {
@@ -177,12 +153,4 @@ func (r *rig) rest() {
 		}
 		return nil
 	})
-}
-
-func (r *rig) setConfig(text string) {
-	r.t.Helper()
-	patch := fmt.Appendf(nil, `{"data": {"config.yaml": %q}}`, text)
-	_, err := r.Client.CoreV1().ConfigMaps(harness.Namespace).
-		Patch(r.t.Context(), "hedgerow-config", types.MergePatchType, patch, metav1.PatchOptions{})
-	must(r.t, err)
 }

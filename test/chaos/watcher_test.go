@@ -17,6 +17,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // The resources that are watched.
@@ -88,14 +90,14 @@ func (w *watcher) start() state {
 	listed := state{}
 	for _, resource := range watched() {
 		list, err := w.resource(resource).List(ctx, metav1.ListOptions{})
-		must(w.t, err)
+		harness.Must(w.t, err)
 		for i := range list.Items {
 			shrink(&list.Items[i])
 			listed[keyOf(resource, &list.Items[i])] = &list.Items[i]
 		}
 		stream, err := watchtools.NewRetryWatcherWithContext(ctx, list.GetResourceVersion(),
 			&cache.ListWatch{WatchFuncWithContext: w.resource(resource).Watch})
-		must(w.t, err)
+		harness.Must(w.t, err)
 		streams.Go(func() {
 			for event := range stream.ResultChan() {
 				w.receive(resource, event)
@@ -129,7 +131,7 @@ func (w *watcher) across(outage func()) {
 	w.t.Helper()
 	w.catchUp()
 	w.stop()
-	must(w.t, w.replay(slices.Max(slices.Collect(maps.Values(w.reached)))))
+	harness.Must(w.t, w.replay(slices.Max(slices.Collect(maps.Values(w.reached)))))
 	outage()
 	if !maps.EqualFunc(w.state, w.start(), func(a, b *unstructured.Unstructured) bool {
 		return a.GetResourceVersion() == b.GetResourceVersion()
@@ -141,7 +143,7 @@ func (w *watcher) across(outage func()) {
 // check judges every write so far.
 func (w *watcher) check() {
 	w.t.Helper()
-	must(w.t, w.replay(w.catchUp()))
+	harness.Must(w.t, w.replay(w.catchUp()))
 }
 
 // catchUp returns a revision up to which every watch has delivered: it writes a marker of each kind, and waits for it.
@@ -155,10 +157,10 @@ func (w *watcher) catchUp() int {
 			marker = key{resource: resource, name: bystander}
 		}
 		marked, err := w.patch(marker, "{}")
-		must(w.t, err)
+		harness.Must(w.t, err)
 		marks[resource] = revisionOf(marked)
 	}
-	w.eventually(func(context.Context) error {
+	w.Eventually(w.t, func() error {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		for resource, mark := range marks {
@@ -196,16 +198,17 @@ func (w *watcher) replay(upTo int) error {
 func (w *watcher) create(resource string, obj *unstructured.Unstructured) {
 	w.t.Helper()
 	stored, err := w.resource(resource).Namespace(obj.GetNamespace()).Create(w.t.Context(), obj, metav1.CreateOptions{})
-	must(w.t, err)
+	harness.Must(w.t, err)
 	w.ownPuts[stored.GetResourceVersion()] = true
 }
 
 // patch always changes the object. Otherwise the answer would carry the resourceVersion of a daemon's write.
 func (w *watcher) patch(k key, merge string) (*unstructured.Unstructured, error) {
 	patch := object(w.t, merge)
-	must(w.t, unstructured.SetNestedField(patch.Object, strconv.Itoa(len(w.ownPuts)), "metadata", "annotations", theirKey))
+	harness.Must(w.t, unstructured.SetNestedField(patch.Object, strconv.Itoa(len(w.ownPuts)), "metadata", "annotations",
+		theirKey))
 	body, err := patch.MarshalJSON()
-	must(w.t, err)
+	harness.Must(w.t, err)
 	stored, err := w.resource(k.resource).Namespace(k.namespace).
 		Patch(w.t.Context(), k.name, types.MergePatchType, body, metav1.PatchOptions{})
 	if err == nil {

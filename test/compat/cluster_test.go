@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,14 +18,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
 
 	"hedgerow.dev/hedgerow/test/harness"
 )
-
-// patience bounds every wait. Only a failure waits it out.
-const patience = 2 * time.Minute
 
 // kind is one that a fixture may hold. A custom one gets a definition that accepts any content.
 type kind struct {
@@ -93,45 +88,24 @@ type cluster struct {
 
 func startCluster(t *testing.T) *cluster {
 	t.Helper()
-	started, err := harness.Start(t.Context(), harness.Options{NoControllerManager: true})
-	must(t, err)
-	t.Cleanup(func() { must(t, started.Stop()) })
-	c := &cluster{Cluster: started, t: t}
+	options := harness.Options{NoControllerManager: true, Patience: 2 * time.Minute}
+	c := &cluster{Cluster: harness.StartFor(t, options), t: t}
 	var definitions strings.Builder
 	for _, k := range kinds() {
 		if k.custom {
 			definitions.WriteString(k.definition())
 		}
 	}
-	_, err = c.KubectlInput(t.Context(), definitions.String(), "create", "--validate=false", "-f", "-")
-	must(t, err)
+	c.MustKubectlInput(t, definitions.String(), "create", "--validate=false", "-f", "-")
 	workloads := filepath.Join(c.Root, "manifests", "components", "workloads")
-	_, err = c.Kubectl(t.Context(), "create", "--validate=false", "-k", workloads)
-	must(t, err)
+	c.MustKubectl(t, "create", "--validate=false", "-k", workloads)
 	for _, k := range kinds() {
-		c.eventually(func(ctx context.Context) error {
+		c.EventuallyContext(c.t, func(ctx context.Context) error {
 			_, err := c.Dynamic.Resource(k.resource()).List(ctx, metav1.ListOptions{})
 			return err
 		})
 	}
 	return c
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func (c *cluster) eventually(check func(context.Context) error) {
-	c.t.Helper()
-	if err := harness.Poll(c.t.Context(), patience, check); err != nil {
-		if c.daemon != nil {
-			c.t.Logf("The daemon's log ends:\n%s", c.daemon.Tail(15))
-		}
-		c.t.Fatal(err)
-	}
 }
 
 // startDaemon starts a daemon, and waits until it has taken up every namespace and Kiali. It is never idle for long,
@@ -140,9 +114,9 @@ func (c *cluster) startDaemon(flags ...string) {
 	c.t.Helper()
 	var err error
 	c.daemon, err = c.StartDaemon(c.t.Context(), flags...)
-	must(c.t, err)
+	harness.Must(c.t, err)
 	namespaces := float64(len(c.list("Namespace")))
-	c.eventually(func(ctx context.Context) error {
+	c.EventuallyContext(c.t, func(ctx context.Context) error {
 		metrics, err := c.daemon.Metrics(ctx)
 		if err == nil && (metrics.Sum("hedgerow_reconcile_duration_seconds_count") < namespaces ||
 			metrics.Sum("workqueue_work_duration_seconds_count", "name=meshes") == 0 || metrics.Sum("workqueue_depth") > 0) {
@@ -156,7 +130,7 @@ func (c *cluster) startDaemon(flags ...string) {
 func (c *cluster) stopDaemon() {
 	c.t.Helper()
 	_, err := c.daemon.Stop(c.t.Context())
-	must(c.t, err)
+	harness.Must(c.t, err)
 }
 
 func (c *cluster) client(name string) dynamic.NamespaceableResourceInterface {
@@ -171,7 +145,7 @@ func (c *cluster) client(name string) dynamic.NamespaceableResourceInterface {
 func (c *cluster) list(kind string) []unstructured.Unstructured {
 	c.t.Helper()
 	list, err := c.client(kind).List(c.t.Context(), metav1.ListOptions{})
-	must(c.t, err)
+	harness.Must(c.t, err)
 	return list.Items
 }
 
@@ -188,7 +162,7 @@ func (c *cluster) put(obj *unstructured.Unstructured) *unstructured.Unstructured
 		obj.SetResourceVersion(stored.GetResourceVersion())
 		stored, err = client.Update(ctx, obj, metav1.UpdateOptions{})
 	}
-	must(c.t, err)
+	harness.Must(c.t, err)
 	return stored
 }
 
@@ -196,18 +170,18 @@ func (c *cluster) patch(kind, namespace, name, merge string) {
 	c.t.Helper()
 	_, err := c.client(kind).Namespace(namespace).
 		Patch(c.t.Context(), name, types.MergePatchType, []byte(merge), metav1.PatchOptions{})
-	must(c.t, err)
+	harness.Must(c.t, err)
 }
 
 func (c *cluster) remove(kind, namespace, name string) {
 	c.t.Helper()
-	must(c.t, c.client(kind).Namespace(namespace).Delete(c.t.Context(), name, metav1.DeleteOptions{}))
+	harness.Must(c.t, c.client(kind).Namespace(namespace).Delete(c.t.Context(), name, metav1.DeleteOptions{}))
 }
 
 // await waits until the field of an object at a path, printed, holds a text.
 func (c *cluster) await(kind, namespace, name, want string, path ...string) {
 	c.t.Helper()
-	c.eventually(func(ctx context.Context) error {
+	c.EventuallyContext(c.t, func(ctx context.Context) error {
 		obj, err := c.client(kind).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return err
@@ -217,17 +191,4 @@ func (c *cluster) await(kind, namespace, name, want string, path ...string) {
 		}
 		return nil
 	})
-}
-
-func parse(t *testing.T, text string) (objects []*unstructured.Unstructured) {
-	t.Helper()
-	for decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(text)); ; {
-		obj := &unstructured.Unstructured{}
-		err := decoder.Decode(obj)
-		if errors.Is(err, io.EOF) {
-			return objects
-		}
-		must(t, err)
-		objects = append(objects, obj)
-	}
 }

@@ -29,7 +29,7 @@ func TestWhatReleasesStoredOpens(t *testing.T) {
 		release := filepath.Base(filepath.Dir(path))
 		t.Run(release, func(t *testing.T) {
 			c := startCluster(t)
-			c.restore(readFile(t, path))
+			c.restore(harness.ReadFile(t, path))
 
 			c.upgradesAsListed(release)
 			c.goesOnFromSavedConfig()
@@ -45,10 +45,10 @@ func TestWhatReleasesStoredOpens(t *testing.T) {
 func (c *cluster) restore(text string) {
 	c.t.Helper()
 	var renamed, documents []string
-	for _, obj := range parse(c.t, text) {
+	for _, obj := range harness.Parse(c.t, text) {
 		// In JSON, a new hash that looks like a number stays a string.
 		document, err := obj.MarshalJSON()
-		must(c.t, err)
+		harness.Must(c.t, err)
 		documents = append(documents, string(document))
 		was, is := string(obj.GetUID()), string(c.put(obj).GetUID())
 		const restartToken = "a"
@@ -57,11 +57,11 @@ func (c *cluster) restore(text string) {
 	text = strings.NewReplacer(renamed...).Replace(strings.Join(documents, "---\n"))
 	times := regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
 	text = times.ReplaceAllString(text, time.Now().UTC().Format(time.RFC3339))
-	for _, obj := range parse(c.t, text) {
+	for _, obj := range harness.Parse(c.t, text) {
 		if stored := c.put(obj); obj.GetKind() == "Namespace" {
 			stored.Object["status"] = obj.Object["status"]
 			_, err := c.client("Namespace").UpdateStatus(c.t.Context(), stored, metav1.UpdateOptions{})
-			must(c.t, err)
+			harness.Must(c.t, err)
 		}
 	}
 }
@@ -75,7 +75,7 @@ func (c *cluster) writesOfOnePass(flags ...string) harness.Requests {
 	c.t.Helper()
 	mark := c.Audit.Mark()
 	c.startDaemon(flags...)
-	c.eventually(func(ctx context.Context) error {
+	c.EventuallyContext(c.t, func(ctx context.Context) error {
 		plan, err := c.Hedgerow(ctx, "plan")
 		if err == nil && plan.Code != 0 {
 			return fmt.Errorf("the daemon has not finished:\n%s%s", plan.Stdout, plan.Stderr)
@@ -83,8 +83,7 @@ func (c *cluster) writesOfOnePass(flags ...string) harness.Requests {
 		return err
 	})
 	c.stopDaemon()
-	requests, err := c.Audit.Since(mark)
-	must(c.t, err)
+	requests := c.RequestsSince(c.t, mark)
 	return requests.Writes().Where(func(r harness.Request) bool {
 		// The words of a condition or an Event are no stored format, and may change.
 		return r.Resource != "leases" && r.Resource != "events" && r.Subresource != "status"
@@ -123,7 +122,7 @@ func (c *cluster) putsBackWhatWasThere() {
 
 	_, err := c.Kubectl(c.t.Context(), "create", "configmap", "hedgerow-config",
 		"--namespace", harness.Namespace, "--from-literal", "config.yaml=version: 1")
-	must(c.t, err)
+	harness.Must(c.t, err)
 	c.await("Namespace", "", "shop", "bronze", "metadata", "labels", "tier")
 	c.await("Kiali", "istio-system", "kiali", "[earlier]", "spec", "deployment", "accessible_namespaces")
 }

@@ -16,6 +16,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/labels"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // history is the NetworkPolicies before an upgrade, and each write to them in order.
@@ -36,7 +37,7 @@ type connection struct {
 
 func (c *cluster) namespaces() map[string]*corev1.Namespace {
 	list, err := c.Client.CoreV1().Namespaces().List(c.t.Context(), metav1.ListOptions{})
-	must(c.t, err)
+	harness.Must(c.t, err)
 	byName := map[string]*corev1.Namespace{}
 	for _, namespace := range list.Items {
 		byName[namespace.Name] = &namespace
@@ -46,12 +47,13 @@ func (c *cluster) namespaces() map[string]*corev1.Namespace {
 
 // policyWritesSince replays the writes after a version. One more of its own shows where they end.
 func (c *cluster) policyWritesSince(version string) (writes []watch.Event) {
-	end := c.put(parse(c.t, "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, "+
+	end := c.put(harness.Parse(c.t, "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, "+
 		"metadata: {name: end, namespace: default}}")[0])
 	defer c.remove(end.GetKind(), end.GetNamespace(), end.GetName())
 	w, err := c.Client.NetworkingV1().NetworkPolicies("").
-		Watch(c.t.Context(), metav1.ListOptions{ResourceVersion: version, TimeoutSeconds: new(int64(patience.Seconds()))})
-	must(c.t, err)
+		Watch(c.t.Context(), metav1.ListOptions{ResourceVersion: version,
+			TimeoutSeconds: new(int64(harness.Patience.Seconds()))})
+	harness.Must(c.t, err)
 	defer w.Stop()
 	for event := range w.ResultChan() {
 		if policy, ok := event.Object.(*networkingv1.NetworkPolicy); !ok {

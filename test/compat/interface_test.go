@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"hedgerow.dev/hedgerow/metrics"
+	"hedgerow.dev/hedgerow/test/harness"
 	"hedgerow.dev/hedgerow/test/internal/child"
 	"hedgerow.dev/hedgerow/test/internal/tools"
 )
@@ -44,7 +45,7 @@ func TestWhatReleasesOfferedRemains(t *testing.T) {
 				t.Errorf("the exported Go interface has changed; restore it:\n%s", changes)
 			}
 			for name, today := range lists {
-				for line := range strings.SplitSeq(strings.TrimSpace(readFile(t, folder, name)), "\n") {
+				for line := range strings.SplitSeq(strings.TrimSpace(harness.ReadFile(t, folder, name)), "\n") {
 					if !slices.Contains(today, line) {
 						t.Errorf("%s: this was released, and is gone or changed; restore it: %s", name, line)
 					}
@@ -52,13 +53,6 @@ func TestWhatReleasesOfferedRemains(t *testing.T) {
 			}
 		})
 	}
-}
-
-func readFile(t *testing.T, path ...string) string {
-	t.Helper()
-	text, err := os.ReadFile(filepath.Join(path...))
-	must(t, err)
-	return string(text)
 }
 
 // output runs a program in a folder, and returns its standard output.
@@ -78,11 +72,11 @@ func output(t *testing.T, dir, program string, args ...string) string {
 // with the checkout. apidiff's own files are not kept, since it promises to read them for only two Go releases.
 func incompatibleChanges(t *testing.T, declarations string) string {
 	apidiff, err := tools.Find(t.Context(), "apidiff", os.Stderr)
-	must(t, err)
+	harness.Must(t, err)
 	module := t.TempDir()
-	must(t, os.CopyFS(module, os.DirFS(declarations)))
+	harness.Must(t, os.CopyFS(module, os.DirFS(declarations)))
 	for _, name := range []string{"go.mod", "go.sum"} {
-		writeFile(t, filepath.Join(module, name), readFile(t, root, name))
+		writeFile(t, filepath.Join(module, name), harness.ReadFile(t, root, name))
 	}
 	released := filepath.Join(module, "released")
 	output(t, module, apidiff, "-m", "-w", released, ".")
@@ -93,7 +87,7 @@ func listFlags(t *testing.T) []string {
 	overlay, err := json.Marshal(map[string]map[string]string{
 		"Replace": {"cmd/hedgerow/main.go": "test/compat/testdata/listflags.go"},
 	})
-	must(t, err)
+	harness.Must(t, err)
 	path := filepath.Join(t.TempDir(), "overlay.json")
 	writeFile(t, path, string(overlay))
 	return strings.Split(strings.TrimSpace(output(t, root, "go", "run", "-overlay", path, "./cmd/hedgerow")), "\n")

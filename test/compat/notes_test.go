@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"hedgerow.dev/hedgerow/controller/reach"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const (
@@ -47,7 +48,7 @@ func readNotes(t *testing.T, release string) (n notes) {
 		}
 		for _, text := range codeSpans(row[2]) {
 			port, err := reach.ParsePort(text)
-			must(t, err)
+			harness.Must(t, err)
 			o.ports = o.ports.Union(reach.NewPortSet(
 				reach.PortRange{First: port.Number, Last: port.Number, Protocol: port.Protocol}))
 		}
@@ -67,7 +68,7 @@ func between(text, start, end string) string {
 
 // rows gives the cells of the tested rows in the table under a heading of a release's section.
 func rows(t *testing.T, release, heading string) (found [][]string) {
-	section := between(readFile(t, root, notesPage), "\n## From "+release+"\n", "\n## ")
+	section := between(harness.ReadFile(t, root, notesPage), "\n## From "+release+"\n", "\n## ")
 	for line := range strings.Lines(between(section, "\n### "+heading+"\n", "\n#")) {
 		row := strings.Split(strings.Trim(line, "| \n"), " | ")
 		if !strings.HasPrefix(line, "|") || row[0] == "Where" || row[0] == "---" || strings.HasSuffix(row[0], untested) {

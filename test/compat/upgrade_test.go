@@ -68,22 +68,16 @@ func (c *cluster) upgradesAsListed(release string) {
 			c := &cluster{Cluster: c.Cluster, t: t}
 			defer c.goBackTo(stored)
 			if s.objects != "" {
-				c.kubectl(s.objects, "create", "--validate=false", "-f", "-")
-				defer c.kubectl(s.objects, "delete", "-f", "-")
+				c.MustKubectlInput(c.t, s.objects, "create", "--validate=false", "-f", "-")
+				defer c.MustKubectlInput(c.t, s.objects, "delete", "-f", "-")
 			}
 			if s.label != "" {
-				c.kubectl("", "label", "namespace", "bus", "ada", s.label)
+				c.MustKubectl(c.t, "label", "namespace", "bus", "ada", s.label)
 			}
 			c.upgrade(s, n.in(s))
 		})
 	}
 	c.upgrade(setting{}, n.in(setting{}))
-}
-
-func (c *cluster) kubectl(stdin string, args ...string) {
-	c.t.Helper()
-	_, err := c.KubectlInput(c.t.Context(), stdin, args...)
-	must(c.t, err)
 }
 
 // contents gives every object, by its kind, namespace and name.
@@ -112,7 +106,7 @@ func (c *cluster) upgrade(s setting, n notes) {
 	resolvConf := filepath.Join(c.t.TempDir(), "resolv.conf")
 	writeFile(c.t, resolvConf, s.resolvConf)
 	policies, err := c.Client.NetworkingV1().NetworkPolicies("").List(c.t.Context(), metav1.ListOptions{})
-	must(c.t, err)
+	harness.Must(c.t, err)
 	h := history{before: policies.Items, namespaces: c.namespaces(), ipv4Only: s.ipv4Only}
 	writes := c.writesOfOnePass("--resolv-conf", resolvConf)
 	h.writes = c.policyWritesSince(policies.ResourceVersion)

@@ -33,17 +33,17 @@ func newFolder(t *testing.T, parent string) string {
 
 func writeFile(t *testing.T, path, text string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(t, os.WriteFile(path, []byte(text), 0o644))
+	harness.Must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+	harness.Must(t, os.WriteFile(path, []byte(text), 0o644))
 }
 
 // writeFixture has the daemon work on the scenario, and saves the cluster that comes of it.
 func writeFixture(t *testing.T) {
 	folder := newFolder(t, "testdata")
 	scenario, err := os.ReadFile("testdata/scenario.yaml")
-	must(t, err)
+	harness.Must(t, err)
 	c := startCluster(t)
-	for _, obj := range parse(t, string(scenario)) {
+	for _, obj := range harness.Parse(t, string(scenario)) {
 		c.put(obj)
 	}
 	c.startDaemon()
@@ -87,7 +87,7 @@ func (c *cluster) dump() string {
 				unstructured.RemoveNestedField(obj.Object, "metadata", field)
 			}
 			text, err := yaml.Marshal(obj.Object)
-			must(c.t, err)
+			harness.Must(c.t, err)
 			documents = append(documents, string(text))
 		}
 	}

@@ -23,8 +23,7 @@ func TestNothingIsWritten(t *testing.T) {
   subjects: [{kind: ServiceAccount, name: hedgerow, namespace: hedgerow-system}]}`)
 	mark := cluster.Audit.Mark()
 	want(t, "--kubeconfig="+cluster.DaemonKubeconfig, "fault daemon: no daemon holds the Lease", "ok rights")
-	requests, err := cluster.Audit.Since(mark)
-	must(t, err)
+	requests := cluster.RequestsSince(t, mark)
 	reviews := requests.Writes().Resource("subjectaccessreviews") // The server stores none.
 	if len(reviews) == 0 || len(requests.Writes()) != len(reviews) {
 		t.Errorf("want access reviews and no other write:\n%s", requests.Writes())
@@ -67,9 +66,10 @@ func TestConfigThatIsNotInForce(t *testing.T) {
 }
 
 func TestMissingRights(t *testing.T) {
-	rules := kubectl(t, "", "get", "role", "hedgerow", "--namespace", harness.Namespace, "-o", "jsonpath={.rules}")
+	rules := cluster.MustKubectl(t, "get", "role", "hedgerow", "--namespace", harness.Namespace, "-o", "jsonpath={.rules}")
 	setRules := func(rules string) {
-		kubectl(t, "", "patch", "role", "hedgerow", "--namespace", harness.Namespace, "--patch", `{"rules": `+rules+`}`)
+		cluster.MustKubectl(t, "patch", "role", "hedgerow", "--namespace", harness.Namespace, "--patch",
+			`{"rules": `+rules+`}`)
 	}
 	t.Cleanup(func() { setRules(rules) })
 	setRules(strings.ReplaceAll(rules, `"hedgerow-config"`, `"another"`))
@@ -78,28 +78,29 @@ func TestMissingRights(t *testing.T) {
 
 func TestGuard(t *testing.T) {
 	guard := filepath.Join(cluster.Root, "manifests/guard")
-	t.Cleanup(func() { kubectl(t, "", "delete", "--ignore-not-found", "-k", guard) })
-	kubectl(t, "", "apply", "-k", guard)
+	t.Cleanup(func() { cluster.MustKubectl(t, "delete", "--ignore-not-found", "-k", guard) })
+	cluster.MustKubectl(t, "apply", "-k", guard)
 	want(t, "", "ok guard")
 
 	optIn := filepath.Join(guard, "components/require-tenant")
-	t.Cleanup(func() { kubectl(t, "", "delete", "-k", optIn) })
-	kubectl(t, "", "apply", "-k", optIn)
+	t.Cleanup(func() { cluster.MustKubectl(t, "delete", "-k", optIn) })
+	cluster.MustKubectl(t, "apply", "-k", optIn)
 	configure(t, "cluster: {exclude: [kube-*, gke-*]}")
 	want(t, "", "warning guard: does not refuse the excluded names gke-*,")
 
-	kubectl(t, "", "patch", "validatingadmissionpolicybinding", "hedgerow-namespaces",
+	cluster.MustKubectl(t, "patch", "validatingadmissionpolicybinding", "hedgerow-namespaces",
 		"--patch", `{"spec": {"validationActions": ["Warn"]}}`)
-	kubectl(t, "", "delete", "validatingadmissionpolicy", "hedgerow-objects")
-	kubectl(t, "", "delete", "validatingadmissionpolicy,validatingadmissionpolicybinding", "hedgerow-pod-settings")
+	cluster.MustKubectl(t, "delete", "validatingadmissionpolicy", "hedgerow-objects")
+	cluster.MustKubectl(t, "delete", "validatingadmissionpolicy,validatingadmissionpolicybinding", "hedgerow-pod-settings")
 	want(t, "", "fault guard: hedgerow-namespaces, hedgerow-objects, hedgerow-pod-settings")
 }
 
 // tenant makes a namespace, and returns once it has its walls. It opts out when the test ends.
 func tenant(t *testing.T, name string) {
 	t.Helper()
-	kubectl(t, "", "create", "namespace", name)
-	kubectl(t, "", "label", "namespace", name, "hedgerow.dev/tenant=acme")
-	t.Cleanup(func() { kubectl(t, "", "label", "namespace", name, "hedgerow.dev/tenant-") })
-	kubectl(t, "", "wait", "namespace", name, "--for=condition=hedgerow.dev/Ready", "--timeout", patience.String())
+	cluster.MustKubectl(t, "create", "namespace", name)
+	cluster.MustKubectl(t, "label", "namespace", name, "hedgerow.dev/tenant=acme")
+	t.Cleanup(func() { cluster.MustKubectl(t, "label", "namespace", name, "hedgerow.dev/tenant-") })
+	cluster.MustKubectl(t, "wait", "namespace", name, "--for=condition=hedgerow.dev/Ready", "--timeout",
+		harness.Patience.String())
 }

@@ -7,88 +7,50 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"hedgerow.dev/hedgerow/test/harness"
 )
-
-// patience bounds every wait. Only a failure waits it out.
-const patience = time.Minute
 
 var (
 	cluster *harness.Cluster
 	daemon  *harness.Daemon
 )
 
-func TestMain(m *testing.M) {
-	if err := run(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
+func TestMain(m *testing.M) { harness.Main(m, harness.Options{}, setUp) }
 
-func run(m *testing.M) (err error) {
-	ctx := context.Background()
-	if cluster, err = harness.Start(ctx, harness.Options{}); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, cluster.Stop()) }()
-	if err := startDaemon(ctx); err != nil {
-		return err
-	}
-	m.Run()
-	return nil
+func setUp(ctx context.Context, c *harness.Cluster) error {
+	cluster = c
+	return startDaemon(ctx)
 }
 
 func startDaemon(ctx context.Context) (err error) {
-	if daemon, err = cluster.StartDaemon(ctx); err != nil {
-		return err
-	}
-	return daemon.WaitLeader(ctx)
+	daemon, err = cluster.StartLeader(ctx)
+	return err
 }
 
 func stopDaemon(t *testing.T) {
 	t.Helper()
 	_, err := daemon.Stop(t.Context())
-	must(t, err)
-	t.Cleanup(func() { must(t, startDaemon(context.WithoutCancel(t.Context()))) })
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func kubectl(t *testing.T, stdin string, args ...string) string {
-	t.Helper()
-	out, err := cluster.KubectlInput(context.WithoutCancel(t.Context()), stdin, args...)
-	must(t, err)
-	return out
+	harness.Must(t, err)
+	t.Cleanup(func() { harness.Must(t, startDaemon(harness.Context(t))) })
 }
 
 // create makes objects that last until the test ends.
 func create(t *testing.T, documents ...string) {
 	t.Helper()
 	text := "---\n" + strings.Join(documents, "\n---\n")
-	kubectl(t, text, "create", "--validate=false", "-f", "-")
-	t.Cleanup(func() { kubectl(t, text, "delete", "--ignore-not-found", "-f", "-") })
+	cluster.MustKubectlInput(t, text, "create", "--validate=false", "-f", "-")
+	t.Cleanup(func() { cluster.MustKubectlInput(t, text, "delete", "--ignore-not-found", "-f", "-") })
 }
 
 // configure adds to the smallest config, until the test ends.
 func configure(t *testing.T, text string) {
 	t.Helper()
-	set := func(text string) {
-		kubectl(t, "", "patch", "configmap", "hedgerow-config", "--namespace", harness.Namespace,
-			"--patch", fmt.Sprintf(`{"data": {"config.yaml": %q}}`, "version: 1\n"+text))
-	}
-	set(text)
-	t.Cleanup(func() { set("") })
+	cluster.SetConfig(t, "version: 1\n"+text)
+	t.Cleanup(func() { cluster.SetConfig(t, "version: 1\n") })
 }
 
 // answer spells out the documented JSON, so that a change to it fails a test.
@@ -131,7 +93,7 @@ func want(t *testing.T, flags string, patterns ...string) (lines []string) {
 		start, phrase, _ := strings.Cut(pattern, ": ")
 		return strings.HasPrefix(line, start+": ") && strings.Contains(line, phrase)
 	}
-	must(t, harness.Poll(t.Context(), patience, func(ctx context.Context) (err error) {
+	cluster.EventuallyContext(t, func(ctx context.Context) (err error) {
 		lines, err = ask(ctx, flags)
 		for _, pattern := range patterns {
 			if !slices.ContainsFunc(lines, func(line string) bool { return matches(line, pattern) }) {
@@ -148,7 +110,7 @@ func want(t *testing.T, flags string, patterns ...string) (lines []string) {
 			return fmt.Errorf("%w\nThe findings:\n%s", err, strings.Join(lines, "\n"))
 		}
 		return nil
-	}))
+	})
 	return lines
 }
 
@@ -160,7 +122,7 @@ func account(t *testing.T, name, role string) string {
   roleRef: {kind: ClusterRole, name: %[2]s}, subjects: [{kind: ServiceAccount, name: %[1]s, namespace: default}]}`,
 			name, role))
 	kubeconfig, err := cluster.KubeconfigFor(t.Context(), "default", name)
-	must(t, err)
+	harness.Must(t, err)
 	return "--kubeconfig=" + kubeconfig
 }
 

@@ -22,7 +22,7 @@ func define(t *testing.T, kind, name, scope string) {
   spec: {group: %s, scope: %s, names: {plural: %s, kind: %s}, versions: [{name: v1, served: true, storage: true,
     schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`,
 		name, group, scope, plural, kind))
-	kubectl(t, "", "wait", "crd", name, "--for=condition=Established")
+	cluster.MustKubectl(t, "wait", "crd", name, "--for=condition=Established")
 }
 
 func TestFlannel(t *testing.T) {
@@ -80,7 +80,7 @@ func TestOpenShift(t *testing.T) {
 		{"OVNKubernetes", "redhat/openshift-ovs-subnet", "ok enforcement: OVNKubernetes"},
 		{"Other", "", "unknown enforcement"},
 	} {
-		kubectl(t, fmt.Sprintf(`---
+		cluster.MustKubectlInput(t, fmt.Sprintf(`---
 {apiVersion: config.openshift.io/v1, kind: Network, metadata: {name: cluster}, spec: {networkType: %s}}
 ---
 {apiVersion: network.openshift.io/v1, kind: ClusterNetwork, metadata: {name: default}, pluginName: %q}`,
@@ -93,9 +93,9 @@ func TestUnknownAddresses(t *testing.T) {
 	for _, object := range [][]string{
 		{"service/kube-dns", "--namespace=kube-system"}, {"endpointslice/kubernetes", "--namespace=default"},
 	} {
-		saved := kubectl(t, "", append([]string{"get", "-o", "yaml"}, object...)...)
-		kubectl(t, saved, "delete", "-f", "-")
-		t.Cleanup(func() { kubectl(t, saved, "create", "-f", "-") })
+		saved := cluster.MustKubectl(t, append([]string{"get", "-o", "yaml"}, object...)...)
+		cluster.MustKubectlInput(t, saved, "delete", "-f", "-")
+		t.Cleanup(func() { cluster.MustKubectlInput(t, saved, "create", "-f", "-") })
 	}
 	// The daemon remembers where they were. One that is yet to be installed does not.
 	want(t, "", "ok addresses: "+harness.DNSServiceIP, "ok addresses: "+harness.APIEndpointIP)
@@ -113,7 +113,7 @@ func TestPublicPodAddresses(t *testing.T) {
   spec: {securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}, containers: [
     {name: c, image: d, securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]}}`)
 	address := func(namespace, name, ip string) {
-		kubectl(t, "", "patch", "pod", name, "--namespace", namespace, "--subresource=status", "--patch",
+		cluster.MustKubectl(t, "patch", "pod", name, "--namespace", namespace, "--subresource=status", "--patch",
 			fmt.Sprintf(`{"status": {"podIP": "10.244.0.5", "podIPs": [{"ip": "10.244.0.5"}, {"ip": %q}]}}`, ip))
 	}
 	address("kube-system", "dns", "2600:1f00::53")

@@ -34,34 +34,34 @@ const (
 // startSecond installs hedgerow in the namespace second, after a tenant has forged all that it can of an installation.
 func startSecond(t *testing.T) *harness.Daemon {
 	t.Helper()
-	rules := kubectl(t, "", "get", "role", "hedgerow", "--namespace", harness.Namespace, "-o", "jsonpath={.rules}")
+	rules := cluster.MustKubectl(t, "get", "role", "hedgerow", "--namespace", harness.Namespace, "-o", "jsonpath={.rules}")
 	for _, name := range []string{"a-forger", "second"} {
-		kubectl(t, "", "create", "namespace", name)
+		cluster.MustKubectl(t, "create", "namespace", name)
 		create(t, fmt.Sprintf(namespacedParts, name, rules))
 	}
 	create(t, forgedLease, secondBinding)
 	kubeconfig, err := cluster.KubeconfigFor(t.Context(), "second", harness.ServiceAccount)
-	must(t, err)
+	harness.Must(t, err)
 	second, err := cluster.StartDaemon(t.Context(), "--namespace=second", "--kubeconfig="+kubeconfig)
-	must(t, err)
+	harness.Must(t, err)
 	t.Cleanup(second.Kill)
 	return second
 }
 
 func waitStandsBack(t *testing.T, d *harness.Daemon) {
 	t.Helper()
-	must(t, harness.Poll(t.Context(), patience, func(ctx context.Context) error {
+	cluster.EventuallyContext(t, func(ctx context.Context) error {
 		if body, _ := d.Get(ctx, "/readyz"); !strings.Contains(body, standsBack) {
 			return fmt.Errorf("/readyz says %q", body)
 		}
 		return nil
-	}))
+	})
 }
 
 func wantStatusStandsBack(t *testing.T) {
 	t.Helper()
 	result, err := cluster.Hedgerow(t.Context(), "status", "--namespace=second")
-	must(t, err)
+	harness.Must(t, err)
 	if result.Code != 1 || !strings.Contains(result.Stdout, "Daemon: "+standsBack) {
 		t.Errorf("status does not say that the daemon stands back: %+v", result)
 	}
@@ -72,30 +72,30 @@ func TestSecondInstallationStandsBackUntilTheFirstHasGone(t *testing.T) {
 	waitStandsBack(t, second)
 	want(t, "--namespace=second", "fault daemon: "+standsBack)
 	want(t, "", "ok daemon: leads", "warning daemon: OtherInstallation: hedgerow is installed in second too")
-	events := kubectl(t, "", "get", "events", "-n=second", "--field-selector=reason=OtherInstallation", "-o=name")
+	events := cluster.MustKubectl(t, "get", "events", "-n=second", "--field-selector=reason=OtherInstallation", "-o=name")
 	if events == "" || !strings.Contains(second.Logs(), "reason=OtherInstallation") {
 		t.Errorf("want an Event and a line in the log; the Events are %q, and the log is:\n%s", events, second.Logs())
 	}
 
 	t.Log("The first is down for long, and still installed.")
 	_, err := daemon.Stop(t.Context())
-	must(t, err)
-	kubectl(t, "", "patch", "lease/hedgerow", "--namespace", harness.Namespace,
+	harness.Must(t, err)
+	cluster.MustKubectl(t, "patch", "lease/hedgerow", "--namespace", harness.Namespace,
 		"--patch", `{"spec": {"renewTime": "2020-01-01T00:00:00.000000Z"}}`)
 	wantStatusStandsBack(t)
 	metrics, err := second.Metrics(t.Context())
-	must(t, err)
+	harness.Must(t, err)
 	if writes := metrics.Select("hedgerow_writes_total"); writes.Sum("hedgerow_writes_total") != 1 ||
 		metrics.Sum("hedgerow_leader")+metrics.Sum("hedgerow_ready") != 0 {
 		t.Errorf("the second leads, is ready, or wrote more than its Event: %v", writes)
 	}
 
 	t.Log("The first goes. The forged Lease is older than the second's, and does not count.")
-	kubectl(t, "", "delete", "deployment/hedgerow", "--namespace", harness.Namespace)
-	must(t, second.WaitLeader(t.Context()))
+	cluster.MustKubectl(t, "delete", "deployment/hedgerow", "--namespace", harness.Namespace)
+	harness.Must(t, second.WaitLeader(t.Context()))
 
 	t.Log("The first comes back.")
-	kubectl(t, "", "apply", "-k", filepath.Join(cluster.Root, "manifests"))
-	must(t, startDaemon(context.WithoutCancel(t.Context())))
+	cluster.MustKubectl(t, "apply", "-k", filepath.Join(cluster.Root, "manifests"))
+	harness.Must(t, startDaemon(harness.Context(t)))
 	waitStandsBack(t, second)
 }

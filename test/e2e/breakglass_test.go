@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const (
@@ -54,8 +56,8 @@ func TestBreakGlassOpensAllButProtectedPods(t *testing.T) {
 	})
 	waitNoCondition(t, ns, warningCondition)
 	waitMetric(t, 0, "hedgerow_namespace_problem", series...)
-	must(t, same(before, owned(t, ns)))
-	must(t, same(0, len(eventsIn(t, ns, "DriftRepaired"))))
+	harness.Must(t, same(before, owned(t, ns)))
+	harness.Must(t, same(0, len(eventsIn(t, ns, "DriftRepaired"))))
 }
 
 func TestBreakGlassClosesByItself(t *testing.T) {
@@ -107,7 +109,7 @@ func TestBreakGlassAcrossARestart(t *testing.T) {
 	}
 	waitMetric(t, 1, "hedgerow_namespace_problem", "target_namespace="+stays, "reason=Opened")
 	wantReachNow(t, glassFlows(stays, true)...)
-	wantNoRequests(t, requestsSince(t, mark).In(stays).Writes())
+	wantNoRequests(t, cluster.RequestsSince(t, mark).In(stays).Writes())
 }
 
 func TestBreakGlassWithABadTimeOpensNothing(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // cliPlan spells out the documented objects of plan, so that a change to them fails a test.
@@ -31,7 +33,7 @@ type plannedObject struct {
 func planOf(t *testing.T, args string) cliPlan {
 	t.Helper()
 	var plan cliPlan
-	must(t, json.Unmarshal([]byte(cli(t, "plan -o json "+args, 1).Stdout), &plan))
+	harness.Must(t, json.Unmarshal([]byte(cli(t, "plan -o json "+args, 1).Stdout), &plan))
 	return plan
 }
 
@@ -56,9 +58,9 @@ func wantAsPlanned(t *testing.T, plan cliPlan, namespaces []string, change func(
 		}
 		if object.Verb != "delete" {
 			var stored plannedObject
-			text := kubectl(t, "get", object.Kind, object.Name, "-n", object.Namespaces[0], "-o", "json")
-			must(t, json.Unmarshal([]byte(text), &stored))
-			must(t, same(object.After, stored))
+			text := cluster.MustKubectl(t, "get", object.Kind, object.Name, "-n", object.Namespaces[0], "-o", "json")
+			harness.Must(t, json.Unmarshal([]byte(text), &stored))
+			harness.Must(t, same(object.After, stored))
 		}
 	}
 	for _, namespace := range namespaces {
@@ -76,7 +78,7 @@ func wantAsPlanned(t *testing.T, plan cliPlan, namespaces []string, change func(
 			}
 		}
 	}
-	must(t, same(planned, written))
+	harness.Must(t, same(planned, written))
 }
 
 func TestPlanPredictsWhatTheDaemonWrites(t *testing.T) {
@@ -108,7 +110,7 @@ messaging: {%s: {brokers: [{name: kafka, preset: kafka, podSelector: app=kafka}]
 	cli(t, "plan "+args, 0, "No change.")
 
 	file := filepath.Join(t.TempDir(), "config.yaml")
-	must(t, os.WriteFile(file, fmt.Appendf(nil, "version: 1"+config, tenant, false, stack), 0o600))
+	harness.Must(t, os.WriteFile(file, fmt.Appendf(nil, "version: 1"+config, tenant, false, stack), 0o600))
 	cli(t, "plan --config "+file+" "+shown, 1, "cut     "+broker+"/kafka -> the internet")
 	wantAsPlanned(t, planOf(t, "--config "+file+" "+shown), all, func() { setConfig(t, config, tenant, false, stack) })
 
@@ -120,42 +122,45 @@ func TestPlanNeedsOnlyTheDocumentedRights(t *testing.T) {
 	serial(t)
 	namespace, reader := newNamespace(t), unique("reader")
 	createPod(t, namespace, "hook", "app=hook")
-	kubectl(t, "create", "service", "clusterip", "hook", "--tcp=443:8443", "-n", namespace)
+	cluster.MustKubectl(t, "create", "service", "clusterip", "hook", "--tcp=443:8443", "-n", namespace)
 	// With no rules, the webhook is never called.
-	_, err := cluster.KubectlInput(ctxOf(t), fmt.Sprintf(`
+	_, err := cluster.KubectlInput(harness.Context(t), fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata: {name: %[1]s}
 webhooks:
   - {name: hook.example.invalid, sideEffects: None, admissionReviewVersions: [v1],
      clientConfig: {service: {namespace: %[1]s, name: hook}}}`, namespace), "create", "-f", "-")
-	must(t, err)
-	t.Cleanup(func() { kubectl(t, "delete", "validatingwebhookconfiguration", namespace) })
+	harness.Must(t, err)
+	t.Cleanup(func() { cluster.MustKubectl(t, "delete", "validatingwebhookconfiguration", namespace) })
 
-	kubectl(t, "create", "serviceaccount", reader, "-n", namespace)
-	kubeconfig, err := cluster.KubeconfigFor(ctxOf(t), namespace, reader)
-	must(t, err)
+	cluster.MustKubectl(t, "create", "serviceaccount", reader, "-n", namespace)
+	kubeconfig, err := cluster.KubeconfigFor(harness.Context(t), namespace, reader)
+	harness.Must(t, err)
 	line := fmt.Sprintf("plan --kubeconfig=%s --label %s:%sacme %[2]s", kubeconfig, namespace, tenantIs)
 	if result := cli(t, line, 2, "forbidden", reader); result.Stdout != "" {
 		t.Errorf("an answer came without the rights for it:\n%s", result.Stdout)
 	}
 
-	t.Cleanup(func() { kubectl(t, "delete", "clusterrole,clusterrolebinding", reader) })
-	kubectl(t, "create", "clusterrole", reader, "--verb=get,list", "--resource=namespaces,networkpolicies,limitranges,"+
-		"resourcequotas,rolebindings,services,endpointslices,configmaps,pods,deployments,statefulsets,daemonsets,"+
-		"replicasets,replicationcontrollers,jobs,cronjobs,validatingwebhookconfigurations,"+
-		"mutatingwebhookconfigurations,apiservices")
+	t.Cleanup(func() { cluster.MustKubectl(t, "delete", "clusterrole,clusterrolebinding", reader) })
+	cluster.MustKubectl(t, "create", "clusterrole", reader, "--verb=get,list",
+		"--resource=namespaces,networkpolicies,limitranges,"+
+			"resourcequotas,rolebindings,services,endpointslices,configmaps,pods,deployments,statefulsets,daemonsets,"+
+			"replicasets,replicationcontrollers,jobs,cronjobs,validatingwebhookconfigurations,"+
+			"mutatingwebhookconfigurations,apiservices")
 	// kubectl refuses to name a kind that is not installed, and which are depends on the tests that came before.
-	kubectl(t, "patch", "clusterrole", reader, "--type=json", "-p", `[{"op": "add", "path": "/rules/-", "value": {
+	cluster.MustKubectl(t, "patch", "clusterrole", reader, "--type=json", "-p",
+		`[{"op": "add", "path": "/rules/-", "value": {
 		"apiGroups": ["kubeflow.org", "kiali.io", "k8s.cni.cncf.io", "network.openshift.io", "config.openshift.io"],
 		"resources": ["*"], "verbs": ["list"]}}]`)
-	kubectl(t, "create", "clusterrolebinding", reader, "--clusterrole", reader, "--serviceaccount="+namespace+":"+reader)
+	cluster.MustKubectl(t, "create", "clusterrolebinding", reader, "--clusterrole", reader,
+		"--serviceaccount="+namespace+":"+reader)
 	// The authorizer learns of new bindings through a watch.
-	eventually(t, func() error {
-		result, err := cluster.Hedgerow(ctxOf(t), strings.Fields(line)...)
-		must(t, err)
+	cluster.Eventually(t, func() error {
+		result, err := cluster.Hedgerow(harness.Context(t), strings.Fields(line)...)
+		harness.Must(t, err)
 		return mentions(result.Stdout+result.Stderr, "4 to create", "BackendCutOff in "+namespace)
 	})
-	must(t, hasLabels(getNamespace(t, namespace), "hedgerow.dev/tenant-"))
-	must(t, same(0, len(owned(t, namespace))))
+	harness.Must(t, hasLabels(getNamespace(t, namespace), "hedgerow.dev/tenant-"))
+	harness.Must(t, same(0, len(owned(t, namespace))))
 }

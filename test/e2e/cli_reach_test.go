@@ -5,14 +5,16 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // waitCLI is cli for an answer that has yet to come about.
 func waitCLI(t *testing.T, line string, code int, phrases ...string) {
 	t.Helper()
-	eventually(t, func() error {
-		result, err := cluster.Hedgerow(ctxOf(t), strings.Fields(line)...)
-		must(t, err)
+	cluster.Eventually(t, func() error {
+		result, err := cluster.Hedgerow(harness.Context(t), strings.Fields(line)...)
+		harness.Must(t, err)
 		if result.Code != code {
 			return fmt.Errorf("hedgerow %s: exit code %d, want %d\n%s%s", line, result.Code, code, result.Stdout, result.Stderr)
 		}
@@ -40,7 +42,7 @@ func TestReachGivesALabelThatWorks(t *testing.T) {
 	label(t, client, clientOf(home))
 	waitConverged(t, home, client)
 	cli(t, question, 0, client+"/hedgerow-messaging-clients, spec.egress[0]", home+"/hedgerow-messaging-kafka-")
-	must(t, hasRow(cli(t, "map "+home+" "+client, 0).Stdout, client+"/web", home+"/kafka-0", "9092/TCP"))
+	harness.Must(t, hasRow(cli(t, "map "+home+" "+client, 0).Stdout, client+"/web", home+"/kafka-0", "9092/TCP"))
 
 	cli(t, fmt.Sprintf("reach %s/wbe %s/kafka-0 --port 1", client, home), 2, `"wbe" (did you mean "web"?)`)
 	cli(t, "map kube-sytem", 2, `"kube-sytem" does not exist`, `"kube-system"`)
@@ -54,8 +56,8 @@ func TestReachGivesRulesThatWork(t *testing.T) {
 	var answer struct {
 		Remedies []struct{ Rules []struct{ Lines string } }
 	}
-	must(t, json.Unmarshal([]byte(cli(t, question+"5432 -o json", 1).Stdout), &answer))
-	must(t, same(1, len(answer.Remedies)))
+	harness.Must(t, json.Unmarshal([]byte(cli(t, question+"5432 -o json", 1).Stdout), &answer))
+	harness.Must(t, same(1, len(answer.Remedies)))
 
 	lines := "tenants:\n"
 	for _, rule := range answer.Remedies[0].Rules {
@@ -70,23 +72,24 @@ func TestReachGivesRulesThatWork(t *testing.T) {
 func TestReachResolvesWhatAClusterHolds(t *testing.T) {
 	t.Parallel()
 	namespace := newNamespace(t)
-	kubectl(t, "create", "deployment", "web", "-n", namespace, "--image=example.com/web", "--port=8080")
-	kubectl(t, "expose", "deployment", "web", "-n", namespace, "--port=80", "--target-port=8080")
+	cluster.MustKubectl(t, "create", "deployment", "web", "-n", namespace, "--image=example.com/web", "--port=8080")
+	cluster.MustKubectl(t, "expose", "deployment", "web", "-n", namespace, "--port=80", "--target-port=8080")
 	createPolicy(t, namespace, "web", `{podSelector: {matchLabels: {app: web}},
   ingress: [{from: [{podSelector: {matchLabels: {app: caller}}}], ports: [{port: 8080}]}]}`)
 	createPod(t, namespace, "caller", "app=caller")
-	kubectl(t, "patch", "pod", "caller", "-n", namespace, "--subresource=status",
+	cluster.MustKubectl(t, "patch", "pod", "caller", "-n", namespace, "--subresource=status",
 		"-p", `{"status": {"podIP": "10.245.99.7", "podIPs": [{"ip": "10.245.99.7"}]}}`)
-	serviceIP := strings.TrimSpace(kubectl(t, "get", "service", "web", "-n", namespace, "-o=jsonpath={.spec.clusterIP}"))
+	serviceIP := strings.TrimSpace(cluster.MustKubectl(t, "get", "service", "web", "-n", namespace,
+		"-o=jsonpath={.spec.clusterIP}"))
 
 	waitCLI(t, "reach 10.245.99.7 "+serviceIP+" --port 80 -o json", 0, `"name": "caller"`, `"number": 8080`, `"web-`)
 	live := cli(t, "map "+namespace, 0).Stdout
-	must(t, hasRow(live, namespace+"/caller", namespace+"/web", "8080/TCP"))
+	harness.Must(t, hasRow(live, namespace+"/caller", namespace+"/web", "8080/TCP"))
 	for _, format := range []string{"yaml", "json"} {
-		dump := kubectl(t, "get", "all,networkpolicies", "-n", namespace, "-o", format)
-		result, err := cluster.HedgerowInput(ctxOf(t), dump, "map", "-f", "-", namespace)
-		must(t, err)
-		must(t, same(live, result.Stdout+result.Stderr))
+		dump := cluster.MustKubectl(t, "get", "all,networkpolicies", "-n", namespace, "-o", format)
+		result, err := cluster.HedgerowInput(harness.Context(t), dump, "map", "-f", "-", namespace)
+		harness.Must(t, err)
+		harness.Must(t, same(live, result.Stdout+result.Stderr))
 	}
 }
 
@@ -94,12 +97,13 @@ func TestReachNeedsOnlyTheDocumentedRights(t *testing.T) {
 	t.Parallel()
 	namespace := newNamespace(t, tenantIs+unique("tenant"))
 	waitConverged(t, namespace)
-	kubectl(t, "create", "serviceaccount", "reader", "-n", namespace)
-	kubeconfig, err := cluster.KubeconfigFor(ctxOf(t), namespace, "reader")
-	must(t, err)
+	cluster.MustKubectl(t, "create", "serviceaccount", "reader", "-n", namespace)
+	kubeconfig, err := cluster.KubeconfigFor(harness.Context(t), namespace, "reader")
+	harness.Must(t, err)
 	grant := func(name, verb, resources string) {
-		kubectl(t, "create", "role", name, "-n", namespace, "--verb", verb, "--resource", resources)
-		kubectl(t, "create", "rolebinding", name, "-n", namespace, "--role", name, "--serviceaccount", namespace+":reader")
+		cluster.MustKubectl(t, "create", "role", name, "-n", namespace, "--verb", verb, "--resource", resources)
+		cluster.MustKubectl(t, "create", "rolebinding", name, "-n", namespace, "--role", name, "--serviceaccount",
+			namespace+":reader")
 	}
 	question := fmt.Sprintf("reach --kubeconfig=%s --port 80 %s/ ", kubeconfig, namespace)
 
@@ -108,7 +112,7 @@ func TestReachNeedsOnlyTheDocumentedRights(t *testing.T) {
 		"pods,services,deployments,statefulsets,daemonsets,replicasets,replicationcontrollers,jobs,cronjobs")
 	for _, line := range []string{question + namespace + "/", "map --kubeconfig=" + kubeconfig + " " + namespace} {
 		waitCLI(t, line, 2, "list networkpolicies", "forbidden", "grant that right")
-		must(t, same("", cli(t, line, 2).Stdout))
+		harness.Must(t, same("", cli(t, line, 2).Stdout))
 	}
 
 	grant("policies", "list", "networkpolicies")
@@ -124,10 +128,10 @@ func TestReachNoticesAnotherProductsPolicy(t *testing.T) {
 	serial(t)
 	namespace := newNamespace(t)
 	apply := func(manifest string) error {
-		_, err := cluster.KubectlInput(ctxOf(t), manifest, "apply", "-n", namespace, "-f", "-")
+		_, err := cluster.KubectlInput(harness.Context(t), manifest, "apply", "-n", namespace, "-f", "-")
 		return err
 	}
-	must(t, apply(`
+	harness.Must(t, apply(`
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: ciliumnetworkpolicies.cilium.io}
@@ -136,10 +140,12 @@ spec:
   scope: Namespaced
   names: {kind: CiliumNetworkPolicy, plural: ciliumnetworkpolicies}
   versions: [{name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]`))
-	t.Cleanup(func() { kubectl(t, "delete", "customresourcedefinition", "ciliumnetworkpolicies.cilium.io") })
+	t.Cleanup(func() {
+		cluster.MustKubectl(t, "delete", "customresourcedefinition", "ciliumnetworkpolicies.cilium.io")
+	})
 	const policy = "apiVersion: cilium.io/v2\nkind: CiliumNetworkPolicy\nmetadata: {name: l7}"
-	eventually(t, func() error { return apply(policy) })
+	cluster.Eventually(t, func() error { return apply(policy) })
 
 	cli(t, fmt.Sprintf("reach %[1]s/ %[1]s/ --port 80", namespace), 0, "caveat: CiliumNetworkPolicy "+namespace+"/l7")
-	must(t, same(false, strings.Contains(cli(t, "map default", 0).Stdout, "caveat")))
+	harness.Must(t, same(false, strings.Contains(cli(t, "map default", 0).Stdout, "caveat")))
 }

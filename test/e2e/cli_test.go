@@ -47,25 +47,25 @@ type cliMesh struct {
 // cli runs a command, and wants this exit code and all the phrases in its output.
 func cli(t *testing.T, line string, code int, phrases ...string) harness.Result {
 	t.Helper()
-	result, err := cluster.Hedgerow(ctxOf(t), strings.Fields(line)...)
-	must(t, err)
+	result, err := cluster.Hedgerow(harness.Context(t), strings.Fields(line)...)
+	harness.Must(t, err)
 	if result.Code != code {
 		t.Fatalf("hedgerow %s: exit code %d, want %d\n%s%s", line, result.Code, code, result.Stdout, result.Stderr)
 	}
-	must(t, mentions(result.Stdout+result.Stderr, phrases...))
+	harness.Must(t, mentions(result.Stdout+result.Stderr, phrases...))
 	return result
 }
 
 func statusOf(t *testing.T, args string, code int) cliStatus {
 	t.Helper()
 	var status cliStatus
-	must(t, json.Unmarshal([]byte(cli(t, "status -o json "+args, code).Stdout), &status))
+	harness.Must(t, json.Unmarshal([]byte(cli(t, "status -o json "+args, code).Stdout), &status))
 	return status
 }
 
 func waitConverged(t *testing.T, namespaces ...string) cliStatus {
 	t.Helper()
-	return statusOf(t, fmt.Sprintf("--wait --timeout %s %s", patience, strings.Join(namespaces, " ")), 0)
+	return statusOf(t, fmt.Sprintf("--wait --timeout %s %s", harness.Patience, strings.Join(namespaces, " ")), 0)
 }
 
 func TestStatusShowsWhoHasWhat(t *testing.T) {
@@ -80,19 +80,19 @@ meshes: {%[4]s: {namespace: %[5]s}}`, profile, tenant, listed, mesh, controlPlan
 	member := createNamespace(t, unique("member"), tenantIs+tenant, profileIs+"default", meshIs+mesh, clientOf(listed))
 
 	status := waitConverged(t, member, controlPlane, listed, member)
-	must(t, same([]cliNamespace{
+	harness.Must(t, same([]cliNamespace{
 		{Name: listed, Tenant: tenant, Profile: profile, Ready: true, Reason: "Reconciled"},
 		{Name: member, Tenant: tenant, Profile: "default", Mesh: mesh, ClientOf: []string{listed}, Ready: true,
 			Reason: "Reconciled"},
 		{Name: controlPlane, Reason: "Unmanaged"},
 	}, status.Namespaces))
-	must(t, same([]cliMesh{{Name: mesh, Members: []string{member}, Waiting: []string{}}}, status.Meshes))
-	must(t, same("leading", status.Daemon.State))
+	harness.Must(t, same([]cliMesh{{Name: mesh, Members: []string{member}, Waiting: []string{}}}, status.Meshes))
+	harness.Must(t, same("leading", status.Daemon.State))
 
 	label(t, member, "hedgerow.dev/tenant-", "hedgerow.dev/profile-", "hedgerow.dev/mesh-",
 		"client.hedgerow.dev/"+listed+"-")
-	must(t, same([]cliNamespace{{Name: member, Reason: "Unmanaged"}}, waitConverged(t, member).Namespaces))
-	must(t, same(0, len(ownedPolicies(t, member))))
+	harness.Must(t, same([]cliNamespace{{Name: member, Reason: "Unmanaged"}}, waitConverged(t, member).Namespaces))
+	harness.Must(t, same(0, len(ownedPolicies(t, member))))
 }
 
 func TestStatusSaysWhatIsWrong(t *testing.T) {
@@ -139,12 +139,13 @@ func TestStatusIsNotFooledByAStaleCondition(t *testing.T) {
 	revision := savedState(t)["revision"]
 	setConfig(t, "profiles: {%s: {quota: {pods: 8}}}", profile)
 	status := statusOf(t, steady, 1)
-	must(t, same([]string{"pending", revision}, []string{status.Config.State, status.Config.Revision}))
+	harness.Must(t, same([]string{"pending", revision}, []string{status.Config.State, status.Config.Revision}))
 	cli(t, "check --print", 0, "pending", "pods: 7")
 
 	startDaemon(t)
 	waitConverged(t, changed)
-	must(t, same("8", kubectl(t, "get", "quota", "-n", changed, "-o", "jsonpath={.items[0].spec.hard.pods}")))
+	harness.Must(t, same("8", cluster.MustKubectl(t, "get", "quota", "-n", changed, "-o",
+		"jsonpath={.items[0].spec.hard.pods}")))
 }
 
 func TestCheckAndStatusReportARejectedConfig(t *testing.T) {
@@ -157,16 +158,16 @@ func TestCheckAndStatusReportARejectedConfig(t *testing.T) {
 
 	// What kubectl prints is the same config, and so has the same revision.
 	for _, format := range []string{"yaml", "json"} {
-		manifest := kubectl(t, "get", "configmap", configName, "-n", harness.Namespace, "-o", format)
-		result, err := cluster.HedgerowInput(ctxOf(t), manifest, "check", "-")
-		must(t, err)
-		must(t, mentions(result.Stdout, "valid, revision "+revision))
+		manifest := cluster.MustKubectl(t, "get", "configmap", configName, "-n", harness.Namespace, "-o", format)
+		result, err := cluster.HedgerowInput(harness.Context(t), manifest, "check", "-")
+		harness.Must(t, err)
+		harness.Must(t, mentions(result.Stdout, "valid, revision "+revision))
 	}
 
 	putConfig(t, "version: 1\ntenant: {}\n")
 	stays := "revision " + revision + " stays in force"
 	printed := cli(t, "check --print", 1, "hedgerow-system/hedgerow-config:2: tenant: ", stays).Stdout
-	must(t, mentions(printed, profile))
+	harness.Must(t, mentions(printed, profile))
 	cli(t, "status "+namespace, 1, "rejected", stays, "line 2: tenant: ", "Reconciled")
 
 	deleteConfig(t)
@@ -176,9 +177,9 @@ func TestCheckAndStatusReportARejectedConfig(t *testing.T) {
 func TestStatusNeedsOnlyTheDocumentedRights(t *testing.T) {
 	t.Parallel()
 	namespace, reader := newNamespace(t, tenantIs+"acme"), unique("reader")
-	kubectl(t, "create", "serviceaccount", reader, "-n", namespace)
-	kubeconfig, err := cluster.KubeconfigFor(ctxOf(t), namespace, reader)
-	must(t, err)
+	cluster.MustKubectl(t, "create", "serviceaccount", reader, "-n", namespace)
+	kubeconfig, err := cluster.KubeconfigFor(harness.Context(t), namespace, reader)
+	harness.Must(t, err)
 	asReader := "--kubeconfig=" + kubeconfig
 	cli(t, "check "+asReader, 2, "forbidden", "configmaps", reader)
 	if result := cli(t, "status "+asReader, 2, "forbidden", reader); result.Stdout != "" {
@@ -186,9 +187,9 @@ func TestStatusNeedsOnlyTheDocumentedRights(t *testing.T) {
 	}
 
 	subject := "--serviceaccount=" + namespace + ":" + reader
-	t.Cleanup(func() { kubectl(t, "delete", "clusterrole,clusterrolebinding", reader) })
+	t.Cleanup(func() { cluster.MustKubectl(t, "delete", "clusterrole,clusterrolebinding", reader) })
 	// The last two rules are for the optional APIs and the control planes that other tests have meanwhile.
-	_, err = cluster.Client.RbacV1().ClusterRoles().Create(ctxOf(t), decode[rbacv1.ClusterRole](t, `
+	_, err = cluster.Client.RbacV1().ClusterRoles().Create(harness.Context(t), decode[rbacv1.ClusterRole](t, `
 metadata: {name: %s}
 rules:
   - apiGroups: ["", networking.k8s.io, rbac.authorization.k8s.io]
@@ -200,15 +201,15 @@ rules:
       [notebooks, poddefaults, network-attachment-definitions, kialis, networks, clusternetworks, netnamespaces]
     verbs: [list]
   - {apiGroups: [apps], resources: [deployments], verbs: [get]}`, reader), metav1.CreateOptions{})
-	must(t, err)
-	kubectl(t, "create", "clusterrolebinding", reader, "--clusterrole", reader, subject)
-	t.Cleanup(func() { kubectl(t, "delete", "role,rolebinding", reader, "-n", "default") })
-	kubectl(t, "create", "role", reader, "-n", "default", "--verb=list", "--resource=endpointslices")
-	kubectl(t, "create", "rolebinding", reader, "-n", "default", "--role", reader, subject)
+	harness.Must(t, err)
+	cluster.MustKubectl(t, "create", "clusterrolebinding", reader, "--clusterrole", reader, subject)
+	t.Cleanup(func() { cluster.MustKubectl(t, "delete", "role,rolebinding", reader, "-n", "default") })
+	cluster.MustKubectl(t, "create", "role", reader, "-n", "default", "--verb=list", "--resource=endpointslices")
+	cluster.MustKubectl(t, "create", "rolebinding", reader, "-n", "default", "--role", reader, subject)
 	// The authorizer learns of new bindings through a watch.
-	eventually(t, func() error {
-		result, err := cluster.Hedgerow(ctxOf(t), "status", asReader, "-o", "json", namespace)
-		must(t, err)
+	cluster.Eventually(t, func() error {
+		result, err := cluster.Hedgerow(harness.Context(t), "status", asReader, "-o", "json", namespace)
+		harness.Must(t, err)
 		return mentions(result.Stdout+result.Stderr, `"ready": true`, `"state": "unknown"`)
 	})
 }

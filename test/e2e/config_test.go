@@ -20,8 +20,8 @@ func TestConfigEditRollsOutWithoutARestart(t *testing.T) {
 		t.Errorf("the revision is still %q", revision)
 	}
 	accepted := waitEvent(t, harness.Namespace, "ConfigAccepted", savedState(t)["revision"])
-	must(t, same(configName, accepted.InvolvedObject.Name))
-	writes := requestsSince(t, mark).Writes().Resource("configmaps", "resourcequotas")
+	harness.Must(t, same(configName, accepted.InvolvedObject.Name))
+	writes := cluster.RequestsSince(t, mark).Writes().Resource("configmaps", "resourcequotas")
 	if len(writes) == 0 || writes[0].Name != stateName {
 		t.Errorf("the config should be saved before it is acted on:\n%s", writes)
 	}
@@ -51,8 +51,8 @@ func TestBadConfigLeavesTheLastAcceptedInForce(t *testing.T) {
 		waitRejected(t, step.phrases...)
 		restartDaemon(t)
 		settle(t)
-		wantNoRequests(t, requestsSince(t, mark).Writes().Outside(harness.Namespace))
-		must(t, same(accepted, savedState(t)[configKey]))
+		wantNoRequests(t, cluster.RequestsSince(t, mark).Writes().Outside(harness.Namespace))
+		harness.Must(t, same(accepted, savedState(t)[configKey]))
 		if valid := scrape(t).Select("hedgerow_config_valid"); len(valid) != 1 || valid[0].Value != 0 {
 			t.Errorf("hedgerow_config_valid is %v, want 0", valid)
 		}
@@ -102,7 +102,7 @@ func TestBuiltInConfigServesAClusterWithNothingOwned(t *testing.T) {
 	stopDaemon(t)
 	deleteConfig(t)
 	deleteState(t)
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		if left := owned(t, ""); len(left) > 0 {
 			return fmt.Errorf("earlier tests have left %v", left)
 		}
@@ -135,8 +135,8 @@ profiles:
 	settle(t)
 
 	waitQuota(t, moved, quantities{"pods": "200", "count/jobs.batch": ""})
-	must(t, absent(getLimitRange(t, moved)))
-	must(t, hasLabels(getNamespace(t, moved), "size-"))
+	harness.Must(t, absent(getLimitRange(t, moved)))
+	harness.Must(t, hasLabels(getNamespace(t, moved), "size-"))
 	wantReachNow(t, denied(podIn("default"), podIn(moved)))
-	must(t, same(ownedObjects{}, owned(t, left)))
+	harness.Must(t, same(ownedObjects{}, owned(t, left)))
 }

@@ -38,7 +38,7 @@ func TestAnObjectThatIsAlwaysUndoneMeetsBackoffAndAWarning(t *testing.T) {
 	mark := cluster.Audit.Mark()
 	for range rounds {
 		deletePolicy(t, ns, policy)
-		eventually(t, func() error {
+		cluster.Eventually(t, func() error {
 			_, err := getPolicy(t, ns, policy)
 			return err
 		})
@@ -47,7 +47,7 @@ func TestAnObjectThatIsAlwaysUndoneMeetsBackoffAndAWarning(t *testing.T) {
 	waitCondition(t, ns, corev1.NamespaceCondition{
 		Type: "hedgerow.dev/Ready", Status: corev1.ConditionTrue, Reason: "Reconciled",
 	}, nil)
-	wantBackoff(t, requestsSince(t, mark).In(ns).Writes().Resource("networkpolicies"))
+	wantBackoff(t, cluster.RequestsSince(t, mark).In(ns).Writes().Resource("networkpolicies"))
 }
 
 func TestALabelThatIsAlwaysUndoneMeetsBackoffAndAWarning(t *testing.T) {
@@ -61,22 +61,22 @@ func TestALabelThatIsAlwaysUndoneMeetsBackoffAndAWarning(t *testing.T) {
 		waitLabels(t, ns, "example.com/tier=gold")
 	}
 	waitWarning(t, ns, "DriftLoop", "Namespace "+ns)
-	writes := requestsSince(t, mark).In(ns).Writes().Resource("namespaces").Where(isObjectWrite)
+	writes := cluster.RequestsSince(t, mark).In(ns).Writes().Resource("namespaces").Where(isObjectWrite)
 	wantBackoff(t, writes[1:]) // The first set the label.
 }
 
 func TestProfilesAreServedOnlyWhereAskedFor(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	harness.Must(t, err)
 	address := listener.Addr().String()
-	must(t, listener.Close())
+	harness.Must(t, listener.Close())
 	standby := startStandby(t, "--pprof", address)
 
-	if _, err := standby.Get(ctxOf(t), "/debug/pprof/heap"); err == nil {
+	if _, err := standby.Get(harness.Context(t), "/debug/pprof/heap"); err == nil {
 		t.Error("the metrics' address serves the heap")
 	}
 	response, err := http.Get("http://" + address + "/debug/pprof/heap")
-	must(t, err)
+	harness.Must(t, err)
 	defer response.Body.Close()
-	must(t, same(http.StatusOK, response.StatusCode))
+	harness.Must(t, same(http.StatusOK, response.StatusCode))
 }

@@ -6,6 +6,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const tenantIngress = "hedgerow-tenant-ingress"
@@ -16,8 +18,8 @@ func patchOwned(t *testing.T, resource, namespace, name, patch string) {
 	for _, gvr := range ownedResources() {
 		if gvr.Resource == resource {
 			_, err := cluster.Dynamic.Resource(gvr).Namespace(namespace).
-				Patch(ctxOf(t), name, types.JSONPatchType, []byte(patch), metav1.PatchOptions{})
-			must(t, err)
+				Patch(harness.Context(t), name, types.JSONPatchType, []byte(patch), metav1.PatchOptions{})
+			harness.Must(t, err)
 			return
 		}
 	}
@@ -38,14 +40,14 @@ func TestTamperedPolicyIsRepaired(t *testing.T) {
 			ns := newNamespace(t, tenantIs+unique("acme"))
 			waitReady(t, ns)
 			before, err := getPolicy(t, ns, tenantIngress)
-			must(t, err)
+			harness.Must(t, err)
 
 			patchOwned(t, "networkpolicies", ns, tenantIngress, "["+patch+"]")
 			waitEvent(t, ns, "DriftRepaired", tenantIngress)
 			after, err := getPolicy(t, ns, tenantIngress)
-			must(t, err)
-			must(t, same(before.Labels, after.Labels))
-			must(t, same(before.Spec, after.Spec))
+			harness.Must(t, err)
+			harness.Must(t, same(before.Labels, after.Labels))
+			harness.Must(t, same(before.Spec, after.Spec))
 			wantReachNow(t, denied(podIn("default"), podIn(ns)))
 		})
 	}
@@ -62,9 +64,9 @@ func TestEveryDeletedObjectComesBack(t *testing.T) {
 
 	for _, resource := range ownedResources() {
 		objects := cluster.Dynamic.Resource(resource).Namespace(ns)
-		must(t, objects.DeleteCollection(ctxOf(t), metav1.DeleteOptions{}, ownedBy()))
+		harness.Must(t, objects.DeleteCollection(harness.Context(t), metav1.DeleteOptions{}, ownedBy()))
 	}
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		after := owned(t, ns)
 		for name, old := range before {
 			if now, found := after[name]; !found || now.UID == old.UID {
@@ -93,8 +95,8 @@ func TestTamperedQuotaLimitsAndAccessAreRepaired(t *testing.T) {
 	}
 	waitQuota(t, ns, quantities{"pods": "20"})
 	limits, err := getLimitRange(t, ns)
-	must(t, err)
-	must(t, same("500m", limits.Spec.Limits[0].Default.Cpu().String()))
+	harness.Must(t, err)
+	harness.Must(t, same("500m", limits.Spec.Limits[0].Default.Cpu().String()))
 	waitAccess(t, false, subject{user: "guest"}, "list", ns)
 }
 
@@ -109,9 +111,9 @@ func TestOthersMetadataSurvivesARepair(t *testing.T) {
 	wantReach(t, denied(podIn("default"), podIn(ns)))
 
 	policy, err := getPolicy(t, ns, tenantIngress)
-	must(t, err)
-	must(t, hasLabels(policy, "backup=daily"))
-	must(t, same("mine", policy.Annotations["note"]))
+	harness.Must(t, err)
+	harness.Must(t, hasLabels(policy, "backup=daily"))
+	harness.Must(t, same("mine", policy.Annotations["note"]))
 }
 
 func TestOurNameCreatedFirstIsTakenOver(t *testing.T) {
@@ -137,7 +139,7 @@ func TestForgedFenceIsRemoved(t *testing.T) {
 		labels = append(labels, key+"="+value)
 	}
 	createPolicy(t, ns, forged, `{podSelector: {matchLabels: {app: web}}, ingress: [{}]}`, labels...)
-	eventually(t, func() error { return absent(getPolicy(t, ns, forged)) })
+	cluster.Eventually(t, func() error { return absent(getPolicy(t, ns, forged)) })
 	wantReachNow(t, denied(podIn("default"), podIn(ns, "app=web")), allowed(podIn(ns), podIn(ns, "app=web")))
 }
 
@@ -150,5 +152,5 @@ func TestDeletedFenceIsRepairedAndItsPodsAreLeftAlone(t *testing.T) {
 	deletePolicy(t, ns, fence)
 	waitEvent(t, ns, "DriftRepaired", fence)
 	wantReachNow(t, fencedFlows(ns)...)
-	must(t, same("create networkpolicies "+ns+"/"+fence+": 201\n", objectWrites(t, mark, ns).String()))
+	harness.Must(t, same("create networkpolicies "+ns+"/"+fence+": 201\n", objectWrites(t, mark, ns).String()))
 }

@@ -8,6 +8,8 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 func TestABrokerWhoseFenceIsRefusedIsShut(t *testing.T) {
@@ -17,7 +19,7 @@ func TestABrokerWhoseFenceIsRefusedIsShut(t *testing.T) {
 	const allButFences = `expression: "!object.metadata.name.startsWith('hedgerow-messaging-')"`
 	admit := refuseIn(t, ns, "CREATE", "networkpolicies", allButFences, func() error {
 		probe := &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Name: "hedgerow-messaging-probe"}}
-		_, err := cluster.Client.NetworkingV1().NetworkPolicies(ns).Create(ctxOf(t), probe,
+		_, err := cluster.Client.NetworkingV1().NetworkPolicies(ns).Create(harness.Context(t), probe,
 			metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		return err
 	})
@@ -42,11 +44,11 @@ func TestAFenceOutlivesItsRecordAndItsLabel(t *testing.T) {
 	ns, _ := newBrokerHome(t)
 	wantThroughout(t, fencedFlows(ns), func() {
 		// As with `kubectl replace`, both go in one write.
-		kubectl(t, "patch", "namespace", ns, "--type=merge", "--patch",
+		cluster.MustKubectl(t, "patch", "namespace", ns, "--type=merge", "--patch",
 			`{"metadata": {"annotations": null, "labels": {"hedgerow.dev/messaging": null}}}`)
 		waitReason(t, ns, "WaitingForPods")
 	})
-	must(t, mentions(conditionOf(t, ns, fencedCondition).Message, "messaging"))
+	harness.Must(t, mentions(conditionOf(t, ns, fencedCondition).Message, "messaging"))
 	deletePod(t, ns, "kafka-0")
 	waitNothingOwned(t, ns, "messaging")
 }
@@ -70,21 +72,21 @@ func TestBreakGlassThatAQuotaRefusesIsNotOpened(t *testing.T) {
 	ns := newNamespace(t, tenantIs+unique("acme"))
 	waitReady(t, ns)
 	const count = "count/networkpolicies.networking.k8s.io"
-	kubectl(t, "create", "quota", "policies", "--namespace", ns, "--hard", count+"=2")
-	eventually(t, func() error {
-		quota, err := cluster.Client.CoreV1().ResourceQuotas(ns).Get(ctxOf(t), "policies", metav1.GetOptions{})
-		must(t, err)
+	cluster.MustKubectl(t, "create", "quota", "policies", "--namespace", ns, "--hard", count+"=2")
+	cluster.Eventually(t, func() error {
+		quota, err := cluster.Client.CoreV1().ResourceQuotas(ns).Get(harness.Context(t), "policies", metav1.GetOptions{})
+		harness.Must(t, err)
 		used := quota.Status.Used[count]
 		return same("2", used.String())
 	})
 	until := openFor(t, ns, time.Hour)
 	waitReason(t, ns, "WriteFailed", "hedgerow-open-ingress", "exceeded quota")
 	waitNoCondition(t, ns, warningCondition)
-	status, err := cluster.Hedgerow(ctxOf(t), "status", ns, "-o", "json")
-	must(t, err)
+	status, err := cluster.Hedgerow(harness.Context(t), "status", ns, "-o", "json")
+	harness.Must(t, err)
 	if !strings.Contains(status.Stdout, "WriteFailed") || strings.Contains(status.Stdout, "Opened") {
 		t.Errorf("status says:\n%s", status.Stdout)
 	}
-	kubectl(t, "delete", "quota", "policies", "--namespace", ns)
+	cluster.MustKubectl(t, "delete", "quota", "policies", "--namespace", ns)
 	waitWarning(t, ns, "Opened", until)
 }

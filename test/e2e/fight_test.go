@@ -23,10 +23,12 @@ import (
 func wantSlowed(t *testing.T, ns string, fight func(round int), writes func(harness.Requests) harness.Requests) {
 	t.Helper()
 	mark, round := cluster.Audit.Mark(), 0
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		round++
 		fight(round)
-		made := writes(requestsSince(t, mark).In(ns).Writes()).Where(func(r harness.Request) bool { return r.Code < 300 })
+		made := writes(cluster.RequestsSince(t, mark).In(ns).Writes()).Where(func(r harness.Request) bool {
+			return r.Code < 300
+		})
 		if len(made) > 3*rounds {
 			t.Fatalf("the daemon answers every undoing at once:\n%s", made)
 		}
@@ -43,8 +45,8 @@ func wantSlowed(t *testing.T, ns string, fight func(round int), writes func(harn
 func patchNamespace(t *testing.T, ns, patch string, subresource ...string) {
 	t.Helper()
 	_, err := cluster.Client.CoreV1().Namespaces().
-		Patch(ctxOf(t), ns, types.MergePatchType, []byte(patch), metav1.PatchOptions{}, subresource...)
-	must(t, err)
+		Patch(harness.Context(t), ns, types.MergePatchType, []byte(patch), metav1.PatchOptions{}, subresource...)
+	harness.Must(t, err)
 }
 
 func TestEveryKindOfWriteBacksOffUnderAFight(t *testing.T) {
@@ -103,14 +105,14 @@ webhooks:
 	registration.Webhooks[0].ClientConfig.CABundle = pem.EncodeToMemory(
 		&pem.Block{Type: "CERTIFICATE", Bytes: webhook.Certificate().Raw})
 	registrations := cluster.Client.AdmissionregistrationV1().MutatingWebhookConfigurations()
-	_, err := registrations.Create(ctxOf(t), registration, metav1.CreateOptions{})
-	must(t, err)
-	t.Cleanup(func() { must(t, registrations.Delete(ctxOf(t), ns, metav1.DeleteOptions{})) })
-	eventually(t, func() error {
+	_, err := registrations.Create(harness.Context(t), registration, metav1.CreateOptions{})
+	harness.Must(t, err)
+	t.Cleanup(func() { harness.Must(t, registrations.Delete(harness.Context(t), ns, metav1.DeleteOptions{})) })
+	cluster.Eventually(t, func() error {
 		trial := &corev1.LimitRange{ObjectMeta: metav1.ObjectMeta{Name: "trial", Labels: labelSet([]string{"a=b"})}}
 		trial, err := cluster.Client.CoreV1().LimitRanges(ns).
-			Create(ctxOf(t), trial, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-		must(t, err)
+			Create(harness.Context(t), trial, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		harness.Must(t, err)
 		return hasLabels(trial, "app.kubernetes.io/managed-by=other")
 	})
 
@@ -130,13 +132,14 @@ func TestALabelThatFlapsIsNoDrift(t *testing.T) {
 	waitReady(t, ns)
 	for range 2 * rounds {
 		label(t, ns, "hedgerow.dev/tenant-")
-		eventually(t, func() error {
-			return absent(cluster.Client.CoreV1().LimitRanges(ns).Get(ctxOf(t), "hedgerow-tenant", metav1.GetOptions{}))
+		cluster.Eventually(t, func() error {
+			return absent(cluster.Client.CoreV1().LimitRanges(ns).Get(harness.Context(t), "hedgerow-tenant",
+				metav1.GetOptions{}))
 		})
 		label(t, ns, tenantIs+tenant)
 		waitQuota(t, ns, quantities{"pods": "20"})
 	}
 	createPolicy(t, ns, "last", `{podSelector: {}, ingress: [{}]}`)
 	waitEvent(t, ns, "IsolationWidened")
-	must(t, same(0, len(eventsIn(t, ns, "DriftRepaired"))+len(eventsIn(t, ns, "DriftLoop"))))
+	harness.Must(t, same(0, len(eventsIn(t, ns, "DriftRepaired"))+len(eventsIn(t, ns, "DriftLoop"))))
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -14,15 +13,12 @@ import (
 // revokeAtHome takes a verb on ConfigMaps out of the daemon's Role, until the result is called or the test ends.
 func revokeAtHome(t *testing.T, verb string) (restore func()) {
 	t.Helper()
-	shipped := kubectl(t, "get", "role/hedgerow", "-n", harness.Namespace, "-o", "jsonpath={.rules}")
+	shipped := cluster.MustKubectl(t, "get", "role/hedgerow", "-n", harness.Namespace, "-o", "jsonpath={.rules}")
 	set := func(rules string, want bool) {
-		kubectl(t, "patch", "role/hedgerow", "-n", harness.Namespace, "--patch", `{"rules": `+rules+`}`)
-		eventually(t, func() error {
-			may, err := cluster.DaemonMay(ctxOf(t), authorizationv1.ResourceAttributes{
-				Verb: verb, Resource: "configmaps", Namespace: harness.Namespace, Name: "hedgerow-state",
-			})
-			return errors.Join(err, same(want, may))
-		})
+		cluster.MustKubectl(t, "patch", "role/hedgerow", "-n", harness.Namespace, "--patch", `{"rules": `+rules+`}`)
+		cluster.WaitRight(t, authorizationv1.ResourceAttributes{
+			Verb: verb, Resource: "configmaps", Namespace: harness.Namespace, Name: "hedgerow-state",
+		}, want)
 	}
 	restore = func() { set(shipped, true) }
 	t.Cleanup(restore)
@@ -36,12 +32,12 @@ func TestLeaderThatCannotReadOrSaveItsConfigIsNotReady(t *testing.T) {
 	for verb, cause := range map[string]string{"get": "read ConfigMap", "update": "save ConfigMap"} {
 		restore := revokeAtHome(t, verb)
 		writeConfig(t, fmt.Sprintf("version: 1\ntenants: {%s: {}}", unique("acme")))
-		eventually(t, func() error {
-			body, _ := daemon.Get(ctxOf(t), "/readyz")
+		cluster.Eventually(t, func() error {
+			body, _ := daemon.Get(harness.Context(t), "/readyz")
 			return mentions(body, cause, "forbidden")
 		})
 		metrics := scrape(t)
-		must(t, same([]float64{1, 0}, []float64{metrics.Sum("hedgerow_leader"), metrics.Sum("hedgerow_ready")}))
+		harness.Must(t, same([]float64{1, 0}, []float64{metrics.Sum("hedgerow_leader"), metrics.Sum("hedgerow_ready")}))
 
 		restore()
 		waitMetric(t, 1, "hedgerow_ready")
@@ -53,13 +49,13 @@ func TestDaemonThatMayNotLookForOtherInstallationsServes(t *testing.T) {
 	revoke(t, "list", "rbac.authorization.k8s.io", "clusterrolebindings")
 	restartDaemon(t)
 	waitReady(t, newNamespace(t, tenantIs+unique("acme")))
-	must(t, mentions(daemon.Logs(), "a second installation would go unnoticed"))
+	harness.Must(t, mentions(daemon.Logs(), "a second installation would go unnoticed"))
 }
 
 func TestTenantsTextStaysTextInEvents(t *testing.T) {
 	t.Parallel()
 	ns := newNamespace(t, tenantIs+unique("acme"))
 	waitEvent(t, ns, "Applied")
-	kubectl(t, "create", "rolebinding", "hedgerow-\x1b[2J; run: x", "-n", ns, "--clusterrole=view", "--user=u")
+	cluster.MustKubectl(t, "create", "rolebinding", "hedgerow-\x1b[2J; run: x", "-n", ns, "--clusterrole=view", "--user=u")
 	waitEvent(t, ns, "DriftRepaired", `hedgerow-\x1b[2J; run: x`)
 }

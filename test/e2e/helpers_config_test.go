@@ -35,14 +35,14 @@ type configFragments struct {
 func setConfig(t *testing.T, format string, args ...any) {
 	t.Helper()
 	var part sections
-	must(t, yaml.Unmarshal(fmt.Appendf(nil, format, args...), &part))
+	harness.Must(t, yaml.Unmarshal(fmt.Appendf(nil, format, args...), &part))
 	fragments.mu.Lock()
 	defer fragments.mu.Unlock()
 	previous := fragments.enrol(t)
 	fragments.byTest[t] = part
 	if err := fragments.publish(t); err != nil {
 		fragments.byTest[t] = previous
-		must(t, fragments.publish(t))
+		harness.Must(t, fragments.publish(t))
 		t.Fatal(err)
 	}
 }
@@ -59,24 +59,26 @@ func putConfig(t *testing.T, text string) {
 func deleteConfig(t *testing.T) {
 	t.Helper()
 	borrowConfig(t)
-	must(t, cluster.Client.CoreV1().ConfigMaps(harness.Namespace).Delete(ctxOf(t), configName, metav1.DeleteOptions{}))
+	harness.Must(t, cluster.Client.CoreV1().ConfigMaps(harness.Namespace).Delete(harness.Context(t), configName,
+		metav1.DeleteOptions{}))
 }
 
 // savedState returns the data of hedgerow-state, or nil if there is none.
 func savedState(t *testing.T) map[string]string {
 	t.Helper()
-	state, err := cluster.Client.CoreV1().ConfigMaps(harness.Namespace).Get(ctxOf(t), stateName, metav1.GetOptions{})
+	state, err := cluster.Client.CoreV1().ConfigMaps(harness.Namespace).Get(harness.Context(t), stateName,
+		metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
-	must(t, err)
+	harness.Must(t, err)
 	return state.Data
 }
 
 // waitRejected waits until the saved error holds all the phrases.
 func waitRejected(t *testing.T, phrases ...string) {
 	t.Helper()
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		reason := savedState(t)["error"]
 		if reason == "" {
 			return fmt.Errorf("%s has no error", stateName)
@@ -108,12 +110,12 @@ func (f *configFragments) enrol(t *testing.T) sections {
 		defer f.mu.Unlock()
 		delete(f.byTest, t)
 		if os.Getenv(serialEnv) != "" {
-			must(t, f.publish(t))
+			harness.Must(t, f.publish(t))
 			return
 		}
 		// A parallel test's entries concern nobody else, so the others need not queue behind a wait for the verdict.
 		text, err := f.merge()
-		must(t, err)
+		harness.Must(t, err)
 		writeConfig(t, text)
 	})
 	return nil
@@ -131,7 +133,7 @@ func (f *configFragments) publish(t *testing.T) (rejection error) {
 	if daemon.Exited() {
 		return nil
 	}
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		switch state := savedState(t); {
 		case state["error"] != "" && state["error"] != staleError:
 			rejection = fmt.Errorf("the config was rejected: %s\n%s", state["error"], text)
@@ -169,16 +171,17 @@ func writeConfig(t *testing.T, text string) {
 	t.Helper()
 	configMaps := cluster.Client.CoreV1().ConfigMaps(harness.Namespace)
 	config := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: configName}, Data: map[string]string{configKey: text}}
-	_, err := configMaps.Update(ctxOf(t), config, metav1.UpdateOptions{})
+	_, err := configMaps.Update(harness.Context(t), config, metav1.UpdateOptions{})
 	if apierrors.IsNotFound(err) {
-		_, err = configMaps.Create(ctxOf(t), config, metav1.CreateOptions{})
+		_, err = configMaps.Create(harness.Context(t), config, metav1.CreateOptions{})
 	}
-	must(t, err)
+	harness.Must(t, err)
 }
 
 // deleteState makes a stopped daemon forget the last accepted config and the addresses that it knew.
 func deleteState(t *testing.T) {
 	t.Helper()
 	serial(t)
-	must(t, cluster.Client.CoreV1().ConfigMaps(harness.Namespace).Delete(ctxOf(t), stateName, metav1.DeleteOptions{}))
+	harness.Must(t, cluster.Client.CoreV1().ConfigMaps(harness.Namespace).Delete(harness.Context(t), stateName,
+		metav1.DeleteOptions{}))
 }

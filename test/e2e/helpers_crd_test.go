@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/yaml"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // crd is an optional API. Its definition is the file <group>_<plural>.yaml: upstream's from $HEDGEROW_SHARED/crds if
@@ -45,15 +47,13 @@ func needCRD(t *testing.T, c crd) {
 	if shared := os.Getenv("HEDGEROW_SHARED"); shared != "" && !c.standInOnly {
 		folder = shared
 	}
-	text, err := os.ReadFile(filepath.Join(folder, "crds", c.folder, c.group+"_"+c.plural+".yaml"))
-	must(t, err)
-	definition := &unstructured.Unstructured{}
-	must(t, yaml.Unmarshal(text, definition))
-	if _, err := definitions().Create(ctxOf(t), definition, metav1.CreateOptions{}); !apierrors.IsAlreadyExists(err) {
-		must(t, err)
+	definition := harness.Parse(t, harness.ReadFile(t, folder, "crds", c.folder, c.group+"_"+c.plural+".yaml"))[0]
+	_, err := definitions().Create(harness.Context(t), definition, metav1.CreateOptions{})
+	if !apierrors.IsAlreadyExists(err) {
+		harness.Must(t, err)
 	}
-	eventually(t, func() error {
-		_, err := c.in("").List(ctxOf(t), metav1.ListOptions{Limit: 1})
+	cluster.Eventually(t, func() error {
+		_, err := c.in("").List(harness.Context(t), metav1.ListOptions{Limit: 1})
 		return err
 	})
 }
@@ -70,10 +70,12 @@ func installCRD(t *testing.T, c crd) {
 func removeCRD(t *testing.T, c crd) {
 	t.Helper()
 	serial(t)
-	if err := definitions().Delete(ctxOf(t), c.name(), metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
-		must(t, err)
+	if err := definitions().Delete(harness.Context(t), c.name(), metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
+		harness.Must(t, err)
 	}
-	eventually(t, func() error { return absent(definitions().Get(ctxOf(t), c.name(), metav1.GetOptions{})) })
+	cluster.Eventually(t, func() error {
+		return absent(definitions().Get(harness.Context(t), c.name(), metav1.GetOptions{}))
+	})
 }
 
 // create makes an object from formatted YAML that has no apiVersion, kind or name.
@@ -82,13 +84,13 @@ func (c crd) create(t *testing.T, namespace, name, format string, args ...any) *
 	object := &unstructured.Unstructured{Object: *decode[map[string]any](t, format, args...)}
 	object.SetGroupVersionKind(schema.GroupVersionKind{Group: c.group, Version: c.version, Kind: c.kind})
 	object.SetName(name)
-	created, err := c.in(namespace).Create(ctxOf(t), object, metav1.CreateOptions{})
-	must(t, err)
+	created, err := c.in(namespace).Create(harness.Context(t), object, metav1.CreateOptions{})
+	harness.Must(t, err)
 	return created
 }
 
 func (c crd) get(t *testing.T, namespace, name string) (*unstructured.Unstructured, error) {
-	return c.in(namespace).Get(ctxOf(t), name, metav1.GetOptions{})
+	return c.in(namespace).Get(harness.Context(t), name, metav1.GetOptions{})
 }
 
 // wait waits until the object exists and passes the check, and returns it.
@@ -96,7 +98,7 @@ func (c crd) wait(
 	t *testing.T, namespace, name string, check func(*unstructured.Unstructured) error,
 ) (object *unstructured.Unstructured) {
 	t.Helper()
-	eventually(t, func() (err error) {
+	cluster.Eventually(t, func() (err error) {
 		if object, err = c.get(t, namespace, name); err != nil {
 			return err
 		}
@@ -112,12 +114,13 @@ func (c crd) wait(
 func (c crd) patch(t *testing.T, namespace, name, text string, subresource ...string) {
 	t.Helper()
 	patch, err := yaml.YAMLToJSON([]byte(text))
-	must(t, err)
-	_, err = c.in(namespace).Patch(ctxOf(t), name, types.MergePatchType, patch, metav1.PatchOptions{}, subresource...)
-	must(t, err)
+	harness.Must(t, err)
+	_, err = c.in(namespace).Patch(harness.Context(t), name, types.MergePatchType, patch, metav1.PatchOptions{},
+		subresource...)
+	harness.Must(t, err)
 }
 
 func (c crd) delete(t *testing.T, namespace, name string) {
 	t.Helper()
-	must(t, c.in(namespace).Delete(ctxOf(t), name, metav1.DeleteOptions{}))
+	harness.Must(t, c.in(namespace).Delete(harness.Context(t), name, metav1.DeleteOptions{}))
 }

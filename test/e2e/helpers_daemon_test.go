@@ -29,7 +29,7 @@ func stopDaemon(t *testing.T) {
 func startDaemon(t *testing.T, flags ...string) {
 	t.Helper()
 	serial(t)
-	must(t, launchLeader(ctxOf(t), flags...))
+	harness.Must(t, launchLeader(harness.Context(t), flags...))
 	if started := daemon; len(flags) > 0 {
 		t.Cleanup(func() {
 			if !started.Exited() {
@@ -49,7 +49,7 @@ func restartDaemon(t *testing.T, flags ...string) {
 func reviveDaemon(t *testing.T) {
 	t.Helper()
 	if daemon.Exited() {
-		must(t, launchLeader(ctxOf(t)))
+		harness.Must(t, launchLeader(harness.Context(t)))
 	}
 }
 
@@ -57,23 +57,23 @@ func reviveDaemon(t *testing.T) {
 func startStandby(t *testing.T, flags ...string) *harness.Daemon {
 	t.Helper()
 	serial(t)
-	standby, err := cluster.StartDaemon(ctxOf(t), flags...)
-	must(t, err)
+	standby, err := cluster.StartDaemon(harness.Context(t), flags...)
+	harness.Must(t, err)
 	t.Cleanup(func() {
 		if !standby.Exited() {
 			terminate(t, standby)
 		}
 		reviveDaemon(t)
 	})
-	must(t, standby.WaitReady(ctxOf(t)))
+	harness.Must(t, standby.WaitReady(harness.Context(t)))
 	return standby
 }
 
 // terminate sends SIGTERM and wants a clean exit.
 func terminate(t *testing.T, d *harness.Daemon) {
 	t.Helper()
-	code, err := d.Stop(ctxOf(t))
-	must(t, err)
+	code, err := d.Stop(harness.Context(t))
+	harness.Must(t, err)
 	if code != 0 {
 		t.Errorf("the daemon's exit code is %d, want 0. Its log ends:\n%s", code, d.Tail(10))
 	}
@@ -83,20 +83,20 @@ func terminate(t *testing.T, d *harness.Daemon) {
 // to wait for a condition, which is written after the objects.
 func settle(t *testing.T) {
 	t.Helper()
-	must(t, daemon.WaitIdle(ctxOf(t)))
+	harness.Must(t, daemon.WaitIdle(harness.Context(t)))
 }
 
 func scrape(t *testing.T) harness.Metrics {
 	t.Helper()
-	metrics, err := daemon.Metrics(ctxOf(t))
-	must(t, err)
+	metrics, err := daemon.Metrics(harness.Context(t))
+	harness.Must(t, err)
 	return metrics
 }
 
 // waitMetric waits until the series with these labels, each key=value, add up to want.
 func waitMetric(t *testing.T, want float64, name string, labels ...string) {
 	t.Helper()
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		if got := scrape(t).Sum(name, labels...); got != want {
 			return fmt.Errorf("%s%v is %v, want %v", name, labels, got, want)
 		}
@@ -104,18 +104,10 @@ func waitMetric(t *testing.T, want float64, name string, labels ...string) {
 	})
 }
 
-// requestsSince returns the daemon's requests after a cluster.Audit.Mark.
-func requestsSince(t *testing.T, mark harness.Mark) harness.Requests {
-	t.Helper()
-	requests, err := cluster.Audit.Since(mark)
-	must(t, err)
-	return requests
-}
-
 // objectWrites returns the daemon's writes in or on a namespace, less its conditions and Events.
 func objectWrites(t *testing.T, mark harness.Mark, namespace string) harness.Requests {
 	t.Helper()
-	return requestsSince(t, mark).In(namespace).Writes().Where(func(r harness.Request) bool {
+	return cluster.RequestsSince(t, mark).In(namespace).Writes().Where(func(r harness.Request) bool {
 		return r.Resource != "events" && r.Subresource != "status"
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"hedgerow.dev/hedgerow/controller/reach"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // wantThroughout runs change, which must wait for its own effect, and wants the flows to hold before it and after each
@@ -22,23 +23,23 @@ func wantThroughout(t *testing.T, flows []flow, change func()) {
 	t.Helper()
 	names := namespacesOf(flows)
 	state := networkState{map[string]*corev1.Namespace{}, map[string]*networkingv1.NetworkPolicy{}}
-	namespaces, err := cluster.Client.CoreV1().Namespaces().List(ctxOf(t), metav1.ListOptions{})
-	must(t, err)
-	policies, err := cluster.Client.NetworkingV1().NetworkPolicies("").List(ctxOf(t), metav1.ListOptions{})
-	must(t, err)
+	namespaces, err := cluster.Client.CoreV1().Namespaces().List(harness.Context(t), metav1.ListOptions{})
+	harness.Must(t, err)
+	policies, err := cluster.Client.NetworkingV1().NetworkPolicies("").List(harness.Context(t), metav1.ListOptions{})
+	harness.Must(t, err)
 	for i := range namespaces.Items {
 		state.apply(watch.Event{Object: &namespaces.Items[i]})
 	}
 	for i := range policies.Items {
 		state.apply(watch.Event{Object: &policies.Items[i]})
 	}
-	must(t, judge(state.network(), flows))
+	harness.Must(t, judge(state.network(), flows))
 	namespaceWatch, err := cluster.Client.CoreV1().Namespaces().
-		Watch(ctxOf(t), metav1.ListOptions{ResourceVersion: namespaces.ResourceVersion})
-	must(t, err)
+		Watch(harness.Context(t), metav1.ListOptions{ResourceVersion: namespaces.ResourceVersion})
+	harness.Must(t, err)
 	policyWatch, err := cluster.Client.NetworkingV1().NetworkPolicies("").
-		Watch(ctxOf(t), metav1.ListOptions{ResourceVersion: policies.ResourceVersion})
-	must(t, err)
+		Watch(harness.Context(t), metav1.ListOptions{ResourceVersion: policies.ResourceVersion})
+	harness.Must(t, err)
 	namespaceEvents, policyEvents := record(t, namespaceWatch), record(t, policyWatch)
 
 	change()
@@ -80,7 +81,7 @@ func record(t *testing.T, w watch.Interface) func(last func(metav1.Object) bool)
 	}()
 	return func(last func(metav1.Object) bool) (events []watch.Event) {
 		defer w.Stop()
-		for timeout := time.After(patience); ; {
+		for timeout := time.After(harness.Patience); ; {
 			select {
 			case event := <-buffer:
 				object, ok := event.Object.(metav1.Object)
@@ -100,7 +101,7 @@ func record(t *testing.T, w watch.Interface) func(last func(metav1.Object) bool)
 
 func revisionOf(t *testing.T, event watch.Event) int {
 	revision, err := strconv.Atoi(event.Object.(metav1.Object).GetResourceVersion())
-	must(t, err)
+	harness.Must(t, err)
 	return revision
 }
 

@@ -10,6 +10,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // The keys are spelt out here, not imported, so that a change to the public interface fails a test. Those that end in
@@ -38,8 +40,8 @@ func newNamespace(t *testing.T, labels ...string) string {
 func createNamespace(t *testing.T, name string, labels ...string) string {
 	t.Helper()
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labelSet(labels)}}
-	_, err := cluster.Client.CoreV1().Namespaces().Create(ctxOf(t), namespace, metav1.CreateOptions{})
-	must(t, err)
+	_, err := cluster.Client.CoreV1().Namespaces().Create(harness.Context(t), namespace, metav1.CreateOptions{})
+	harness.Must(t, err)
 	t.Cleanup(func() { deleteNamespace(t, name) })
 	return name
 }
@@ -47,23 +49,23 @@ func createNamespace(t *testing.T, name string, labels ...string) string {
 // deleteNamespace starts the deletion, which takes some seconds. The daemon leaves a terminating namespace alone.
 func deleteNamespace(t *testing.T, name string) {
 	t.Helper()
-	err := cluster.Client.CoreV1().Namespaces().Delete(ctxOf(t), name, metav1.DeleteOptions{})
+	err := cluster.Client.CoreV1().Namespaces().Delete(harness.Context(t), name, metav1.DeleteOptions{})
 	if !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
-		must(t, err)
+		harness.Must(t, err)
 	}
 }
 
 func waitNamespaceGone(t *testing.T, name string) {
 	t.Helper()
-	eventually(t, func() error {
-		return absent(cluster.Client.CoreV1().Namespaces().Get(ctxOf(t), name, metav1.GetOptions{}))
+	cluster.Eventually(t, func() error {
+		return absent(cluster.Client.CoreV1().Namespaces().Get(harness.Context(t), name, metav1.GetOptions{}))
 	})
 }
 
 func getNamespace(t *testing.T, name string) *corev1.Namespace {
 	t.Helper()
-	namespace, err := cluster.Client.CoreV1().Namespaces().Get(ctxOf(t), name, metav1.GetOptions{})
-	must(t, err)
+	namespace, err := cluster.Client.CoreV1().Namespaces().Get(harness.Context(t), name, metav1.GetOptions{})
+	harness.Must(t, err)
 	return namespace
 }
 
@@ -90,17 +92,17 @@ func patchMetadata(t *testing.T, namespace, field string, changes []string) {
 		}
 	}
 	encoded, err := json.Marshal(values)
-	must(t, err)
+	harness.Must(t, err)
 	patch := fmt.Appendf(nil, `{"metadata": {%q: %s}}`, field, encoded)
 	_, err = cluster.Client.CoreV1().Namespaces().
-		Patch(ctxOf(t), namespace, types.MergePatchType, patch, metav1.PatchOptions{})
-	must(t, err)
+		Patch(harness.Context(t), namespace, types.MergePatchType, patch, metav1.PatchOptions{})
+	harness.Must(t, err)
 }
 
 // waitLabels waits until a namespace has each key=value, and lacks each key-.
 func waitLabels(t *testing.T, namespace string, wants ...string) {
 	t.Helper()
-	eventually(t, func() error { return hasLabels(getNamespace(t, namespace), wants...) })
+	cluster.Eventually(t, func() error { return hasLabels(getNamespace(t, namespace), wants...) })
 }
 
 func hasLabels(object metav1.Object, wants ...string) error {

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // ownedObjects maps resource/name, as in limitranges/hedgerow-tenant, to the object's identity.
@@ -39,11 +41,11 @@ func owned(t *testing.T, namespace string, features ...string) ownedObjects {
 	t.Helper()
 	objects := ownedObjects{}
 	for _, resource := range ownedResources() {
-		list, err := cluster.Dynamic.Resource(resource).Namespace(namespace).List(ctxOf(t), ownedBy(features...))
+		list, err := cluster.Dynamic.Resource(resource).Namespace(namespace).List(harness.Context(t), ownedBy(features...))
 		if apierrors.IsNotFound(err) {
 			continue // It is an optional API.
 		}
-		must(t, err)
+		harness.Must(t, err)
 		for _, item := range list.Items {
 			version := objectVersion{UID: item.GetUID(), ResourceVersion: item.GetResourceVersion()}
 			if resource.Resource == "resourcequotas" {
@@ -66,15 +68,15 @@ func ownedBy(features ...string) metav1.ListOptions {
 // ownedPolicies is owned for NetworkPolicies, and returns them whole.
 func ownedPolicies(t *testing.T, namespace string, features ...string) []networkingv1.NetworkPolicy {
 	t.Helper()
-	list, err := cluster.Client.NetworkingV1().NetworkPolicies(namespace).List(ctxOf(t), ownedBy(features...))
-	must(t, err)
+	list, err := cluster.Client.NetworkingV1().NetworkPolicies(namespace).List(harness.Context(t), ownedBy(features...))
+	harness.Must(t, err)
 	return list.Items
 }
 
 // waitNothingOwned waits until owned is empty.
 func waitNothingOwned(t *testing.T, namespace string, features ...string) {
 	t.Helper()
-	eventually(t, func() error { return same(ownedObjects{}, owned(t, namespace, features...)) })
+	cluster.Eventually(t, func() error { return same(ownedObjects{}, owned(t, namespace, features...)) })
 }
 
 // same fails with the difference between two values.
@@ -96,40 +98,34 @@ func absent(object metav1.Object, err error) error {
 	return fmt.Errorf("%T %s exists", object, object.GetName())
 }
 
-// kubectl runs kubectl as the administrator. It starts a process, so in a loop prefer cluster.Client.
-func kubectl(t *testing.T, args ...string) string {
-	t.Helper()
-	output, err := cluster.Kubectl(ctxOf(t), args...)
-	must(t, err)
-	return output
-}
-
 // decode reads an object from formatted YAML.
 func decode[T any](t *testing.T, format string, args ...any) *T {
 	t.Helper()
 	var object T
-	must(t, yaml.UnmarshalStrict(fmt.Appendf(nil, format, args...), &object))
+	harness.Must(t, yaml.UnmarshalStrict(fmt.Appendf(nil, format, args...), &object))
 	return &object
 }
 
 // createPolicy creates a NetworkPolicy with a spec in YAML, and labels that are each key=value.
 func createPolicy(t *testing.T, namespace, name, spec string, labels ...string) *networkingv1.NetworkPolicy {
 	t.Helper()
-	policy, err := cluster.Client.NetworkingV1().NetworkPolicies(namespace).Create(ctxOf(t), &networkingv1.NetworkPolicy{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labelSet(labels)},
-		Spec:       *decode[networkingv1.NetworkPolicySpec](t, "%s", spec),
-	}, metav1.CreateOptions{})
-	must(t, err)
+	policy, err := cluster.Client.NetworkingV1().NetworkPolicies(namespace).Create(harness.Context(t),
+		&networkingv1.NetworkPolicy{
+			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labelSet(labels)},
+			Spec:       *decode[networkingv1.NetworkPolicySpec](t, "%s", spec),
+		}, metav1.CreateOptions{})
+	harness.Must(t, err)
 	return policy
 }
 
 func getPolicy(t *testing.T, namespace, name string) (*networkingv1.NetworkPolicy, error) {
-	return cluster.Client.NetworkingV1().NetworkPolicies(namespace).Get(ctxOf(t), name, metav1.GetOptions{})
+	return cluster.Client.NetworkingV1().NetworkPolicies(namespace).Get(harness.Context(t), name, metav1.GetOptions{})
 }
 
 func deletePolicy(t *testing.T, namespace, name string) {
 	t.Helper()
-	must(t, cluster.Client.NetworkingV1().NetworkPolicies(namespace).Delete(ctxOf(t), name, metav1.DeleteOptions{}))
+	harness.Must(t, cluster.Client.NetworkingV1().NetworkPolicies(namespace).Delete(harness.Context(t), name,
+		metav1.DeleteOptions{}))
 }
 
 // createPod creates a pod with these labels, each key=value. No node takes it, so it stays Pending.
@@ -140,8 +136,8 @@ func createPod(t *testing.T, namespace, name string, labels ...string) {
 		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "example.invalid/main"}}},
 	}
 	// A new quota refuses pods until the controller manager has given it a status.
-	eventually(t, func() error {
-		_, err := cluster.Client.CoreV1().Pods(namespace).Create(ctxOf(t), object, metav1.CreateOptions{})
+	cluster.Eventually(t, func() error {
+		_, err := cluster.Client.CoreV1().Pods(namespace).Create(harness.Context(t), object, metav1.CreateOptions{})
 		return err
 	})
 }
@@ -149,15 +145,15 @@ func createPod(t *testing.T, namespace, name string, labels ...string) {
 // markReady does the kubelet's part, and waits for the pod if a controller has yet to create it.
 func markReady(t *testing.T, namespace, name string) {
 	t.Helper()
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		const status = `{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}`
 		_, err := cluster.Client.CoreV1().Pods(namespace).
-			Patch(ctxOf(t), name, types.StrategicMergePatchType, []byte(status), metav1.PatchOptions{}, "status")
+			Patch(harness.Context(t), name, types.StrategicMergePatchType, []byte(status), metav1.PatchOptions{}, "status")
 		return err
 	})
 }
 
 func deletePod(t *testing.T, namespace, name string) {
 	t.Helper()
-	must(t, cluster.Client.CoreV1().Pods(namespace).Delete(ctxOf(t), name, metav1.DeleteOptions{}))
+	harness.Must(t, cluster.Client.CoreV1().Pods(namespace).Delete(harness.Context(t), name, metav1.DeleteOptions{}))
 }

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/reach"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // podIn is an imagined pod with these labels, each key=value. It has addresses, so that a wide ipBlock would match it.
@@ -65,13 +66,13 @@ func portsOrAll(ports []string) reach.PortSet {
 // wantReach waits until all the flows hold at once in the live cluster.
 func wantReach(t *testing.T, flows ...flow) {
 	t.Helper()
-	eventually(t, func() error { return judge(liveNetwork(t, namespacesOf(flows)), flows) })
+	cluster.Eventually(t, func() error { return judge(liveNetwork(t, namespacesOf(flows)), flows) })
 }
 
 // wantReachNow is wantReach with no waiting, for what must have stayed as it was.
 func wantReachNow(t *testing.T, flows ...flow) {
 	t.Helper()
-	must(t, judge(liveNetwork(t, namespacesOf(flows)), flows))
+	harness.Must(t, judge(liveNetwork(t, namespacesOf(flows)), flows))
 }
 
 func judge(network *reach.Network, flows []flow) error {
@@ -110,11 +111,9 @@ func liveNetwork(t *testing.T, names []string) *reach.Network {
 	var policies []*networkingv1.NetworkPolicy
 	for _, name := range names {
 		namespaces = append(namespaces, getNamespace(t, name))
-		list, err := cluster.Client.NetworkingV1().NetworkPolicies(name).List(ctxOf(t), metav1.ListOptions{})
-		must(t, err)
-		for i := range list.Items {
-			policies = append(policies, &list.Items[i])
-		}
+		list, err := cluster.Client.NetworkingV1().NetworkPolicies(name).List(harness.Context(t), metav1.ListOptions{})
+		harness.Must(t, err)
+		policies = append(policies, harness.Pointers(list.Items)...)
 	}
 	return reach.New(namespaces, policies)
 }

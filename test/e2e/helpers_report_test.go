@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // conditionOf returns a namespace's condition, which is zero if it is absent.
@@ -49,7 +51,7 @@ func waitWarning(t *testing.T, namespace, reason string, phrases ...string) {
 
 func waitCondition(t *testing.T, namespace string, want corev1.NamespaceCondition, phrases []string) {
 	t.Helper()
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		got := conditionOf(t, namespace, want.Type)
 		if got.Status != want.Status || got.Reason != want.Reason {
 			return fmt.Errorf("%s of %s is %q, %q (%s); want %s, %s",
@@ -62,7 +64,7 @@ func waitCondition(t *testing.T, namespace string, want corev1.NamespaceConditio
 // waitNoCondition waits until the namespace has none of these conditions.
 func waitNoCondition(t *testing.T, namespace string, kinds ...corev1.NamespaceConditionType) {
 	t.Helper()
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		for _, kind := range kinds {
 			if got := conditionOf(t, namespace, kind); got.Type != "" {
 				return fmt.Errorf("%s still has %s: %s: %s", namespace, kind, got.Reason, got.Message)
@@ -76,15 +78,15 @@ func waitNoCondition(t *testing.T, namespace string, kinds ...corev1.NamespaceCo
 func eventsIn(t *testing.T, namespace, reason string) []corev1.Event {
 	t.Helper()
 	events, err := cluster.Client.CoreV1().Events(namespace).
-		List(ctxOf(t), metav1.ListOptions{FieldSelector: "reason=" + reason})
-	must(t, err)
+		List(harness.Context(t), metav1.ListOptions{FieldSelector: "reason=" + reason})
+	harness.Must(t, err)
 	return events.Items
 }
 
 // waitEvent waits for an Event in a namespace with this reason, and a message with all the phrases.
 func waitEvent(t *testing.T, namespace, reason string, phrases ...string) (found corev1.Event) {
 	t.Helper()
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		var others []string
 		for _, found = range eventsIn(t, namespace, reason) {
 			if mentions(found.Message, phrases...) == nil {

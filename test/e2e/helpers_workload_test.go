@@ -29,8 +29,8 @@ func installWorkloadRights(t *testing.T) {
 		t.Cleanup(func() { removeWorkloadRights(t) })
 	}
 	if !hasWorkloadRights(t) {
-		kubectl(t, "apply", "--server-side", "-k", filepath.Join(cluster.Root, workloadsComponent))
-		eventually(t, func() error { return same(true, hasWorkloadRights(t)) })
+		cluster.MustKubectl(t, "apply", "--server-side", "-k", filepath.Join(cluster.Root, workloadsComponent))
+		cluster.Eventually(t, func() error { return same(true, hasWorkloadRights(t)) })
 	}
 }
 
@@ -38,16 +38,16 @@ func removeWorkloadRights(t *testing.T) {
 	t.Helper()
 	serial(t)
 	if hasWorkloadRights(t) {
-		kubectl(t, "delete", "-k", filepath.Join(cluster.Root, workloadsComponent))
-		eventually(t, func() error { return same(false, hasWorkloadRights(t)) })
+		cluster.MustKubectl(t, "delete", "-k", filepath.Join(cluster.Root, workloadsComponent))
+		cluster.Eventually(t, func() error { return same(false, hasWorkloadRights(t)) })
 	}
 }
 
 func hasWorkloadRights(t *testing.T) bool {
 	t.Helper()
-	may, err := cluster.DaemonMay(ctxOf(t),
+	may, err := cluster.DaemonMay(harness.Context(t),
 		authorizationv1.ResourceAttributes{Verb: "patch", Group: "apps", Resource: "statefulsets"})
-	must(t, err)
+	harness.Must(t, err)
 	return may
 }
 
@@ -77,8 +77,8 @@ func runStatefulSet(t *testing.T, namespace, name string, edits ...func(*appsv1.
 	for _, edit := range edits {
 		edit(&set.Spec)
 	}
-	_, err := cluster.Client.AppsV1().StatefulSets(namespace).Create(ctxOf(t), set, metav1.CreateOptions{})
-	must(t, err)
+	_, err := cluster.Client.AppsV1().StatefulSets(namespace).Create(harness.Context(t), set, metav1.CreateOptions{})
+	harness.Must(t, err)
 	rollOutStatefulSet(t, namespace, name)
 }
 
@@ -86,22 +86,22 @@ func runStatefulSet(t *testing.T, namespace, name string, edits ...func(*appsv1.
 func runDeployment(t *testing.T, namespace, name string) {
 	t.Helper()
 	set := decode[appsv1.StatefulSet](t, "%s", statefulSetYAML(name))
-	_, err := cluster.Client.AppsV1().Deployments(namespace).Create(ctxOf(t), &appsv1.Deployment{
+	_, err := cluster.Client.AppsV1().Deployments(namespace).Create(harness.Context(t), &appsv1.Deployment{
 		ObjectMeta: set.ObjectMeta,
 		Spec:       appsv1.DeploymentSpec{Selector: set.Spec.Selector, Template: set.Spec.Template},
 	}, metav1.CreateOptions{})
-	must(t, err)
+	harness.Must(t, err)
 	rollOutDeployment(t, namespace, name)
 }
 
 func getStatefulSet(t *testing.T, namespace, name string) (*appsv1.StatefulSet, error) {
-	return cluster.Client.AppsV1().StatefulSets(namespace).Get(ctxOf(t), name, metav1.GetOptions{})
+	return cluster.Client.AppsV1().StatefulSets(namespace).Get(harness.Context(t), name, metav1.GetOptions{})
 }
 
 // rollOutStatefulSet does the kubelet's part until the StatefulSet exists and has rolled out.
 func rollOutStatefulSet(t *testing.T, namespace, name string) {
 	t.Helper()
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		set, err := getStatefulSet(t, namespace, name)
 		if err != nil {
 			return err
@@ -114,8 +114,8 @@ func rollOutStatefulSet(t *testing.T, namespace, name string) {
 
 func rollOutDeployment(t *testing.T, namespace, name string) {
 	t.Helper()
-	eventually(t, func() error {
-		deployment, err := cluster.Client.AppsV1().Deployments(namespace).Get(ctxOf(t), name, metav1.GetOptions{})
+	cluster.Eventually(t, func() error {
+		deployment, err := cluster.Client.AppsV1().Deployments(namespace).Get(harness.Context(t), name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
@@ -132,7 +132,7 @@ func readyPods(t *testing.T, namespace, name string) error {
 	for _, pod := range podsNamed(t, namespace, name) {
 		if pod.Status.Phase == corev1.PodPending {
 			_, err := cluster.Client.CoreV1().Pods(namespace).
-				Patch(ctxOf(t), pod.Name, types.StrategicMergePatchType, []byte(status), metav1.PatchOptions{}, "status")
+				Patch(harness.Context(t), pod.Name, types.StrategicMergePatchType, []byte(status), metav1.PatchOptions{}, "status")
 			errs = append(errs, err)
 		}
 	}
@@ -142,8 +142,9 @@ func readyPods(t *testing.T, namespace, name string) error {
 // podsNamed returns the pods labelled name=NAME.
 func podsNamed(t *testing.T, namespace, name string) []corev1.Pod {
 	t.Helper()
-	pods, err := cluster.Client.CoreV1().Pods(namespace).List(ctxOf(t), metav1.ListOptions{LabelSelector: "name=" + name})
-	must(t, err)
+	pods, err := cluster.Client.CoreV1().Pods(namespace).List(harness.Context(t),
+		metav1.ListOptions{LabelSelector: "name=" + name})
+	harness.Must(t, err)
 	return pods.Items
 }
 
@@ -167,13 +168,13 @@ func brokerWrites(t *testing.T, mark harness.Mark, namespace string) (writes []s
 func wantBrokerWrites(t *testing.T, mark harness.Mark, namespace string, want ...string) {
 	t.Helper()
 	var got []string
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		if got = brokerWrites(t, mark, namespace); len(got) < len(want) && slices.Equal(got, want[:len(got)]) {
 			return fmt.Errorf("still to come: %s", strings.Join(want[len(got):], ", "))
 		}
 		return nil
 	})
-	must(t, same(want, got))
+	harness.Must(t, same(want, got))
 }
 
 // putWorkloads creates or replaces a source of managed workloads.
@@ -185,12 +186,12 @@ func putWorkloads(t *testing.T, name string, manifests map[string]string) {
 		Data:       manifests,
 	}
 	var err error
-	if absent(sources.Get(ctxOf(t), name, metav1.GetOptions{})) == nil {
-		_, err = sources.Create(ctxOf(t), source, metav1.CreateOptions{})
+	if absent(sources.Get(harness.Context(t), name, metav1.GetOptions{})) == nil {
+		_, err = sources.Create(harness.Context(t), source, metav1.CreateOptions{})
 	} else {
-		_, err = sources.Update(ctxOf(t), source, metav1.UpdateOptions{})
+		_, err = sources.Update(harness.Context(t), source, metav1.UpdateOptions{})
 	}
-	must(t, err)
+	harness.Must(t, err)
 }
 
 // releaseClaimsAtEnd lets a test's namespaces finish deleting, which later serial tests wait for: the controller that
@@ -199,13 +200,13 @@ func releaseClaimsAtEnd(t *testing.T) {
 	t.Helper()
 	serial(t)
 	t.Cleanup(func() {
-		claims, err := cluster.Client.CoreV1().PersistentVolumeClaims("").List(ctxOf(t), metav1.ListOptions{})
-		must(t, err)
+		claims, err := cluster.Client.CoreV1().PersistentVolumeClaims("").List(harness.Context(t), metav1.ListOptions{})
+		harness.Must(t, err)
 		for _, claim := range claims.Items {
-			_, err := cluster.Client.CoreV1().PersistentVolumeClaims(claim.Namespace).Patch(ctxOf(t), claim.Name,
+			_, err := cluster.Client.CoreV1().PersistentVolumeClaims(claim.Namespace).Patch(harness.Context(t), claim.Name,
 				types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`), metav1.PatchOptions{})
 			if !apierrors.IsNotFound(err) {
-				must(t, err)
+				harness.Must(t, err)
 			}
 		}
 	})

@@ -51,7 +51,7 @@ func waitKiali(t *testing.T, namespace, name, deployment string) *unstructured.U
 // wantKialiSpared wants five seconds between any two writes to a Kiali object, and returns them.
 func wantKialiSpared(t *testing.T, mark harness.Mark, namespace string) harness.Requests {
 	t.Helper()
-	writes := requestsSince(t, mark).In(namespace).Resource("kialis").Writes()
+	writes := cluster.RequestsSince(t, mark).In(namespace).Resource("kialis").Writes()
 	for i := 1; i < len(writes); i++ {
 		if gap := writes[i].Time.Sub(writes[i-1].Time); gap < 5*time.Second {
 			t.Errorf("two writes to Kiali are %v apart:\n%s", gap, writes)
@@ -75,8 +75,8 @@ func TestKiali2FollowsTheMembers(t *testing.T) {
 	deleteNamespace(t, second)
 	kiali := waitKiali(t, controlPlane, "kiali", selected(controlPlane))
 	replicas, _, _ := unstructured.NestedInt64(kiali.Object, "spec", "deployment", "replicas")
-	must(t, same(2, replicas))
-	eventually(t, func() error { return same(2, len(wantKialiSpared(t, mark, controlPlane))) })
+	harness.Must(t, same(2, replicas))
+	cluster.Eventually(t, func() error { return same(2, len(wantKialiSpared(t, mark, controlPlane))) })
 }
 
 func TestKialiGetsItsEarlierValueBack(t *testing.T) {
@@ -109,7 +109,7 @@ func TestKialiThatSeesEverythingIsWarnedOfFirstAndCanBeLeftAlone(t *testing.T) {
 	waitWarning(t, controlPlane, "KialiNarrowed", controlPlane+"/kiali", "has a member", "kiali: none")
 	cli(t, "status --wait "+controlPlane, 0, "KialiNarrowed")
 	cli(t, "plan --label "+ns+":"+meshIs+mesh+" "+ns+" "+controlPlane, 1, "KialiNarrowed")
-	wantNoRequests(t, requestsSince(t, mark).In(controlPlane).Resource("kialis").Writes())
+	wantNoRequests(t, cluster.RequestsSince(t, mark).In(controlPlane).Resource("kialis").Writes())
 
 	label(t, ns, meshIs+mesh)
 	waitKiali(t, controlPlane, "kiali", selected(controlPlane, ns))
@@ -139,7 +139,7 @@ func TestRefusedKialiWriteIsReportedApartAndBlocksNoMember(t *testing.T) {
 	mesh, controlPlane := unique("mesh"), newNamespace(t)
 	kialis().create(t, controlPlane, "kiali", `spec: {version: v2.4, deployment: {%s}}`, selected(controlPlane))
 	admit := forbidIn(t, controlPlane, "UPDATE", "kialis", func() error {
-		_, err := kialis().in(controlPlane).Patch(ctxOf(t), "kiali", types.MergePatchType,
+		_, err := kialis().in(controlPlane).Patch(harness.Context(t), "kiali", types.MergePatchType,
 			[]byte(`{"spec": {"version": "v2.5"}}`), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
 		return err
 	})
@@ -160,10 +160,10 @@ func TestRefusedKialiWriteIsReportedApartAndBlocksNoMember(t *testing.T) {
 // waitKialiEvent waits for a failure that is reported on the Kiali object itself.
 func waitKialiEvent(t *testing.T, namespace, phrase string) {
 	t.Helper()
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		events, err := cluster.Client.CoreV1().Events(namespace).
-			List(ctxOf(t), metav1.ListOptions{FieldSelector: "involvedObject.kind=Kiali,reason=KialiFailed"})
-		must(t, err)
+			List(harness.Context(t), metav1.ListOptions{FieldSelector: "involvedObject.kind=Kiali,reason=KialiFailed"})
+		harness.Must(t, err)
 		return mentions(fmt.Sprint(events.Items), phrase)
 	})
 }
@@ -180,7 +180,7 @@ func TestMalformedKiali1IsReportedAndServedOnceCorrected(t *testing.T) {
 	waitKialiEvent(t, controlPlane, "spec.deployment")
 	second := newNamespace(t, meshIs+mesh)
 	waitReady(t, second)
-	wantNoRequests(t, requestsSince(t, mark).Resource("kialis").Writes())
+	wantNoRequests(t, cluster.RequestsSince(t, mark).Resource("kialis").Writes())
 
 	oldKialis().patch(t, controlPlane, "kiali", `spec: {deployment: {accessible_namespaces: ["**"]}}`)
 	waitKiali(t, controlPlane, "kiali", listed(controlPlane, first, second))
@@ -199,7 +199,7 @@ func TestKialiInAPausedNamespaceWaits(t *testing.T) {
 	kialis().create(t, controlPlane, "kiali", `spec: {version: v2.4}`)
 	second := newNamespace(t, meshIs+mesh)
 	waitReady(t, second)
-	wantNoRequests(t, requestsSince(t, mark).In(controlPlane).Writes())
+	wantNoRequests(t, cluster.RequestsSince(t, mark).In(controlPlane).Writes())
 
 	annotate(t, controlPlane, "hedgerow.dev/paused-")
 	waitKiali(t, controlPlane, "kiali", selected(controlPlane, first, second))

@@ -15,7 +15,7 @@ func TestUnknownLabelHoldsAllRemovals(t *testing.T) {
 
 	label(t, ns, "hedgerow.dev/tenant-", "hedgerow.dev/tennant="+tenant)
 	waitReason(t, ns, "InvalidLabel", "hedgerow.dev/tennant", "hedgerow.dev/tenant")
-	must(t, same(before, owned(t, ns)))
+	harness.Must(t, same(before, owned(t, ns)))
 
 	label(t, ns, "hedgerow.dev/tennant-")
 	waitNothingOwned(t, ns)
@@ -26,7 +26,7 @@ func TestUnknownLabelAloneIsReported(t *testing.T) {
 	ns := newNamespace(t, "hedgerow.dev/mesaging=events")
 	waitReason(t, ns, "InvalidLabel", "hedgerow.dev/mesaging", "hedgerow.dev/messaging")
 	waitEvent(t, ns, "InvalidLabel", "hedgerow.dev/mesaging")
-	must(t, same(ownedObjects{}, owned(t, ns)))
+	harness.Must(t, same(ownedObjects{}, owned(t, ns)))
 
 	label(t, ns, "hedgerow.dev/mesaging-")
 	waitNoCondition(t, ns, readyCondition)
@@ -49,7 +49,7 @@ func TestSwitchWithAnotherValueHoldsItsFeature(t *testing.T) {
 
 	label(t, ns, "client.hedgerow.dev/"+home+"=ture")
 	waitReason(t, ns, "InvalidLabel", "ture", "true")
-	must(t, same(before, owned(t, ns)))
+	harness.Must(t, same(before, owned(t, ns)))
 }
 
 func TestEmptyTenantLabelHoldsTheTenant(t *testing.T) {
@@ -60,7 +60,7 @@ func TestEmptyTenantLabelHoldsTheTenant(t *testing.T) {
 
 	label(t, ns, tenantIs)
 	waitReason(t, ns, "InvalidLabel", "hedgerow.dev/tenant")
-	must(t, same(before, owned(t, ns)))
+	harness.Must(t, same(before, owned(t, ns)))
 }
 
 func TestUnknownProfileHoldsUntilItIsDefined(t *testing.T) {
@@ -72,7 +72,7 @@ func TestUnknownProfileHoldsUntilItIsDefined(t *testing.T) {
 
 	label(t, ns, profileIs+profile)
 	waitReason(t, ns, "UnknownProfile", profile)
-	must(t, same(before, owned(t, ns)))
+	harness.Must(t, same(before, owned(t, ns)))
 
 	setConfig(t, `profiles: {%s: {quota: {pods: 200}}}`, profile)
 	waitReady(t, ns)
@@ -105,7 +105,7 @@ func TestSystemNamespacesAreExcluded(t *testing.T) {
 	for _, prefix := range []string{"kube", "openshift"} {
 		ns := createNamespace(t, unique(prefix), tenantIs+unique("acme"))
 		waitReason(t, ns, "Excluded", "exclude")
-		must(t, same(ownedObjects{}, owned(t, ns)))
+		harness.Must(t, same(ownedObjects{}, owned(t, ns)))
 	}
 }
 
@@ -123,6 +123,6 @@ func TestExcludeReplacesTheDefaultButNeverTheDaemonsOwn(t *testing.T) {
 	waitReady(t, system)
 	for _, ns := range []string{legacy, harness.Namespace} {
 		waitReason(t, ns, "Excluded")
-		must(t, same(ownedObjects{}, owned(t, ns)))
+		harness.Must(t, same(ownedObjects{}, owned(t, ns)))
 	}
 }

@@ -9,16 +9,19 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // createEmptyRules creates a policy that admits everyone. Each rule takes 2 bytes on the wire, and 48 in memory.
 func createEmptyRules(t *testing.T, namespace, name string, rules int) {
 	t.Helper()
-	_, err := cluster.Client.NetworkingV1().NetworkPolicies(namespace).Create(ctxOf(t), &networkingv1.NetworkPolicy{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec:       networkingv1.NetworkPolicySpec{Ingress: make([]networkingv1.NetworkPolicyIngressRule, rules)},
-	}, metav1.CreateOptions{})
-	must(t, err)
+	_, err := cluster.Client.NetworkingV1().NetworkPolicies(namespace).Create(harness.Context(t),
+		&networkingv1.NetworkPolicy{
+			ObjectMeta: metav1.ObjectMeta{Name: name},
+			Spec:       networkingv1.NetworkPolicySpec{Ingress: make([]networkingv1.NetworkPolicyIngressRule, rules)},
+		}, metav1.CreateOptions{})
+	harness.Must(t, err)
 }
 
 func TestLargePoliciesThatTakeHedgerowsNamesAreReplacedOrRemoved(t *testing.T) {
@@ -28,7 +31,7 @@ func TestLargePoliciesThatTakeHedgerowsNamesAreReplacedOrRemoved(t *testing.T) {
 	createEmptyRules(t, ns, "hedgerow-mine", 25000)
 	mergeIntoPolicy(t, ns, "hedgerow-mine", `{"metadata": {"finalizers": ["example.com/keep"]}}`)
 	label(t, ns, tenantIs+unique("acme"))
-	eventually(t, func() error { return absent(getPolicy(t, ns, "hedgerow-mine")) })
+	cluster.Eventually(t, func() error { return absent(getPolicy(t, ns, "hedgerow-mine")) })
 	waitReady(t, ns)
 	wantReachNow(t, denied(podIn("default"), podIn(ns)), allowed(podIn(ns), podIn(ns)))
 }
@@ -41,16 +44,16 @@ func TestTemplatesOfACrowdedNamespaceAreHeldUntilThereIsRoom(t *testing.T) {
 	waitCopies(t, ns, "rolebindings/viewers")
 	before := owned(t, ns)
 	for i := range 5 {
-		_, err := cluster.Client.RbacV1().RoleBindings(controlPlane).Create(ctxOf(t), &rbacv1.RoleBinding{
+		_, err := cluster.Client.RbacV1().RoleBindings(controlPlane).Create(harness.Context(t), &rbacv1.RoleBinding{
 			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("large-", i)},
 			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "view"},
 			Subjects:   []rbacv1.Subject{{Kind: "User", Name: fmt.Sprintf("%0900000d", i)}},
 		}, metav1.CreateOptions{})
-		must(t, err)
+		harness.Must(t, err)
 	}
 	createBindingTemplate(t, controlPlane, "later", mesh, viewersTemplate)
 	waitWarning(t, ns, "CopiesHeld", "RoleBinding viewers", "RoleBinding later", "too large")
-	must(t, same(before, owned(t, ns)))
+	harness.Must(t, same(before, owned(t, ns)))
 
 	deleteBinding(t, controlPlane, "large-0")
 	waitCopies(t, ns, "rolebindings/later", "rolebindings/viewers")
@@ -64,12 +67,12 @@ func TestCopyOfASettingGoesAlthoughAFinalizerHoldsIt(t *testing.T) {
 	team := "hedgerow.dev/team=" + unique("ml")
 	home, user := newNamespace(t, team, "hedgerow.dev/space=team"), newNamespace(t, team, "hedgerow.dev/space=user")
 	settings := cluster.Client.CoreV1().ConfigMaps(home)
-	_, err := settings.Create(ctxOf(t), decode[corev1.ConfigMap](t,
+	_, err := settings.Create(harness.Context(t), decode[corev1.ConfigMap](t,
 		`{metadata: {name: gpu, labels: {hedgerow.dev/pod-setting: "true"}}, data: {desc: first}}`), metav1.CreateOptions{})
-	must(t, err)
-	eventually(t, func() error { return same(1, len(owned(t, user, "team"))) })
+	harness.Must(t, err)
+	cluster.Eventually(t, func() error { return same(1, len(owned(t, user, "team"))) })
 	podDefaults().patch(t, user, "gpu", `{"metadata": {"finalizers": ["example.com/keep"]}}`)
-	must(t, settings.Delete(ctxOf(t), "gpu", metav1.DeleteOptions{}))
+	harness.Must(t, settings.Delete(harness.Context(t), "gpu", metav1.DeleteOptions{}))
 	waitNothingOwned(t, user, "team")
 }
 
@@ -77,13 +80,13 @@ func TestEndpointSliceThatSomeoneAddsForTheAPIServerIsIgnored(t *testing.T) {
 	serial(t)
 	const added = "172.18.0.66"
 	slices := cluster.Client.DiscoveryV1().EndpointSlices("default")
-	_, err := slices.Create(ctxOf(t), decode[discoveryv1.EndpointSlice](t, `
+	_, err := slices.Create(harness.Context(t), decode[discoveryv1.EndpointSlice](t, `
 metadata: {name: added, labels: {kubernetes.io/service-name: kubernetes}}
 addressType: IPv4
 endpoints: [{addresses: [%s]}]
 ports: [{name: https, port: 6443}]`, added), metav1.CreateOptions{})
-	must(t, err)
-	t.Cleanup(func() { must(t, slices.Delete(ctxOf(t), "added", metav1.DeleteOptions{})) })
+	harness.Must(t, err)
+	t.Cleanup(func() { harness.Must(t, slices.Delete(harness.Context(t), "added", metav1.DeleteOptions{})) })
 	settle(t)
 	ns := newNamespace(t, tenantIs+unique("acme"))
 	waitReady(t, ns)

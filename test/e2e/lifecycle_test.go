@@ -21,8 +21,9 @@ const leaseName = "hedgerow"
 
 func getLease(t *testing.T) *coordinationv1.Lease {
 	t.Helper()
-	lease, err := cluster.Client.CoordinationV1().Leases(harness.Namespace).Get(ctxOf(t), leaseName, metav1.GetOptions{})
-	must(t, err)
+	lease, err := cluster.Client.CoordinationV1().Leases(harness.Namespace).Get(harness.Context(t), leaseName,
+		metav1.GetOptions{})
+	harness.Must(t, err)
 	return lease
 }
 
@@ -40,8 +41,8 @@ func giveLease(t *testing.T, holder string) {
 	patch := fmt.Appendf(nil, `{"spec": {"holderIdentity": %q, "leaseDurationSeconds": 3600, "renewTime": %q}}`,
 		holder, time.Now().UTC().Format(metav1.RFC3339Micro))
 	_, err := cluster.Client.CoordinationV1().Leases(harness.Namespace).
-		Patch(ctxOf(t), leaseName, types.MergePatchType, patch, metav1.PatchOptions{})
-	must(t, err)
+		Patch(harness.Context(t), leaseName, types.MergePatchType, patch, metav1.PatchOptions{})
+	harness.Must(t, err)
 }
 
 // revoke takes one right out of the daemon's ClusterRole, until the result is called or the test ends.
@@ -49,8 +50,8 @@ func revoke(t *testing.T, verb, group, resource string) (restore func()) {
 	t.Helper()
 	serial(t)
 	roles := cluster.Client.RbacV1().ClusterRoles()
-	role, err := roles.Get(ctxOf(t), "hedgerow", metav1.GetOptions{})
-	must(t, err)
+	role, err := roles.Get(harness.Context(t), "hedgerow", metav1.GetOptions{})
+	harness.Must(t, err)
 	shipped := role.Rules
 	var reduced []rbacv1.PolicyRule
 	for _, rule := range shipped {
@@ -65,13 +66,9 @@ func revoke(t *testing.T, verb, group, resource string) (restore func()) {
 	}
 	set := func(rules []rbacv1.PolicyRule, want bool) {
 		role.Rules, role.ResourceVersion = rules, ""
-		_, err := roles.Update(ctxOf(t), role, metav1.UpdateOptions{})
-		must(t, err)
-		eventually(t, func() error {
-			right := authorizationv1.ResourceAttributes{Verb: verb, Group: group, Resource: resource}
-			may, err := cluster.DaemonMay(ctxOf(t), right)
-			return errors.Join(err, same(want, may))
-		})
+		_, err := roles.Update(harness.Context(t), role, metav1.UpdateOptions{})
+		harness.Must(t, err)
+		cluster.WaitRight(t, authorizationv1.ResourceAttributes{Verb: verb, Group: group, Resource: resource}, want)
 	}
 	restore = func() { set(shipped, true) }
 	t.Cleanup(restore)
@@ -83,17 +80,17 @@ func TestStandbyWritesNothingAndTakesOverFromWarmCaches(t *testing.T) {
 	standby := startStandby(t)
 	first := newNamespace(t, tenantIs+unique("acme"))
 	waitReady(t, first)
-	metrics, err := standby.Metrics(ctxOf(t))
-	must(t, err)
-	must(t, same(0, metrics.Sum("hedgerow_leader")+metrics.Sum("hedgerow_writes_total")))
+	metrics, err := standby.Metrics(harness.Context(t))
+	harness.Must(t, err)
+	harness.Must(t, same(0, metrics.Sum("hedgerow_leader")+metrics.Sum("hedgerow_writes_total")))
 
 	mark := cluster.Audit.Mark()
 	stopDaemon(t)
 	daemon = standby
-	must(t, standby.WaitLeader(ctxOf(t)))
+	harness.Must(t, standby.WaitLeader(harness.Context(t)))
 	waitReady(t, newNamespace(t, tenantIs+unique("acme")))
 	// A new leader lists the namespaces once, to see that its cache has caught up. It fills no cache anew.
-	requests := requestsSince(t, mark).In("")
+	requests := cluster.RequestsSince(t, mark).In("")
 	wantNoRequests(t, requests.Verb("watch").Resource("namespaces", "networkpolicies"))
 	wantNoRequests(t, requests.Verb("list").Resource("networkpolicies"))
 	wantNoRequests(t, objectWrites(t, mark, first))
@@ -107,9 +104,11 @@ func TestSIGTERMReleasesTheLeaseAfterTheLastWrite(t *testing.T) {
 		namespaces = append(namespaces, newNamespace(t, tenantIs+unique("acme")))
 	}
 	stopDaemon(t)
-	must(t, same("", leaseHolder(t)))
-	eventually(t, func() error {
-		writes := requestsSince(t, mark).Writes().Where(func(r harness.Request) bool { return r.Resource != "events" })
+	harness.Must(t, same("", leaseHolder(t)))
+	cluster.Eventually(t, func() error {
+		writes := cluster.RequestsSince(t, mark).Writes().Where(func(r harness.Request) bool {
+			return r.Resource != "events"
+		})
 		if len(writes) == 0 || writes[len(writes)-1].Resource != "leases" {
 			return fmt.Errorf("the last write should release the Lease:\n%s", writes)
 		}
@@ -129,8 +128,8 @@ func TestLeaderThatLosesItsLeaseStopsWriting(t *testing.T) {
 		reviveDaemon(t)
 	})
 	giveLease(t, "another-replica")
-	eventually(t, func() error {
-		if metrics, err := deposed.Metrics(ctxOf(t)); err == nil && metrics.Sum("hedgerow_leader") == 1 {
+	cluster.Eventually(t, func() error {
+		if metrics, err := deposed.Metrics(harness.Context(t)); err == nil && metrics.Sum("hedgerow_leader") == 1 {
 			return errors.New("it still leads")
 		}
 		return nil
@@ -140,8 +139,8 @@ func TestLeaderThatLosesItsLeaseStopsWriting(t *testing.T) {
 	ns := newNamespace(t, tenantIs+unique("acme"))
 	// A replica takes longer to start than a leader would to act.
 	terminate(t, startStandby(t))
-	wantNoRequests(t, requestsSince(t, mark).In(ns))
-	must(t, same("another-replica", leaseHolder(t)))
+	wantNoRequests(t, cluster.RequestsSince(t, mark).In(ns))
+	harness.Must(t, same("another-replica", leaseHolder(t)))
 }
 
 func TestDaemonRunsWithoutElection(t *testing.T) {
@@ -149,7 +148,7 @@ func TestDaemonRunsWithoutElection(t *testing.T) {
 	mark := cluster.Audit.Mark()
 	startDaemon(t, "--leader-elect=false")
 	waitReady(t, newNamespace(t, tenantIs+unique("acme")))
-	wantNoRequests(t, requestsSince(t, mark).Resource("leases"))
+	wantNoRequests(t, cluster.RequestsSince(t, mark).Resource("leases"))
 }
 
 func TestNamespacesFinishDeletingWhileTheDaemonIsDown(t *testing.T) {
@@ -175,7 +174,7 @@ func TestMissingRightIsReportedAndKeepsPeopleOut(t *testing.T) {
 	ns := newNamespace(t, tenantIs+tenant)
 	waitReason(t, ns, "WriteFailed", "networkpolicies", "forbidden", "grant")
 	waitEvent(t, ns, "WriteFailed")
-	wantNoRequests(t, requestsSince(t, mark).In(ns).Writes().Resource("rolebindings"))
+	wantNoRequests(t, cluster.RequestsSince(t, mark).In(ns).Writes().Resource("rolebindings"))
 	if fenced := conditionOf(t, ns, fencedCondition); mentions(fenced.Message, "tenant") == nil {
 		t.Errorf("Fenced says %q, though no policy ever stood", fenced.Message)
 	}
@@ -193,18 +192,18 @@ func TestMissingRightToListIsLoggedAndRemovesNothing(t *testing.T) {
 	restoreList, restoreWatch := revoke(t, "list", "", "limitranges"), revoke(t, "watch", "", "limitranges")
 	mark := cluster.Audit.Mark()
 
-	blind, err := cluster.StartDaemon(ctxOf(t))
-	must(t, err)
+	blind, err := cluster.StartDaemon(harness.Context(t))
+	harness.Must(t, err)
 	t.Cleanup(func() { terminate(t, blind) })
-	eventually(t, func() error { return mentions(blind.Logs(), "limitranges", "forbidden") })
-	if _, err := blind.Get(ctxOf(t), "/readyz"); err == nil {
+	cluster.Eventually(t, func() error { return mentions(blind.Logs(), "limitranges", "forbidden") })
+	if _, err := blind.Get(harness.Context(t), "/readyz"); err == nil {
 		t.Error("/readyz passes though a cache cannot be filled")
 	}
 
 	restoreWatch()
 	restoreList()
-	must(t, blind.WaitLeader(ctxOf(t)))
-	must(t, blind.WaitIdle(ctxOf(t)))
+	harness.Must(t, blind.WaitLeader(harness.Context(t)))
+	harness.Must(t, blind.WaitIdle(harness.Context(t)))
 	wantNoRequests(t, objectWrites(t, mark, ns))
 }
 
@@ -220,15 +219,15 @@ func TestDaemonCatchesUpAfterAnAPIServerOutage(t *testing.T) {
 
 	// Frozen, the daemon cannot watch again until the changes have been made.
 	frozen := daemon
-	must(t, frozen.Signal(syscall.SIGSTOP))
-	t.Cleanup(func() { must(t, frozen.Signal(syscall.SIGCONT)) })
-	must(t, cluster.RestartAPIServer(ctxOf(t)))
+	harness.Must(t, frozen.Signal(syscall.SIGSTOP))
+	t.Cleanup(func() { harness.Must(t, frozen.Signal(syscall.SIGCONT)) })
+	harness.Must(t, cluster.RestartAPIServer(harness.Context(t)))
 	label(t, leaving, "hedgerow.dev/tenant-")
 	deletePolicy(t, tampered, tenantIngress)
-	must(t, frozen.Signal(syscall.SIGCONT))
+	harness.Must(t, frozen.Signal(syscall.SIGCONT))
 
 	wantReach(t, denied(podIn("default"), podIn(tampered)))
 	waitReady(t, newNamespace(t, tenantIs+tenant))
 	waitNothingOwned(t, leaving)
-	must(t, same(before, owned(t, steady)))
+	harness.Must(t, same(before, owned(t, steady)))
 }

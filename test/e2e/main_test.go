@@ -7,20 +7,15 @@ package e2e
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
-	"os"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const (
-	// patience bounds every wait. Only a failure waits it out.
-	patience = time.Minute
 	// parallelism is above the number of cores, go test's default, because these tests mostly wait.
 	parallelism = "8"
 	// serialEnv is set while a serial test runs.
@@ -36,27 +31,13 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if err := run(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func run(m *testing.M) (err error) {
 	if err := flag.Set("test.parallel", parallelism); err != nil {
-		return err
+		panic(err)
 	}
-	flag.Parse()
-	ctx := context.Background()
-	if cluster, err = harness.Start(ctx, harness.Options{}); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, cluster.Stop()) }()
-	if err := launchLeader(ctx); err != nil {
-		return err
-	}
-	m.Run()
-	return nil
+	harness.Main(m, harness.Options{}, func(ctx context.Context, c *harness.Cluster) error {
+		cluster = c
+		return launchLeader(ctx)
+	})
 }
 
 // serial marks a test that must have the cluster to itself.
@@ -68,21 +49,3 @@ func serial(t *testing.T) {
 
 // unique returns a name that no other test has, for a namespace, tenant, profile, mesh or stack.
 func unique(prefix string) string { return fmt.Sprintf("%s-%03d", prefix, lastName.Add(1)) }
-
-// ctxOf is t.Context, but stays usable in cleanups.
-func ctxOf(t *testing.T) context.Context { return context.WithoutCancel(t.Context()) }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// eventually polls check until it returns nil, and ends the test if it never does.
-func eventually(t *testing.T, check func() error) {
-	t.Helper()
-	if err := harness.Poll(ctxOf(t), patience, func(context.Context) error { return check() }); err != nil {
-		t.Fatalf("%v\nThe daemon's log ends:\n%s", err, daemon.Tail(10))
-	}
-}

@@ -22,8 +22,8 @@ func newLastingMembers(t *testing.T, mesh string, count int) (names []string) {
 	for range count {
 		metadata := metav1.ObjectMeta{Name: unique("member"), Labels: labelSet([]string{meshIs + mesh})}
 		_, err := cluster.Client.CoreV1().Namespaces().
-			Create(ctxOf(t), &corev1.Namespace{ObjectMeta: metadata}, metav1.CreateOptions{})
-		must(t, err)
+			Create(harness.Context(t), &corev1.Namespace{ObjectMeta: metadata}, metav1.CreateOptions{})
+		harness.Must(t, err)
 		names = append(names, metadata.Name)
 	}
 	return names
@@ -42,7 +42,9 @@ func TestLargeMeshCostsItsMembersAndKialiLittle(t *testing.T) {
 	watches := func(members float64) int {
 		waitMetric(t, members, "hedgerow_mesh_members", "mesh="+mesh, "ready=true")
 		settle(t)
-		return len(requestsSince(t, started).Verb("watch").Where(func(r harness.Request) bool { return r.Code == 200 }))
+		return len(cluster.RequestsSince(t, started).Verb("watch").Where(func(r harness.Request) bool {
+			return r.Code == 200
+		}))
 	}
 	few := watches(2)
 
@@ -57,7 +59,7 @@ func TestLargeMeshCostsItsMembersAndKialiLittle(t *testing.T) {
 	waitReady(t, newcomer)
 	waitKiali(t, controlPlane, "kiali", selected(append(shown, newcomer)...))
 	settle(t)
-	writes := requestsSince(t, mark).Writes().Outside(harness.Namespace).Outside(controlPlane)
+	writes := cluster.RequestsSince(t, mark).Writes().Outside(harness.Namespace).Outside(controlPlane)
 	wantNoRequests(t, writes.Outside(newcomer))
 	told := wantKialiSpared(t, started, controlPlane)
 	t.Logf("watches: %d, then %d. One join: %d writes in the newcomer, %d in the others. Kiali: %d writes in %v.",

@@ -24,7 +24,7 @@ const (
 // createIstiod creates the Deployment istiod. Its pod is not ready.
 func createIstiod(t *testing.T, namespace string) {
 	t.Helper()
-	_, err := cluster.Client.AppsV1().Deployments(namespace).Create(ctxOf(t), decode[appsv1.Deployment](t, `
+	_, err := cluster.Client.AppsV1().Deployments(namespace).Create(harness.Context(t), decode[appsv1.Deployment](t, `
 metadata: {name: istiod}
 spec:
   selector: {matchLabels: {app: istiod}}
@@ -32,7 +32,7 @@ spec:
     metadata: {labels: {app: istiod}}
     spec: {containers: [{name: discovery, image: example.invalid/istiod}]}
 `), metav1.CreateOptions{})
-	must(t, err)
+	harness.Must(t, err)
 }
 
 // setIstiodReady does the kubelet's part for istiod's pod.
@@ -40,12 +40,13 @@ func setIstiodReady(t *testing.T, namespace, status string) {
 	t.Helper()
 	pods := cluster.Client.CoreV1().Pods(namespace)
 	patch := fmt.Appendf(nil, `{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": %q}]}}`, status)
-	eventually(t, func() error {
-		list, err := pods.List(ctxOf(t), metav1.ListOptions{LabelSelector: "app=istiod"})
+	cluster.Eventually(t, func() error {
+		list, err := pods.List(harness.Context(t), metav1.ListOptions{LabelSelector: "app=istiod"})
 		if err != nil || len(list.Items) != 1 {
 			return fmt.Errorf("istiod should have one pod (error: %w)", err)
 		}
-		_, err = pods.Patch(ctxOf(t), list.Items[0].Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
+		_, err = pods.Patch(harness.Context(t), list.Items[0].Name, types.MergePatchType, patch, metav1.PatchOptions{},
+			"status")
 		return err
 	})
 }
@@ -53,7 +54,7 @@ func setIstiodReady(t *testing.T, namespace, status string) {
 // waitWriteOrder waits until the resources that the daemon has written in a namespace are these, in this order.
 func waitWriteOrder(t *testing.T, mark harness.Mark, namespace string, want ...string) {
 	t.Helper()
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		var got []string
 		for _, write := range objectWrites(t, mark, namespace) {
 			if write.Code < 300 {
@@ -76,27 +77,29 @@ func TestNewMemberWaitsForTheControlPlane(t *testing.T) {
 
 	setIstiodReady(t, controlPlane, "True")
 	waitReady(t, ns)
-	must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh, "istio-injection=enabled"))
+	harness.Must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh, "istio-injection=enabled"))
 }
 
 func TestNewMemberGoesByItsRevisionsDeployment(t *testing.T) {
 	t.Parallel()
 	mesh, controlPlane := newMesh(t, "controlPlane: istiod, revision: 1-27")
-	kubectl(t, "create", "deployment", "istiod-1-27", "-n", controlPlane, "--image=example.invalid/istiod", "--replicas=0")
-	kubectl(t, "label", "deployment", "istiod-1-27", "-n", controlPlane, "--overwrite", "app=istiod", "istio.io/rev=1-27")
+	cluster.MustKubectl(t, "create", "deployment", "istiod-1-27", "-n", controlPlane, "--image=example.invalid/istiod",
+		"--replicas=0")
+	cluster.MustKubectl(t, "label", "deployment", "istiod-1-27", "-n", controlPlane, "--overwrite", "app=istiod",
+		"istio.io/rev=1-27")
 	waitReason(t, newNamespace(t, meshIs+mesh), "ControlPlaneNotReady", "istiod-1-27 has no available replica")
 
-	kubectl(t, "scale", "deployment", "istiod-1-27", "-n", controlPlane, "--replicas=1")
-	eventually(t, func() error {
-		pods, err := cluster.Client.CoreV1().Pods(controlPlane).List(ctxOf(t), metav1.ListOptions{})
-		if must(t, err); len(pods.Items) > 0 {
+	cluster.MustKubectl(t, "scale", "deployment", "istiod-1-27", "-n", controlPlane, "--replicas=1")
+	cluster.Eventually(t, func() error {
+		pods, err := cluster.Client.CoreV1().Pods(controlPlane).List(harness.Context(t), metav1.ListOptions{})
+		if harness.Must(t, err); len(pods.Items) > 0 {
 			markReady(t, controlPlane, pods.Items[0].Name)
 		}
 		return same(1, len(pods.Items))
 	})
 	ns := newNamespace(t, meshIs+mesh)
 	waitReady(t, ns)
-	must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh, "istio.io/rev=1-27"))
+	harness.Must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh, "istio.io/rev=1-27"))
 }
 
 func TestMeshRulesReachGatewaysAndCollectors(t *testing.T) {
@@ -123,9 +126,10 @@ func TestControlPlaneOutageEvictsNoMemberAndPrunesNoCopy(t *testing.T) {
 	before := owned(t, member)
 
 	setIstiodReady(t, controlPlane, "False")
-	eventually(t, func() error {
-		istiod, err := cluster.Client.AppsV1().Deployments(controlPlane).Get(ctxOf(t), "istiod", metav1.GetOptions{})
-		must(t, err)
+	cluster.Eventually(t, func() error {
+		istiod, err := cluster.Client.AppsV1().Deployments(controlPlane).Get(harness.Context(t), "istiod",
+			metav1.GetOptions{})
+		harness.Must(t, err)
 		return same(0, istiod.Status.AvailableReplicas)
 	})
 	waitReason(t, newNamespace(t, meshIs+mesh), "ControlPlaneNotReady")
@@ -137,12 +141,12 @@ func TestControlPlaneOutageEvictsNoMemberAndPrunesNoCopy(t *testing.T) {
 	createPolicy(t, controlPlane, "later", `{podSelector: {}}`, templateFor+mesh)
 	waitCopies(t, member, "networkpolicies/later", "networkpolicies/scrape", "rolebindings/later", "rolebindings/viewers")
 	createPolicy(t, controlPlane, "last", `{podSelector: {}}`, templateFor+mesh)
-	eventually(t, func() error { _, err := getPolicy(t, member, copyOf+"last"); return err })
+	cluster.Eventually(t, func() error { _, err := getPolicy(t, member, copyOf+"last"); return err })
 	during := owned(t, member)
 	for name, version := range before {
-		must(t, same(version, during[name]))
+		harness.Must(t, same(version, during[name]))
 	}
-	must(t, hasLabels(getNamespace(t, member), memberOfIs+mesh, "istio-injection=enabled"))
+	harness.Must(t, hasLabels(getNamespace(t, member), memberOfIs+mesh, "istio-injection=enabled"))
 
 	setIstiodReady(t, controlPlane, "True")
 	waitCopies(t, member, "networkpolicies/last", "networkpolicies/later", "rolebindings/later")
@@ -164,14 +168,14 @@ func TestMoveWaitsInTheOldMeshForTheNewControlPlane(t *testing.T) {
 	wantThroughout(t, []flow{denied(podIn("default"), app)}, func() {
 		label(t, ns, meshIs+west)
 		waitReason(t, ns, "ControlPlaneNotReady", west)
-		must(t, same(before, owned(t, ns)))
-		must(t, hasLabels(getNamespace(t, ns), memberOfIs+east))
+		harness.Must(t, same(before, owned(t, ns)))
+		harness.Must(t, hasLabels(getNamespace(t, ns), memberOfIs+east))
 		wantReachNow(t, allowed(podIn(eastPlane), app), denied(podIn(westPlane), app))
 
 		setIstiodReady(t, westPlane, "True")
 		waitReady(t, ns)
 	})
-	must(t, hasLabels(getNamespace(t, ns), memberOfIs+west))
+	harness.Must(t, hasLabels(getNamespace(t, ns), memberOfIs+west))
 	wantReachNow(t, denied(podIn(eastPlane), app), allowed(podIn(westPlane), app))
 	waitCopies(t, ns, "rolebindings/west")
 }
@@ -207,16 +211,16 @@ func TestMemberOfStaysUntilTheRestIsGone(t *testing.T) {
 	waitReady(t, ns)
 	bindings := cluster.Client.RbacV1().RoleBindings(ns)
 	admit := forbidIn(t, ns, "DELETE", "rolebindings", func() error {
-		return bindings.Delete(ctxOf(t), copyOf+"viewers", metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}})
+		return bindings.Delete(harness.Context(t), copyOf+"viewers", metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}})
 	})
 
 	label(t, ns, meshGone)
 	waitReason(t, ns, "WriteFailed", copyOf+"viewers")
-	must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh))
+	harness.Must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh))
 
 	admit()
 	waitLabels(t, ns, memberOfGone)
-	must(t, same(ownedObjects{}, owned(t, ns)))
+	harness.Must(t, same(ownedObjects{}, owned(t, ns)))
 }
 
 func TestDisabledMeshLosesEveryMemberAndTakesThemBack(t *testing.T) {
@@ -230,10 +234,10 @@ func TestDisabledMeshLosesEveryMemberAndTakesThemBack(t *testing.T) {
 	setConfig(t, `meshes: {%s: {namespace: %s, enabled: false}}`, mesh, controlPlane)
 	for _, ns := range []string{plain, walled} {
 		waitLabels(t, ns, memberOfGone, "istio-injection-", meshIs+mesh)
-		must(t, same(ownedObjects{}, owned(t, ns, "mesh")))
+		harness.Must(t, same(ownedObjects{}, owned(t, ns, "mesh")))
 		waitWarning(t, ns, "MeshDisabled", mesh)
 	}
-	must(t, same(walls, owned(t, walled, "tenant")))
+	harness.Must(t, same(walls, owned(t, walled, "tenant")))
 	wantReachNow(t, denied(podIn(plain), podIn(walled)))
 
 	setConfig(t, `meshes: {%s: {namespace: %s}}`, mesh, controlPlane)
@@ -253,7 +257,7 @@ func TestCanaryMovesOneMemberAndItsSidecarsReachEveryRevision(t *testing.T) {
 
 			label(t, canary, "hedgerow.dev/mesh-revision=next")
 			waitLabels(t, canary, "istio.io/rev=next", "istio-injection-")
-			must(t, same(before, owned(t, canary)))
+			harness.Must(t, same(before, owned(t, canary)))
 			wantNoRequests(t, objectWrites(t, mark, steady))
 			wantReachNow(t,
 				allowed(podIn(canary), podIn(controlPlane, "app=istiod", "istio.io/rev=stable"), "15012"),
@@ -295,7 +299,7 @@ func TestAmbientMemberAdmitsTheTunnelAndTheProbes(t *testing.T) {
 	mesh, controlPlane := newMesh(t, "mode: ambient, revision: stable")
 	ns, peer := newNamespace(t, meshIs+mesh, tenantIs+unique("acme")), newNamespace(t, meshIs+mesh)
 	waitReady(t, ns, peer)
-	must(t, hasLabels(getNamespace(t, ns), ambientLabel, "istio-injection-", "istio.io/rev-"))
+	harness.Must(t, hasLabels(getNamespace(t, ns), ambientLabel, "istio-injection-", "istio.io/rev-"))
 	app := podIn(ns)
 	wantReachNow(t,
 		allowed(podIn(peer), app, "15008"), allowed(app, podIn(peer), "15008"), denied(podIn("default"), app),
@@ -313,8 +317,8 @@ func TestNetworkModeNoneIsolatesNothingAndOpensOnlyIstiod(t *testing.T) {
 	mesh, controlPlane := newMesh(t, "networkMode: none")
 	plain, walled := newNamespace(t, meshIs+mesh), newNamespace(t, meshIs+mesh, tenantIs+unique("acme"))
 	waitReady(t, plain, walled)
-	must(t, hasLabels(getNamespace(t, plain), memberOfIs+mesh, "istio-injection=enabled"))
-	must(t, same(ownedObjects{}, owned(t, plain)))
+	harness.Must(t, hasLabels(getNamespace(t, plain), memberOfIs+mesh, "istio-injection=enabled"))
+	harness.Must(t, same(ownedObjects{}, owned(t, plain)))
 	wantReachNow(t,
 		allowedOnly(podIn(walled), podIn(controlPlane, "app=istiod"), "15012"),
 		denied(podIn(walled), podIn(controlPlane)), denied(podIn(plain), podIn(walled)))
@@ -329,10 +333,10 @@ func TestIstioExample(t *testing.T) {
 	createIstiod(t, "istio-system")
 	setIstiodReady(t, "istio-system", "True")
 	t.Cleanup(func() { deleteNamespace(t, "shop") })
-	kubectl(t, "apply", "-k", filepath.Join(cluster.Root, "manifests", "examples", "istio"))
+	cluster.MustKubectl(t, "apply", "-k", filepath.Join(cluster.Root, "manifests", "examples", "istio"))
 
 	waitReady(t, "shop")
-	must(t, hasLabels(getNamespace(t, "shop"), memberOfIs+"main", "istio-injection=enabled"))
+	harness.Must(t, hasLabels(getNamespace(t, "shop"), memberOfIs+"main", "istio-injection=enabled"))
 	waitAccess(t, true, subject{group: "mesh-operators"}, "list", "shop")
 	prometheus := podIn(newNamespace(t, "role=monitoring"), "app.kubernetes.io/name=prometheus")
 	wantReach(t,

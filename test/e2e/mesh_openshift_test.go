@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const (
@@ -64,7 +66,7 @@ func TestOpenShiftSDN(t *testing.T) {
 	installCRD(t, netNamespaces())
 	installCRD(t, clusterNetworks())
 	settle(t)
-	wantNoRequests(t, requestsSince(t, mark).In(bystander).Writes())
+	wantNoRequests(t, cluster.RequestsSince(t, mark).In(bystander).Writes())
 	deleteNamespace(t, bystander)
 
 	installCRD(t, openShiftNetworks())
@@ -90,7 +92,7 @@ serviceNetwork: 172.30.0.0/16`)
 		waitReady(t, ns)
 		clusterNetworks().patch(t, "", "default", `pluginName: example/unknown`)
 		waitReason(t, ns, "APIMissing", "example/unknown", "networkMode")
-		must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh))
+		harness.Must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh))
 		openShiftNetworks().patch(t, "", "cluster", `spec: {networkType: OVNKubernetes}`)
 		wantReach(t, denied(podIn("default"), podIn(ns)), allowed(podIn(controlPlane), podIn(ns)))
 		// No SDN controller is left to answer anything.
@@ -103,11 +105,11 @@ func sdnJoinsAndIsolates(t *testing.T, mesh, join string) {
 	label(t, ns, meshIs+mesh)
 	waitSDNRequest(t, ns, join)
 	settle(t)
-	must(t, hasLabels(getNamespace(t, ns), memberOfGone, "istio-injection-"))
+	harness.Must(t, hasLabels(getNamespace(t, ns), memberOfGone, "istio-injection-"))
 	answerSDNRequest(t, ns, join, meshNetID)
 	waitReady(t, ns)
-	must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh, "istio-injection=enabled"))
-	must(t, same(ownedObjects{}, owned(t, ns)))
+	harness.Must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh, "istio-injection=enabled"))
+	harness.Must(t, same(ownedObjects{}, owned(t, ns)))
 
 	netNamespaces().patch(t, "", ns, `netid: 2`)
 	answerSDNRequest(t, ns, join, meshNetID)
@@ -115,7 +117,7 @@ func sdnJoinsAndIsolates(t *testing.T, mesh, join string) {
 	label(t, ns, meshGone)
 	waitSDNRequest(t, ns, "isolate")
 	settle(t)
-	must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh))
+	harness.Must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh))
 	answerSDNRequest(t, ns, "isolate", 3)
 	waitLabels(t, ns, memberOfGone, "istio-injection-")
 	waitSDNUnmarked(t, ns)
@@ -126,13 +128,13 @@ func sdnRequestWithoutEffect(t *testing.T, mesh, join string) {
 	newcomer, leaver := newSDNNamespace(t, 4, meshIs+mesh), newSDNNamespace(t, meshNetID, meshIs+mesh)
 	answerSDNRequest(t, newcomer, join, 4)
 	waitReason(t, newcomer, "WriteFailed", "netid")
-	must(t, hasLabels(getNamespace(t, newcomer), memberOfGone))
+	harness.Must(t, hasLabels(getNamespace(t, newcomer), memberOfGone))
 
 	waitReady(t, leaver)
 	label(t, leaver, meshGone)
 	answerSDNRequest(t, leaver, "isolate", meshNetID)
 	waitReason(t, leaver, "WriteFailed", "netid")
-	must(t, hasLabels(getNamespace(t, leaver), memberOfIs+mesh))
+	harness.Must(t, hasLabels(getNamespace(t, leaver), memberOfIs+mesh))
 }
 
 func sdnRequestUnanswered(t *testing.T, mesh, join string) {

@@ -32,27 +32,29 @@ func createBindingTemplate(t *testing.T, namespace, name, mesh, text string) *rb
 	binding := decode[rbacv1.RoleBinding](t, "%s", text)
 	binding.Name = name
 	metav1.SetMetaDataLabel(&binding.ObjectMeta, strings.TrimSuffix(templateFor, "="), mesh)
-	binding, err := cluster.Client.RbacV1().RoleBindings(namespace).Create(ctxOf(t), binding, metav1.CreateOptions{})
-	must(t, err)
+	binding, err := cluster.Client.RbacV1().RoleBindings(namespace).Create(harness.Context(t), binding,
+		metav1.CreateOptions{})
+	harness.Must(t, err)
 	return binding
 }
 
 func deleteBinding(t *testing.T, namespace, name string) {
 	t.Helper()
-	must(t, cluster.Client.RbacV1().RoleBindings(namespace).Delete(ctxOf(t), name, metav1.DeleteOptions{}))
+	harness.Must(t, cluster.Client.RbacV1().RoleBindings(namespace).Delete(harness.Context(t), name,
+		metav1.DeleteOptions{}))
 }
 
 func mergeIntoPolicy(t *testing.T, namespace, name, patch string) {
 	t.Helper()
 	_, err := cluster.Client.NetworkingV1().NetworkPolicies(namespace).
-		Patch(ctxOf(t), name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
-	must(t, err)
+		Patch(harness.Context(t), name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+	harness.Must(t, err)
 }
 
 // waitCopies waits until a member has copies of just these templates, each resource/name, in sorted order.
 func waitCopies(t *testing.T, namespace string, want ...string) {
 	t.Helper()
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		var got []string
 		for name := range owned(t, namespace, "mesh") {
 			if strings.Contains(name, copyOf) {
@@ -75,7 +77,8 @@ func forbidIn(t *testing.T, namespace, operation, resource string, probe func() 
 func refuseIn(t *testing.T, namespace, operation, resource, validation string, probe func() error) (admit func()) {
 	t.Helper()
 	name, admission := unique("forbid"), cluster.Client.AdmissionregistrationV1()
-	_, err := admission.ValidatingAdmissionPolicies().Create(ctxOf(t), decode[admissionv1.ValidatingAdmissionPolicy](t, `
+	_, err := admission.ValidatingAdmissionPolicies().Create(harness.Context(t),
+		decode[admissionv1.ValidatingAdmissionPolicy](t, `
 metadata: {name: %s}
 spec:
   matchConstraints:
@@ -83,20 +86,20 @@ spec:
     resourceRules: [{apiGroups: ["*"], apiVersions: ["*"], operations: [%s], resources: [%s]}]
   validations: [{%s, message: frozen for the audit}]
 `, name, namespace, operation, resource, validation), metav1.CreateOptions{})
-	must(t, err)
+	harness.Must(t, err)
 	binding := decode[admissionv1.ValidatingAdmissionPolicyBinding](t,
 		`{metadata: {name: %s}, spec: {policyName: %[1]s, validationActions: [Deny]}}`, name)
-	_, err = admission.ValidatingAdmissionPolicyBindings().Create(ctxOf(t), binding, metav1.CreateOptions{})
-	must(t, err)
+	_, err = admission.ValidatingAdmissionPolicyBindings().Create(harness.Context(t), binding, metav1.CreateOptions{})
+	harness.Must(t, err)
 	admit = func() {
-		err := admission.ValidatingAdmissionPolicyBindings().Delete(ctxOf(t), name, metav1.DeleteOptions{})
+		err := admission.ValidatingAdmissionPolicyBindings().Delete(harness.Context(t), name, metav1.DeleteOptions{})
 		if !apierrors.IsNotFound(err) {
-			must(t, err)
-			must(t, admission.ValidatingAdmissionPolicies().Delete(ctxOf(t), name, metav1.DeleteOptions{}))
+			harness.Must(t, err)
+			harness.Must(t, admission.ValidatingAdmissionPolicies().Delete(harness.Context(t), name, metav1.DeleteOptions{}))
 		}
 	}
 	t.Cleanup(admit)
-	eventually(t, func() error { return mentions(fmt.Sprint(probe()), "frozen for the audit") })
+	cluster.Eventually(t, func() error { return mentions(fmt.Sprint(probe()), "frozen for the audit") })
 	return admit
 }
 
@@ -137,8 +140,8 @@ func TestBindingTemplateFollowsItsSubjectsAndItsRole(t *testing.T) {
 	waitAccess(t, false, subject{user: "system:serviceaccount:" + ns + ":kiali"}, "list", ns)
 
 	source.Subjects = []rbacv1.Subject{{Kind: "Group", Name: viewers.group}}
-	_, err := cluster.Client.RbacV1().RoleBindings(controlPlane).Update(ctxOf(t), source, metav1.UpdateOptions{})
-	must(t, err)
+	_, err := cluster.Client.RbacV1().RoleBindings(controlPlane).Update(harness.Context(t), source, metav1.UpdateOptions{})
+	harness.Must(t, err)
 	waitAccess(t, true, viewers, "list", ns)
 	waitAccess(t, false, kiali, "list", ns)
 
@@ -151,7 +154,7 @@ func TestBindingTemplateFollowsItsSubjectsAndItsRole(t *testing.T) {
 	mark := cluster.Audit.Mark()
 	annotate(t, ns, "hedgerow.dev/paused-")
 	waitAccess(t, true, viewers, "create", ns)
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		var verbs []string
 		for _, write := range objectWrites(t, mark, ns).Resource("rolebindings") {
 			verbs = append(verbs, write.Verb)
@@ -196,8 +199,8 @@ finalizers: [example.com/hold]
 ownerReferences: [{apiVersion: v1, kind: Namespace, name: %[1]s, uid: %[2]s}]
 `, controlPlane, getNamespace(t, controlPlane).UID)
 	_, err := cluster.Client.NetworkingV1().NetworkPolicies(controlPlane).
-		Create(ctxOf(t), &networkingv1.NetworkPolicy{ObjectMeta: metadata}, metav1.CreateOptions{})
-	must(t, err)
+		Create(harness.Context(t), &networkingv1.NetworkPolicy{ObjectMeta: metadata}, metav1.CreateOptions{})
+	harness.Must(t, err)
 	t.Cleanup(func() { mergeIntoPolicy(t, controlPlane, "marked", `{"metadata": {"finalizers": null}}`) })
 	ns := newNamespace(t, meshIs+mesh)
 	waitCopies(t, ns, "networkpolicies/marked")
@@ -205,7 +208,7 @@ ownerReferences: [{apiVersion: v1, kind: Namespace, name: %[1]s, uid: %[2]s}]
 	carries := func(labels, annotations map[string]string) func() error {
 		return func() error {
 			got, err := getPolicy(t, ns, copyOf+"marked")
-			must(t, err)
+			harness.Must(t, err)
 			return same(metav1.ObjectMeta{Labels: labels, Annotations: annotations}, metav1.ObjectMeta{
 				Labels: withoutOurKeys(got.Labels), Annotations: withoutOurKeys(got.Annotations),
 				Finalizers: got.Finalizers, OwnerReferences: got.OwnerReferences,
@@ -213,10 +216,10 @@ ownerReferences: [{apiVersion: v1, kind: Namespace, name: %[1]s, uid: %[2]s}]
 		}
 	}
 	const managed, owner = "app.kubernetes.io/managed-by=hedgerow", "example.com/owner=mesh"
-	must(t, carries(labelSet([]string{managed, owner, "team=mesh"}), labelSet([]string{"note=kept"}))())
+	harness.Must(t, carries(labelSet([]string{managed, owner, "team=mesh"}), labelSet([]string{"note=kept"}))())
 
 	mergeIntoPolicy(t, controlPlane, "marked", `{"metadata": {"labels": {"team": null}, "annotations": {"note": "new"}}}`)
-	eventually(t, carries(labelSet([]string{managed, owner}), labelSet([]string{"note=new"})))
+	cluster.Eventually(t, carries(labelSet([]string{managed, owner}), labelSet([]string{"note=new"})))
 }
 
 func withoutOurKeys(all map[string]string) map[string]string {
@@ -243,7 +246,7 @@ func TestRoleBindingToARoleAndAnEgressHalfAreSkipped(t *testing.T) {
 	wantReach(t, allowedOnly(podIn("default"), podIn(plain), "15020"),
 		allowed(podIn(plain), podIn("default")), denied(podIn(walled), podIn("default")))
 
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		var got []string
 		for _, event := range eventsIn(t, controlPlane, "TemplateSkipped") {
 			got = append(got, fmt.Sprint(event.InvolvedObject.Kind, " ", event.InvolvedObject.Name, " ", event.Count))
@@ -265,7 +268,7 @@ func TestCopiedPolicyLeavesProtectedPodsOut(t *testing.T) {
 		createPolicy(t, controlPlane, "aimed", `{podSelector: {matchLabels: {name: kafka}}, ingress: [{}]}`,
 			templateFor+mesh)
 		createPolicy(t, controlPlane, "last", `{podSelector: {}}`, templateFor+mesh)
-		eventually(t, func() error { _, err := getPolicy(t, ns, copyOf+"last"); return err })
+		cluster.Eventually(t, func() error { _, err := getPolicy(t, ns, copyOf+"last"); return err })
 		wantReach(t, allowed(outsider, podIn(ns)))
 	})
 	waitReady(t, ns)
@@ -301,15 +304,17 @@ func TestTemplateThatMayNotBeBoundIsReportedAndBlocksNothingElse(t *testing.T) {
 
 	waitReason(t, member, "WriteFailed", "system:node", "bind")
 	waitCopies(t, member, "networkpolicies/scrape", "rolebindings/viewers")
-	must(t, hasLabels(getNamespace(t, member), memberOfIs+mesh))
-	eventually(t, func() error {
+	harness.Must(t, hasLabels(getNamespace(t, member), memberOfIs+mesh))
+	cluster.Eventually(t, func() error {
 		events, err := cluster.Client.CoreV1().Events(controlPlane).
-			List(ctxOf(t), metav1.ListOptions{FieldSelector: "involvedObject.name=nodes,type=" + corev1.EventTypeWarning})
-		must(t, err)
+			List(harness.Context(t), metav1.ListOptions{
+				FieldSelector: "involvedObject.name=nodes,type=" + corev1.EventTypeWarning,
+			})
+		harness.Must(t, err)
 		return mentions(fmt.Sprint(events.Items), "system:node")
 	})
 	// Backing off, the daemon comes to leave a second between two tries.
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		tries := objectWrites(t, mark, member).Where(func(r harness.Request) bool { return r.Code == 403 })
 		if n := len(tries); n < 2 || tries[n-1].Time.Sub(tries[n-2].Time).Seconds() < 1 {
 			return fmt.Errorf("the %d tries do not back off", n)
@@ -333,18 +338,18 @@ func TestSourceDeletedWhileTheWatchIsCutIsPruned(t *testing.T) {
 	settle(t)
 
 	frozen := daemon
-	must(t, frozen.Signal(syscall.SIGSTOP))
-	t.Cleanup(func() { must(t, frozen.Signal(syscall.SIGCONT)) })
+	harness.Must(t, frozen.Signal(syscall.SIGSTOP))
+	t.Cleanup(func() { harness.Must(t, frozen.Signal(syscall.SIGCONT)) })
 	// A new API server's history starts at the last write, so this one expires the daemon's resource versions.
 	createPod(t, controlPlane, "later")
-	must(t, cluster.RestartAPIServer(ctxOf(t)))
+	harness.Must(t, cluster.RestartAPIServer(harness.Context(t)))
 	deletePolicy(t, controlPlane, "scrape")
 	deleteBinding(t, controlPlane, "viewers")
 	mark := cluster.Audit.Mark()
-	must(t, frozen.Signal(syscall.SIGCONT))
+	harness.Must(t, frozen.Signal(syscall.SIGCONT))
 
 	waitCopies(t, ns)
-	relists := requestsSince(t, mark).In("").Resource("rolebindings").Where(func(r harness.Request) bool {
+	relists := cluster.RequestsSince(t, mark).In("").Resource("rolebindings").Where(func(r harness.Request) bool {
 		return r.Verb == "list" || strings.Contains(r.URI, "sendInitialEvents=true")
 	})
 	if len(relists) == 0 {

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"testing"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const memberOfIs = "hedgerow.dev/member-of="
@@ -20,7 +22,7 @@ func TestMeshJoinAndLeave(t *testing.T) {
 	mesh, controlPlane := newMesh(t, "ingress: [{namespace: "+monitoring+", ports: [15020]}]")
 	ns, peer := newNamespace(t, meshIs+mesh), newNamespace(t, meshIs+mesh)
 	waitReady(t, ns, peer)
-	must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh, "istio-injection=enabled", "istio.io/rev-"))
+	harness.Must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh, "istio-injection=enabled", "istio.io/rev-"))
 	app := podIn(ns)
 	wantReachNow(t,
 		allowed(podIn(peer), app), allowed(podIn(ns, "app=other"), app), allowed(podIn(controlPlane), app),
@@ -30,8 +32,8 @@ func TestMeshJoinAndLeave(t *testing.T) {
 
 	label(t, ns, "hedgerow.dev/mesh-")
 	waitLabels(t, ns, "hedgerow.dev/member-of-")
-	must(t, same(ownedObjects{}, owned(t, ns)))
-	must(t, hasLabels(getNamespace(t, ns), "istio-injection-"))
+	harness.Must(t, same(ownedObjects{}, owned(t, ns)))
+	harness.Must(t, hasLabels(getNamespace(t, ns), "istio-injection-"))
 	wantReachNow(t, denied(app, podIn(peer)), allowed(podIn("default"), app))
 	waitNoCondition(t, ns, readyCondition, fencedCondition)
 	waitMetric(t, 1, "hedgerow_mesh_members", "mesh="+mesh)
@@ -52,7 +54,7 @@ func TestMemberOfComesAfterTheNetworkAndCostsOthersNothing(t *testing.T) {
 	if len(writes) < 2 || writes[0].Resource != "networkpolicies" || writes[len(writes)-1].Resource != "namespaces" {
 		t.Errorf("want the policies first and the Namespace's labels last, got:\n%s", writes)
 	}
-	must(t, same(before, owned(t, first)))
+	harness.Must(t, same(before, owned(t, first)))
 	wantNoRequests(t, objectWrites(t, mark, first))
 }
 
@@ -126,8 +128,8 @@ func TestControlPlaneNamespaceIsNeverAMember(t *testing.T) {
 	mesh, controlPlane := newMesh(t, "")
 	label(t, controlPlane, meshIs+mesh)
 	waitReason(t, controlPlane, "MeshConflict", mesh)
-	must(t, same(ownedObjects{}, owned(t, controlPlane)))
-	must(t, hasLabels(getNamespace(t, controlPlane), "hedgerow.dev/member-of-", "istio-injection-"))
+	harness.Must(t, same(ownedObjects{}, owned(t, controlPlane)))
+	harness.Must(t, hasLabels(getNamespace(t, controlPlane), "hedgerow.dev/member-of-", "istio-injection-"))
 }
 
 func TestOverridingIstioLabelIsAConflict(t *testing.T) {
@@ -135,11 +137,11 @@ func TestOverridingIstioLabelIsAConflict(t *testing.T) {
 	mesh, _ := newMesh(t, "revision: stable")
 	ns := newNamespace(t, meshIs+mesh, "istio-injection=disabled")
 	waitReason(t, ns, "MeshConflict", "istio-injection")
-	must(t, hasLabels(getNamespace(t, ns), "istio-injection=disabled"))
+	harness.Must(t, hasLabels(getNamespace(t, ns), "istio-injection=disabled"))
 
 	label(t, ns, "istio-injection-")
 	waitReady(t, ns)
-	must(t, hasLabels(getNamespace(t, ns), "istio.io/rev=stable", memberOfIs+mesh))
+	harness.Must(t, hasLabels(getNamespace(t, ns), "istio.io/rev=stable", memberOfIs+mesh))
 }
 
 func TestAgreeingIstioLabelOutlivesMembership(t *testing.T) {
@@ -150,7 +152,7 @@ func TestAgreeingIstioLabelOutlivesMembership(t *testing.T) {
 
 	label(t, ns, "hedgerow.dev/mesh-")
 	waitNoCondition(t, ns, readyCondition)
-	must(t, hasLabels(getNamespace(t, ns), "istio-injection=enabled", "hedgerow.dev/member-of-"))
+	harness.Must(t, hasLabels(getNamespace(t, ns), "istio-injection=enabled", "hedgerow.dev/member-of-"))
 }
 
 func TestUnknownMeshHoldsMembership(t *testing.T) {
@@ -162,8 +164,8 @@ func TestUnknownMeshHoldsMembership(t *testing.T) {
 
 	label(t, ns, meshIs+mesh+"x")
 	waitReason(t, ns, "UnknownMesh", mesh+"x")
-	must(t, same(before, owned(t, ns)))
-	must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh, "istio-injection=enabled"))
+	harness.Must(t, same(before, owned(t, ns)))
+	harness.Must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh, "istio-injection=enabled"))
 	wantReachNow(t, allowed(podIn(controlPlane), podIn(ns)), denied(podIn("default"), podIn(ns)))
 }
 
@@ -184,8 +186,8 @@ func TestDeletingAMemberDisturbsNoOther(t *testing.T) {
 	waitNamespaceGone(t, midway)
 	settle(t)
 
-	must(t, same(before, []ownedObjects{owned(t, first), owned(t, second)}))
+	harness.Must(t, same(before, []ownedObjects{owned(t, first), owned(t, second)}))
 	wantNoRequests(t, append(objectWrites(t, mark, third), objectWrites(t, mark, midway)...))
-	must(t, same(retries, scrape(t).Sum("workqueue_retries_total")))
+	harness.Must(t, same(retries, scrape(t).Sum("workqueue_retries_total")))
 	waitMetric(t, 2, "hedgerow_mesh_members", "mesh="+mesh)
 }

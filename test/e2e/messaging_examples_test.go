@@ -14,7 +14,7 @@ func applyExample(t *testing.T, name string, namespaces ...string) {
 		waitNamespaceGone(t, namespace)
 		t.Cleanup(func() { deleteNamespace(t, namespace) })
 	}
-	kubectl(t, "apply", "-k", filepath.Join(cluster.Root, "manifests", "examples", name))
+	cluster.MustKubectl(t, "apply", "-k", filepath.Join(cluster.Root, "manifests", "examples", name))
 }
 
 func TestOpenServerlessExample(t *testing.T) {

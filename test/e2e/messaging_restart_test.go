@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // twoBrokers is the config of a stack, given its name and further keys.
@@ -52,8 +54,8 @@ func TestBrokersRestartOnceInOrderBehindTheirFences(t *testing.T) {
 	waitReason(t, ns, "RollingOut", "StatefulSet zookeeper")
 	// Two looks at the unfinished rollout show that Kafka waits for it, and not just for the next pass.
 	looked := cluster.Audit.Mark()
-	eventually(t, func() error {
-		return same(true, len(requestsSince(t, looked).In(ns).Resource("statefulsets").Verb("get")) >= 2)
+	cluster.Eventually(t, func() error {
+		return same(true, len(cluster.RequestsSince(t, looked).In(ns).Resource("statefulsets").Verb("get")) >= 2)
 	})
 	wantBrokerWrites(t, mark, ns, createFence, createFence, patchZooKeeper)
 
@@ -143,9 +145,9 @@ func TestSelectorRenamedInMidRollRestartsNothingTwice(t *testing.T) {
 	mark := cluster.Audit.Mark()
 	label(t, ns, messagingIs+stack)
 	waitReason(t, ns, "RollingOut")
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		set, err := getStatefulSet(t, ns, "kafka")
-		must(t, err)
+		harness.Must(t, err)
 		return same(1, set.Status.UpdatedReplicas)
 	})
 
@@ -202,8 +204,8 @@ func TestRestartRequiredSaysWhatToRun(t *testing.T) {
 func runPausedDeployment(t *testing.T, ns string) {
 	runDeployment(t, ns, "kafka")
 	_, err := cluster.Client.AppsV1().Deployments(ns).
-		Patch(ctxOf(t), "kafka", types.MergePatchType, []byte(`{"spec": {"paused": true}}`), metav1.PatchOptions{})
-	must(t, err)
+		Patch(harness.Context(t), "kafka", types.MergePatchType, []byte(`{"spec": {"paused": true}}`), metav1.PatchOptions{})
+	harness.Must(t, err)
 }
 
 // runStrimziPod relies on the garbage collector, which keeps a pod whose owner is of a kind that it does not know.
@@ -215,8 +217,8 @@ metadata:
   ownerReferences:
     - {apiVersion: core.strimzi.io/v1beta2, kind: StrimziPodSet, name: events-pool, uid: a, controller: true}
 spec: {containers: [{name: main, image: "broker:1"}]}`)
-	eventually(t, func() error {
-		_, err := cluster.Client.CoreV1().Pods(ns).Create(ctxOf(t), pod, metav1.CreateOptions{})
+	cluster.Eventually(t, func() error {
+		_, err := cluster.Client.CoreV1().Pods(ns).Create(harness.Context(t), pod, metav1.CreateOptions{})
 		return err
 	})
 }
@@ -229,7 +231,7 @@ func TestRestartRequiredClearsOnceItsCommandIsRun(t *testing.T) {
 	label(t, ns, messagingIs+stack)
 	waitWarning(t, ns, "RestartRequired", "kubectl -n "+ns+" rollout restart statefulset/kafka")
 
-	kubectl(t, "-n", ns, "rollout", "restart", "statefulset/kafka")
+	cluster.MustKubectl(t, "-n", ns, "rollout", "restart", "statefulset/kafka")
 	rollOutStatefulSet(t, ns, "kafka")
 	waitNoCondition(t, ns, warningCondition)
 }

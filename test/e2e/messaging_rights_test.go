@@ -18,10 +18,10 @@ func TestRestartComponentIsEnoughToRestartAndRunsNothing(t *testing.T) {
 	label(t, ns, messagingIs+stack)
 	waitReason(t, ns, "WriteFailed", component)
 
-	kubectl(t, "apply", "-k", filepath.Join(cluster.Root, component))
+	cluster.MustKubectl(t, "apply", "-k", filepath.Join(cluster.Root, component))
 	t.Cleanup(func() {
-		kubectl(t, "delete", "-k", filepath.Join(cluster.Root, component))
-		eventually(t, func() error { return same(false, hasWorkloadRights(t)) })
+		cluster.MustKubectl(t, "delete", "-k", filepath.Join(cluster.Root, component))
+		cluster.Eventually(t, func() error { return same(false, hasWorkloadRights(t)) })
 	})
 	waitReason(t, ns, "RollingOut", "StatefulSet zookeeper")
 	rollOutStatefulSet(t, ns, "zookeeper")

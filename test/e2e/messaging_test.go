@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"hedgerow.dev/hedgerow/controller/reach"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // kafkaStack is the config of a stack, given its name and its broker's selector. Pods app=orders are its clients.
@@ -159,9 +160,9 @@ func TestRemoteClientsCanBeNarrowed(t *testing.T) {
 
 func setPodFinalizers(t *testing.T, namespace, name, finalizers string) {
 	t.Helper()
-	_, err := cluster.Client.CoreV1().Pods(namespace).Patch(ctxOf(t), name, types.MergePatchType,
+	_, err := cluster.Client.CoreV1().Pods(namespace).Patch(harness.Context(t), name, types.MergePatchType,
 		fmt.Appendf(nil, `{"metadata": {"finalizers": [%s]}}`, finalizers), metav1.PatchOptions{})
-	must(t, err)
+	harness.Must(t, err)
 }
 
 func TestFenceGoesOnlyAfterItsLastPod(t *testing.T) {
@@ -177,7 +178,7 @@ func TestFenceGoesOnlyAfterItsLastPod(t *testing.T) {
 
 	setPodFinalizers(t, ns, "kafka-0", "")
 	waitReady(t, ns)
-	must(t, same(ownedObjects{}, owned(t, ns, "messaging")))
+	harness.Must(t, same(ownedObjects{}, owned(t, ns, "messaging")))
 	wantReachNow(t, allowed(podIn(ns, "app=web"), brokerIn(ns)), denied(podIn("default"), brokerIn(ns)))
 }
 
@@ -191,9 +192,9 @@ func TestDropRemovesAFenceOverRunningPods(t *testing.T) {
 		annotate(t, ns, "hedgerow.dev/drop=messaging")
 		waitReady(t, ns)
 	})
-	must(t, same(ownedObjects{}, owned(t, ns, "messaging")))
-	_, err := cluster.Client.CoreV1().Pods(ns).Get(ctxOf(t), "kafka-0", metav1.GetOptions{})
-	must(t, err)
+	harness.Must(t, same(ownedObjects{}, owned(t, ns, "messaging")))
+	_, err := cluster.Client.CoreV1().Pods(ns).Get(harness.Context(t), "kafka-0", metav1.GetOptions{})
+	harness.Must(t, err)
 }
 
 func TestDropWithoutOptOutDropsNothing(t *testing.T) {
@@ -243,7 +244,7 @@ messaging:
       - {name: renamed, preset: kafka, podSelector: name=kafka, clients: [{podSelector: "app in (orders,billing)"}]}
 `, stack)
 		wantReach(t, allowed(podIn(ns, "app=billing"), brokerIn(ns), "9092"))
-		eventually(t, func() error { return same(1, len(ownedPolicies(t, ns, "messaging"))) })
+		cluster.Eventually(t, func() error { return same(1, len(ownedPolicies(t, ns, "messaging"))) })
 	})
 	waitReady(t, ns)
 }
@@ -256,7 +257,9 @@ func TestFailedPodReadKeepsTheFence(t *testing.T) {
 
 	wantThroughout(t, fencedFlows(ns), func() {
 		label(t, ns, "hedgerow.dev/messaging-")
-		eventually(t, func() error { return mentions(conditionOf(t, ns, readyCondition).Message, "pods", "forbidden") })
+		cluster.Eventually(t, func() error {
+			return mentions(conditionOf(t, ns, readyCondition).Message, "pods", "forbidden")
+		})
 	})
 
 	restore()

@@ -74,7 +74,7 @@ func TestManagedBrokersStartInOrderAndGoInReverse(t *testing.T) {
 		"delete statefulsets/zookeeper", "delete services/zookeeper", "delete configmaps/zookeeper",
 		"delete policy", "delete policy")
 	waitNoCondition(t, ns, readyCondition, fencedCondition)
-	must(t, same("data-kafka-0 data-zookeeper-0", kubectl(t, "get", "pvc", "-n", ns, "-o",
+	harness.Must(t, same("data-kafka-0 data-zookeeper-0", cluster.MustKubectl(t, "get", "pvc", "-n", ns, "-o",
 		"jsonpath={.items[*].metadata.name}{.items[*].metadata.deletionTimestamp}")))
 }
 
@@ -82,20 +82,20 @@ func TestManagedObjectIsAppliedWhenChangedOrMissing(t *testing.T) {
 	t.Parallel()
 	ns, stack := newManagedKafka(t)
 	mark := cluster.Audit.Mark()
-	kubectl(t, "-n", ns, "annotate", "statefulset/kafka", "example.com/owner=data-team")
-	kubectl(t, "-n", ns, "patch", "configmap/kafka", "-p", `{"data": {"retention": "1d"}}`)
+	cluster.MustKubectl(t, "-n", ns, "annotate", "statefulset/kafka", "example.com/owner=data-team")
+	cluster.MustKubectl(t, "-n", ns, "patch", "configmap/kafka", "-p", `{"data": {"retention": "1d"}}`)
 
 	upgraded := "# The next release.\n" + strings.Replace(brokerYAML("kafka"), "broker:1", "broker:2", 1)
 	putWorkloads(t, stack, map[string]string{"kafka": upgraded})
 	waitReason(t, ns, "RollingOut", "kafka")
 	rollOutStatefulSet(t, ns, "kafka")
 	waitReady(t, ns)
-	must(t, same("broker:2", podsNamed(t, ns, "kafka")[0].Spec.Containers[0].Image))
+	harness.Must(t, same("broker:2", podsNamed(t, ns, "kafka")[0].Spec.Containers[0].Image))
 	set, err := getStatefulSet(t, ns, "kafka")
-	must(t, err)
-	must(t, same("data-team", set.Annotations["example.com/owner"]))
+	harness.Must(t, err)
+	harness.Must(t, same("data-team", set.Annotations["example.com/owner"]))
 
-	must(t, cluster.Client.CoreV1().Services(ns).Delete(ctxOf(t), "kafka", metav1.DeleteOptions{}))
+	harness.Must(t, cluster.Client.CoreV1().Services(ns).Delete(harness.Context(t), "kafka", metav1.DeleteOptions{}))
 	wantBrokerWrites(t, mark, ns, patchKafka, "patch services/kafka")
 }
 
@@ -123,11 +123,12 @@ func TestBadWorkloadsLeaveARunningBrokerAsItIs(t *testing.T) {
 		waitReason(t, ns, "InvalidWorkloads", stack, "kafka", c.cause)
 	}
 	event := waitEvent(t, harness.Namespace, "InvalidWorkloads", "would not select")
-	must(t, same(stack, event.InvolvedObject.Name))
+	harness.Must(t, same(stack, event.InvolvedObject.Name))
 
 	putWorkloads(t, stack, map[string]string{"kafak": good})
 	waitReason(t, ns, "InvalidWorkloads", "no such key", "kafak")
-	must(t, cluster.Client.CoreV1().ConfigMaps(harness.Namespace).Delete(ctxOf(t), stack, metav1.DeleteOptions{}))
+	harness.Must(t, cluster.Client.CoreV1().ConfigMaps(harness.Namespace).Delete(harness.Context(t), stack,
+		metav1.DeleteOptions{}))
 	waitReason(t, ns, "InvalidWorkloads", "no ConfigMap", "hedgerow.dev/workloads=true")
 	// Without an opt-out, and under a mistyped one, drop does nothing.
 	annotate(t, ns, "hedgerow.dev/drop=workloads")
@@ -153,14 +154,14 @@ func TestRefusedWorkloadBlocksOnlyTheBrokersAfterIt(t *testing.T) {
 	ns := newNamespace(t, messagingIs+stack, tenantIs+unique("acme"))
 
 	waitReason(t, ns, "WriteFailed", "zookeeper", "spec.replicas")
-	must(t, same(stack, waitEvent(t, harness.Namespace, "WriteFailed", ns, "spec.replicas").InvolvedObject.Name))
+	harness.Must(t, same(stack, waitEvent(t, harness.Namespace, "WriteFailed", ns, "spec.replicas").InvolvedObject.Name))
 	waitQuota(t, ns, quantities{"pods": "20"})
 	wantReachNow(t, fencedFlows(ns)...)
-	must(t, absent(getStatefulSet(t, ns, "kafka")))
+	harness.Must(t, absent(getStatefulSet(t, ns, "kafka")))
 
 	putWorkloads(t, stack, bothBrokers())
 	waitReason(t, ns, "RollingOut", "zookeeper")
-	must(t, absent(getStatefulSet(t, ns, "kafka")))
+	harness.Must(t, absent(getStatefulSet(t, ns, "kafka")))
 }
 
 func TestSomeoneElsesWorkloadIsLeftAloneUntilHandedOver(t *testing.T) {
@@ -168,8 +169,8 @@ func TestSomeoneElsesWorkloadIsLeftAloneUntilHandedOver(t *testing.T) {
 	installWorkloadRights(t)
 	stack, ns := unique("events"), newNamespace(t)
 	theirs := decode[corev1.ConfigMap](t, `{metadata: {name: kafka}, data: {theirs: kept}}`)
-	_, err := cluster.Client.CoreV1().ConfigMaps(ns).Create(ctxOf(t), theirs, metav1.CreateOptions{})
-	must(t, err)
+	_, err := cluster.Client.CoreV1().ConfigMaps(ns).Create(harness.Context(t), theirs, metav1.CreateOptions{})
+	harness.Must(t, err)
 	putWorkloads(t, stack, map[string]string{"kafka": brokerYAML("kafka")})
 	setConfig(t, oneBroker, stack, "workloads: "+stack, "name=kafka")
 
@@ -178,23 +179,23 @@ func TestSomeoneElsesWorkloadIsLeftAloneUntilHandedOver(t *testing.T) {
 	waitReason(t, ns, "NameConflict", "ConfigMap", "kafka", "app.kubernetes.io/managed-by=hedgerow")
 	wantBrokerWrites(t, mark, ns, createFence)
 
-	kubectl(t, "-n", ns, "label", "configmap/kafka", "app.kubernetes.io/managed-by=hedgerow",
+	cluster.MustKubectl(t, "-n", ns, "label", "configmap/kafka", "app.kubernetes.io/managed-by=hedgerow",
 		"hedgerow.dev/feature=messaging")
 	wantBrokerWrites(t, mark, ns, append([]string{createFence}, startWrites("kafka")...)...)
-	merged, err := cluster.Client.CoreV1().ConfigMaps(ns).Get(ctxOf(t), "kafka", metav1.GetOptions{})
-	must(t, err)
-	must(t, same(map[string]string{"theirs": "kept", "retention": "7d"}, merged.Data))
+	merged, err := cluster.Client.CoreV1().ConfigMaps(ns).Get(harness.Context(t), "kafka", metav1.GetOptions{})
+	harness.Must(t, err)
+	harness.Must(t, same(map[string]string{"theirs": "kept", "retention": "7d"}, merged.Data))
 }
 
 func TestWhatKubectlPrintsServesAsWorkloads(t *testing.T) {
 	t.Parallel()
 	installWorkloadRights(t)
 	origin, stack := newNamespace(t), unique("events")
-	_, err := cluster.KubectlInput(ctxOf(t), strings.Replace(brokerYAML("kafka"), "default", origin, 1),
+	_, err := cluster.KubectlInput(harness.Context(t), strings.Replace(brokerYAML("kafka"), "default", origin, 1),
 		"apply", "-n", origin, "-f", "-")
-	must(t, err)
+	harness.Must(t, err)
 	putWorkloads(t, stack, map[string]string{
-		"kafka": kubectl(t, "get", "-n", origin, "statefulset,service,configmap", "kafka", "-o", "yaml"),
+		"kafka": cluster.MustKubectl(t, "get", "-n", origin, "statefulset,service,configmap", "kafka", "-o", "yaml"),
 	})
 	setConfig(t, oneBroker, stack, "workloads: "+stack, "name=kafka")
 

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"hedgerow.dev/hedgerow/controller/reach"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const (
@@ -49,7 +50,7 @@ func wantPresetReach(t *testing.T, live string, flows ...flow) {
 		metadata := metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelMetadataName: name}}
 		namespaces = append(namespaces, &corev1.Namespace{ObjectMeta: metadata})
 	}
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		var policies []*networkingv1.NetworkPolicy
 		for _, policy := range ownedPolicies(t, live) {
 			policies = append(policies, &policy)
@@ -69,7 +70,7 @@ func TestKubeflowPresetIsTheDefaultAndOpensNoProxy(t *testing.T) {
 		allowedOnly(podIn("kubeflow"), lab, "8888"), allowedOnly(podIn("istio-system"), lab, "8888"),
 		denied(podIn("opendatahub"), lab), denied(podIn(ns), lab), denied(notebookIn(ns, "other"), lab),
 		denied(hostAt(publicIPv4), lab), allowed(lab, hostAt("10.1.2.3")), allowed(podIn("default"), podIn(ns)))
-	must(t, same("notebooks", conditionOf(t, ns, fencedCondition).Message))
+	harness.Must(t, same("notebooks", conditionOf(t, ns, fencedCondition).Message))
 }
 
 func TestNotebookFenceNeedsNoCRDAndProxiesFollowIt(t *testing.T) {
@@ -102,7 +103,7 @@ func TestEachNotebookOwnsItsProxyPolicy(t *testing.T) {
 			t.Errorf("the name %s is longer than 63 characters", policy)
 		}
 	}
-	must(t, same(len(names)+1, len(owned(t, ns))))
+	harness.Must(t, same(len(names)+1, len(owned(t, ns))))
 	wantReachNow(t, denied(anyone, notebookIn(ns, "impostor")))
 
 	notebooks().delete(t, ns, names[0])
@@ -115,7 +116,8 @@ func TestEachNotebookOwnsItsProxyPolicy(t *testing.T) {
 	startDaemon(t)
 	policy := policyOwnedBy(t, ns, successor)
 
-	kubectl(t, "patch", "netpol", policy, "-n", ns, "--type=merge", "-p", `{"metadata": {"ownerReferences": null}}`)
+	cluster.MustKubectl(t, "patch", "netpol", policy, "-n", ns, "--type=merge", "-p",
+		`{"metadata": {"ownerReferences": null}}`)
 	policyOwnedBy(t, ns, successor)
 }
 
@@ -124,7 +126,7 @@ func policyOwnedBy(t *testing.T, namespace string, notebook *unstructured.Unstru
 	t.Helper()
 	want := []metav1.OwnerReference{*metav1.NewControllerRef(notebook, notebook.GroupVersionKind())}
 	want[0].BlockOwnerDeletion = nil
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		for _, policy := range ownedPolicies(t, namespace, "notebooks") {
 			if name = policy.Name; same(want, policy.OwnerReferences) == nil {
 				return nil

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 func attachments() crd {
@@ -38,11 +40,11 @@ func TestNetworkAttachmentIsRepairedRenamedAndRemoved(t *testing.T) {
 
 	setConfig(t, `meshes: {%s: {namespace: %s, networkAttachment: v2-5-istio-cni}}`, mesh, controlPlane)
 	waitAttachment(t, ns, "v2-5-istio-cni")
-	eventually(t, func() error { return absent(attachments().get(t, ns, "istio-cni")) })
+	cluster.Eventually(t, func() error { return absent(attachments().get(t, ns, "istio-cni")) })
 
 	label(t, ns, meshGone)
 	waitLabels(t, ns, memberOfGone)
-	must(t, absent(attachments().get(t, ns, "v2-5-istio-cni")))
+	harness.Must(t, absent(attachments().get(t, ns, "v2-5-istio-cni")))
 }
 
 func TestSomeoneElsesNetworkAttachmentIsLeftAlone(t *testing.T) {
@@ -56,8 +58,8 @@ func TestSomeoneElsesNetworkAttachmentIsLeftAlone(t *testing.T) {
 	label(t, ns, meshGone)
 	waitNoCondition(t, ns, readyCondition)
 	got, err := attachments().get(t, ns, "istio-cni")
-	must(t, err)
-	must(t, same(theirs, got))
+	harness.Must(t, err)
+	harness.Must(t, same(theirs, got))
 
 	label(t, ns, meshIs+mesh)
 	waitReason(t, ns, "NameConflict")
@@ -71,7 +73,7 @@ func TestOptionalAPIIsFollowedAsItComesAndGoes(t *testing.T) {
 	mesh, _ := newMesh(t, "networkAttachment: istio-cni")
 	ns := newNamespace(t, meshIs+mesh, tenantIs+unique("acme"))
 	waitReason(t, ns, "APIMissing", attachments().name())
-	must(t, hasLabels(getNamespace(t, ns), memberOfGone, "istio-injection-"))
+	harness.Must(t, hasLabels(getNamespace(t, ns), memberOfGone, "istio-injection-"))
 	wantReachNow(t, denied(podIn("default"), podIn(ns)))
 	logged := len(daemon.Logs())
 
@@ -82,17 +84,17 @@ func TestOptionalAPIIsFollowedAsItComesAndGoes(t *testing.T) {
 
 	removeCRD(t, attachments())
 	waitReason(t, ns, "APIMissing", attachments().name())
-	must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh, "istio-injection=enabled"))
+	harness.Must(t, hasLabels(getNamespace(t, ns), memberOfIs+mesh, "istio-injection=enabled"))
 	settle(t)
 	mark := cluster.Audit.Mark()
 	waitReady(t, newNamespace(t, tenantIs+unique("acme")))
 	settle(t)
-	wantNoRequests(t, requestsSince(t, mark).Resource(attachments().plural))
+	wantNoRequests(t, cluster.RequestsSince(t, mark).Resource(attachments().plural))
 
 	installCRD(t, attachments())
 	waitAttachment(t, ns, "istio-cni")
 	waitReady(t, ns)
-	must(t, same(before, owned(t, ns)))
+	harness.Must(t, same(before, owned(t, ns)))
 	// Each of the three changes is worth a line or two, and one write may meet the API as it goes.
 	log := daemon.Logs()[logged:]
 	if lines := strings.Count(log, attachments().plural); lines > 10 {

@@ -67,7 +67,7 @@ sidecars:
 func TestFullConfigsTenantIsAcceptedAndCostsNoWrite(t *testing.T) {
 	serial(t)
 	text, err := os.ReadFile(filepath.Join(cluster.Root, "controller", "internal", "config", "testdata", "full.yaml"))
-	must(t, err)
+	harness.Must(t, err)
 	// A further profile has a key of each form that the config takes, in spellings that the API server changes.
 	const wide = `
 profiles:
@@ -83,8 +83,8 @@ profiles:
 	namespaces := []string{"acme-dev", "acme-prod"}
 	for _, listed := range namespaces {
 		t.Cleanup(func() { deleteNamespace(t, listed) })
-		eventually(t, func() error {
-			_, err := cluster.Client.CoreV1().Namespaces().Get(ctxOf(t), listed, metav1.GetOptions{})
+		cluster.Eventually(t, func() error {
+			_, err := cluster.Client.CoreV1().Namespaces().Get(harness.Context(t), listed, metav1.GetOptions{})
 			return err
 		})
 	}
@@ -106,9 +106,9 @@ func wantQuietResync(t *testing.T, namespaces ...string) {
 	mark := cluster.Audit.Mark()
 	restartDaemon(t, "--resync", "1s")
 	// One round goes over every namespace at most, so this many reconciles need a resync.
-	all, err := cluster.Client.CoreV1().Namespaces().List(ctxOf(t), metav1.ListOptions{})
-	must(t, err)
-	eventually(t, func() error {
+	all, err := cluster.Client.CoreV1().Namespaces().List(harness.Context(t), metav1.ListOptions{})
+	harness.Must(t, err)
+	cluster.Eventually(t, func() error {
 		if got, want := scrape(t).Sum(reconciles), float64(3*len(all.Items)); got < want {
 			return fmt.Errorf("%v reconciles, want %v", got, want)
 		}
@@ -116,7 +116,7 @@ func wantQuietResync(t *testing.T, namespaces ...string) {
 	})
 	stopDaemon(t)
 
-	requests := requestsSince(t, mark)
+	requests := cluster.RequestsSince(t, mark)
 	wantNoRequests(t, requests.Writes().Outside(harness.Namespace))
 	for _, ns := range namespaces {
 		wantNoRequests(t, requests.In(ns).Where(func(r harness.Request) bool { return r.Resource != "pods" }))
@@ -134,20 +134,20 @@ func TestQuotaUsageWakesNothing(t *testing.T) {
 	mark, before := cluster.Audit.Mark(), scrape(t).Sum(reconciles)
 
 	for used := range 100 {
-		_, err := cluster.Client.CoreV1().ResourceQuotas(ns).Patch(ctxOf(t), limitsName, types.MergePatchType,
+		_, err := cluster.Client.CoreV1().ResourceQuotas(ns).Patch(harness.Context(t), limitsName, types.MergePatchType,
 			fmt.Appendf(nil, `{"status": {"used": {"configmaps": "%d"}}}`, used), metav1.PatchOptions{}, "status")
-		must(t, err)
+		harness.Must(t, err)
 	}
 	settle(t)
-	must(t, same(before, scrape(t).Sum(reconciles)))
-	wantNoRequests(t, requestsSince(t, mark).In(ns))
+	harness.Must(t, same(before, scrape(t).Sum(reconciles)))
+	wantNoRequests(t, cluster.RequestsSince(t, mark).In(ns))
 }
 
 func waitNoneTerminating(t *testing.T) {
 	t.Helper()
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		list, err := cluster.Client.CoreV1().Namespaces().
-			List(ctxOf(t), metav1.ListOptions{FieldSelector: "status.phase=Terminating"})
+			List(harness.Context(t), metav1.ListOptions{FieldSelector: "status.phase=Terminating"})
 		if err == nil && len(list.Items) > 0 {
 			return fmt.Errorf("%s is still terminating", list.Items[0].Name)
 		}
@@ -160,10 +160,10 @@ func TestNewNamespaceOpensNoWatch(t *testing.T) {
 	mark := cluster.Audit.Mark()
 	ns, _ := newBrokerHome(t)
 	settle(t)
-	wantNoRequests(t, requestsSince(t, mark).Verb("watch").In(ns))
+	wantNoRequests(t, cluster.RequestsSince(t, mark).Verb("watch").In(ns))
 
 	// Every watch since the daemon first started: none on pods, and none on other people's ConfigMaps.
-	watches := requestsSince(t, harness.Mark{}).Verb("watch")
+	watches := cluster.RequestsSince(t, harness.Mark{}).Verb("watch")
 	wantNoRequests(t, watches.Resource("pods"))
 	wantNoRequests(t, watches.Resource("configmaps").Where(func(r harness.Request) bool {
 		return mentions(r.URI, "Selector=") != nil

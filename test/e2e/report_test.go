@@ -12,31 +12,32 @@ func TestConditionsAndEventsNameTheFeatures(t *testing.T) {
 	t.Parallel()
 	mesh, _ := newMesh(t, "")
 	ns := newNamespace(t, tenantIs+unique("acme"), meshIs+mesh)
-	kubectl(t, "wait", "namespace/"+ns, "--for=condition="+readyCondition, "--timeout="+patience.String())
+	cluster.MustKubectl(t, "wait", "namespace/"+ns, "--for=condition="+readyCondition,
+		"--timeout="+harness.Patience.String())
 	waitReason(t, ns, "Reconciled", "tenant", "mesh")
 	fenced := conditionOf(t, ns, fencedCondition)
-	must(t, same(corev1.ConditionTrue, fenced.Status))
-	must(t, mentions(fenced.Message, "tenant", "mesh"))
-	must(t, same("", conditionOf(t, ns, warningCondition).Reason))
+	harness.Must(t, same(corev1.ConditionTrue, fenced.Status))
+	harness.Must(t, mentions(fenced.Message, "tenant", "mesh"))
+	harness.Must(t, same("", conditionOf(t, ns, warningCondition).Reason))
 	applied := waitEvent(t, ns, "Applied", "tenant", "mesh")
-	must(t, same(corev1.EventTypeNormal, applied.Type))
-	must(t, same("Namespace/"+ns, applied.InvolvedObject.Kind+"/"+applied.InvolvedObject.Name))
+	harness.Must(t, same(corev1.EventTypeNormal, applied.Type))
+	harness.Must(t, same("Namespace/"+ns, applied.InvolvedObject.Kind+"/"+applied.InvolvedObject.Name))
 
 	label(t, ns, "hedgerow.dev/mesh-")
 	waitEvent(t, ns, "Removed", "mesh")
 	label(t, ns, "hedgerow.dev/tenant-")
 	waitEvent(t, ns, "Removed", "tenant")
 	waitNoCondition(t, ns, readyCondition, fencedCondition)
-	must(t, same(0, len(eventsIn(t, ns, "DriftRepaired"))))
+	harness.Must(t, same(0, len(eventsIn(t, ns, "DriftRepaired"))))
 }
 
 func TestReadyNamesEveryFailingFeature(t *testing.T) {
 	t.Parallel()
 	tenant, mesh, stack := unique("acme"), unique("no-mesh"), unique("no-stack")
 	ns := newNamespace(t, tenantIs+tenant, meshIs+mesh, messagingIs+stack)
-	eventually(t, func() error { return mentions(conditionOf(t, ns, readyCondition).Message, mesh, stack) })
+	cluster.Eventually(t, func() error { return mentions(conditionOf(t, ns, readyCondition).Message, mesh, stack) })
 	failure := waitEvent(t, ns, conditionOf(t, ns, readyCondition).Reason)
-	must(t, same(corev1.EventTypeWarning, failure.Type))
+	harness.Must(t, same(corev1.EventTypeWarning, failure.Type))
 	wantReachNow(t, denied(podIn("default"), podIn(ns)))
 	for _, reason := range []string{"UnknownMesh", "UnknownStack"} {
 		waitMetric(t, 1, "hedgerow_namespace_problem", "target_namespace="+ns, "tenant="+tenant, "reason="+reason)
@@ -44,7 +45,7 @@ func TestReadyNamesEveryFailingFeature(t *testing.T) {
 
 	label(t, ns, "hedgerow.dev/mesh-", "hedgerow.dev/messaging-")
 	waitReady(t, ns)
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		return same(0, len(scrape(t).Select("hedgerow_namespace_problem", "target_namespace="+ns)))
 	})
 }
@@ -60,7 +61,7 @@ func TestConfigEditIsNotDrift(t *testing.T) {
 	// Events are sent in order, so the last shows that all have come.
 	label(t, ns, "hedgerow.dev/tenant-")
 	waitEvent(t, ns, "Removed")
-	must(t, same(0, len(eventsIn(t, ns, "DriftRepaired"))))
+	harness.Must(t, same(0, len(eventsIn(t, ns, "DriftRepaired"))))
 }
 
 func TestMetricsCountWhatHappens(t *testing.T) {
@@ -88,13 +89,13 @@ func TestMetricsCountWhatHappens(t *testing.T) {
 			t.Errorf("%s is %v, want at least 1", name, after.Sum(name))
 		}
 	}
-	text, err := daemon.Get(ctxOf(t), "/metrics")
-	must(t, err)
+	text, err := daemon.Get(harness.Context(t), "/metrics")
+	harness.Must(t, err)
 	if mentions(text, ns) == nil {
 		t.Errorf("the healthy namespace %s has a series of its own", ns)
 	}
-	_, err = daemon.Get(ctxOf(t), "/healthz")
-	must(t, err)
+	_, err = daemon.Get(harness.Context(t), "/healthz")
+	harness.Must(t, err)
 
 	deleteNamespace(t, ns)
 	grows(0, "hedgerow_namespaces", "feature=tenant")
@@ -106,6 +107,6 @@ func TestUnlabelledNamespaceIsLeftAlone(t *testing.T) {
 	ns := newNamespace(t, "team=web")
 	createPolicy(t, ns, "theirs", `{podSelector: {}}`)
 	settle(t)
-	wantNoRequests(t, requestsSince(t, mark).In(ns))
-	wantNoRequests(t, requestsSince(t, harness.Mark{}).Resource("secrets"))
+	wantNoRequests(t, cluster.RequestsSince(t, mark).In(ns))
+	wantNoRequests(t, cluster.RequestsSince(t, harness.Mark{}).Resource("secrets"))
 }

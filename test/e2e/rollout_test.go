@@ -25,7 +25,7 @@ func startSlowRollout(t *testing.T) (tenant string, namespaces []string, mark ha
 
 	mark = cluster.Audit.Mark()
 	setConfig(t, podQuota, tenant, 50)
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		if len(quotaUpdates(t, mark)) == 0 {
 			return fmt.Errorf("the rollout to %s has not started", tenant)
 		}
@@ -36,7 +36,7 @@ func startSlowRollout(t *testing.T) (tenant string, namespaces []string, mark ha
 
 func quotaUpdates(t *testing.T, mark harness.Mark) harness.Requests {
 	t.Helper()
-	return requestsSince(t, mark).Verb("update").Resource("resourcequotas")
+	return cluster.RequestsSince(t, mark).Verb("update").Resource("resourcequotas")
 }
 
 func TestNewNamespaceAndRepairGoAheadOfARollout(t *testing.T) {
@@ -51,7 +51,7 @@ func TestNewNamespaceAndRepairGoAheadOfARollout(t *testing.T) {
 	// The audit log trails the writes, so wait for one that comes later.
 	waitQuota(t, fresh, quantities{"pods": "50"})
 
-	writes := requestsSince(t, mark).Writes()
+	writes := cluster.RequestsSince(t, mark).Writes()
 	for _, ns := range []string{fresh, tampered} {
 		served := slices.IndexFunc(writes, func(r harness.Request) bool {
 			return r.Namespace == ns && r.Resource == "networkpolicies"
@@ -101,8 +101,8 @@ func TestWallsAndRevocationsGoAheadOfPodDefaults(t *testing.T) {
 	mark := cluster.Audit.Mark()
 	copies := func(requests harness.Requests) int { return len(requests.Writes().Resource("poddefaults")) }
 	label(t, user, teamIs+team, userSpace, kubeflowProfile)
-	eventually(t, func() error {
-		if copies(requestsSince(t, mark)) == 0 {
+	cluster.Eventually(t, func() error {
+		if copies(cluster.RequestsSince(t, mark)) == 0 {
 			return fmt.Errorf("no setting has been copied to %s", user)
 		}
 		return nil
@@ -112,7 +112,7 @@ func TestWallsAndRevocationsGoAheadOfPodDefaults(t *testing.T) {
 	waitPodDefaults(t, want, user)
 	waitReady(t, fresh, user)
 
-	writes := requestsSince(t, mark).Writes()
+	writes := cluster.RequestsSince(t, mark).Writes()
 	for namespace, resource := range map[string]string{fresh: "networkpolicies", user: "rolebindings"} {
 		served := slices.IndexFunc(writes, func(r harness.Request) bool {
 			return r.Namespace == namespace && r.Resource == resource

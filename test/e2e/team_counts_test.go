@@ -24,8 +24,8 @@ func newLastingUserSpaces(t *testing.T, team string, count int) (names []string)
 			Name: unique("user"), Labels: labelSet([]string{teamIs + team, userSpace, kubeflowProfile}),
 		}
 		_, err := cluster.Client.CoreV1().Namespaces().
-			Create(ctxOf(t), &corev1.Namespace{ObjectMeta: metadata}, metav1.CreateOptions{})
-		must(t, err)
+			Create(harness.Context(t), &corev1.Namespace{ObjectMeta: metadata}, metav1.CreateOptions{})
+		harness.Must(t, err)
 		names = append(names, metadata.Name)
 	}
 	return names
@@ -48,18 +48,18 @@ func TestOneEditCostsOneWriteInEachUserSpace(t *testing.T) {
 	putSetting(t, team, "gpu", "two", "")
 	waitPodDefaults(t, descs{"gpu": "two"}, users...)
 	settle(t)
-	requests := requestsSince(t, mark).Outside(harness.Namespace)
+	requests := cluster.RequestsSince(t, mark).Outside(harness.Namespace)
 	writes := requests.Writes().Where(func(r harness.Request) bool { return r.Resource != "events" })
-	must(t, same(size, len(writes)))
-	must(t, same(size, len(writes.Verb("update").Resource("poddefaults"))))
+	harness.Must(t, same(size, len(writes)))
+	harness.Must(t, same(size, len(writes.Verb("update").Resource("poddefaults"))))
 	wantNoRequests(t, requests.In(bystander))
 	wantNoRequests(t, requests.In(otherTeam))
 	t.Logf("One edit: %d object writes, %d Events, %d requests in all, %v reconciles.",
 		len(writes), len(requests.Resource("events")), len(requests), scrape(t).Sum(reconciles)-before)
 
 	label(t, bystander, "wake=up")
-	eventually(t, func() error {
-		if len(requestsSince(t, mark).In(bystander).Resource("poddefaults")) == 0 {
+	cluster.Eventually(t, func() error {
+		if len(cluster.RequestsSince(t, mark).In(bystander).Resource("poddefaults")) == 0 {
 			return fmt.Errorf("waking %s shows no request, so its silence proved nothing", bystander)
 		}
 		return nil

@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 func TestPodDefaultThatAdmissionFreezesIsReportedAndRetried(t *testing.T) {
@@ -14,7 +16,8 @@ func TestPodDefaultThatAdmissionFreezesIsReportedAndRetried(t *testing.T) {
 	putSetting(t, team, "edited", "one", "")
 	waitPodDefaults(t, descs{"deleted": "one", "edited": "one"}, user)
 	admit := refuseIn(t, user, "UPDATE, DELETE", "poddefaults", `expression: "false"`, func() error {
-		return podDefaults().in(user).Delete(ctxOf(t), "deleted", metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}})
+		return podDefaults().in(user).Delete(harness.Context(t), "deleted",
+			metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}})
 	})
 
 	deleteSetting(t, team, "deleted")

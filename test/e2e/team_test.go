@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const (
@@ -45,20 +47,21 @@ func putSetting(t *testing.T, namespace, name, desc, spec string, labels ...stri
 		data["spec"] = spec
 	}
 	configMaps := cluster.Client.CoreV1().ConfigMaps(namespace)
-	setting, err := configMaps.Get(ctxOf(t), name, metav1.GetOptions{})
+	setting, err := configMaps.Get(harness.Context(t), name, metav1.GetOptions{})
 	if err == nil {
 		setting.Data = data
-		_, err = configMaps.Update(ctxOf(t), setting, metav1.UpdateOptions{})
+		_, err = configMaps.Update(harness.Context(t), setting, metav1.UpdateOptions{})
 	} else {
 		metadata := metav1.ObjectMeta{Name: name, Labels: labelSet(append(labels, "hedgerow.dev/pod-setting=true"))}
-		_, err = configMaps.Create(ctxOf(t), &corev1.ConfigMap{ObjectMeta: metadata, Data: data}, metav1.CreateOptions{})
+		_, err = configMaps.Create(harness.Context(t), &corev1.ConfigMap{ObjectMeta: metadata, Data: data},
+			metav1.CreateOptions{})
 	}
-	must(t, err)
+	harness.Must(t, err)
 }
 
 func deleteSetting(t *testing.T, namespace, name string) {
 	t.Helper()
-	must(t, cluster.Client.CoreV1().ConfigMaps(namespace).Delete(ctxOf(t), name, metav1.DeleteOptions{}))
+	harness.Must(t, cluster.Client.CoreV1().ConfigMaps(namespace).Delete(harness.Context(t), name, metav1.DeleteOptions{}))
 }
 
 // descs maps the names of PodDefaults to their desc.
@@ -68,9 +71,9 @@ type descs map[string]string
 func waitPodDefaults(t *testing.T, want descs, namespaces ...string) {
 	t.Helper()
 	for _, namespace := range namespaces {
-		eventually(t, func() error {
-			list, err := podDefaults().in(namespace).List(ctxOf(t), metav1.ListOptions{})
-			must(t, err)
+		cluster.Eventually(t, func() error {
+			list, err := podDefaults().in(namespace).List(harness.Context(t), metav1.ListOptions{})
+			harness.Must(t, err)
 			got := descs{}
 			for _, item := range list.Items {
 				got[item.GetName()], _, _ = unstructured.NestedString(item.Object, "spec", "desc")
@@ -92,7 +95,7 @@ func waitSpec(t *testing.T, namespace, name, format string, args ...any) *unstru
 func waitSettingEvent(t *testing.T, namespace, name, reason string, phrases ...string) {
 	t.Helper()
 	about := waitEvent(t, namespace, reason, phrases...).InvolvedObject
-	must(t, same("ConfigMap "+name, about.Kind+" "+about.Name))
+	harness.Must(t, same("ConfigMap "+name, about.Kind+" "+about.Name))
 }
 
 func TestPodSettingIsCreatedEditedAndDeleted(t *testing.T) {
@@ -101,7 +104,7 @@ func TestPodSettingIsCreatedEditedAndDeleted(t *testing.T) {
 	first := newUserSpace(t, team)
 	putSetting(t, team, "gpu", "one", "")
 	copied := waitSpec(t, first, "gpu", `{desc: one, selector: {matchLabels: {setting.hedgerow.dev/gpu: "true"}}}`)
-	must(t, hasLabels(copied, "app.kubernetes.io/managed-by=hedgerow", "hedgerow.dev/feature=team", teamIs+team))
+	harness.Must(t, hasLabels(copied, "app.kubernetes.io/managed-by=hedgerow", "hedgerow.dev/feature=team", teamIs+team))
 	waitSettingEvent(t, team, "gpu", "Propagated")
 	later := newUserSpace(t, team)
 	waitPodDefaults(t, descs{"gpu": "one"}, later)
@@ -138,7 +141,7 @@ func TestPausedSettingKeepsItsCopies(t *testing.T) {
 	putSetting(t, team, "gpu", "one", "")
 	waitPodDefaults(t, descs{"gpu": "one"}, user)
 
-	kubectl(t, "annotate", "configmap", "gpu", "-n", team, "hedgerow.dev/paused=true")
+	cluster.MustKubectl(t, "annotate", "configmap", "gpu", "-n", team, "hedgerow.dev/paused=true")
 	putSetting(t, team, "gpu", "two", "")
 	// Settings are watched in order, so the copy of this one shows that the edit has been seen.
 	putSetting(t, team, "marker", "m", "")
@@ -147,7 +150,7 @@ func TestPausedSettingKeepsItsCopies(t *testing.T) {
 	waitReady(t, later)
 	waitPodDefaults(t, descs{"marker": "m"}, later)
 
-	kubectl(t, "annotate", "configmap", "gpu", "-n", team, "hedgerow.dev/paused-")
+	cluster.MustKubectl(t, "annotate", "configmap", "gpu", "-n", team, "hedgerow.dev/paused-")
 	waitPodDefaults(t, descs{"gpu": "two", "marker": "m"}, user, later)
 }
 
@@ -207,7 +210,7 @@ func TestTwoTeamSpacesOfferOneName(t *testing.T) {
 	putSetting(t, rival, "gpu", "second", "")
 	waitReason(t, user, "NameConflict", "gpu", team, rival)
 	waitWarning(t, rival, "NameConflict", team)
-	must(t, same(before, owned(t, user)))
+	harness.Must(t, same(before, owned(t, user)))
 	later := newUserSpace(t, team)
 	waitReason(t, later, "NameConflict")
 	waitPodDefaults(t, descs{}, later)
@@ -227,8 +230,8 @@ func TestUsersOwnPodDefaultIsLeftAlone(t *testing.T) {
 	putSetting(t, team, "gpu", "ours", "")
 	waitReason(t, user, "NameConflict", "PodDefault gpu")
 	now, err := podDefaults().get(t, user, "gpu")
-	must(t, err)
-	must(t, same(theirs, now))
+	harness.Must(t, err)
+	harness.Must(t, same(theirs, now))
 
 	podDefaults().delete(t, user, "gpu")
 	waitPodDefaults(t, descs{"gpu": "ours", "other": "mine"}, user)
@@ -284,7 +287,7 @@ func TestInvalidSettingKeepsItsCopies(t *testing.T) {
 	} {
 		putSetting(t, team, "gpu", "bad", bad.spec)
 		waitWarning(t, team, "InvalidPodSetting", "gpu", bad.cause)
-		eventually(t, func() error {
+		cluster.Eventually(t, func() error {
 			for _, event := range eventsIn(t, team, "InvalidPodSetting") {
 				if event.InvolvedObject.Name == "gpu" && strings.Contains(event.Message, bad.cause) {
 					return nil
@@ -292,7 +295,7 @@ func TestInvalidSettingKeepsItsCopies(t *testing.T) {
 			}
 			return fmt.Errorf("no Event on the ConfigMap mentions %s", bad.cause)
 		})
-		must(t, same(before, owned(t, user)))
+		harness.Must(t, same(before, owned(t, user)))
 	}
 
 	putSetting(t, team, "gpu", "mended", "")

@@ -21,8 +21,9 @@ func waitAccess(t *testing.T, want bool, who subject, verb, namespace string) {
 		User: who.user, Groups: []string{who.group},
 		ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: verb, Resource: "pods"},
 	}}
-	eventually(t, func() error {
-		got, err := cluster.Client.AuthorizationV1().SubjectAccessReviews().Create(ctxOf(t), review, metav1.CreateOptions{})
+	cluster.Eventually(t, func() error {
+		got, err := cluster.Client.AuthorizationV1().SubjectAccessReviews().Create(harness.Context(t), review,
+			metav1.CreateOptions{})
 		if err == nil && got.Status.Allowed != want {
 			return fmt.Errorf("may %+v %s pods in %s: got %t, want %t", who, verb, namespace, !want, want)
 		}
@@ -120,7 +121,7 @@ func TestAccessIsWrittenLastAndRemovedFirst(t *testing.T) {
 	waitReady(t, ns)
 	waitEvent(t, ns, "Applied")
 	want := []string{"networkpolicies", "limitranges", "resourcequotas", "rolebindings"}
-	must(t, same(want, createdInOrder(objectWrites(t, mark, ns))))
+	harness.Must(t, same(want, createdInOrder(objectWrites(t, mark, ns))))
 
 	mark = cluster.Audit.Mark()
 	label(t, ns, "hedgerow.dev/tenant-")

@@ -130,7 +130,7 @@ func TestWiderPolicyOfSomeoneElseIsAWarning(t *testing.T) {
 	ns := newNamespace(t, tenantIs+unique("acme"))
 	createPolicy(t, ns, "narrower", `{podSelector: {matchLabels: {app: db}}, policyTypes: [Ingress]}`)
 	waitReady(t, ns)
-	must(t, same("", conditionOf(t, ns, warningCondition).Reason))
+	harness.Must(t, same("", conditionOf(t, ns, warningCondition).Reason))
 
 	createPolicy(t, ns, "allow-all", `{podSelector: {}, ingress: [{}]}`)
 	waitWarning(t, ns, "IsolationWidened", "allow-all")
@@ -162,9 +162,10 @@ cluster:
 
 func setAPIEndpoints(t *testing.T, endpoints string) {
 	t.Helper()
-	_, err := cluster.Client.DiscoveryV1().EndpointSlices("default").Patch(ctxOf(t), "kubernetes", types.MergePatchType,
+	_, err := cluster.Client.DiscoveryV1().EndpointSlices("default").Patch(harness.Context(t), "kubernetes",
+		types.MergePatchType,
 		fmt.Appendf(nil, `{"endpoints": [%s]}`, endpoints), metav1.PatchOptions{})
-	must(t, err)
+	harness.Must(t, err)
 }
 
 func TestAPIServerAddressIsFollowedAndThenKept(t *testing.T) {
@@ -195,16 +196,16 @@ func TestAPIServerAddressIsFollowedAndThenKept(t *testing.T) {
 func TestUnknownDNSAddressOmitsTheRuleAndWarns(t *testing.T) {
 	serial(t)
 	services := cluster.Client.CoreV1().Services("kube-system")
-	dns, err := services.Get(ctxOf(t), "kube-dns", metav1.GetOptions{})
-	must(t, err)
+	dns, err := services.Get(harness.Context(t), "kube-dns", metav1.GetOptions{})
+	harness.Must(t, err)
 	stopDaemon(t)
 	deleteState(t)
-	must(t, services.Delete(ctxOf(t), dns.Name, metav1.DeleteOptions{}))
+	harness.Must(t, services.Delete(harness.Context(t), dns.Name, metav1.DeleteOptions{}))
 	dns.ResourceVersion, dns.UID = "", ""
 	restore := func() {
-		if _, err := services.Get(ctxOf(t), dns.Name, metav1.GetOptions{}); err != nil {
-			_, err = services.Create(ctxOf(t), dns, metav1.CreateOptions{})
-			must(t, err)
+		if _, err := services.Get(harness.Context(t), dns.Name, metav1.GetOptions{}); err != nil {
+			_, err = services.Create(harness.Context(t), dns, metav1.CreateOptions{})
+			harness.Must(t, err)
 		}
 	}
 	t.Cleanup(restore)

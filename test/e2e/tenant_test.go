@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // limitsName is the name of a tenant's ResourceQuota and of its LimitRange.
@@ -23,17 +25,17 @@ func quantitiesOf(list corev1.ResourceList) quantities {
 }
 
 func getQuota(t *testing.T, namespace string) (*corev1.ResourceQuota, error) {
-	return cluster.Client.CoreV1().ResourceQuotas(namespace).Get(ctxOf(t), limitsName, metav1.GetOptions{})
+	return cluster.Client.CoreV1().ResourceQuotas(namespace).Get(harness.Context(t), limitsName, metav1.GetOptions{})
 }
 
 func getLimitRange(t *testing.T, namespace string) (*corev1.LimitRange, error) {
-	return cluster.Client.CoreV1().LimitRanges(namespace).Get(ctxOf(t), limitsName, metav1.GetOptions{})
+	return cluster.Client.CoreV1().LimitRanges(namespace).Get(harness.Context(t), limitsName, metav1.GetOptions{})
 }
 
 // waitQuota waits until the quota has these values. An empty one means that the key is absent.
 func waitQuota(t *testing.T, namespace string, want quantities) {
 	t.Helper()
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		quota, err := getQuota(t, namespace)
 		if err != nil {
 			return err
@@ -55,21 +57,22 @@ func TestTenantGetsTheBuiltInProfile(t *testing.T) {
 	waitReady(t, ns)
 
 	quota, err := getQuota(t, ns)
-	must(t, err)
-	must(t, same(quantities{
+	harness.Must(t, err)
+	harness.Must(t, same(quantities{
 		"requests.cpu": "4", "limits.cpu": "8", "requests.memory": "8Gi", "limits.memory": "16Gi",
 		"requests.storage": "20Gi", "limits.ephemeral-storage": "10Gi", "pods": "20", "services": "10",
 		"configmaps": "60", "secrets": "60", "persistentvolumeclaims": "15", "services.loadbalancers": "2",
 		"services.nodeports": "5",
 	}, quantitiesOf(quota.Spec.Hard)))
-	must(t, hasLabels(quota, "app.kubernetes.io/managed-by=hedgerow", "hedgerow.dev/feature=tenant", tenantIs+tenant))
+	harness.Must(t, hasLabels(quota, "app.kubernetes.io/managed-by=hedgerow", "hedgerow.dev/feature=tenant",
+		tenantIs+tenant))
 
 	createPod(t, ns, "plain")
-	admitted, err := cluster.Client.CoreV1().Pods(ns).Get(ctxOf(t), "plain", metav1.GetOptions{})
-	must(t, err)
+	admitted, err := cluster.Client.CoreV1().Pods(ns).Get(harness.Context(t), "plain", metav1.GetOptions{})
+	harness.Must(t, err)
 	resources := admitted.Spec.Containers[0].Resources
-	must(t, same(quantities{"cpu": "500m", "memory": "500Mi"}, quantitiesOf(resources.Limits)))
-	must(t, same(quantities{"cpu": "100m", "memory": "100Mi"}, quantitiesOf(resources.Requests)))
+	harness.Must(t, same(quantities{"cpu": "500m", "memory": "500Mi"}, quantitiesOf(resources.Limits)))
+	harness.Must(t, same(quantities{"cpu": "100m", "memory": "100Mi"}, quantitiesOf(resources.Requests)))
 }
 
 func TestProfilesAndTenantEntriesMerge(t *testing.T) {
@@ -103,12 +106,12 @@ func TestQuotaKeyAndThenTheQuotaLeaveWithTheConfig(t *testing.T) {
 	waitQuota(t, ns, quantities{"count/jobs.batch": "", "pods": "21"})
 
 	setConfig(t, `tenants: {%s: {quota: none}}`, tenant)
-	eventually(t, func() error { return absent(getQuota(t, ns)) })
+	cluster.Eventually(t, func() error { return absent(getQuota(t, ns)) })
 	_, err := getLimitRange(t, ns)
-	must(t, err)
+	harness.Must(t, err)
 
 	setConfig(t, `tenants: {%s: {quota: none, containerDefaults: none}}`, tenant)
-	eventually(t, func() error { return absent(getLimitRange(t, ns)) })
+	cluster.Eventually(t, func() error { return absent(getLimitRange(t, ns)) })
 	wantReachNow(t, denied(podIn("default"), podIn(ns)))
 }
 
@@ -119,7 +122,7 @@ func TestQuotaStatusSurvivesAnUpdate(t *testing.T) {
 	waitReady(t, ns)
 	createPod(t, ns, "only")
 	setConfig(t, `tenants: {%s: {quota: {pods: 1}}}`, tenant)
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		quota, err := getQuota(t, ns)
 		if err != nil {
 			return err
@@ -139,15 +142,15 @@ func TestNamespaceLabelsAreSetAndPutBack(t *testing.T) {
 	waitReady(t, ns)
 	waitLabels(t, ns, "tier=gold", "cost-centre=42", "owner=ops", "hedgerow.dev/tenant-id=id-"+tenant)
 	quota, err := getQuota(t, ns)
-	must(t, err)
-	must(t, hasLabels(quota, "hedgerow.dev/tenant-id=id-"+tenant))
+	harness.Must(t, err)
+	harness.Must(t, hasLabels(quota, "hedgerow.dev/tenant-id=id-"+tenant))
 
 	label(t, ns, "cost-centre-")
 	waitLabels(t, ns, "cost-centre=42")
 
 	label(t, ns, "hedgerow.dev/tenant-")
 	waitLabels(t, ns, "tier=bronze", "cost-centre-", "owner=ops", "hedgerow.dev/tenant-id-")
-	eventually(t, func() error { return same("", getNamespace(t, ns).Annotations["hedgerow.dev/applied"]) })
+	cluster.Eventually(t, func() error { return same("", getNamespace(t, ns).Annotations["hedgerow.dev/applied"]) })
 }
 
 func TestOptOutRemovesOnlyOurs(t *testing.T) {
@@ -160,10 +163,10 @@ func TestOptOutRemovesOnlyOurs(t *testing.T) {
 
 	label(t, ns, "hedgerow.dev/tenant-")
 	waitNoCondition(t, ns, readyCondition, warningCondition, fencedCondition)
-	must(t, same(ownedObjects{}, owned(t, ns)))
+	harness.Must(t, same(ownedObjects{}, owned(t, ns)))
 	after, err := getPolicy(t, ns, "theirs")
-	must(t, err)
-	must(t, same(theirs.ResourceVersion, after.ResourceVersion))
+	harness.Must(t, err)
+	harness.Must(t, same(theirs.ResourceVersion, after.ResourceVersion))
 	wantReachNow(t, allowed(podIn("default"), podIn(ns)), denied(podIn("default"), podIn(ns, "app=db")))
 }
 
@@ -179,7 +182,7 @@ tenants:
 `, tenant)
 	walled, adopted := newNamespace(t, tenantIs+tenant), newNamespace(t, tenantIs+tenant, profileIs+"adopt")
 	waitReady(t, walled, adopted)
-	must(t, same(ownedObjects{}, owned(t, adopted)))
+	harness.Must(t, same(ownedObjects{}, owned(t, adopted)))
 	wantReachNow(t,
 		allowed(podIn(adopted), podIn(walled)),
 		allowed(podIn(walled), podIn(adopted)),
@@ -209,7 +212,7 @@ func TestListedNamespacesAreCreatedAndNeverGivenUp(t *testing.T) {
 	created, existing, taken := unique("listed"), newNamespace(t), newNamespace(t, tenantIs+other)
 	t.Cleanup(func() { deleteNamespace(t, created) })
 	setConfig(t, `tenants: {%s: {namespaces: [%s, %s, %s]}}`, tenant, created, existing, taken)
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		_, err := getQuota(t, created)
 		return err
 	})

@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hedgerow.dev/hedgerow/test/harness"
 	"hedgerow.dev/hedgerow/test/internal/proxy"
 )
 
@@ -17,7 +18,7 @@ func restartBehindProxy(t *testing.T) *proxy.Proxy {
 	t.Helper()
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
 	link, err := proxy.Start(cluster.DaemonKubeconfig, kubeconfig)
-	must(t, err)
+	harness.Must(t, err)
 	t.Cleanup(link.Close)
 	restartDaemon(t, "--kubeconfig", kubeconfig)
 	return link
@@ -32,8 +33,8 @@ func TestChangeThatIsUndoneDuringAGapInTheWatchIsRepairedAtTheRelist(t *testing.
 	ns := newNamespace(t, tenantIs+tenant)
 	waitReady(t, ns)
 	bindings := cluster.Client.RbacV1().RoleBindings(ns)
-	old, err := bindings.List(ctxOf(t), ownedBy())
-	must(t, err)
+	old, err := bindings.List(harness.Context(t), ownedBy())
+	harness.Must(t, err)
 	settle(t)
 
 	// The next watch hangs, and then fails, as do all that follow: only a plain list gets through.
@@ -51,13 +52,13 @@ func TestChangeThatIsUndoneDuringAGapInTheWatchIsRepairedAtTheRelist(t *testing.
 		}
 	})
 	link.Break(watchesBindings)
-	eventually(t, func() error { return same(true, stalled.Load()) })
+	cluster.Eventually(t, func() error { return same(true, stalled.Load()) })
 	setConfig(t, access, tenant, "devs")
 	waitAccess(t, false, former, "create", ns)
 	settle(t)
 	old.Items[0].ResourceVersion = ""
-	_, err = bindings.Update(ctxOf(t), &old.Items[0], metav1.UpdateOptions{})
-	must(t, err)
+	_, err = bindings.Update(harness.Context(t), &old.Items[0], metav1.UpdateOptions{})
+	harness.Must(t, err)
 	waitAccess(t, true, former, "create", ns)
 
 	close(release)
@@ -68,8 +69,8 @@ func TestDaemonIsNotReadyWhileItMayNoLongerFollowAKind(t *testing.T) {
 	link := restartBehindProxy(t)
 	restore := revoke(t, "watch", "rbac.authorization.k8s.io", "rolebindings")
 	link.Break(watchesBindings)
-	eventually(t, func() error {
-		_, err := daemon.Get(ctxOf(t), "/readyz")
+	cluster.Eventually(t, func() error {
+		_, err := daemon.Get(harness.Context(t), "/readyz")
 		return mentions(fmt.Sprint(err), "rolebindings", "can no longer be followed", "grant that right")
 	})
 	restore()

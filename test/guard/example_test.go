@@ -16,9 +16,9 @@ import (
 )
 
 func TestRunningClusterExample(t *testing.T) {
-	kubectl(t, "apply", "-f", manifests("examples/running-cluster"))
+	cluster.MustKubectl(t, "apply", "-f", manifests("examples/running-cluster"))
 	t.Cleanup(func() {
-		kubectl(t, "apply", "-f", "testdata/config.yaml")
+		cluster.MustKubectl(t, "apply", "-f", "testdata/config.yaml")
 		waitConverged(t, "ingress-nginx")
 		root.may(t, label(namespaceAt("ingress-nginx"), "hedgerow.dev/tenant-"))
 		waitGone(t, policies.at("ingress-nginx", "hedgerow-tenant-egress"))
@@ -79,7 +79,7 @@ func TestRunningClusterExample(t *testing.T) {
 		for range 5 {
 			tenant.may(t, pods.create("shop", "generateName: solver-", solver))
 		}
-		eventually(t, func(ctx context.Context) error {
+		cluster.EventuallyContext(t, func(ctx context.Context) error {
 			err := tenant.do(ctx, pods.create("shop", "name: extra", sidecar).dry())
 			if err == nil || !strings.Contains(err.Error(), "exceeded quota") {
 				return errors.Join(errors.New("the quota should be full"), err)
@@ -98,7 +98,7 @@ func TestApplyKeepsWhatHedgerowWrote(t *testing.T) {
 		apply := func() {
 			manifest := newNamespace(name, "hedgerow.dev/tenant=acme", "hedgerow.dev/mesh=main").body
 			_, err := cluster.KubectlInput(t.Context(), "---\n"+manifest, append([]string{"apply", "-f", "-"}, flags...)...)
-			must(t, err)
+			harness.Must(t, err)
 		}
 		apply()
 		waitReady(t, name, "Reconciled")
@@ -149,9 +149,9 @@ func tcp(ports ...int32) reach.PortSet {
 func liveNetwork(t *testing.T) *reach.Network {
 	t.Helper()
 	namespaceList, err := cluster.Client.CoreV1().Namespaces().List(t.Context(), metav1.ListOptions{})
-	must(t, err)
+	harness.Must(t, err)
 	policyList, err := cluster.Client.NetworkingV1().NetworkPolicies("").List(t.Context(), metav1.ListOptions{})
-	must(t, err)
+	harness.Must(t, err)
 	var namespaces []*corev1.Namespace
 	for i := range namespaceList.Items {
 		namespaces = append(namespaces, &namespaceList.Items[i])

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"hedgerow.dev/hedgerow/labels"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // user is someone to impersonate. Cluster-wide rights are in testdata/users.yaml.
@@ -166,7 +167,7 @@ func (u user) refusal(ctx context.Context, r request, words string) error {
 func (u user) may(t *testing.T, requests ...request) {
 	t.Helper()
 	for _, r := range requests {
-		eventually(t, func(ctx context.Context) error { return u.do(ctx, r) })
+		cluster.EventuallyContext(t, func(ctx context.Context) error { return u.do(ctx, r) })
 	}
 }
 
@@ -200,14 +201,14 @@ func grantAll(t *testing.T, name string) {
 
 func getNamespace(t *testing.T, name string) *corev1.Namespace {
 	t.Helper()
-	namespace, err := cluster.Client.CoreV1().Namespaces().Get(ctxOf(t), name, metav1.GetOptions{})
-	must(t, err)
+	namespace, err := cluster.Client.CoreV1().Namespaces().Get(harness.Context(t), name, metav1.GetOptions{})
+	harness.Must(t, err)
 	return namespace
 }
 
 func waitReady(t *testing.T, name, reason string) {
 	t.Helper()
-	eventually(t, func(context.Context) error {
+	cluster.EventuallyContext(t, func(context.Context) error {
 		conditions := getNamespace(t, name).Status.Conditions
 		for _, condition := range conditions {
 			if condition.Type == labels.ConditionReady && condition.Reason == reason {
@@ -220,7 +221,7 @@ func waitReady(t *testing.T, name, reason string) {
 
 func waitGone(t *testing.T, path string) {
 	t.Helper()
-	eventually(t, func(ctx context.Context) error {
+	cluster.EventuallyContext(t, func(ctx context.Context) error {
 		if err := root.do(ctx, get(path)); !apierrors.IsNotFound(err) {
 			return fmt.Errorf("%s is not gone: %w", path, err)
 		}
@@ -235,6 +236,6 @@ func finalize(t *testing.T, name string, edit func(*corev1.Namespace)) request {
 	namespace.ResourceVersion = ""
 	edit(namespace)
 	body, err := yaml.Marshal(namespace)
-	must(t, err)
+	harness.Must(t, err)
 	return request{method: http.MethodPut, path: namespaceAt(name, "finalize"), body: string(body)}
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // TestWithoutTheDaemon has every opt-in on and the daemon stopped, so all that happens is the cluster's own doing.
@@ -24,15 +26,15 @@ func TestWithoutTheDaemon(t *testing.T) {
 	}
 	applyWholeGuard(t)
 	_, err := daemon.Stop(t.Context())
-	must(t, err)
-	t.Cleanup(func() { must(t, startDaemon(ctxOf(t))) })
+	harness.Must(t, err)
+	t.Cleanup(func() { harness.Must(t, startDaemon(harness.Context(t))) })
 
 	t.Run("policies are labelled and type-check", func(t *testing.T) {
-		eventually(t, typeChecked)
+		cluster.EventuallyContext(t, typeChecked)
 		const kinds = "validatingadmissionpolicies,validatingadmissionpolicybindings"
 		const selector = "app.kubernetes.io/name=hedgerow,app.kubernetes.io/component=guard"
-		labelled := kubectl(t, "get", kinds, "-o=name", "-l", selector)
-		if all := kubectl(t, "get", kinds, "-o=name"); labelled != all {
+		labelled := cluster.MustKubectl(t, "get", kinds, "-o=name", "-l", selector)
+		if all := cluster.MustKubectl(t, "get", kinds, "-o=name"); labelled != all {
 			t.Errorf("uninstall would find only\n%s\nof\n%s", labelled, all)
 		}
 	})
@@ -70,22 +72,22 @@ func TestWithoutTheDaemon(t *testing.T) {
 func applyWholeGuard(t *testing.T) {
 	t.Helper()
 	dir := t.TempDir()
-	must(t, os.CopyFS(filepath.Join(dir, "guard"), os.DirFS(manifests("guard"))))
-	must(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte(`
+	harness.Must(t, os.CopyFS(filepath.Join(dir, "guard"), os.DirFS(manifests("guard"))))
+	harness.Must(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte(`
 resources: [guard]
 components:
   - guard/components/lock-network-policies
   - guard/components/wait-for-fences
   - guard/components/require-tenant
 `), 0o600))
-	kubectl(t, "apply", "-k", dir)
+	cluster.MustKubectl(t, "apply", "-k", dir)
 	probe := newNamespace("bare").dry()
 	t.Cleanup(func() {
-		kubectl(t, "delete", "validatingadmissionpolicies,validatingadmissionpolicybindings",
+		cluster.MustKubectl(t, "delete", "validatingadmissionpolicies,validatingadmissionpolicybindings",
 			"hedgerow-lock-network-policies", "hedgerow-wait-for-fences", "hedgerow-require-tenant")
 		lead.may(t, probe)
 	})
-	eventually(t, func(ctx context.Context) error { return lead.refusal(ctx, probe, manage) })
+	cluster.EventuallyContext(t, func(ctx context.Context) error { return lead.refusal(ctx, probe, manage) })
 }
 
 func typeChecked(ctx context.Context) error {

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const (
@@ -21,7 +23,7 @@ func TestTenantCannotRemoveItsWalls(t *testing.T) {
 		"hedgerow.dev/team=walls", "hedgerow.dev/space=user")
 	access, err := cluster.Client.RbacV1().RoleBindings(ns).List(t.Context(),
 		metav1.ListOptions{LabelSelector: "hedgerow.dev/feature=tenant"})
-	must(t, err)
+	harness.Must(t, err)
 
 	for _, owned := range []struct {
 		kind       kind
@@ -123,7 +125,7 @@ func TestPodSettings(t *testing.T) {
 // waitPodsCounted waits until the quota controller has written this count.
 func waitPodsCounted(t *testing.T, namespace string, want int64) {
 	t.Helper()
-	eventually(t, func(ctx context.Context) error {
+	cluster.EventuallyContext(t, func(ctx context.Context) error {
 		quota, err := cluster.Client.CoreV1().ResourceQuotas(namespace).Get(ctx, "hedgerow-tenant", metav1.GetOptions{})
 		if err != nil {
 			return err

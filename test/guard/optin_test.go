@@ -11,12 +11,12 @@ func optIn(t *testing.T, component, words string, probe request) {
 	t.Helper()
 	lead.may(t, probe.dry())
 	dir := manifests("guard/components/" + component)
-	kubectl(t, "apply", "-k", dir)
+	cluster.MustKubectl(t, "apply", "-k", dir)
 	t.Cleanup(func() {
-		kubectl(t, "delete", "-k", dir)
+		cluster.MustKubectl(t, "delete", "-k", dir)
 		lead.may(t, probe.dry())
 	})
-	eventually(t, func(ctx context.Context) error { return lead.refusal(ctx, probe.dry(), words) })
+	cluster.EventuallyContext(t, func(ctx context.Context) error { return lead.refusal(ctx, probe.dry(), words) })
 }
 
 func TestRequireTenant(t *testing.T) {
@@ -53,7 +53,9 @@ func TestWaitForFences(t *testing.T) {
 	pod := func(namespace string) request { return pods.create(namespace, "name: app", plainPod).dry() }
 	refused := func(namespace, features string) {
 		t.Helper()
-		eventually(t, func(ctx context.Context) error { return root.refusal(ctx, pod(namespace), "lists "+features+";") })
+		cluster.EventuallyContext(t, func(ctx context.Context) error {
+			return root.refusal(ctx, pod(namespace), "lists "+features+";")
+		})
 	}
 	stuck := home(t, "stuck")
 	root.may(t, label(namespaceAt(stuck), "hedgerow.dev/messaging=unknown"))

@@ -21,7 +21,7 @@ func TestRecipes(t *testing.T) {
 		group = "policy-group.network.openshift.io/"
 	)
 	t.Cleanup(func() {
-		kubectl(t, "apply", "-f", "testdata/config.yaml")
+		cluster.MustKubectl(t, "apply", "-f", "testdata/config.yaml")
 		waitConverged(t, "recipes")
 	})
 	root.may(t, newNamespace("recipes", "hedgerow.dev/tenant=recipes"),
@@ -81,7 +81,7 @@ func TestRecipes(t *testing.T) {
 	}
 
 	page, err := os.ReadFile(filepath.Join(cluster.Root, "docs", "guides", "recipes.md"))
-	must(t, err)
+	harness.Must(t, err)
 	recipes := regexp.MustCompile("(?m)^## (.+) \\(run\\)\n[^`]*```yaml\n([^`]+)").FindAllStringSubmatch(string(page), -1)
 	if marked := strings.Count(string(page), "(run)"); len(recipes) != marked || len(cases) != marked {
 		t.Fatalf("%d recipes are marked as run, %d were read, and %d have a case", marked, len(recipes), len(cases))
@@ -92,7 +92,7 @@ func TestRecipes(t *testing.T) {
 			if !found {
 				t.Fatal("this recipe is marked as run; give it a case")
 			}
-			kubectl(t, "patch", "configmap", "hedgerow-config", "--namespace", harness.Namespace,
+			cluster.MustKubectl(t, "patch", "configmap", "hedgerow-config", "--namespace", harness.Namespace,
 				"--patch", fmt.Sprintf(`{"data": {"config.yaml": %q}}`, "version: 1\n"+recipe[2]))
 			waitConverged(t, "recipes")
 			wantFlows(t, append(c.flows, flow{"a stranger", podIn("default", name, "traefik"), database, none}))
@@ -108,7 +108,8 @@ func TestRecipes(t *testing.T) {
 // waitConverged waits until a namespace has all that the config now says.
 func waitConverged(t *testing.T, namespace string) {
 	t.Helper()
-	result, err := cluster.Hedgerow(ctxOf(t), "status", namespace, "--wait", "--timeout", patience.String())
+	result, err := cluster.Hedgerow(harness.Context(t), "status", namespace, "--wait", "--timeout",
+		harness.Patience.String())
 	if err != nil || result.Code != 0 {
 		t.Fatalf("namespace %s did not converge (%v): %+v", namespace, err, result)
 	}

@@ -3,6 +3,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -36,6 +38,8 @@ type Options struct {
 	Binary string
 	// Progress is told of installs and builds. The default is standard error.
 	Progress io.Writer
+	// Patience is how long Eventually waits. The default is the constant of that name.
+	Patience time.Duration
 }
 
 // Cluster is a running control plane with hedgerow's manifests applied.
@@ -54,6 +58,7 @@ type Cluster struct {
 	Dir  string
 
 	progress      io.Writer
+	patience      time.Duration
 	programs      map[string]string
 	cancelCleanup func()
 	apiServerArgs []string
@@ -69,19 +74,15 @@ type Cluster struct {
 
 // Start starts a cluster. ctx bounds only the start; the cluster runs until Stop, or until this process ends.
 func Start(ctx context.Context, options Options) (*Cluster, error) {
-	c := &Cluster{progress: options.Progress, binary: options.Binary, programs: map[string]string{}}
-	if c.progress == nil {
-		c.progress = os.Stderr
+	c := &Cluster{
+		progress: cmp.Or[io.Writer](options.Progress, os.Stderr), patience: cmp.Or(options.Patience, Patience),
+		binary: options.Binary, programs: map[string]string{},
 	}
 	var err error
 	if c.Root, err = tools.Root(); err != nil {
 		return nil, err
 	}
-	names := []string{"etcd", "kube-apiserver", "kubectl"}
-	if !options.NoControllerManager {
-		names = append(names, "kube-controller-manager")
-	}
-	for _, name := range names {
+	for _, name := range []string{"etcd", "kube-apiserver", "kubectl"} {
 		if c.programs[name], err = tools.Find(ctx, name, c.progress); err != nil {
 			return nil, err
 		}

@@ -21,19 +21,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestCluster(t *testing.T) {
-	c, err := Start(t.Context(), Options{})
-	must(t, err)
-	t.Cleanup(func() { must(t, c.Stop()) })
+	c := StartFor(t, Options{})
 	config, err := clientcmd.BuildConfigFromFlags("", c.DaemonKubeconfig)
-	must(t, err)
+	Must(t, err)
 	daemon := kubernetes.NewForConfigOrDie(config)
 
 	t.Run("the daemon may not read Secrets", func(t *testing.T) {
@@ -45,7 +36,7 @@ func TestCluster(t *testing.T) {
 		}
 	})
 	t.Run("Pod Security admits both replicas", func(t *testing.T) {
-		must(t, Poll(t.Context(), time.Minute, func(ctx context.Context) error {
+		Must(t, Poll(t.Context(), time.Minute, func(ctx context.Context) error {
 			pods, err := c.Client.CoreV1().Pods(Namespace).List(ctx, metav1.ListOptions{})
 			if err == nil && len(pods.Items) != 2 {
 				return fmt.Errorf("got %d pods, want 2", len(pods.Items))
@@ -55,7 +46,7 @@ func TestCluster(t *testing.T) {
 	})
 	t.Run("the audit log counts the daemon's requests", func(t *testing.T) { testAudit(t, c, daemon) })
 	t.Run("and still does after an API server restart", func(t *testing.T) {
-		must(t, c.RestartAPIServer(t.Context()))
+		Must(t, c.RestartAPIServer(t.Context()))
 		testAudit(t, c, daemon)
 	})
 	t.Run("Stop leaves nothing", func(t *testing.T) {
@@ -63,29 +54,29 @@ func TestCluster(t *testing.T) {
 		if leftovers(c.Dir, pids) == nil {
 			t.Fatal("a running cluster looks stopped")
 		}
-		must(t, c.Stop())
-		must(t, leftovers(c.Dir, pids))
+		Must(t, c.Stop())
+		Must(t, leftovers(c.Dir, pids))
 	})
 }
 
 func testAudit(t *testing.T, c *Cluster, daemon kubernetes.Interface) {
 	ctx, namespaces := t.Context(), daemon.CoreV1().Namespaces()
-	must(t, Poll(ctx, time.Minute, func(ctx context.Context) error {
+	Must(t, Poll(ctx, time.Minute, func(ctx context.Context) error {
 		_, err := namespaces.List(ctx, metav1.ListOptions{})
 		return err
 	}))
 	mark := c.Audit.Mark()
 	_, err := c.Client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{})
-	must(t, err)
+	Must(t, err)
 	watch, err := namespaces.Watch(ctx, metav1.ListOptions{})
-	must(t, err)
+	Must(t, err)
 	watch.Stop()
 	_, err = namespaces.Patch(ctx, "default", types.MergePatchType, []byte("{}"), metav1.PatchOptions{}, "status")
-	must(t, err)
+	Must(t, err)
 	_ = namespaces.Delete(ctx, "absent", metav1.DeleteOptions{}) // The log must show that it was refused.
 
 	const writes = "patch namespaces/status default/default: 200\ndelete namespaces absent/absent: 403\n"
-	must(t, Poll(ctx, 10*time.Second, func(context.Context) error {
+	Must(t, Poll(ctx, 10*time.Second, func(context.Context) error {
 		got, err := c.Audit.Since(mark)
 		if err != nil {
 			return err
@@ -102,29 +93,29 @@ func TestKilledParentLeavesNothing(t *testing.T) {
 	const parentEnv = "HEDGEROW_TEST_PARENT"
 	if os.Getenv(parentEnv) != "" {
 		c, err := Start(t.Context(), Options{NoControllerManager: true})
-		must(t, err)
+		Must(t, err)
 		fmt.Printf("%s %s\n", processIDs(c), c.Dir)
 		_, _ = io.Copy(io.Discard, os.Stdin) // Stay until killed, or until the test has gone.
-		must(t, c.Stop())
+		Must(t, c.Stop())
 		return
 	}
 	parent := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	parent.Env, parent.Stderr = append(os.Environ(), parentEnv+"=1"), os.Stderr
 	_, err := parent.StdinPipe()
-	must(t, err)
+	Must(t, err)
 	stdout, err := parent.StdoutPipe()
-	must(t, err)
-	must(t, parent.Start())
+	Must(t, err)
+	Must(t, parent.Start())
 	line, err := bufio.NewReader(stdout).ReadString('\n')
-	must(t, err)
+	Must(t, err)
 	pids, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
 	if _, err := os.Stat(dir); err != nil {
 		t.Fatalf("the parent started no cluster; it printed %q", line)
 	}
 
-	must(t, parent.Process.Kill())
+	Must(t, parent.Process.Kill())
 	_ = parent.Wait()
-	must(t, Poll(t.Context(), time.Minute, func(context.Context) error { return leftovers(dir, pids) }))
+	Must(t, Poll(t.Context(), time.Minute, func(context.Context) error { return leftovers(dir, pids) }))
 }
 
 func processIDs(c *Cluster) string {

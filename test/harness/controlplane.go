@@ -98,16 +98,22 @@ func (c *Cluster) RestartAPIServer(ctx context.Context) error {
 	return c.StartAPIServer(ctx)
 }
 
-func (c *Cluster) startControllerManager(ctx context.Context) error {
-	controllers := []string{
-		"namespace-controller", "garbage-collector-controller", "resourcequota-controller",
-		"clusterrole-aggregation-controller", "statefulset-controller", "deployment-controller", "replicaset-controller",
-	}
-	p, err := c.spawn("kube-controller-manager", c.programs["kube-controller-manager"],
-		"--kubeconfig="+c.Kubeconfig, "--controllers="+strings.Join(controllers, ","),
+// StartControllers starts a controller manager, and does not wait for it. It is for a test that needs other controllers
+// or flags than the usual ones, in a cluster with NoControllerManager.
+func (c *Cluster) StartControllers(ctx context.Context, controllers []string, flags ...string) (Program, error) {
+	return c.StartProgram(ctx, "kube-controller-manager", append([]string{
+		"--kubeconfig=" + c.Kubeconfig, "--controllers=" + strings.Join(controllers, ","),
 		"--secure-port=0", "--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=1000",
 		// The default is a system folder, which the program would create.
-		"--flex-volume-plugin-dir="+c.path("volume-plugins"))
+		"--flex-volume-plugin-dir=" + c.path("volume-plugins"),
+	}, flags...)...)
+}
+
+func (c *Cluster) startControllerManager(ctx context.Context) error {
+	p, err := c.StartControllers(ctx, []string{
+		"namespace-controller", "garbage-collector-controller", "resourcequota-controller",
+		"clusterrole-aggregation-controller", "statefulset-controller", "deployment-controller", "replicaset-controller",
+	})
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"syscall"
 
 	"hedgerow.dev/hedgerow/test/internal/child"
@@ -71,6 +72,28 @@ func (c *Cluster) StartDaemon(ctx context.Context, flags ...string) (*Daemon, er
 		return nil, err
 	}
 	return &Daemon{process: p, URL: "http://" + listen}, nil
+}
+
+// StartLeader is StartDaemon, and waits until the daemon leads.
+func (c *Cluster) StartLeader(ctx context.Context, flags ...string) (*Daemon, error) {
+	d, err := c.StartDaemon(ctx, flags...)
+	if err != nil {
+		return nil, err
+	}
+	return d, d.WaitLeader(ctx)
+}
+
+// DaemonLogs returns the last log lines of the newest daemon and of any other that still runs, to follow a failure.
+func (c *Cluster) DaemonLogs() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var logs strings.Builder
+	for _, p := range slices.Backward(c.processes) {
+		if p.name == "hedgerow" && (logs.Len() == 0 || !p.Exited()) {
+			fmt.Fprintf(&logs, "\nThe log of daemon %d ends:\n%s", p.PID(), p.Tail(15))
+		}
+	}
+	return logs.String()
 }
 
 // Get returns the body at a path such as /healthz. Any status but 200 is an error.

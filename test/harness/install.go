@@ -61,13 +61,18 @@ func (c *Cluster) install(ctx context.Context) error {
 		return err
 	}
 	// The authorizer learns of new bindings through a watch.
-	return Poll(ctx, startTimeout, func(ctx context.Context) error {
-		allowed, err := c.DaemonMay(ctx, authorizationv1.ResourceAttributes{Verb: "list", Resource: "namespaces"})
-		if err == nil && !allowed {
-			return fmt.Errorf("%s may not list namespaces: check manifests/rbac.yaml", DaemonUser)
+	return Poll(ctx, startTimeout,
+		c.checkRight(authorizationv1.ResourceAttributes{Verb: "list", Resource: "namespaces"}, true))
+}
+
+func (c *Cluster) checkRight(right authorizationv1.ResourceAttributes, want bool) func(context.Context) error {
+	return func(ctx context.Context) error {
+		granted, err := c.DaemonMay(ctx, right)
+		if err == nil && granted != want {
+			return fmt.Errorf("%s may %s %s: %t, want %t", DaemonUser, right.Verb, right.Resource, granted, want)
 		}
 		return err
-	})
+	}
 }
 
 // KubeconfigFor writes a kubeconfig with a token of an existing ServiceAccount, and returns its path.

@@ -12,8 +12,13 @@ import (
 	"testing"
 	"time"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"hedgerow.dev/hedgerow/controller/reach"
 )
 
 // Patience is how long a test waits for something that must happen. Only a failing test waits that long.
@@ -54,13 +59,7 @@ func Must(t testing.TB, err error) {
 	}
 }
 
-// Eventually polls check until it returns nil, and ends the test if it never does. It works in cleanups too.
-func Eventually(t testing.TB, check func() error) {
-	t.Helper()
-	Must(t, Poll(Context(t), Patience, func(context.Context) error { return check() }))
-}
-
-// Context is t.Context, but stays usable in cleanups.
+// Context is t.Context, but stays usable in cleanups. So do all the helpers that take a test.
 func Context(t testing.TB) context.Context { return context.WithoutCancel(t.Context()) }
 
 // ReadFile returns the text of the file whose path has these parts.
@@ -85,4 +84,75 @@ func Parse(t testing.TB, manifests string) (objects []*unstructured.Unstructured
 			objects = append(objects, object)
 		}
 	}
+}
+
+// Eventually polls check until it returns nil. If it never does, the test ends and shows the daemons' last log lines.
+func (c *Cluster) Eventually(t testing.TB, check func() error) {
+	t.Helper()
+	c.EventuallyContext(t, func(context.Context) error { return check() })
+}
+
+// EventuallyContext is Eventually for a check that might hang. Its context ends when the time is up.
+func (c *Cluster) EventuallyContext(t testing.TB, check func(context.Context) error) {
+	t.Helper()
+	if err := Poll(Context(t), c.patience, check); err != nil {
+		t.Fatalf("%v%s", err, c.DaemonLogs())
+	}
+}
+
+// MustKubectl is Kubectl, and ends the test if that fails. It starts a process, so in a loop prefer Client.
+func (c *Cluster) MustKubectl(t testing.TB, args ...string) string {
+	t.Helper()
+	return c.MustKubectlInput(t, "", args...)
+}
+
+// MustKubectlInput is MustKubectl with standard input.
+func (c *Cluster) MustKubectlInput(t testing.TB, stdin string, args ...string) string {
+	t.Helper()
+	output, err := c.KubectlInput(Context(t), stdin, args...)
+	Must(t, err)
+	return output
+}
+
+// SetConfig replaces the text in hedgerow-config, and does not wait for a daemon to accept it.
+func (c *Cluster) SetConfig(t testing.TB, text string) {
+	t.Helper()
+	patch := fmt.Appendf(nil, `{"data": {"config.yaml": %q}}`, text)
+	_, err := c.Client.CoreV1().ConfigMaps(Namespace).
+		Patch(Context(t), "hedgerow-config", types.MergePatchType, patch, metav1.PatchOptions{})
+	Must(t, err)
+}
+
+// WaitRight waits until the API server grants the daemon a right, or refuses it. The authorizer learns of a changed
+// role through a watch.
+func (c *Cluster) WaitRight(t testing.TB, right authorizationv1.ResourceAttributes, granted bool) {
+	t.Helper()
+	c.EventuallyContext(t, c.checkRight(right, granted))
+}
+
+// RequestsSince returns the daemon's requests after an Audit.Mark.
+func (c *Cluster) RequestsSince(t testing.TB, mark Mark) Requests {
+	t.Helper()
+	requests, err := c.Audit.Since(mark)
+	Must(t, err)
+	return requests
+}
+
+// Network returns who reaches whom under the NetworkPolicies that the cluster has now.
+func (c *Cluster) Network(t testing.TB) *reach.Network {
+	t.Helper()
+	namespaces, err := c.Client.CoreV1().Namespaces().List(Context(t), metav1.ListOptions{})
+	Must(t, err)
+	policies, err := c.Client.NetworkingV1().NetworkPolicies("").List(Context(t), metav1.ListOptions{})
+	Must(t, err)
+	return reach.New(Pointers(namespaces.Items), Pointers(policies.Items))
+}
+
+// Pointers returns a pointer to each item of a list.
+func Pointers[T any](items []T) []*T {
+	pointers := make([]*T, len(items))
+	for i := range items {
+		pointers[i] = &items[i]
+	}
+	return pointers
 }

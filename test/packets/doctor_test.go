@@ -43,26 +43,29 @@ func TestResolverAndProbe(t *testing.T) {
 	otherProbes := probesBetween(walled, resolver, otherPorts...)
 	b.enforce(t, otherProbes)
 	for _, address := range []string{linkLocalResolver, privateResolver} {
-		must(t, harness.Poll(t.Context(), patience, func(ctx context.Context) error { return walled.lookUp(ctx, address) }))
+		harness.Must(t, harness.Poll(t.Context(), harness.Patience, func(ctx context.Context) error {
+			return walled.lookUp(ctx, address)
+		}))
 	}
 
-	b.configure(t, restrictedConfig)
+	b.SetConfig(t, restrictedConfig)
 	for _, part := range []string{"", "require-tenant", "lock-network-policies", "wait-for-fences"} {
 		folder := filepath.Join(b.Root, "manifests/guard")
 		if part != "" {
 			folder = filepath.Join(folder, "components", part)
 		}
-		b.kubectl(t, "", "apply", "-k", folder)
+		b.MustKubectl(t, "apply", "-k", folder)
 	}
 	daemon, err := b.StartDaemon(t.Context())
-	must(t, err)
-	must(t, daemon.WaitLeader(t.Context()))
-	b.kubectl(t, "", "wait", "namespace", shop, "--for=condition="+labels.ConditionReady, "--timeout", patience.String())
+	harness.Must(t, err)
+	harness.Must(t, daemon.WaitLeader(t.Context()))
+	b.MustKubectl(t, "wait", "namespace", shop, "--for=condition="+labels.ConditionReady, "--timeout",
+		harness.Patience.String())
 	b.catchUp(t)
 
 	t.Run("a walled pod asks a link-local resolver, and reaches no other port of it", func(t *testing.T) {
 		wantAgreement(t, b.send(t, otherProbes), "the wall", func(probe) bool { return false })
-		must(t, walled.lookUp(t.Context(), linkLocalResolver))
+		harness.Must(t, walled.lookUp(t.Context(), linkLocalResolver))
 		if walled.lookUp(t.Context(), privateResolver) == nil {
 			t.Errorf("the resolver answered on %s too", privateResolver)
 		}
@@ -76,13 +79,13 @@ func TestResolverAndProbe(t *testing.T) {
 			"fault probe-dns: the tenant's pods do not reach DNS at "+privateResolver+":53, and pods with no walls do")
 	})
 	t.Run("the probe finds no enforcer", func(t *testing.T) {
-		must(t, run("", "iptables", "-I", "FORWARD", "-j", "ACCEPT"))
-		t.Cleanup(func() { must(t, run("", "iptables", "-D", "FORWARD", "-j", "ACCEPT")) })
+		harness.Must(t, run("", "iptables", "-I", "FORWARD", "-j", "ACCEPT"))
+		t.Cleanup(func() { harness.Must(t, run("", "iptables", "-D", "FORWARD", "-j", "ACCEPT")) })
 		b.wantProbe(t, linkLocalResolver, 1, "fault enforcement: NetworkPolicies are not enforced", "fault probe-ingress",
 			"fault probe-egress", "ok probe-dns", "Faults: 3.")
 	})
 	t.Run("the probe claims nothing for a profile with no walls", func(t *testing.T) {
-		b.configure(t, restrictedConfig+"    network: {isolate: none}\n")
+		b.SetConfig(t, restrictedConfig+"    network: {isolate: none}\n")
 		result, err := b.Hedgerow(t.Context(), "status", shop, "--wait")
 		if err != nil || result.Code != 0 {
 			t.Fatal(result, err)
@@ -118,17 +121,17 @@ func (b *testbed) wantProbe(t *testing.T, nameserver string, code int, phrases .
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		result, err = b.Hedgerow(t.Context(), "doctor", "--probe", "--timeout", patience.String())
+		result, err = b.Hedgerow(t.Context(), "doctor", "--probe", "--timeout", harness.Patience.String())
 		done <- err
 	}()
 	node := &kubelet{testbed: b, nameserver: nameserver, containers: map[types.UID]*container{}}
-	must(t, harness.Poll(t.Context(), patience+time.Minute, func(context.Context) error {
+	harness.Must(t, harness.Poll(t.Context(), harness.Patience+time.Minute, func(context.Context) error {
 		if node.sync(t); len(done) == 0 {
 			return errors.New("the doctor still runs")
 		}
 		return nil
 	}))
-	must(t, <-done)
+	harness.Must(t, <-done)
 
 	text := strings.Join(strings.Fields(result.Stdout), " ")
 	for _, phrase := range phrases {
@@ -140,7 +143,7 @@ func (b *testbed) wantProbe(t *testing.T, nameserver string, code int, phrases .
 		t.Errorf("exit code %d, want %d:\n%s%s", result.Code, code, result.Stdout, result.Stderr)
 	}
 	// No controller manager runs, so a deleted namespace stays.
-	active := b.kubectl(t, "", "get", "namespaces", "-o=name", "--field-selector=status.phase=Active")
+	active := b.MustKubectl(t, "get", "namespaces", "-o=name", "--field-selector=status.phase=Active")
 	if strings.Contains(active, "hedgerow-probe") {
 		t.Errorf("a scratch namespace is left:\n%s", active)
 	}

@@ -222,19 +222,19 @@ func converge(t *testing.T, b *testbed) {
 	t.Helper()
 	crds := fmt.Sprintf(standInCRD, "notebooks", "Notebook", "v1") + "---" +
 		fmt.Sprintf(standInCRD, "poddefaults", "PodDefault", "v1alpha1")
-	b.kubectl(t, crds, "create", "-f", "-")
-	b.kubectl(t, "", "wait", "crd", "--all", "--for=condition=Established")
-	b.kubectl(t, everyFeatureObjects, "create", "-f", "-")
-	b.configure(t, everyFeatureConfig)
+	b.MustKubectlInput(t, crds, "create", "-f", "-")
+	b.MustKubectl(t, "wait", "crd", "--all", "--for=condition=Established")
+	b.MustKubectlInput(t, everyFeatureObjects, "create", "-f", "-")
+	b.SetConfig(t, everyFeatureConfig)
 
 	daemon, err := b.StartDaemon(t.Context())
-	must(t, err)
-	must(t, daemon.WaitLeader(t.Context()))
+	harness.Must(t, err)
+	harness.Must(t, daemon.WaitLeader(t.Context()))
 	if _, err := b.Kubectl(t.Context(), "wait", "namespace", "--selector", labels.Tenant,
-		"--for=condition="+labels.ConditionReady, "--timeout", patience.String()); err != nil {
+		"--for=condition="+labels.ConditionReady, "--timeout", harness.Patience.String()); err != nil {
 		t.Fatalf("%v\nThe daemon's log ends:\n%s", err, daemon.Tail(20))
 	}
-	must(t, daemon.WaitIdle(t.Context()))
+	harness.Must(t, daemon.WaitIdle(t.Context()))
 	// A team changes no policy, so no packet shows that it is in force.
-	b.kubectl(t, "", "get", "poddefault", "tracking", "--namespace", shop)
+	b.MustKubectl(t, "get", "poddefault", "tracking", "--namespace", shop)
 }

@@ -18,6 +18,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"hedgerow.dev/hedgerow/controller/reach"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // Each link has only two ends, so all links can use the same pair of addresses. Neighbours are written down, so that
@@ -53,11 +54,11 @@ func newHost(t *testing.T, end reach.Endpoint) *host {
 		}
 	}()
 	t.Cleanup(func() { close(h.calls) })
-	must(t, <-unshared)
+	harness.Must(t, <-unshared)
 
 	nodeSide, hostSide := linkScripts(thread, end.IPs)
-	must(t, run(nodeSide, "ip", "-batch", "-"))
-	must(t, h.inside(func() error { return run(hostSide, "ip", "-batch", "-") }))
+	harness.Must(t, run(nodeSide, "ip", "-batch", "-"))
+	harness.Must(t, h.inside(func() error { return run(hostSide, "ip", "-batch", "-") }))
 	return h
 }
 
@@ -94,7 +95,7 @@ func (h *host) start(t *testing.T, cmd *exec.Cmd) <-chan struct{} {
 	t.Helper()
 	// Its mounts are its own, and it dies with the host's thread.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS, Pdeathsig: syscall.SIGKILL}
-	must(t, h.inside(cmd.Start))
+	harness.Must(t, h.inside(cmd.Start))
 	exited := make(chan struct{})
 	go func() {
 		_ = cmd.Wait() // The outcome is in cmd.ProcessState.
@@ -126,7 +127,7 @@ func (h *host) serve(t *testing.T, ports ...reach.Port) {
 			if port.Protocol == corev1.ProtocolUDP {
 				listen = h.serveUDP
 			}
-			must(t, h.inside(func() error {
+			harness.Must(t, h.inside(func() error {
 				socket, err := listen(address)
 				if err == nil {
 					t.Cleanup(func() { socket.Close() })

@@ -40,7 +40,7 @@ type container struct {
 func (k *kubelet) sync(t *testing.T) {
 	t.Helper()
 	pending, err := k.Client.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{FieldSelector: "status.phase=Pending"})
-	must(t, err)
+	harness.Must(t, err)
 	for _, pod := range pending.Items {
 		k.containers[pod.UID] = k.start(t, &pod)
 	}
@@ -62,12 +62,12 @@ func (k *kubelet) sync(t *testing.T) {
 func (k *kubelet) start(t *testing.T, pod *corev1.Pod) *container {
 	t.Helper()
 	binary, err := k.Binary(t.Context())
-	must(t, err)
+	harness.Must(t, err)
 	c := &container{pod: pod, host: k.connect(t, pod), dir: t.TempDir()}
 	resolvConf := "search " + pod.Namespace + ".svc.cluster.local svc.cluster.local cluster.local\n" +
 		"nameserver " + k.nameserver + "\noptions ndots:5\n"
-	must(t, os.WriteFile(filepath.Join(c.dir, "resolv.conf"), []byte(resolvConf), 0o600))
-	must(t, os.WriteFile(filepath.Join(c.dir, "termination-log"), nil, 0o600))
+	harness.Must(t, os.WriteFile(filepath.Join(c.dir, "resolv.conf"), []byte(resolvConf), 0o600))
+	harness.Must(t, os.WriteFile(filepath.Join(c.dir, "termination-log"), nil, 0o600))
 
 	const script = `mount -n --bind "$0/resolv.conf" /etc/resolv.conf && mount -n --bind "$0" /dev && exec "$@"`
 	c.cmd = exec.Command("sh", append([]string{"-c", script, c.dir, binary}, pod.Spec.Containers[0].Args...)...)
@@ -94,7 +94,7 @@ func (c *container) listens(ctx context.Context) bool {
 func (c *container) finalStatus(t *testing.T) corev1.PodStatus {
 	t.Helper()
 	message, err := os.ReadFile(filepath.Join(c.dir, "termination-log"))
-	must(t, err)
+	harness.Must(t, err)
 	ended := &corev1.ContainerStateTerminated{ExitCode: int32(c.cmd.ProcessState.ExitCode()), Message: string(message)}
 	status := corev1.PodStatus{Phase: corev1.PodSucceeded, PodIPs: c.pod.Status.PodIPs}
 	if ended.ExitCode != 0 {

@@ -19,15 +19,12 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"hedgerow.dev/hedgerow/test/internal/child"
 	"hedgerow.dev/hedgerow/test/internal/tools"
 )
 
 const (
-	// patience bounds every wait for what must happen. Only a failure waits it out.
-	patience = time.Minute
 	// nodeEnv is set once the process is in the node.
 	nodeEnv = "HEDGEROW_PACKETS_NODE"
 	// queueNumber is the netfilter queue that test/tools/enforcer reads.
@@ -138,11 +135,4 @@ func run(stdin, program string, args ...string) error {
 		return fmt.Errorf("%s: %w: %s%s", cmd, err, output, stdin)
 	}
 	return nil
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"hedgerow.dev/hedgerow/controller/reach"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const (
@@ -111,7 +112,7 @@ func (p probe) connect(timeout time.Duration) error {
 func (b *testbed) send(t *testing.T, probes []probe) map[probe]bool {
 	t.Helper()
 	// Only new flows are judged, and a new socket may get the port of an old one.
-	must(t, run("", "conntrack", "--flush"))
+	harness.Must(t, run("", "conntrack", "--flush"))
 	connected := map[probe]bool{}
 	for range 2 {
 		silent := slices.DeleteFunc(slices.Clone(probes), func(p probe) bool { return connected[p] })
@@ -140,7 +141,7 @@ func (b *testbed) sendOnce(probes []probe) ([]bool, error) {
 				return nil, fmt.Errorf("%s: %w", p, err)
 			}
 		}
-		if err := b.control.connect(patience); err != nil {
+		if err := b.control.connect(harness.Patience); err != nil {
 			return nil, err
 		}
 		for i, p := range batch {
@@ -213,7 +214,7 @@ func parsePorts(t *testing.T, list string) []reach.Port {
 	var ports []reach.Port
 	for text := range strings.FieldsSeq(list) {
 		port, err := reach.ParsePort(text)
-		must(t, err)
+		harness.Must(t, err)
 		ports = append(ports, port)
 	}
 	return ports

@@ -13,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/yaml"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 var seeds = flag.Uint64("seeds", 25, "how many sets of random policies to try")
@@ -37,7 +39,7 @@ func TestRandomPolicies(t *testing.T) {
 			counts.add(connected)
 			if t.Failed() {
 				text, err := yaml.Marshal(policies)
-				must(t, err)
+				harness.Must(t, err)
 				t.Logf("The policies:\n%s", text)
 			}
 		})
@@ -72,11 +74,12 @@ func replacePolicies(t *testing.T, b *testbed, policies []networkingv1.NetworkPo
 	t.Helper()
 	client := b.Client.NetworkingV1()
 	for _, namespace := range []string{"red", "green", "blue"} {
-		must(t, client.NetworkPolicies(namespace).DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+		harness.Must(t, client.NetworkPolicies(namespace).DeleteCollection(t.Context(), metav1.DeleteOptions{},
+			metav1.ListOptions{}))
 	}
 	for _, policy := range policies {
 		_, err := client.NetworkPolicies(policy.Namespace).Create(t.Context(), &policy, metav1.CreateOptions{})
-		must(t, err)
+		harness.Must(t, err)
 	}
 }
 

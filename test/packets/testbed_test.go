@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -35,31 +34,15 @@ type testbed struct {
 
 func newTestbed(t *testing.T) *testbed {
 	t.Helper()
-	cluster, err := harness.Start(t.Context(), harness.Options{NoControllerManager: true})
-	must(t, err)
-	t.Cleanup(func() { must(t, cluster.Stop()) })
-	b := &testbed{Cluster: cluster}
+	b := &testbed{Cluster: harness.StartFor(t, harness.Options{NoControllerManager: true})}
 
 	b.namespace(t, controlNamespace, "")
 	caller, listener := b.pod(t, controlNamespace, "caller", ""), b.pod(t, controlNamespace, "listener", "")
 	b.control = probesBetween(caller, listener, reach.Port{Number: 1024, Protocol: corev1.ProtocolTCP})[0]
 	b.moveControl(t)
 	// The kernel removes an unused namespace lazily, and the next test needs the routes.
-	t.Cleanup(func() { must(t, run("", "ip", "link", "delete", "group", linkGroup)) })
+	t.Cleanup(func() { harness.Must(t, run("", "ip", "link", "delete", "group", linkGroup)) })
 	return b
-}
-
-func (b *testbed) kubectl(t *testing.T, stdin string, args ...string) string {
-	t.Helper()
-	out, err := b.KubectlInput(t.Context(), stdin, args...)
-	must(t, err)
-	return out
-}
-
-func (b *testbed) configure(t *testing.T, config string) {
-	t.Helper()
-	b.kubectl(t, "", "patch", "configmap", "hedgerow-config", "--namespace", harness.Namespace,
-		"--patch", fmt.Sprintf(`{"data": {"config.yaml": %q}}`, config))
 }
 
 // namespace creates a Namespace. Labels are written "key=value,key=value".
@@ -67,7 +50,7 @@ func (b *testbed) namespace(t *testing.T, name, labelList string) {
 	t.Helper()
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: parseLabels(t, labelList)}}
 	_, err := b.Client.CoreV1().Namespaces().Create(t.Context(), namespace, metav1.CreateOptions{})
-	must(t, err)
+	harness.Must(t, err)
 }
 
 // pod creates a Pod, and returns its host.
@@ -77,7 +60,7 @@ func (b *testbed) pod(t *testing.T, namespace, name, labelList string, ports ...
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: parseLabels(t, labelList)},
 		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "none", Ports: ports}}},
 	}, metav1.CreateOptions{})
-	must(t, err)
+	harness.Must(t, err)
 	return b.connect(t, pod)
 }
 
@@ -97,7 +80,7 @@ func (b *testbed) connect(t *testing.T, pod *corev1.Pod) *host {
 func (b *testbed) saveStatus(t *testing.T, pod *corev1.Pod) {
 	t.Helper()
 	saved, err := b.Client.CoreV1().Pods(pod.Namespace).UpdateStatus(t.Context(), pod, metav1.UpdateOptions{})
-	must(t, err)
+	harness.Must(t, err)
 	*pod = *saved
 }
 
@@ -113,7 +96,7 @@ func (b *testbed) enforce(t *testing.T, probes []probe) {
 	t.Helper()
 	var err error
 	b.enforcer, err = b.StartProgram(t.Context(), "enforcer")
-	must(t, err)
+	harness.Must(t, err)
 	b.catchUp(t)
 	wantAgreement(t, b.send(t, probes), "a cluster without policies", func(probe) bool { return true })
 	if t.Failed() {
@@ -126,7 +109,7 @@ func (b *testbed) enforce(t *testing.T, probes []probe) {
 func (b *testbed) catchUp(t *testing.T) {
 	t.Helper()
 	b.moveControl(t)
-	if err := harness.Poll(t.Context(), patience, func(context.Context) error {
+	if err := harness.Poll(t.Context(), harness.Patience, func(context.Context) error {
 		return b.control.connect(grace)
 	}); err != nil {
 		t.Fatalf("%v\nThe enforcer's log ends:\n%s", err, b.enforcer.Tail(10))
@@ -148,35 +131,23 @@ func (b *testbed) moveControl(t *testing.T) {
 	policy := networkingv1apply.NetworkPolicy("control", controlNamespace).
 		WithSpec(networkingv1apply.NetworkPolicySpec().WithIngress(rule))
 	_, err := b.Client.NetworkingV1().NetworkPolicies(controlNamespace).Apply(t.Context(), policy, options)
-	must(t, err)
+	harness.Must(t, err)
 	namespace := corev1apply.Namespace(controlNamespace).WithLabels(mark)
 	_, err = b.Client.CoreV1().Namespaces().Apply(t.Context(), namespace, options)
-	must(t, err)
+	harness.Must(t, err)
 }
 
 // wantReachToAgree compares the packets with controller/reach's reading of the live cluster.
 func (b *testbed) wantReachToAgree(t *testing.T, connected map[probe]bool) {
 	t.Helper()
-	namespaces, err := b.Client.CoreV1().Namespaces().List(t.Context(), metav1.ListOptions{})
-	must(t, err)
-	policies, err := b.Client.NetworkingV1().NetworkPolicies("").List(t.Context(), metav1.ListOptions{})
-	must(t, err)
-	network := reach.New(pointers(namespaces.Items), pointers(policies.Items))
+	network := b.Network(t)
 	wantAgreement(t, connected, "controller/reach", func(p probe) bool { return p.allowedBy(network) })
-}
-
-func pointers[T corev1.Namespace | networkingv1.NetworkPolicy](items []T) []*T {
-	result := make([]*T, len(items))
-	for i := range items {
-		result[i] = &items[i]
-	}
-	return result
 }
 
 func parseLabels(t *testing.T, list string) map[string]string {
 	t.Helper()
 	set, err := labels.ConvertSelectorToLabelsMap(list)
-	must(t, err)
+	harness.Must(t, err)
 	return set
 }
 

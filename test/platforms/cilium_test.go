@@ -36,7 +36,7 @@ func TestCiliumNetworkPolicy(t *testing.T) {
 	t.Cleanup(func() { reinstall(t) })
 	f := load(t, "cilium")
 	if shared := os.Getenv("HEDGEROW_SHARED"); shared != "" {
-		f.CRDs, f.Manifests = nil, read(t, shared, "crds", "cilium.io_ciliumnetworkpolicies.yaml")
+		f.CRDs, f.Manifests = nil, harness.ReadFile(t, shared, "crds", "cilium.io_ciliumnetworkpolicies.yaml")
 	}
 	// Cilium takes the Pod Identity agent for the host.
 	f.DaemonSets = append(f.DaemonSets, "kube-system/eks-pod-identity-agent")
@@ -68,15 +68,15 @@ func TestCiliumNetworkPolicy(t *testing.T) {
 		`{"specs": [{"endpointSelector": {}, "ingress": [{"fromEntities": ["all"]}]}]}`,
 	} {
 		_, err := policies.Namespace("bus").
-			Patch(ctxOf(t), ciliumPolicy, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
-		must(t, err)
+			Patch(harness.Context(t), ciliumPolicy, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+		harness.Must(t, err)
 		f.want(t, flows)
 	}
-	must(t, policies.Namespace("bus").Delete(ctxOf(t), ciliumPolicy, metav1.DeleteOptions{}))
+	harness.Must(t, policies.Namespace("bus").Delete(harness.Context(t), ciliumPolicy, metav1.DeleteOptions{}))
 	f.want(t, flows)
 
 	t.Log("A restart and a resync write nothing.")
-	must(t, daemon.WaitIdle(ctxOf(t)))
+	harness.Must(t, daemon.WaitIdle(harness.Context(t)))
 	stop(t, daemon)
 	wantQuietResync(t)
 
@@ -113,9 +113,9 @@ func TestOlderCiliumSettles(t *testing.T) {
 func waitNoCiliumPolicy(t *testing.T, namespaces ...string) {
 	t.Helper()
 	for _, namespace := range namespaces {
-		eventually(t, func() error {
+		cluster.Eventually(t, func() error {
 			_, err := cluster.Dynamic.Resource(ciliumPolicies).Namespace(namespace).
-				Get(ctxOf(t), ciliumPolicy, metav1.GetOptions{})
+				Get(harness.Context(t), ciliumPolicy, metav1.GetOptions{})
 			if apierrors.IsNotFound(err) {
 				return nil
 			}
@@ -130,16 +130,15 @@ func wantQuietResync(t *testing.T) {
 	mark := cluster.Audit.Mark()
 	daemon := startDaemon(t, "--resync", "1s")
 	want := float64(3 * len(liveNetwork(t).namespaces))
-	eventually(t, func() error {
-		metrics, err := daemon.Metrics(ctxOf(t))
+	cluster.Eventually(t, func() error {
+		metrics, err := daemon.Metrics(harness.Context(t))
 		if got := metrics.Sum("hedgerow_reconcile_duration_seconds_count"); err == nil && got < want {
 			return fmt.Errorf("%v reconciles, want %v", got, want)
 		}
 		return err
 	})
 	stop(t, daemon)
-	requests, err := cluster.Audit.Since(mark)
-	must(t, err)
+	requests := cluster.RequestsSince(t, mark)
 	if writes := requests.Writes().Where(func(r harness.Request) bool {
 		return r.Namespace != harness.Namespace || r.Resource != "events"
 	}); len(writes) > 0 {
@@ -150,9 +149,9 @@ func wantQuietResync(t *testing.T) {
 // reinstall gives the other tests back what `uninstall` removed.
 func reinstall(t *testing.T) {
 	t.Helper()
-	_, err := cluster.Kubectl(ctxOf(t), "apply", "-k", filepath.Join(cluster.Root, "manifests"))
-	must(t, err)
-	cluster.DaemonKubeconfig, err = cluster.KubeconfigFor(ctxOf(t), harness.Namespace, harness.ServiceAccount)
-	must(t, err)
-	waitRight(t, authorizationv1.ResourceAttributes{Verb: "list", Resource: "namespaces"}, true)
+	_, err := cluster.Kubectl(harness.Context(t), "apply", "-k", filepath.Join(cluster.Root, "manifests"))
+	harness.Must(t, err)
+	cluster.DaemonKubeconfig, err = cluster.KubeconfigFor(harness.Context(t), harness.Namespace, harness.ServiceAccount)
+	harness.Must(t, err)
+	cluster.WaitRight(t, authorizationv1.ResourceAttributes{Verb: "list", Resource: "namespaces"}, true)
 }

@@ -10,6 +10,8 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 func wantPlatform(t *testing.T, names ...string) {
@@ -22,9 +24,9 @@ func wantPlatform(t *testing.T, names ...string) {
 // waitWarning waits until shop's warning has this reason, or for "" until it has none.
 func waitWarning(t *testing.T, reason string) {
 	t.Helper()
-	eventually(t, func() error {
-		shop, err := cluster.Client.CoreV1().Namespaces().Get(ctxOf(t), "shop", metav1.GetOptions{})
-		must(t, err)
+	cluster.Eventually(t, func() error {
+		shop, err := cluster.Client.CoreV1().Namespaces().Get(harness.Context(t), "shop", metav1.GetOptions{})
+		harness.Must(t, err)
 		var got string
 		for _, condition := range shop.Status.Conditions {
 			if condition.Type == "hedgerow.dev/Warning" {
@@ -64,13 +66,13 @@ func TestSignsAreFollowed(t *testing.T) {
 func forbidDaemonSets(t *testing.T) (restore func()) {
 	t.Helper()
 	roles := cluster.Client.RbacV1().ClusterRoles()
-	role, err := roles.Get(ctxOf(t), "hedgerow", metav1.GetOptions{})
-	must(t, err)
+	role, err := roles.Get(harness.Context(t), "hedgerow", metav1.GetOptions{})
+	harness.Must(t, err)
 	role.ResourceVersion = ""
 	set := func(role *rbacv1.ClusterRole, allowed bool) {
-		_, err := roles.Update(ctxOf(t), role, metav1.UpdateOptions{})
-		must(t, err)
-		waitRight(t, authorizationv1.ResourceAttributes{
+		_, err := roles.Update(harness.Context(t), role, metav1.UpdateOptions{})
+		harness.Must(t, err)
+		cluster.WaitRight(t, authorizationv1.ResourceAttributes{
 			Verb: "list", Group: "apps", Resource: "daemonsets", Namespace: "kube-system", Name: "azure-npm",
 		}, allowed)
 	}
@@ -181,7 +183,7 @@ func TestUselessResolvConfAddsNothing(t *testing.T) {
 		tempFile(t, "# nameserver 10.96.0.10\nnameserver 127.0.0.53\nnameserver ::1\n"),
 	} {
 		daemon := startDaemon(t, "--resolv-conf", file)
-		must(t, daemon.WaitIdle(ctxOf(t)))
+		harness.Must(t, daemon.WaitIdle(harness.Context(t)))
 		waitWarning(t, "AddressesUnknown")
 		f.want(t, shut("DNS", web, loopback...), shut("DNS", web, f.DNS...), open("API server", web, f.APIServer...))
 		stop(t, daemon)

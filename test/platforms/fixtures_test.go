@@ -13,6 +13,8 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // fixture is a file in testdata/platforms.
@@ -45,7 +47,7 @@ type fixture struct {
 
 func load(t *testing.T, name string) (f fixture) {
 	t.Helper()
-	must(t, yaml.UnmarshalStrict([]byte(read(t, "testdata", "platforms", name+".yaml")), &f))
+	harness.Must(t, yaml.UnmarshalStrict([]byte(harness.ReadFile(t, "testdata", "platforms", name+".yaml")), &f))
 	if f.APIServer == nil {
 		f.APIServer = []end{f.Endpoint}
 	}
@@ -54,7 +56,7 @@ func load(t *testing.T, name string) (f fixture) {
 
 func eachFixture(t *testing.T, test func(*testing.T, fixture)) {
 	files, err := os.ReadDir(filepath.Join("testdata", "platforms"))
-	must(t, err)
+	harness.Must(t, err)
 	for _, file := range files {
 		name := strings.TrimSuffix(file.Name(), ".yaml")
 		t.Run(name, func(t *testing.T) { test(t, load(t, name)) })
@@ -97,7 +99,7 @@ func crd(t *testing.T, name string) string {
 	t.Helper()
 	plural, group, _ := strings.Cut(name, ".")
 	if text, err := os.ReadFile(filepath.Join("..", "testdata", "crds", group+"_"+plural+".yaml")); !os.IsNotExist(err) {
-		must(t, err)
+		harness.Must(t, err)
 		return "\n---\n" + string(text)
 	}
 	return fmt.Sprintf(`
@@ -216,7 +218,7 @@ func webhookAdvice(t *testing.T) string {
 func TestFixtures(t *testing.T) {
 	eachFixture(t, func(t *testing.T, f fixture) {
 		until := time.Now().Add(time.Hour).Format(time.RFC3339)
-		apply(t, f.objects(t)+strings.Replace(read(t, "testdata", "tenants.yaml"), "IN_AN_HOUR", until, 1))
+		apply(t, f.objects(t)+strings.Replace(harness.ReadFile(t, "testdata", "tenants.yaml"), "IN_AN_HOUR", until, 1))
 		setConfig(t, config("{apiServer: true, to: app=webhook, ports: [8443]}"))
 		advice := webhookAdvice(t)
 		if advice != "" {
@@ -238,7 +240,7 @@ func TestFixtures(t *testing.T) {
 			failed.add("status", "it names %q, want %q", named, f.Platform)
 		}
 		if *released == "" {
-			must(t, failed.err())
+			harness.Must(t, failed.err())
 		} else if !slices.Equal(failed.checks(), f.FailedInRelease) {
 			t.Errorf("failedInRelease is %q, want %q\n%v", f.FailedInRelease, failed.checks(), failed.err())
 		}
@@ -268,6 +270,6 @@ spec: {clusterIP: 10.96.0.1, ports: [{port: 443}]}`)
 		if !strings.Contains(f.objects(t), "kind: Service") {
 			f.DNS = nil // Only the daemon's resolv.conf names the resolver, and that is in no manifest.
 		}
-		must(t, f.judge(t, n, f.needs(web)).err())
+		harness.Must(t, f.judge(t, n, f.needs(web)).err())
 	})
 }

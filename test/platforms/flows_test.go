@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"hedgerow.dev/hedgerow/controller/reach"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // Ends that are the same on every platform.
@@ -92,7 +93,7 @@ func (f fixture) judge(t *testing.T, n network, flows ...[]flow) failures {
 		}
 		for _, text := range flow.to.Ports {
 			port, err := reach.ParsePort(text)
-			must(t, err)
+			harness.Must(t, err)
 			for _, name := range f.Plugins {
 				if got := plugins[name](n, flow.from, flow.to, port); got != flow.allowed {
 					failed.add(flow.check, "under %s, %s to %s on %s: allowed is %t", name, flow.from, flow.to, port, got)
@@ -106,5 +107,5 @@ func (f fixture) judge(t *testing.T, n network, flows ...[]flow) failures {
 // want waits until all the flows hold. They may hold before the daemon has acted, so have one that does not.
 func (f fixture) want(t *testing.T, flows ...[]flow) {
 	t.Helper()
-	eventually(t, func() error { return f.judge(t, liveNetwork(t), flows...).err() })
+	cluster.Eventually(t, func() error { return f.judge(t, liveNetwork(t), flows...).err() })
 }

@@ -10,27 +10,19 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
-	"time"
 
-	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
 
 	"hedgerow.dev/hedgerow/test/harness"
 )
-
-// patience bounds every wait. Only a failure waits it out.
-const patience = time.Minute
 
 var (
 	cluster  *harness.Cluster
@@ -39,70 +31,21 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if err := run(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func run(m *testing.M) (err error) {
 	flag.Parse()
-	ctx := context.Background()
-	if cluster, err = harness.Start(ctx, harness.Options{NoControllerManager: true, Binary: *released}); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, cluster.Stop()) }()
+	harness.Main(m, harness.Options{NoControllerManager: true, Binary: *released}, setUp)
+}
+
+func setUp(ctx context.Context, c *harness.Cluster) error {
+	cluster = c
 	// Not every platform has this Service, so the fixtures bring their own.
-	if err := cluster.Client.CoreV1().Services("kube-system").Delete(ctx, "kube-dns", metav1.DeleteOptions{}); err != nil {
-		return err
-	}
-	m.Run()
-	return nil
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// ctxOf is t.Context, but stays usable in cleanups.
-func ctxOf(t *testing.T) context.Context { return context.WithoutCancel(t.Context()) }
-
-func eventually(t *testing.T, check func() error) {
-	t.Helper()
-	must(t, harness.Poll(ctxOf(t), patience, func(context.Context) error { return check() }))
-}
-
-func read(t *testing.T, path ...string) string {
-	t.Helper()
-	text, err := os.ReadFile(filepath.Join(path...))
-	must(t, err)
-	return string(text)
+	return cluster.Client.CoreV1().Services("kube-system").Delete(ctx, "kube-dns", metav1.DeleteOptions{})
 }
 
 func tempFile(t *testing.T, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "file.yaml")
-	must(t, os.WriteFile(path, []byte(text), 0o600))
+	harness.Must(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
-}
-
-func parse(t *testing.T, manifests string) (objects []*unstructured.Unstructured) {
-	t.Helper()
-	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifests))
-	for {
-		var object *unstructured.Unstructured
-		err := decoder.Decode(&object)
-		if errors.Is(err, io.EOF) {
-			return objects
-		}
-		must(t, err)
-		if object != nil {
-			objects = append(objects, object)
-		}
-	}
 }
 
 func clientFor(object *unstructured.Unstructured) dynamic.ResourceInterface {
@@ -113,34 +56,34 @@ func clientFor(object *unstructured.Unstructured) dynamic.ResourceInterface {
 // apply applies manifests until the test ends. It waits for an API that is not served yet.
 func apply(t *testing.T, manifests string) {
 	t.Helper()
-	for _, object := range parse(t, manifests) {
-		eventually(t, func() error { return put(t, object) })
+	for _, object := range harness.Parse(t, manifests) {
+		cluster.Eventually(t, func() error { return put(t, object) })
 	}
 	t.Cleanup(func() { remove(t, manifests) })
 }
 
 func put(t *testing.T, object *unstructured.Unstructured) error {
 	options := metav1.ApplyOptions{FieldManager: "test", Force: true}
-	_, err := clientFor(object).Apply(ctxOf(t), object.GetName(), object, options)
+	_, err := clientFor(object).Apply(harness.Context(t), object.GetName(), object, options)
 	return err
 }
 
 // remove removes what the manifests name, if it is there.
 func remove(t *testing.T, manifests string) {
 	t.Helper()
-	for _, object := range parse(t, manifests) {
+	for _, object := range harness.Parse(t, manifests) {
 		if object.GetName() == "kube-system" { // It cannot be deleted.
 			object.SetLabels(nil)
-			must(t, put(t, object))
+			harness.Must(t, put(t, object))
 			continue
 		}
-		eventually(t, func() error {
-			err := clientFor(object).Delete(ctxOf(t), object.GetName(), metav1.DeleteOptions{})
+		cluster.Eventually(t, func() error {
+			err := clientFor(object).Delete(harness.Context(t), object.GetName(), metav1.DeleteOptions{})
 			if err == nil && object.GetKind() == "Namespace" {
-				err = finalize(ctxOf(t), object.GetName())
+				err = finalize(harness.Context(t), object.GetName())
 			}
 			if err == nil {
-				_, err = clientFor(object).Get(ctxOf(t), object.GetName(), metav1.GetOptions{})
+				_, err = clientFor(object).Get(harness.Context(t), object.GetName(), metav1.GetOptions{})
 			}
 			if apierrors.IsNotFound(err) {
 				return nil
@@ -180,45 +123,33 @@ func setConfig(t *testing.T, config string) {
 // startDaemon runs a daemon until the test ends.
 func startDaemon(t *testing.T, flags ...string) *harness.Daemon {
 	t.Helper()
-	daemon, err := cluster.StartDaemon(ctxOf(t), append(flags, "--leader-elect=false")...)
-	must(t, err)
+	daemon, err := cluster.StartDaemon(harness.Context(t), append(flags, "--leader-elect=false")...)
+	harness.Must(t, err)
 	t.Cleanup(func() {
 		stop(t, daemon)
 		if t.Failed() {
 			t.Logf("The daemon's log ends:\n%s", daemon.Tail(5))
 		}
 	})
-	must(t, daemon.WaitLeader(ctxOf(t)))
+	harness.Must(t, daemon.WaitLeader(harness.Context(t)))
 	return daemon
 }
 
 func stop(t *testing.T, daemon *harness.Daemon) {
 	t.Helper()
-	_, err := daemon.Stop(ctxOf(t))
-	must(t, err)
-}
-
-// waitRight waits until the API server grants the daemon a right, or refuses it.
-func waitRight(t *testing.T, right authorizationv1.ResourceAttributes, granted bool) {
-	t.Helper()
-	eventually(t, func() error {
-		may, err := cluster.DaemonMay(ctxOf(t), right)
-		if err == nil && may != granted {
-			return fmt.Errorf("that the daemon may %s %s is %t", right.Verb, right.Resource, may)
-		}
-		return err
-	})
+	_, err := daemon.Stop(harness.Context(t))
+	harness.Must(t, err)
 }
 
 // hedgerow runs a command, wants this exit code, and decodes its JSON.
 func hedgerow[T any](t *testing.T, code int, args ...string) (answer T) {
 	t.Helper()
-	result, err := cluster.Hedgerow(ctxOf(t), append(args, "-o", "json")...)
-	must(t, err)
+	result, err := cluster.Hedgerow(harness.Context(t), append(args, "-o", "json")...)
+	harness.Must(t, err)
 	if result.Code != code {
 		t.Fatalf("hedgerow %s: exit code %d, want %d\n%s%s", args, result.Code, code, result.Stdout, result.Stderr)
 	}
-	must(t, json.Unmarshal([]byte(result.Stdout), &answer))
+	harness.Must(t, json.Unmarshal([]byte(result.Stdout), &answer))
 	return answer
 }
 
@@ -229,5 +160,6 @@ type status struct {
 // converge waits until the daemon has nothing left to do in these namespaces, or in all.
 func converge(t *testing.T, namespaces ...string) status {
 	t.Helper()
-	return hedgerow[status](t, 0, append([]string{"status", "--wait", "--timeout", patience.String()}, namespaces...)...)
+	return hedgerow[status](t, 0, append([]string{"status", "--wait", "--timeout", harness.Patience.String()},
+		namespaces...)...)
 }

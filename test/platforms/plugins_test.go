@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"hedgerow.dev/hedgerow/controller/reach"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // end is one end of a connection as the plugin sees it: after any address translation that comes first.
@@ -48,21 +49,21 @@ var ciliumPolicies = schema.GroupVersionResource{Group: "cilium.io", Version: "v
 func liveNetwork(t *testing.T) network {
 	t.Helper()
 	n := network{ciliumRules: map[string][]ciliumRule{}}
-	namespaces, err := cluster.Client.CoreV1().Namespaces().List(ctxOf(t), metav1.ListOptions{})
-	must(t, err)
+	namespaces, err := cluster.Client.CoreV1().Namespaces().List(harness.Context(t), metav1.ListOptions{})
+	harness.Must(t, err)
 	for _, namespace := range namespaces.Items {
 		n.namespaces = append(n.namespaces, &namespace)
 	}
-	policies, err := cluster.Client.NetworkingV1().NetworkPolicies("").List(ctxOf(t), metav1.ListOptions{})
-	must(t, err)
+	policies, err := cluster.Client.NetworkingV1().NetworkPolicies("").List(harness.Context(t), metav1.ListOptions{})
+	harness.Must(t, err)
 	for _, policy := range policies.Items {
 		n.policies = append(n.policies, &policy)
 	}
-	list, err := cluster.Dynamic.Resource(ciliumPolicies).List(ctxOf(t), metav1.ListOptions{})
+	list, err := cluster.Dynamic.Resource(ciliumPolicies).List(harness.Context(t), metav1.ListOptions{})
 	if apierrors.IsNotFound(err) {
 		return n
 	}
-	must(t, err)
+	harness.Must(t, err)
 	for _, policy := range list.Items {
 		n.addCilium(t, policy.GetNamespace(), policy.Object)
 	}
@@ -82,10 +83,10 @@ func (n network) addCilium(t *testing.T, namespace string, policy map[string]any
 func convert[T any](t *testing.T, value any) (converted T) {
 	t.Helper()
 	text, err := json.Marshal(value)
-	must(t, err)
+	harness.Must(t, err)
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
-	must(t, decoder.Decode(&converted))
+	harness.Must(t, decoder.Decode(&converted))
 	return converted
 }
 

@@ -1,9 +1,7 @@
 package release
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -21,7 +19,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"hedgerow.dev/hedgerow/test/harness"
 )
@@ -38,16 +35,10 @@ type objects map[string]*unstructured.Unstructured
 func parseObjects(t *testing.T, manifests string) objects {
 	t.Helper()
 	result := objects{}
-	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifests))
-	for {
-		object := &unstructured.Unstructured{}
-		err := decoder.Decode(object)
-		if errors.Is(err, io.EOF) {
-			return result
-		}
-		must(t, err)
+	for _, object := range harness.Parse(t, manifests) {
 		result[object.GetKind()+"/"+object.GetName()] = object
 	}
+	return result
 }
 
 func decode[T any](t *testing.T, from objects, key string) *T {
@@ -56,7 +47,7 @@ func decode[T any](t *testing.T, from objects, key string) *T {
 		t.Fatalf("there is no %s", key)
 	}
 	typed := new(T)
-	must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(from[key].Object, typed))
+	harness.Must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(from[key].Object, typed))
 	return typed
 }
 
@@ -73,7 +64,7 @@ func render(t *testing.T, flags ...string) objects {
 func kustomize(t *testing.T, folders ...string) objects {
 	t.Helper()
 	dir, err := os.MkdirTemp(cluster.Dir, "overlay-") //nolint:usetesting // It must be beside the clone.
-	must(t, err)
+	harness.Must(t, err)
 	resources, components := "../clone/manifests", ""
 	for _, folder := range folders {
 		if path := "../clone/manifests/" + folder; strings.Contains(folder, "components/") {
@@ -83,14 +74,14 @@ func kustomize(t *testing.T, folders ...string) objects {
 		}
 	}
 	overlay := fmt.Appendf(nil, "resources: [%s]\ncomponents: [%s]\n", resources, components)
-	must(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), overlay, 0o600))
+	harness.Must(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), overlay, 0o600))
 	return parseObjects(t, kubectl(t, "kustomize", dir))
 }
 
 func TestChartGivesWhatKustomizeGives(t *testing.T) {
 	t.Parallel()
 	components, err := filepath.Glob(filepath.Join(clone, "manifests/guard/components/*"))
-	must(t, err)
+	harness.Must(t, err)
 	all := []string{"guard", "monitoring", "components/workloads", "components/restart", "components/rancher"}
 	for _, component := range components {
 		all = append(all, "guard/components/"+filepath.Base(component))
@@ -282,7 +273,7 @@ func TestChartInstallsIntoAnotherNamespace(t *testing.T) {
 
 	kubectl(t, "create", "clusterrolebinding", "lead", "--clusterrole", "hedgerow-team-lead", "--user", "lead")
 	// The daemon has to meet a guard that is already in force.
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		result := try(t, command(clone, cluster.KubectlPath(), "create", "namespace", "stray", "--dry-run=server",
 			"--as", "lead"))
 		if !strings.Contains(result.Stderr, "hedgerow-require-tenant") {
@@ -295,7 +286,7 @@ func TestChartInstallsIntoAnotherNamespace(t *testing.T) {
 
 	bindings, err := cluster.Client.RbacV1().RoleBindings("").List(t.Context(),
 		metav1.ListOptions{LabelSelector: "hedgerow.dev/tenant=acme"})
-	must(t, err)
+	harness.Must(t, err)
 	if !slices.ContainsFunc(bindings.Items, func(b rbacv1.RoleBinding) bool { return b.RoleRef.Name == "auditor" }) {
 		t.Errorf("none of the tenant's %d RoleBindings gives the role that the config names", len(bindings.Items))
 	}

@@ -16,8 +16,8 @@ func TestArchiveRunsTheMainJob(t *testing.T) {
 	output(t, clone, "make", "dist", "PLATFORMS="+hostPlatform)
 	name := fmt.Sprintf("hedgerow_%s_%s_%s.tar.gz", version, runtime.GOOS, runtime.GOARCH)
 	archive := filepath.Join(clone, "dist", name)
-	want := fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(readFile(t, archive))), name)
-	if got := readFile(t, clone, "dist", "checksums.txt"); got != want {
+	want := fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(harness.ReadFile(t, archive))), name)
+	if got := harness.ReadFile(t, clone, "dist", "checksums.txt"); got != want {
 		t.Errorf("checksums.txt is %q, want %q", got, want)
 	}
 
@@ -40,13 +40,13 @@ func TestInstallFromCloneRunsTheMainJob(t *testing.T) {
 func TestBinaryIsLean(t *testing.T) {
 	const limit = 40 << 20
 	binary := hostBinary(t)
-	size := len(readFile(t, binary))
+	size := len(harness.ReadFile(t, binary))
 	t.Logf("the binary has %.1f MiB", float64(size)/(1<<20))
 	if size > limit {
 		t.Errorf("the binary has %d bytes, want at most %d", size, limit)
 	}
 	info, err := buildinfo.ReadFile(binary)
-	must(t, err)
+	harness.Must(t, err)
 	modules := info.String()
 	for module, want := range map[string]bool{
 		"k8s.io/client-go":               true,

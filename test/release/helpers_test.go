@@ -25,32 +25,32 @@ const hostPlatform = runtime.GOOS + "/" + runtime.GOARCH
 func serve(t *testing.T, program string, args ...string) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	harness.Must(t, err)
 	address := listener.Addr().String()
-	must(t, listener.Close())
+	harness.Must(t, listener.Close())
 
 	dir := t.TempDir()
 	log, err := os.Create(filepath.Join(dir, "log"))
-	must(t, err)
+	harness.Must(t, err)
 	defer log.Close()
 	cmd := command(dir, program, append(args, address)...)
 	cmd.Stdout, cmd.Stderr = log, log
 	process, err := child.Start(cmd)
-	must(t, err)
+	harness.Must(t, err)
 	t.Cleanup(func() {
 		defer process.Kill()
 		// A daemon that is asked to stop releases its Lease, so the next test's need not wait it out.
 		_ = process.Signal(syscall.SIGTERM)
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), patience)
+		ctx, cancel := context.WithTimeout(harness.Context(t), harness.Patience)
 		defer cancel()
 		if _, err := process.Wait(ctx); err != nil {
 			t.Errorf("%s did not stop: %v", program, err)
 		}
 		if t.Failed() {
-			t.Logf("The log of %s:\n%s", program, readFile(t, log.Name()))
+			t.Logf("The log of %s:\n%s", program, harness.ReadFile(t, log.Name()))
 		}
 	})
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		connection, err := net.Dial("tcp", address)
 		if err != nil {
 			return err
@@ -64,7 +64,7 @@ func serve(t *testing.T, program string, args ...string) string {
 func startDaemon(t *testing.T, binary, namespace string) string {
 	t.Helper()
 	kubeconfig, err := cluster.KubeconfigFor(t.Context(), namespace, harness.ServiceAccount)
-	must(t, err)
+	harness.Must(t, err)
 	return serve(t, binary, "run", "--kubeconfig", kubeconfig, "--namespace", namespace, "--listen")
 }
 
@@ -86,13 +86,14 @@ func newNamespace(t *testing.T, prefix string, labels ...string) string {
 	}
 	namespace, err := cluster.Client.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: meta},
 		metav1.CreateOptions{})
-	must(t, err)
+	harness.Must(t, err)
 	return namespace.Name
 }
 
 func waitReady(t *testing.T, namespace string) {
 	t.Helper()
-	kubectl(t, "wait", "namespace/"+namespace, "--for=condition=hedgerow.dev/Ready", "--timeout", patience.String())
+	kubectl(t, "wait", "namespace/"+namespace, "--for=condition=hedgerow.dev/Ready", "--timeout",
+		harness.Patience.String())
 }
 
 // wantMainJob has a running daemon wall in a tenant: its namespaces reach each other, a stranger reaches neither, and
@@ -104,7 +105,7 @@ func wantMainJob(t *testing.T) {
 	waitReady(t, web)
 	waitReady(t, shop)
 
-	network := liveNetwork(t)
+	network := cluster.Network(t)
 	for from, want := range map[string]bool{web: true, stranger: false} {
 		ports := network.Ports(reach.Endpoint{Namespace: from}, reach.Endpoint{Namespace: shop})
 		if got := !ports.IsEmpty(); got != want {
@@ -114,28 +115,11 @@ func wantMainJob(t *testing.T) {
 	kubectl(t, "get", "resourcequota/hedgerow-tenant", "-n", shop)
 }
 
-func liveNetwork(t *testing.T) *reach.Network {
-	t.Helper()
-	namespaces, err := cluster.Client.CoreV1().Namespaces().List(t.Context(), metav1.ListOptions{})
-	must(t, err)
-	policies, err := cluster.Client.NetworkingV1().NetworkPolicies("").List(t.Context(), metav1.ListOptions{})
-	must(t, err)
-	return reach.New(pointers(namespaces.Items), pointers(policies.Items))
-}
-
-func pointers[T any](items []T) []*T {
-	result := make([]*T, len(items))
-	for i := range items {
-		result[i] = &items[i]
-	}
-	return result
-}
-
 // removeInstall takes away what the harness installed, until the test ends. Without a controller manager a namespace
 // never goes, so that stays.
 func removeInstall(t *testing.T) {
 	t.Helper()
-	setConfig(t, "version: 1") // A daemon that has none would not serve beside what another installation wrote.
+	cluster.SetConfig(t, "version: 1") // A daemon that has none would not serve beside what another installation wrote.
 	kubectl(t, "delete", "-n", harness.Namespace, "-f", "manifests/rbac.yaml", "-f", "manifests/viewer.yaml",
 		"-f", "manifests/deployment.yaml")
 	t.Cleanup(func() { kubectl(t, "apply", "-k", "manifests") })
@@ -144,7 +128,7 @@ func removeInstall(t *testing.T) {
 // steps returns the first block of shell commands under a heading of a page.
 func steps(t *testing.T, page, heading string) string {
 	t.Helper()
-	_, section, _ := strings.Cut(readFile(t, clone, page), "\n## "+heading+"\n")
+	_, section, _ := strings.Cut(harness.ReadFile(t, clone, page), "\n## "+heading+"\n")
 	_, block, _ := strings.Cut(section, "```sh\n")
 	block, _, found := strings.Cut(block, "```")
 	if !found {

@@ -58,7 +58,7 @@ func pull(t *testing.T, image, platform string) string {
 			Entrypoint []string
 		}
 	}
-	must(t, json.Unmarshal([]byte(output(t, dir, crane, "config", "--platform", platform, image)), &file))
+	harness.Must(t, json.Unmarshal([]byte(output(t, dir, crane, "config", "--platform", platform, image)), &file))
 	if file.Config.User != "65532:65532" || len(file.Config.Entrypoint) != 1 {
 		t.Fatalf("%s has %+v, want user 65532:65532 and one word of entrypoint", platform, file.Config)
 	}
@@ -66,7 +66,7 @@ func pull(t *testing.T, image, platform string) string {
 	output(t, dir, "tar", "-xpf", "root.tar")
 	binary := filepath.Join(dir, file.Config.Entrypoint[0])
 	info, err := os.Stat(binary)
-	must(t, err)
+	harness.Must(t, err)
 	if info.Mode().Perm()&0o001 == 0 {
 		t.Errorf("%s: the entrypoint's mode is %s, so only root may run it", platform, info.Mode())
 	}
@@ -76,7 +76,7 @@ func pull(t *testing.T, image, platform string) string {
 func wantStatic(t *testing.T, binary string, machine elf.Machine) {
 	t.Helper()
 	file, err := elf.Open(binary)
-	must(t, err)
+	harness.Must(t, err)
 	defer file.Close()
 	if file.Machine != machine {
 		t.Errorf("the binary is for %s, want %s", file.Machine, machine)

@@ -5,26 +5,19 @@ package release
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"hedgerow.dev/hedgerow/test/harness"
 	"hedgerow.dev/hedgerow/test/internal/child"
 	"hedgerow.dev/hedgerow/test/internal/tools"
 )
 
-const (
-	// patience bounds every wait. Only a failure waits it out.
-	patience = time.Minute
-	// version is what every release build is told to report.
-	version = "v0.0.0-test"
-)
+// version is what every release build is told to report.
+const version = "v0.0.0-test"
 
 // What all tests share.
 var (
@@ -33,19 +26,10 @@ var (
 	clone string
 )
 
-func TestMain(m *testing.M) {
-	if err := run(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
+func TestMain(m *testing.M) { harness.Main(m, harness.Options{NoControllerManager: true}, setUp) }
 
-func run(m *testing.M) (err error) {
-	ctx := context.Background()
-	if cluster, err = harness.Start(ctx, harness.Options{NoControllerManager: true}); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, cluster.Stop()) }()
+func setUp(ctx context.Context, c *harness.Cluster) error {
+	cluster, clone = c, filepath.Join(c.Dir, "clone")
 	// A repository of its own holds what is not yet committed too, and leaves the checkout's alone.
 	const script = `
 		git init -q --bare origin.git
@@ -53,12 +37,7 @@ func run(m *testing.M) (err error) {
 		git --git-dir=origin.git --work-tree="$1" -c user.name=test -c user.email= commit -qm snapshot
 		git clone -q "file://$PWD/origin.git" clone
 		mkdir docker && echo '{}' >docker/config.json`
-	if err := child.Check(ctx, command(cluster.Dir, "sh", "-ec", script, "sh", cluster.Root)); err != nil {
-		return err
-	}
-	clone = filepath.Join(cluster.Dir, "clone")
-	m.Run()
-	return nil
+	return child.Check(ctx, command(cluster.Dir, "sh", "-ec", script, "sh", cluster.Root))
 }
 
 // command sees the test's cluster, and none of the user's clusters, registry logins or settings for make and git.
@@ -84,8 +63,8 @@ func try(t *testing.T, cmd *exec.Cmd) harness.Result {
 	t.Helper()
 	var stdout, stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	code, err := child.Run(context.WithoutCancel(t.Context()), cmd) // Cleanups run commands too.
-	must(t, err)
+	code, err := child.Run(harness.Context(t), cmd) // Cleanups run commands too.
+	harness.Must(t, err)
 	return harness.Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: code}
 }
 
@@ -107,35 +86,16 @@ func kubectl(t *testing.T, args ...string) string {
 func tool(t *testing.T, name string) string {
 	t.Helper()
 	path, err := tools.Find(t.Context(), name, os.Stderr)
-	must(t, err)
+	harness.Must(t, err)
 	return path
-}
-
-func readFile(t *testing.T, path ...string) string {
-	t.Helper()
-	content, err := os.ReadFile(filepath.Join(path...))
-	must(t, err)
-	return string(content)
 }
 
 func writeFile(t *testing.T, name, content string) string {
 	t.Helper()
 	// The name of t.TempDir can hold a comma, at which Helm would split it.
 	dir, err := os.MkdirTemp(cluster.Dir, "file-") //nolint:usetesting // See above.
-	must(t, err)
+	harness.Must(t, err)
 	path := filepath.Join(dir, name)
-	must(t, os.WriteFile(path, []byte(content), 0o600))
+	harness.Must(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, check func() error) {
-	t.Helper()
-	must(t, harness.Poll(t.Context(), patience, func(context.Context) error { return check() }))
 }

@@ -41,9 +41,9 @@ type rule struct {
 func shippedRules(t *testing.T) (alerts map[string]rule, path string) {
 	t.Helper()
 	var object struct{ Spec json.RawMessage }
-	must(t, yaml.Unmarshal([]byte(readFile(t, clone, "manifests/monitoring/rules.yaml")), &object))
+	harness.Must(t, yaml.Unmarshal([]byte(harness.ReadFile(t, clone, "manifests/monitoring/rules.yaml")), &object))
 	var file ruleFile
-	must(t, yaml.UnmarshalStrict(object.Spec, &file))
+	harness.Must(t, yaml.UnmarshalStrict(object.Spec, &file))
 	alerts = map[string]rule{}
 	for _, group := range file.Groups {
 		for _, rule := range group.Rules {
@@ -56,11 +56,11 @@ func shippedRules(t *testing.T) (alerts map[string]rule, path string) {
 func TestAlertsFireAndClear(t *testing.T) {
 	t.Parallel()
 	alerts, path := shippedRules(t)
-	dir, cases := filepath.Dir(path), readFile(t, "testdata", "alerts.yaml")
-	must(t, os.WriteFile(filepath.Join(dir, "alerts.yaml"), []byte(cases), 0o600))
+	dir, cases := filepath.Dir(path), harness.ReadFile(t, "testdata", "alerts.yaml")
+	harness.Must(t, os.WriteFile(filepath.Join(dir, "alerts.yaml"), []byte(cases), 0o600))
 	output(t, dir, tool(t, "promtool"), "test", "rules", "alerts.yaml")
 
-	runbook := readFile(t, clone, "docs/operating/monitoring.md")
+	runbook := harness.ReadFile(t, clone, "docs/operating/monitoring.md")
 	for name, alert := range alerts {
 		fires, clears := "alertname: "+name+"\n        exp_alerts:\n", "alertname: "+name+"}"
 		if _, after, _ := strings.Cut(cases, fires); !strings.Contains(after, clears) {
@@ -95,7 +95,8 @@ func TestEveryFailureAlertsAndNoWarningDoes(t *testing.T) {
 
 func documentedReasons(t *testing.T, condition string) []string {
 	t.Helper()
-	_, section, _ := strings.Cut(readFile(t, clone, "docs/reference/reasons.md"), "## `hedgerow.dev/"+condition+"`\n")
+	_, section, _ := strings.Cut(harness.ReadFile(t, clone, "docs/reference/reasons.md"),
+		"## `hedgerow.dev/"+condition+"`\n")
 	section, _, _ = strings.Cut(section, "\n## ")
 	var reasons []string
 	for _, cell := range regexp.MustCompile("(?m)^\\| `[^|]*").FindAllString(section, -1) {
@@ -123,7 +124,7 @@ func scrapedJob(t *testing.T) string {
 	monitor := decode[serviceMonitor](t, shipped, "ServiceMonitor/hedgerow").Spec
 	service := decode[corev1.Service](t, shipped, "Service/hedgerow-metrics")
 	selector, err := metav1.LabelSelectorAsSelector(&monitor.Selector)
-	must(t, err)
+	harness.Must(t, err)
 	if !selector.Matches(labels.Set(service.Labels)) || monitor.Endpoints[0].Port != service.Spec.Ports[0].Name {
 		t.Fatalf("the ServiceMonitor %+v misses the Service %+v", monitor, service)
 	}
@@ -141,16 +142,16 @@ scrape_configs:
     static_configs: [{targets: [%q], labels: {namespace: %s}}]`, rules, scrapedJob(t), daemon, harness.Namespace))
 	prometheus := serve(t, tool(t, "prometheus"), "--config.file", config, "--web.listen-address")
 
-	setConfig(t, `{version: 1, meshes: {main: {namespace: default}},
+	cluster.SetConfig(t, `{version: 1, meshes: {main: {namespace: default}},
   tenants: {greedy: {access: [{clusterRole: cluster-admin, groups: [devs]}]}}}`)
-	t.Cleanup(func() { setConfig(t, "version: 1") })
+	t.Cleanup(func() { cluster.SetConfig(t, "version: 1") })
 	member := newNamespace(t, "member", "tenant=acme", "mesh=main")
 	refused := newNamespace(t, "refused", "tenant=greedy")
 	paused := newNamespace(t, "paused", "tenant=acme")
 	kubectl(t, "annotate", "namespace", paused, "hedgerow.dev/paused=true")
 	waitReady(t, member)
 	kubectl(t, "delete", "networkpolicy/hedgerow-tenant-ingress", "-n", member, "--wait=false")
-	setConfig(t, "version: 2")
+	cluster.SetConfig(t, "version: 2")
 
 	// These are pending: that they fire after their wait is for promtool to show.
 	queries := []string{
@@ -161,14 +162,8 @@ scrape_configs:
 		`absent(ALERTS{alertname="HedgerowNoLeader"})`,
 	}
 	for _, expr := range append(queries, dashboardQueries(t)...) {
-		eventually(t, func() error { return hasData(prometheus, expr) })
+		cluster.Eventually(t, func() error { return hasData(prometheus, expr) })
 	}
-}
-
-func setConfig(t *testing.T, config string) {
-	t.Helper()
-	kubectl(t, "patch", "configmap/hedgerow-config", "-n", harness.Namespace,
-		"--patch", fmt.Sprintf(`{"data": {"config.yaml": %q}}`, config))
 }
 
 func dashboardQueries(t *testing.T) []string {
@@ -179,7 +174,7 @@ func dashboardQueries(t *testing.T) []string {
 			Targets []struct{ Expr string }
 		}
 	}
-	must(t, json.Unmarshal([]byte(readFile(t, clone, "manifests/monitoring/dashboard.json")), &dashboard))
+	harness.Must(t, json.Unmarshal([]byte(harness.ReadFile(t, clone, "manifests/monitoring/dashboard.json")), &dashboard))
 	var queries []string
 	for _, panel := range dashboard.Panels {
 		if len(panel.Targets) == 0 {

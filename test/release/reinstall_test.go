@@ -28,16 +28,16 @@ func configManifest(config string) string {
 func storedConfig(t *testing.T, namespace, configMap string) string {
 	t.Helper()
 	found, err := cluster.Client.CoreV1().ConfigMaps(namespace).Get(t.Context(), configMap, metav1.GetOptions{})
-	must(t, err)
+	harness.Must(t, err)
 	return found.Data["config.yaml"]
 }
 
 // waitConfig waits until the daemon has saved this verdict on the ConfigMap, and `status` gives the same.
 func waitConfig(t *testing.T, binary string, want inspect.ConfigState) {
 	t.Helper()
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		var status inspect.Status
-		must(t, json.Unmarshal([]byte(try(t, command(clone, binary, "status", "-o", "json")).Stdout), &status))
+		harness.Must(t, json.Unmarshal([]byte(try(t, command(clone, binary, "status", "-o", "json")).Stdout), &status))
 		state, err := cluster.Client.CoreV1().ConfigMaps(harness.Namespace).Get(t.Context(), "hedgerow-state",
 			metav1.GetOptions{})
 		if err != nil {
@@ -64,7 +64,7 @@ func TestNewInstallServesTheBuiltInConfig(t *testing.T) {
 func TestInstallingAgainKeepsTheConfig(t *testing.T) {
 	binary := hostBinary(t)
 	startDaemon(t, binary, harness.Namespace)
-	t.Cleanup(func() { setConfig(t, "version: 1") })
+	t.Cleanup(func() { cluster.SetConfig(t, "version: 1") })
 	// The first release shipped the key config.yaml, so its installations have that on record as applied.
 	files := []string{
 		"FIRST_RELEASE=" + writeFile(t, "first.json", configManifest("# Edit me.\nversion: 1\n")),
@@ -99,7 +99,7 @@ func TestInstallingAgainKeepsTheConfig(t *testing.T) {
 		{"first release, prepared", first + edit, steps(t, "docs/start/install.md", "Install again") + install, false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			must(t, cluster.Client.CoreV1().ConfigMaps(harness.Namespace).Delete(t.Context(), "hedgerow-config",
+			harness.Must(t, cluster.Client.CoreV1().ConfigMaps(harness.Namespace).Delete(t.Context(), "hedgerow-config",
 				metav1.DeleteOptions{}))
 			shell(t, c.before)
 			waitConfig(t, binary, inspect.ConfigAccepted)
@@ -140,7 +140,7 @@ func TestKustomizationSetsTheConfig(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := filepath.Dir(writeFile(t, "kustomization.yaml", "resources: [../clone/manifests]\n"+change))
-			must(t, os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(ownConfig), 0o600))
+			harness.Must(t, os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(ownConfig), 0o600))
 			built := parseObjects(t, kubectl(t, "kustomize", dir))
 			if got := decode[corev1.ConfigMap](t, built, "ConfigMap/hedgerow-config").Data["config.yaml"]; got != ownConfig {
 				t.Errorf("got %q, want %q", got, ownConfig)

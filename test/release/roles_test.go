@@ -1,7 +1,6 @@
 package release
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,7 +17,7 @@ import (
 func waitAllowed(t *testing.T, user, request string) {
 	t.Helper()
 	args := append([]string{"auth", "can-i", "--as", user}, strings.Fields(request)...)
-	eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		if result := try(t, command(clone, cluster.KubectlPath(), args...)); result.Code != 0 {
 			return fmt.Errorf("%s may not %s: %+v", user, request, result)
 		}
@@ -70,7 +69,7 @@ spec:
 
 func TestShippedRolesRunTheCommands(t *testing.T) {
 	binary := hostBinary(t)
-	setConfig(t, "version: 1")
+	cluster.SetConfig(t, "version: 1")
 	defineOtherPolicies(t)
 	applyForTest(t, "manifests/guard/roles.yaml")
 	startDaemon(t, binary, harness.Namespace)
@@ -93,7 +92,7 @@ func TestShippedRolesRunTheCommands(t *testing.T) {
 		}
 		for _, role := range roles {
 			kubeconfig, err := cluster.KubeconfigFor(t.Context(), ns, role)
-			must(t, err)
+			harness.Must(t, err)
 			got := try(t, command(clone, binary, append(args, "--kubeconfig", kubeconfig)...))
 			if line == "doctor" && role == "hedgerow-viewer" {
 				// A viewer may not ask for the daemon's rights, so that one finding is unknown.
@@ -144,7 +143,7 @@ func TestKubePrometheusMayFindTheDaemon(t *testing.T) {
 		// The cluster lacks the operator's CRDs, so only the rights are applied.
 		if object.GetName() == "prometheus-hedgerow" {
 			manifest, err := object.MarshalJSON()
-			must(t, err)
+			harness.Must(t, err)
 			kubectl(t, "apply", "-f", writeFile(t, "rights.json", string(manifest)))
 		}
 	}
@@ -158,21 +157,12 @@ func TestKubePrometheusMayFindTheDaemon(t *testing.T) {
 // The request is the one that Rancher's webhook makes. The webhook itself is not run.
 func TestRancherComponentLetsTheDaemonSetPodSecurity(t *testing.T) {
 	t.Parallel()
-	mayUpdate := func() bool {
-		may, err := cluster.DaemonMay(t.Context(), authorizationv1.ResourceAttributes{
-			Verb: "updatepsa", Group: "management.cattle.io", Version: "v3", Resource: "projects",
-		})
-		must(t, err)
-		return may
+	right := authorizationv1.ResourceAttributes{
+		Verb: "updatepsa", Group: "management.cattle.io", Version: "v3", Resource: "projects",
 	}
-	if mayUpdate() {
-		t.Fatal("the daemon has Rancher's right without the component")
+	if may, err := cluster.DaemonMay(t.Context(), right); may || err != nil {
+		t.Fatalf("the daemon has Rancher's right without the component: %t, %v", may, err)
 	}
 	kubectl(t, "apply", "-k", "manifests/components/rancher")
-	eventually(t, func() error {
-		if !mayUpdate() {
-			return errors.New("the daemon lacks Rancher's right")
-		}
-		return nil
-	})
+	cluster.WaitRight(t, right, true)
 }

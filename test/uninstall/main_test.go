@@ -7,13 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -25,28 +23,17 @@ import (
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
-const patience = time.Minute
-
 var (
 	cluster *harness.Cluster
 	// shipped holds the manifests of an installation with every sort of part.
 	shipped string
 )
 
-func TestMain(m *testing.M) {
-	if err := run(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
+// With no controller manager nothing but hedgerow writes, so resource versions show each change.
+func TestMain(m *testing.M) { harness.Main(m, harness.Options{NoControllerManager: true}, setUp) }
 
-func run(m *testing.M) (err error) {
-	ctx := context.Background()
-	// With no controller manager nothing but hedgerow writes, so resource versions show each change.
-	if cluster, err = harness.Start(ctx, harness.Options{NoControllerManager: true}); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, cluster.Stop()) }()
+func setUp(ctx context.Context, c *harness.Cluster) error {
+	cluster = c
 	for _, args := range [][]string{
 		{"create", "-f", "testdata/crds.yaml"},
 		{"wait", "--for=condition=Established", "-f", "testdata/crds.yaml"},
@@ -67,20 +54,7 @@ func run(m *testing.M) (err error) {
 		}
 		shipped += manifests + "---\n"
 	}
-	m.Run()
 	return nil
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, check func() error) {
-	t.Helper()
-	must(t, harness.Poll(t.Context(), patience, func(context.Context) error { return check() }))
 }
 
 func wantSame[T any](t *testing.T, what string, want, got T) {
@@ -92,16 +66,14 @@ func wantSame[T any](t *testing.T, what string, want, got T) {
 
 func kubectl(t *testing.T, line string) string {
 	t.Helper()
-	output, err := cluster.Kubectl(t.Context(), strings.Fields(line)...)
-	must(t, err)
-	return output
+	return cluster.MustKubectl(t, strings.Fields(line)...)
 }
 
 // hedgerow runs a command, and wants this exit code and all the phrases in its output.
 func hedgerow(t *testing.T, line string, code int, phrases ...string) harness.Result {
 	t.Helper()
 	result, err := cluster.Hedgerow(t.Context(), strings.Fields(line)...)
-	must(t, err)
+	harness.Must(t, err)
 	output := result.Stdout + result.Stderr
 	if result.Code != code || slices.ContainsFunc(phrases, func(p string) bool { return !strings.Contains(output, p) }) {
 		t.Fatalf("hedgerow %s: want exit code %d and %q, got %d and:\n%s", line, code, phrases, result.Code, output)
@@ -131,45 +103,35 @@ func uninstall(t *testing.T, flags string, code int) (r report) {
 	t.Helper()
 	decoder := json.NewDecoder(strings.NewReader(hedgerow(t, "uninstall -o json "+flags, code).Stdout))
 	decoder.DisallowUnknownFields()
-	must(t, decoder.Decode(&r))
+	harness.Must(t, decoder.Decode(&r))
 	return r
 }
 
 func apply(t *testing.T, manifests string) {
 	t.Helper()
-	_, err := cluster.KubectlInput(t.Context(), manifests, "apply", "--server-side", "--force-conflicts",
-		"--validate=false", "-f", "-")
-	must(t, err)
+	cluster.MustKubectlInput(t, manifests, "apply", "--server-side", "--force-conflicts", "--validate=false", "-f", "-")
 }
 
 // install applies all that is shipped, starts a daemon, and waits until that has done its work.
 func install(t *testing.T) *harness.Daemon {
 	t.Helper()
-	config, err := os.ReadFile("testdata/config.yaml")
-	must(t, err)
-	apply(t, shipped+string(config))
+	apply(t, shipped+harness.ReadFile(t, "testdata/config.yaml"))
 	// A token dies with its ServiceAccount.
-	_, err = cluster.KubeconfigFor(t.Context(), harness.Namespace, harness.ServiceAccount)
-	must(t, err)
-	eventually(t, func() error {
-		right := authorizationv1.ResourceAttributes{Verb: "get", Group: "apps", Resource: "statefulsets"}
-		if allowed, err := cluster.DaemonMay(t.Context(), right); err != nil || !allowed {
-			return errors.Join(err, errors.New("the daemon lacks its rights"))
-		}
-		return nil
-	})
+	_, err := cluster.KubeconfigFor(t.Context(), harness.Namespace, harness.ServiceAccount)
+	harness.Must(t, err)
+	cluster.WaitRight(t, authorizationv1.ResourceAttributes{Verb: "get", Group: "apps", Resource: "statefulsets"}, true)
 
 	daemon, err := cluster.StartDaemon(t.Context())
-	must(t, err)
-	t.Cleanup(func() { _, _ = daemon.Stop(context.WithoutCancel(t.Context())) })
-	must(t, daemon.WaitLeader(t.Context()))
-	eventually(t, func() error {
+	harness.Must(t, err)
+	t.Cleanup(func() { _, _ = daemon.Stop(harness.Context(t)) })
+	harness.Must(t, daemon.WaitLeader(t.Context()))
+	cluster.Eventually(t, func() error {
 		objects := inventory(t, "statefulsets", "poddefaults", "network-attachment-definitions", "kialis",
 			"ciliumnetworkpolicies")
 		for _, key := range []string{"statefulsets/bus/kafka", "poddefaults/ada/gpu",
 			"network-attachment-definitions/shop/istio-cni", "ciliumnetworkpolicies/shop/hedgerow-tenant"} {
 			if objects[key] == nil {
-				return fmt.Errorf("there is no %s. The daemon's log ends:\n%s", key, daemon.Tail(10))
+				return fmt.Errorf("there is no %s", key)
 			}
 		}
 		if spec := fmt.Sprint(objects["kialis/istio-system/kiali"].Object["spec"]); !strings.Contains(spec, "shop") {
@@ -177,14 +139,14 @@ func install(t *testing.T) *harness.Daemon {
 		}
 		return nil
 	})
-	must(t, daemon.WaitIdle(t.Context()))
+	harness.Must(t, daemon.WaitIdle(t.Context()))
 	return daemon
 }
 
 // stopWithDeployment does the kubelet's part: it stops the daemon when its Deployment has gone.
 func stopWithDeployment(t *testing.T, daemon *harness.Daemon) {
 	go func() {
-		if harness.Poll(t.Context(), patience, deploymentGone) == nil {
+		if harness.Poll(t.Context(), harness.Patience, deploymentGone) == nil {
 			_, _ = daemon.Stop(t.Context()) // One that does not stop fails the uninstall.
 		}
 	}()
@@ -206,18 +168,18 @@ func inventory(t *testing.T, only ...string) objects {
 	t.Helper()
 	restless := []string{"events", "leases", "endpoints", "ipaddresses"}
 	groups, err := cluster.Client.Discovery().ServerPreferredResources()
-	must(t, err)
+	harness.Must(t, err)
 	all := objects{}
 	for _, group := range groups {
 		version, err := schema.ParseGroupVersion(group.GroupVersion)
-		must(t, err)
+		harness.Must(t, err)
 		for _, resource := range group.APIResources {
 			if !slices.Contains(resource.Verbs, "watch") || slices.Contains(restless, resource.Name) ||
 				len(only) > 0 && !slices.Contains(only, resource.Name) {
 				continue
 			}
 			list, err := cluster.Dynamic.Resource(version.WithResource(resource.Name)).List(t.Context(), metav1.ListOptions{})
-			must(t, err)
+			harness.Must(t, err)
 			for _, item := range list.Items {
 				all[path.Join(resource.Name, item.GetNamespace(), item.GetName())] = &item
 			}

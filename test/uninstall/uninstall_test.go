@@ -135,8 +135,7 @@ func TestKeepChangesNothingAndAReinstallWritesNothing(t *testing.T) {
 	// The manifests hold a config of their own, which install replaces before it starts the daemon.
 	mark := cluster.Audit.Mark()
 	daemon = install(t)
-	requests, err := cluster.Audit.Since(mark)
-	must(t, err)
+	requests := cluster.RequestsSince(t, mark)
 	wantSame(t, "the writes of a new daemon", "", requests.Writes().Where(func(r harness.Request) bool {
 		return r.Resource != "leases" && r.Resource != "events"
 	}).String())
@@ -158,18 +157,18 @@ func TestAnInterruptedRunCanBeMadeAgain(t *testing.T) {
 	daemon := install(t)
 	kubectl(t, "annotate namespace shop hedgerow.dev/paused=true")
 	binary, err := cluster.Binary(t.Context())
-	must(t, err)
+	harness.Must(t, err)
 	var stderr strings.Builder
 	cmd := exec.Command(binary, "uninstall", "--purge", "--kubeconfig", cluster.Kubeconfig)
 	cmd.Stderr = &stderr
 	first, err := child.Start(cmd)
-	must(t, err)
+	harness.Must(t, err)
 
 	// Nobody stops the daemon, so the run waits for it.
-	must(t, harness.Poll(t.Context(), patience, deploymentGone))
-	must(t, first.Signal(os.Interrupt))
+	harness.Must(t, harness.Poll(t.Context(), harness.Patience, deploymentGone))
+	harness.Must(t, first.Signal(os.Interrupt))
 	code, err := first.Wait(t.Context())
-	must(t, err)
+	harness.Must(t, err)
 	if code != 2 || !strings.Contains(stderr.String(), "run it again") {
 		t.Errorf("want exit code 2 and the next step, got %d and: %s", code, &stderr)
 	}
@@ -181,7 +180,7 @@ func TestAnInterruptedRunCanBeMadeAgain(t *testing.T) {
 	hedgerow(t, "uninstall --purge --namespace default", 2, "the daemon is in namespace hedgerow-system, not default")
 
 	_, err = daemon.Stop(t.Context())
-	must(t, err)
+	harness.Must(t, err)
 	hedgerow(t, "uninstall --purge", 1, "left in shop: Paused", "left in bus: WaitingForPods")
 	inShop := func(all objects) map[string]string {
 		versions := all.versions()
@@ -220,8 +219,8 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: almost}
 subjects: [{kind: ServiceAccount, name: almost, namespace: default}]
 `)
 	kubeconfig, err := cluster.KubeconfigFor(t.Context(), "default", "almost")
-	must(t, err)
-	eventually(t, func() error {
+	harness.Must(t, err)
+	cluster.Eventually(t, func() error {
 		_, err := cluster.Kubectl(t.Context(), "--kubeconfig", kubeconfig, "auth", "can-i", "list", "pods")
 		return err
 	})
@@ -232,15 +231,15 @@ subjects: [{kind: ServiceAccount, name: almost, namespace: default}]
 func deadServer(t *testing.T) (string, net.Listener) {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	harness.Must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	config, err := clientcmd.LoadFromFile(cluster.Kubeconfig)
-	must(t, err)
+	harness.Must(t, err)
 	for _, server := range config.Clusters {
 		server.Server = "https://" + listener.Addr().String()
 	}
 	path := filepath.Join(t.TempDir(), "kubeconfig")
-	must(t, clientcmd.WriteToFile(*config, path))
+	harness.Must(t, clientcmd.WriteToFile(*config, path))
 	return path, listener
 }
 
@@ -271,7 +270,7 @@ func TestAMistakeChangesNothing(t *testing.T) {
 		"grant that right", "nothing was changed")
 	refused("--keep --request-timeout 200ms --kubeconfig "+dead, listener.Addr().String(),
 		"check that the API server is up")
-	must(t, listener.Close())
+	harness.Must(t, listener.Close())
 	refused("--keep --kubeconfig "+dead, "connection refused", "check that the API server is up")
 	wantSame(t, "the cluster", before, inventory(t).versions())
 }

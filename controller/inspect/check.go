@@ -1,20 +1,15 @@
 package inspect
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 
-	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
-	"hedgerow.dev/hedgerow/controller/internal/model"
 )
-
-// maxFileSize is well above config.MaxSize, because manifests indent the config and hold other objects beside it.
-const maxFileSize = 8 << 20
 
 // CheckOptions adjusts a check.
 type CheckOptions struct {
@@ -47,60 +42,62 @@ type Mistake struct {
 	Message string `json:"message"`
 }
 
+// ConfigState says how the ConfigMap hedgerow-config relates to the config in force.
+type ConfigState string
+
+// The states of the ConfigMap.
+const (
+	// ConfigAccepted means that the daemon has saved it, so that it is the config in force.
+	ConfigAccepted ConfigState = "accepted"
+	// ConfigPending means that it is valid, and the daemon has yet to accept it.
+	ConfigPending ConfigState = "pending"
+	// ConfigRejected means that it is invalid or missing. The last accepted config stays in force.
+	ConfigRejected ConfigState = "rejected"
+)
+
+// ConfigStatus describes a cluster's config.
+type ConfigStatus struct {
+	State ConfigState `json:"state"`
+	// Revision identifies the config in force. It is empty when there is none.
+	Revision string `json:"revision,omitempty"`
+	// Error says why the ConfigMap is rejected, a line for each cause. While it is pending, this is the daemon's last
+	// complaint, if it had one.
+	Error string `json:"error,omitempty"`
+}
+
 // Check validates a config.yaml, or manifests that hold its ConfigMap. An invalid config is a result; an error means
 // that there is no verdict, because the input is unreadable or larger than 8 MiB.
 func Check(name string, input io.Reader, options CheckOptions) (*CheckResult, error) {
-	file, err := io.ReadAll(io.LimitReader(input, maxFileSize+1))
+	file, err := inventory.ReadConfigFile(name, input)
 	if err != nil {
-		return nil, fmt.Errorf("%w; give a config.yaml, or a manifest of its ConfigMap", err)
+		return nil, err
 	}
-	if len(file) > maxFileSize {
-		return nil, fmt.Errorf("%s is larger than %d MiB, and a config has at most %d KiB; give the config alone",
-			name, maxFileSize>>20, config.MaxSize>>10)
-	}
-	result := &CheckResult{Source: name, Errors: []Mistake{}}
-	text, lineOffset, err := config.Extract(file)
+	given, err := inventory.ExtractConfig(name, file)
 	if err != nil {
-		result.Errors = mistakes(err, 0)
-		return result, nil
+		return &CheckResult{Source: name, Errors: []Mistake{{Message: err.Error()}}}, nil
 	}
-	cfg, err := config.Parse(text)
-	if err != nil {
-		if lineOffset == 0 && !bytes.Equal(text, file) {
-			// The config is a quoted string in a manifest, so its lines are not the file's.
-			result.Source += "[" + config.ConfigMapKey + "]"
-		}
-		result.Errors = mistakes(err, lineOffset)
-		return result, nil
+	cfg, mistakes := given.Check()
+	if mistakes != nil {
+		return &CheckResult{Source: given.Source, Errors: each(mistakes, newMistake)}, nil
 	}
-	result.Valid, result.Revision = true, state.Revision(string(text))
+	result := &CheckResult{Source: name, Valid: true, Revision: state.Revision(given.Text), Errors: []Mistake{}}
 	return result, result.describe(cfg, options)
 }
 
 // Check reports on the cluster's config. It is valid when one is in force and the ConfigMap is not rejected.
 func (c *Cluster) Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
-	objects, err := snapshot.LoadKinds(ctx, c.client, model.Config, model.State)
+	configMaps, err := c.cluster.ReadConfigMaps(ctx)
 	if err != nil {
-		return nil, explainedError{err}
+		return nil, explained(err)
 	}
-	if len(objects.All(model.Config))+len(objects.All(model.State)) == 0 {
-		return nil, c.notInstalled("has neither ConfigMap " + model.ConfigName + " nor " + model.StateName)
-	}
-	configs, err := c.readConfigs(objects)
-	if err != nil {
-		return nil, err
-	}
-	status := configs.status()
+	status := newConfigStatus(configMaps)
 	result := &CheckResult{
-		Source: c.home + "/" + model.ConfigName,
-		Valid:  status.Revision != "" && status.State != ConfigRejected,
-		Errors: configs.mistakes(),
-		Config: &status,
+		Source: c.cluster.Home + "/" + config.ConfigMapName, Errors: each(configMaps.Mistakes(), newMistake), Config: &status,
 	}
-	if result.Valid {
-		result.Revision = status.Revision
+	if status.Revision != "" && status.State != ConfigRejected {
+		result.Valid, result.Revision = true, status.Revision
 	}
-	return result, result.describe(configs.saved.Config, options)
+	return result, result.describe(configMaps.Saved.Config, options)
 }
 
 // describe adds what there is to say of an accepted config, which may be nil.
@@ -122,29 +119,17 @@ func (r *CheckResult) describe(cfg *config.Config, options CheckOptions) error {
 	return nil
 }
 
-// mistakes gives the reasons for a rejection one by one, where the state holds them as one text.
-func (c configs) mistakes() []Mistake {
-	if c.next.Error == "" {
-		return []Mistake{}
-	}
-	if c.given != nil {
-		if text, ok := c.given.Data[config.ConfigMapKey]; ok {
-			if _, err := config.Parse([]byte(text)); err != nil {
-				return mistakes(err, 0)
-			}
-		}
-	}
-	return []Mistake{{Message: c.next.Error}}
-}
+func newMistake(e config.Error) Mistake { return Mistake(e) }
 
-func mistakes(err error, lineOffset int) []Mistake {
-	faults, ok := errors.AsType[config.Errors](err)
-	if !ok {
-		return []Mistake{{Message: err.Error()}}
+func newConfigStatus(c inventory.ConfigMaps) ConfigStatus {
+	status := ConfigStatus{State: ConfigAccepted, Error: cmp.Or(c.Next.Error, c.Saved.Error)}
+	if c.Saved.Config != nil {
+		status.Revision = state.Revision(c.Saved.Text)
 	}
-	all := make([]Mistake, len(faults))
-	for i, fault := range faults {
-		all[i] = Mistake{Line: fault.Line + lineOffset, Path: fault.Path, Message: fault.Message}
+	if c.Next.Error != "" {
+		status.State = ConfigRejected
+	} else if c.Pending() {
+		status.State = ConfigPending
 	}
-	return all
+	return status
 }

@@ -2,12 +2,9 @@ package inspect
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
 
-	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
-	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/explain"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
@@ -49,151 +46,122 @@ type Decision struct {
 	Rule   *int   `json:"rule,omitempty"`
 }
 
-// connection is a question with its ends and its port resolved.
-type connection struct {
-	from, to foundEnd
-	targets  []target
+// The kinds of an End that are not Kubernetes's.
+const (
+	KindImagined = explain.KindImagined
+	KindAddress  = explain.KindAddress
+)
+
+// End is what one end of a question turned out to be.
+type End struct {
+	// Kind is Pod, Service, the kind of a workload, KindImagined or KindAddress.
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	// Name is an object's name, an imagined pod's labels, or an address.
+	Name string `json:"name"`
+}
+
+// String gives the end as a question would name it.
+func (e End) String() string { return explain.End(e).String() }
+
+// Remedy is one way to allow a connection. All of it is needed.
+type Remedy struct {
+	Labels []NewLabel `json:"labels"`
+	Rules  []NewRule  `json:"rules"`
+}
+
+// NewLabel is a label that a namespace lacks.
+type NewLabel struct {
+	Namespace string `json:"namespace"`
+	Key       string `json:"key"`
+	Value     string `json:"value"`
+}
+
+// NewRule is an addition to one list of rules in the config.
+type NewRule struct {
+	// Path holds the keys that lead to the list. A broker is given by its name.
+	Path []string `json:"path"`
+	// Add holds the items, each as one line of YAML.
+	Add []string `json:"add"`
+	// Lines shows the items in their place, as YAML.
+	Lines string `json:"lines"`
+}
+
+// Caveat is a reason why the network may behave otherwise than an answer says.
+type Caveat struct {
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+}
+
+// Map says who reaches whom among the workloads of some namespaces.
+type Map struct {
+	// Nodes holds the workloads, by namespace and name, and then the two that stand for the rest of the world.
+	Nodes []Node `json:"nodes"`
+	// Edges holds an entry for each ordered pair of different nodes with an open port.
+	Edges   []Edge   `json:"edges"`
+	Caveats []Caveat `json:"caveats"`
+	Notes   []string `json:"notes"`
+}
+
+// Node is a workload, or a part of the rest of the world.
+type Node struct {
+	// ID is unique in the map. A workload's is an end that Reach takes.
+	ID string `json:"id"`
+	End
+}
+
+// Edge is a direction in which connections may be opened.
+type Edge struct {
+	From  string            `json:"from"`
+	To    string            `json:"to"`
+	Ports []reach.PortRange `json:"ports"`
+	// Partial means that some of the ports are open between only some of the pods.
+	Partial bool `json:"partial"`
 }
 
 // Reach judges a connection at both ends, over everyone's policies. An end is NAMESPACE/NAME, NAMESPACE/KIND/NAME,
 // NAMESPACE/KEY=VALUE,... or an IP address. The port is a number, NUMBER/PROTOCOL or a name.
 func (s *Source) Reach(ctx context.Context, from, to, port string) (*Reach, error) {
-	source, errFrom := parseEnd(from)
-	destination, errTo := parseEnd(to)
-	asked, errPort := parsePort(port)
-	if err := errors.Join(errFrom, errTo, errPort); err != nil {
-		return nil, err
-	}
-	if err := s.locate(ctx, &source, &destination); err != nil {
-		return nil, err
-	}
-	namespaces := inhabited(source.namespace, destination.namespace)
-	if len(namespaces) == 0 {
-		return nil, fmt.Errorf("neither %s nor %s is a pod's address, so no policy applies; name a pod at one end", from, to)
-	}
-	w, err := s.openNamespaces(ctx, namespaces)
+	a, err := explain.Reach(ctx, s.source(), from, to, port)
 	if err != nil {
-		return nil, err
+		return nil, explained(err)
 	}
-	c, err := w.connect(source, destination, asked)
+	return &Reach{
+		Allowed: a.Allowed, From: End(a.From), To: End(a.To), Port: a.Port, Paths: each(a.Paths, newPath),
+		Remedies: each(a.Remedies, newRemedy), Caveats: each(a.Caveats, newCaveat), Notes: nonNil(a.Notes),
+	}, nil
+}
+
+// Map judges every pair of workloads in the namespaces, and each workload with the rest of the world.
+func (s *Source) Map(ctx context.Context, namespaces ...string) (*Map, error) {
+	graph, err := explain.Map(ctx, s.source(), namespaces)
 	if err != nil {
-		return nil, err
+		return nil, explained(err)
 	}
-	result := &Reach{From: c.from.End, To: c.to.End, Port: asked.String(), Paths: c.judge(w), Remedies: []Remedy{}}
-	result.Allowed = allAllowed(result.Paths)
-	result.Caveats = append(w.caveats(c.namespaces(), c.hostNetworked()), c.unknowns(w, result.Paths)...)
-	if !result.Allowed {
-		if result.Remedies, err = s.remedies(ctx, w, c, result.Paths); err != nil {
-			return nil, err
-		}
-	}
-	result.Notes = w.remarks()
-	return result, nil
+	return &Map{
+		Nodes:   each(graph.Nodes, func(n explain.Node) Node { return Node{n.ID, End(n.End)} }),
+		Edges:   each(graph.Edges, func(e explain.Edge) Edge { return Edge(e) }),
+		Caveats: each(graph.Caveats, newCaveat), Notes: nonNil(graph.Notes),
+	}, nil
 }
 
-// locate gives each address the namespace of the pod or Service that has it, if any does.
-func (s *Source) locate(ctx context.Context, ends ...*endQuery) error {
-	if !slices.ContainsFunc(ends, func(end *endQuery) bool { return end.ip.IsValid() }) {
-		return nil
-	}
-	pods, err := s.everywhere(ctx, model.Pod)
-	if err != nil {
-		return err
-	}
-	services, err := s.everywhere(ctx, model.Service)
-	if err != nil {
-		return err
-	}
-	for _, end := range ends {
-		if end.ip.IsValid() {
-			end.namespace = inventory.Holder(slices.Concat(pods, services), end.ip)
-		}
-	}
-	return nil
-}
-
-func (w *world) connect(from, to endQuery, port portQuery) (c connection, err error) {
-	if c.from, err = w.findEnd(from, nil); err != nil {
-		return c, err
-	}
-	if c.to, err = w.findEnd(to, &port); err != nil {
-		return c, err
-	}
-	c.targets, err = port.targets(c.to)
-	return c, err
-}
-
-// namespaces puts the destination's first, since a client's policies follow from its brokers'.
-func (c connection) namespaces() []string { return inhabited(c.to.Namespace, c.from.Namespace) }
-
-// inhabited gives two ends' namespaces, each once. An end outside the cluster has none.
-func inhabited(first, second string) []string {
-	return slices.DeleteFunc(slices.Compact([]string{first, second}), func(name string) bool { return name == "" })
-}
-
-func (c connection) hostNetworked() []string {
-	var names []string
-	for _, end := range []foundEnd{c.from, c.to} {
-		if slices.ContainsFunc(end.pods, onHostNetwork) {
-			names = append(names, end.String())
-		}
-	}
-	return slices.Compact(names)
-}
-
-// judge checks every pair of pods, and groups those that fare alike.
-func (c connection) judge(w *world) []Path {
-	network := w.network(c.namespaces()...)
-	var paths []Path
-	for _, from := range c.from.pods {
-		for _, to := range c.targets {
-			source := from.Endpoint
-			if source.Name != "" && source.Name == to.Name && source.Namespace == to.Namespace {
-				// A pod always reaches itself, which says nothing about its like.
-				if len(c.from.pods)*len(c.targets) > 1 {
-					continue
-				}
-				if c.from.Kind != model.Pod.String() {
-					source.Name = ""
-				}
-			}
-			verdict := network.Check(source, to.Endpoint, to.port)
-			i := slices.IndexFunc(paths, func(p Path) bool {
-				return p.Port == to.port && p.Egress.is(verdict.Egress) && p.Ingress.is(verdict.Ingress)
-			})
-			if i < 0 {
-				i, paths = len(paths), append(paths, Path{
-					FromPods: []string{}, ToPods: []string{}, Port: to.port, Allowed: verdict.Allowed(),
-					Egress: newDecision(verdict.Egress), Ingress: newDecision(verdict.Ingress),
-				})
-			}
-			paths[i].FromPods, paths[i].ToPods = withName(paths[i].FromPods, from.Name), withName(paths[i].ToPods, to.Name)
-		}
-	}
-	return paths
-}
-
-// withName adds a name to a sorted set.
-func withName(names []string, name string) []string {
-	if i, found := slices.BinarySearch(names, name); !found && name != "" {
-		return slices.Insert(names, i, name)
-	}
-	return names
-}
-
-func allAllowed(paths []Path) bool {
-	return !slices.ContainsFunc(paths, func(p Path) bool { return !p.Allowed })
+func newPath(p explain.Path) Path {
+	return Path{nonNil(p.FromPods), nonNil(p.ToPods), p.Port, p.Allowed(), newDecision(p.Egress), newDecision(p.Ingress)}
 }
 
 func newDecision(d reach.Decision) Decision {
-	decision := Decision{Allowed: d.Allowed, IsolatedBy: append([]string{}, d.IsolatedBy...), Policy: d.Policy}
+	decision := Decision{Allowed: d.Allowed, IsolatedBy: nonNil(d.IsolatedBy), Policy: d.Policy}
 	if d.Policy != "" {
 		decision.Rule = &d.Rule
 	}
 	return decision
 }
 
-func (d Decision) is(other reach.Decision) bool {
-	return d.Allowed == other.Allowed && d.Policy == other.Policy && (d.Rule == nil || *d.Rule == other.Rule) &&
-		slices.Equal(d.IsolatedBy, other.IsolatedBy)
+func newRemedy(r explain.Remedy) Remedy {
+	return Remedy{
+		Labels: each(r.Labels, func(l rehearsal.Label) NewLabel { return NewLabel{l.Namespace, l.Key, l.Value} }),
+		Rules:  each(r.Rules, func(rule explain.Rule) NewRule { return NewRule(rule) }),
+	}
 }
+
+func newCaveat(c explain.Caveat) Caveat { return Caveat(c) }

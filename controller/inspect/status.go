@@ -2,27 +2,20 @@ package inspect
 
 import (
 	"context"
-	"fmt"
-	"maps"
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
-	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
-	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/readiness"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/controller/internal/plan"
-	"hedgerow.dev/hedgerow/controller/internal/spell"
+	"hedgerow.dev/hedgerow/labels"
 )
 
+// The pause between two looks at a cluster grows from the first to the second.
 const (
-	// planners bounds the live reads that are in flight.
-	planners = 8
-
-	// The pause between two looks at a cluster grows from the first to the second.
 	firstPause   = 100 * time.Millisecond
 	longestPause = 2 * time.Second
 )
@@ -38,41 +31,109 @@ type Status struct {
 	Meshes     []MeshStatus      `json:"meshes"`
 }
 
+// DaemonState says whether a daemon holds the Lease.
+type DaemonState string
+
+// The states of the daemon.
+const (
+	DaemonLeading DaemonState = "leading"
+	// DaemonAbsent is also the state of a daemon that runs without an election.
+	DaemonAbsent DaemonState = "absent"
+	// DaemonUnknown means that the caller may not read the Lease.
+	DaemonUnknown DaemonState = "unknown"
+)
+
+// DaemonStatus is what the Lease tells of the daemon.
+type DaemonStatus struct {
+	Namespace string      `json:"namespace"`
+	State     DaemonState `json:"state"`
+	Leader    string      `json:"leader,omitempty"`
+	// Problem says why the holder of the Lease writes nothing.
+	Problem *Problem `json:"problem,omitempty"`
+}
+
+// PlatformStatus says which clouds and network plugins the policies are made to fit. No list is nil.
+type PlatformStatus struct {
+	// Names are those that were detected or, if Configured, those under cluster.platform.
+	Names      []string `json:"names"`
+	Configured bool     `json:"configured"`
+	// Signs are the objects by which platforms were detected.
+	Signs []string `json:"signs"`
+	// Unread lists the signs that the daemon may not read, and Unchecked those that the caller may not. For both, what
+	// the daemon last saved stands in.
+	Unread    []string `json:"unread"`
+	Unchecked []string `json:"unchecked"`
+}
+
+// ReasonPending is a NamespaceStatus's reason when the daemon has yet to write an object, or the condition.
+const ReasonPending = readiness.Pending
+
+// NamespaceStatus says what one namespace asks for, and whether it has it.
+type NamespaceStatus struct {
+	Name   string `json:"name"`
+	Tenant string `json:"tenant,omitempty"`
+	// Profile is the one that applies: the label's, else the tenant's, else the default.
+	Profile   string `json:"profile,omitempty"`
+	Mesh      string `json:"mesh,omitempty"`
+	Messaging string `json:"messaging,omitempty"`
+	// ClientOf lists the namespaces whose brokers this one may use.
+	ClientOf  []string `json:"clientOf,omitempty"`
+	Notebooks bool     `json:"notebooks,omitempty"`
+	Team      string   `json:"team,omitempty"`
+	Space     string   `json:"space,omitempty"`
+
+	// Ready means that the Ready condition is True, and that a fresh plan finds no change and no failure.
+	Ready bool `json:"ready"`
+	// Converged means Ready, unmanaged or terminating.
+	Converged bool      `json:"converged"`
+	Reason    string    `json:"reason"`
+	Problems  []Problem `json:"problems"`
+	// Pending lists the writes that the daemon has yet to make, in their order.
+	Pending []Change `json:"pending"`
+}
+
+// Problem is something that is wrong. Its message names the thing, the cause and the next step.
+type Problem struct {
+	// Feature is empty for a problem of the whole namespace.
+	Feature labels.Feature `json:"feature,omitempty"`
+	Reason  string         `json:"reason"`
+	Message string         `json:"message"`
+	// Warning means that it does not keep the namespace from being ready.
+	Warning bool `json:"warning"`
+}
+
+// Change is one write in a namespace, or of the Namespace itself.
+type Change struct {
+	// Verb is create, update, patch or delete.
+	Verb string `json:"verb"`
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
+// MeshStatus lists who is in a mesh of the config.
+type MeshStatus struct {
+	Name string `json:"name"`
+	// Namespace is the control plane's.
+	Namespace string `json:"namespace"`
+	// Members carry the label hedgerow.dev/member-of. Waiting have asked to join, and do not carry it.
+	Members []string `json:"members"`
+	Waiting []string `json:"waiting"`
+}
+
 // Status reports on the named namespaces or, if none is named, on all that hedgerow has to do with. Each is planned
 // afresh, so a condition that the daemon has yet to update does not pass for the truth.
 func (c *Cluster) Status(ctx context.Context, namespaces ...string) (*Status, error) {
-	objects, err := snapshot.Load(ctx, statusLister{c.client})
+	report, err := readiness.Read(ctx, c.cluster, namespaces)
 	if err != nil {
-		return nil, explainedError{err}
+		return nil, explained(err)
 	}
-	if namespaceIn(objects, c.home) == nil {
-		return nil, c.notInstalled("does not exist")
+	status := &Status{
+		Config: newConfigStatus(report.ConfigMaps), Platform: newPlatformStatus(report.World),
+		Namespaces: each(report.Namespaces, newNamespaceStatus),
+		Meshes:     each(report.Meshes, func(m readiness.Mesh) MeshStatus { return MeshStatus(m) }),
 	}
-	configs, err := c.readConfigs(objects)
-	if err != nil {
-		return nil, err
-	}
-	now := time.Now()
-	inForce, platform := observe(configs.next, objects, now)
-	view := model.View{Environment: inForce.Environment(c.home), Cluster: objects, Now: now, Memo: &model.Memo{}}
-	if err := objects.Fetch(ctx, c.client, view.Named()); err != nil {
-		return nil, explainedError{err}
-	}
-
-	names, err := choose(namespaceNames(objects, view.Config), namespaces)
-	if err != nil {
-		return nil, err
-	}
-	status := &Status{Config: configs.status(), Platform: platform}
-	if status.Namespaces, err = c.namespaceStatuses(ctx, view, names); err != nil {
-		return nil, err
-	}
-	if len(namespaces) == 0 {
-		status.Namespaces = slices.DeleteFunc(status.Namespaces, NamespaceStatus.leftAlone)
-	}
-	status.Meshes = meshStatuses(view.Config, objects.All(model.Namespace), namespaces)
 	if status.Daemon, err = c.daemonStatus(ctx); err != nil {
-		return nil, err
+		return nil, explained(err)
 	}
 	status.Converged = status.Config.State == ConfigAccepted && status.Daemon.Problem == nil &&
 		!slices.ContainsFunc(status.Namespaces, func(n NamespaceStatus) bool { return !n.Converged })
@@ -102,66 +163,46 @@ func (c *Cluster) Wait(
 	}
 }
 
-func (c *Cluster) namespaceStatuses(ctx context.Context, view model.View, names []string) ([]NamespaceStatus, error) {
-	statuses := make([]NamespaceStatus, len(names))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(planners)
-	for i, name := range names {
-		group.Go(func() error {
-			reader := strictReader{client: c.client}
-			statuses[i] = namespaceStatus(view, name, plan.Answered(ctx, view, name, &reader))
-			return reader.err
-		})
-	}
-	return statuses, group.Wait()
-}
-
-// strictReader remembers a failed read. The planner makes do without it, but a command must not judge on a part.
-type strictReader struct {
-	client *kube.Client
-	err    error
-}
-
-func (r *strictReader) Read(ctx context.Context, read model.Read) model.Answer {
-	answer := r.client.Read(ctx, read)
-	if answer.Err != nil && r.err == nil {
-		r.err = explainedError{answer.Err}
-	}
-	return answer
-}
-
-func namespaceIn(cluster model.Cluster, name string) *corev1.Namespace {
-	namespace, _ := cluster.Get(model.Ref{Kind: model.Namespace, Name: name}).(*corev1.Namespace)
-	return namespace
-}
-
-// namespaceNames lists the namespaces that exist, and those that the config has the daemon create. cfg may be nil.
-func namespaceNames(objects *snapshot.Snapshot, cfg *config.Config) []string {
-	var names []string
-	for _, namespace := range objects.All(model.Namespace) {
-		names = append(names, namespace.GetName())
-	}
-	if cfg != nil {
-		names = slices.AppendSeq(names, maps.Keys(cfg.Listed))
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// choose narrows the sorted names to those that were asked for, if any were.
-func choose(names, asked []string) ([]string, error) {
-	if len(asked) == 0 {
-		return names, nil
-	}
-	for _, name := range asked {
-		if _, found := slices.BinarySearch(names, name); !found {
-			return nil, noSuchNamespace(name, names)
+func (c *Cluster) daemonStatus(ctx context.Context) (DaemonStatus, error) {
+	status := DaemonStatus{Namespace: c.cluster.Home, State: DaemonAbsent}
+	leader, err := c.cluster.Lease.Leader(ctx)
+	switch {
+	case apierrors.IsForbidden(err):
+		status.State = DaemonUnknown
+	case err != nil:
+		return status, err
+	case leader != "":
+		status.State, status.Leader = DaemonLeading, leader
+		others, err := c.cluster.Lease.Others(ctx)
+		if err != nil && !apierrors.IsForbidden(err) {
+			return status, err
+		}
+		if others.Serving != "" {
+			status.Problem = &Problem{Reason: string(model.OtherInstallation), Message: others.Message()}
 		}
 	}
-	return sortedSet(asked), nil
+	return status, nil
 }
 
-func noSuchNamespace(name string, known []string) error {
-	return fmt.Errorf("namespace %q does not exist%s; kubectl get namespaces lists those that do",
-		name, spell.Hint(name, known))
+func newPlatformStatus(w *rehearsal.World) PlatformStatus {
+	return PlatformStatus{
+		Names:      each(w.State.Platforms(), func(name platform.Name) string { return string(name) }),
+		Configured: w.State.Config != nil && w.State.Config.Cluster.Platforms != nil,
+		Signs:      nonNil(w.State.Platform.Found), Unread: nonNil(w.State.Platform.Unread), Unchecked: nonNil(w.Unchecked),
+	}
+}
+
+func newNamespaceStatus(n readiness.Namespace) NamespaceStatus {
+	return NamespaceStatus{
+		Name: n.Name, Tenant: n.Intent.Tenant, Profile: n.Profile, Mesh: n.Intent.Mesh, Messaging: n.Intent.Messaging,
+		ClientOf: n.Intent.Clients, Notebooks: n.Intent.Notebooks, Team: n.Intent.Team, Space: n.Intent.Space,
+		Ready: n.Ready, Converged: n.Ready || n.LeftAlone(), Reason: n.Reason, Problems: each(n.Problems, newProblem),
+		Pending: each(n.Changes, func(c model.Change) Change {
+			return Change{Verb: string(c.Verb), Kind: c.Kind.String(), Name: c.Ref().Name}
+		}),
+	}
+}
+
+func newProblem(p model.Problem) Problem {
+	return Problem{Feature: p.Feature, Reason: string(p.Reason), Message: p.Message, Warning: p.Warning}
 }

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
 	"k8s.io/utils/ptr"
 )
 
@@ -27,55 +28,35 @@ func (u Usage) count(key corev1.ResourceName, n int64) {
 func (u Usage) AddPods(spec *corev1.PodSpec, n int64) {
 	u.count(corev1.ResourcePods, n)
 	u.count("count/pods", n)
-	for name, amount := range podTotal(spec, requestsOf) {
+	pod := &corev1.Pod{Spec: withDefaultRequests(*spec)}
+	options := resourcehelper.PodResourcesOptions{ExcludeOverhead: true}
+	for name, amount := range resourcehelper.PodRequests(pod, options) {
 		u.add(name, amount, n)
 		u.add("requests."+name, amount, n)
 	}
-	for name, amount := range podTotal(spec, limitsOf) {
+	for name, amount := range resourcehelper.PodLimits(pod, options) {
 		u.add("limits."+name, amount, n)
 	}
 }
 
-func limitsOf(r *corev1.ResourceRequirements) corev1.ResourceList { return r.Limits }
-
-// API: a request that is left out equals the limit.
-func requestsOf(r *corev1.ResourceRequirements) corev1.ResourceList {
-	requests := corev1.ResourceList{}
-	maps.Copy(requests, r.Limits)
-	maps.Copy(requests, r.Requests)
-	return requests
-}
-
-// API: a pod takes the most that runs at one time: its containers and sidecars, or an init container and the sidecars
-// that started before it. What the pod states for itself replaces that.
-func podTotal(spec *corev1.PodSpec, of func(*corev1.ResourceRequirements) corev1.ResourceList) Usage {
-	running, peak := Usage{}, Usage{}
-	for i := range spec.InitContainers {
-		c := &spec.InitContainers[i]
-		sidecar := c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways
-		for name, amount := range of(&c.Resources) {
-			amount = amount.DeepCopy()
-			if amount.Add(running[name]); sidecar {
-				running[name] = amount
-			} else if amount.Cmp(peak[name]) > 0 {
-				peak[name] = amount
-			}
+// API: a request that is left out equals the limit. A template has not been given that default.
+func withDefaultRequests(spec corev1.PodSpec) corev1.PodSpec {
+	fill := func(r *corev1.ResourceRequirements) {
+		requests := corev1.ResourceList{}
+		maps.Copy(requests, r.Limits)
+		maps.Copy(requests, r.Requests)
+		r.Requests = requests
+	}
+	spec.InitContainers, spec.Containers = slices.Clone(spec.InitContainers), slices.Clone(spec.Containers)
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			fill(&containers[i].Resources)
 		}
 	}
-	for i := range spec.Containers {
-		for name, amount := range of(&spec.Containers[i].Resources) {
-			running.add(name, amount, 1)
-		}
+	if spec.Resources = spec.Resources.DeepCopy(); spec.Resources != nil {
+		fill(spec.Resources)
 	}
-	for name, amount := range peak {
-		if amount.Cmp(running[name]) > 0 {
-			running[name] = amount
-		}
-	}
-	if spec.Resources != nil {
-		maps.Copy(running, of(spec.Resources))
-	}
-	return running
+	return spec
 }
 
 // AddService counts a Service.
@@ -115,25 +96,13 @@ func Fresh(old, next corev1.ResourceList) corev1.ResourceList {
 	return fresh
 }
 
-// Defaulted names the containers of a pod that would get one of the default limits. refused names those of them that
-// request more than that limit, for which the API server would refuse the pod.
-func Defaulted(spec *corev1.PodSpec, limits corev1.ResourceList) (defaulted, refused []string) {
-	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
-		for i := range containers {
-			c := &containers[i]
-			lacks, exceeds := false, false
-			for name, limit := range limits {
-				if _, has := c.Resources.Limits[name]; !has {
-					lacks, exceeds = true, exceeds || limit.Cmp(c.Resources.Requests[name]) < 0
-				}
-			}
-			if lacks {
-				defaulted = append(defaulted, c.Name)
-			}
-			if exceeds {
-				refused = append(refused, c.Name)
-			}
+// Defaulted reports whether a container would get one of the default limits, and whether it requests more than that
+// limit, for which the API server would refuse its pod.
+func Defaulted(container corev1.ResourceRequirements, limits corev1.ResourceList) (lacks, exceeds bool) {
+	for name, limit := range limits {
+		if _, has := container.Limits[name]; !has {
+			lacks, exceeds = true, exceeds || limit.Cmp(container.Requests[name]) < 0
 		}
 	}
-	return defaulted, refused
+	return lacks, exceeds
 }

@@ -1,15 +1,19 @@
 package inventory
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/labels"
@@ -17,6 +21,41 @@ import (
 
 // requests bounds those that are in flight.
 const requests = 8
+
+// Cluster holds the clients with which a command reads a cluster.
+type Cluster struct {
+	// Home is the daemon's namespace.
+	Home   string
+	Client *kube.Client
+	Lease  *election.Observer
+}
+
+// Connect prepares the clients. It sends no request.
+func Connect(config *rest.Config, home string) (*Cluster, error) {
+	client, clientErr := kube.New(config, home)
+	lease, leaseErr := election.NewObserver(config, home)
+	if err := cmp.Or(clientErr, leaseErr); err != nil {
+		return nil, err
+	}
+	return &Cluster{Home: home, Client: client, Lease: lease}, nil
+}
+
+// InstallAdvice is the next step when the daemon is not found.
+const InstallAdvice = "install hedgerow, or name the daemon's namespace with --namespace"
+
+// ReadConfigMaps reads only the daemon's two ConfigMaps, of which at least one must exist.
+func (c *Cluster) ReadConfigMaps(ctx context.Context) (ConfigMaps, error) {
+	objects, err := snapshot.LoadKinds(ctx, c.Client, model.Config, model.State)
+	if err != nil {
+		return ConfigMaps{}, err
+	}
+	found, err := c.ConfigMaps(objects)
+	if err == nil && !found.Exist {
+		err = fmt.Errorf("namespace %s has neither ConfigMap %s nor %s; %s",
+			c.Home, model.ConfigName, model.StateName, InstallAdvice)
+	}
+	return found, err
+}
 
 // Need says how much of a cluster a question is about.
 type Need struct {
@@ -36,13 +75,13 @@ type survey struct {
 	*Inventory
 }
 
-// FromCluster reads all that is needed, or fails: an answer from a part would be wrong.
-func FromCluster(ctx context.Context, client *kube.Client, need Need) (*Inventory, error) {
-	s := &survey{client: client, Inventory: &Inventory{Objects: snapshot.New()}}
+// Read reads all that is needed, or fails: an answer from a part would be wrong.
+func (c *Cluster) Read(ctx context.Context, need Need) (*Inventory, error) {
+	s := &survey{client: c.Client, Inventory: &Inventory{Objects: snapshot.New()}}
 	kinds := append(workloadKinds(), model.Pod, model.Service)
 	if need.Planner {
 		var err error
-		if s.Objects, err = snapshot.Load(ctx, client); err != nil {
+		if s.Objects, err = snapshot.Load(ctx, c.Client); err != nil {
 			return nil, err
 		}
 	} else {

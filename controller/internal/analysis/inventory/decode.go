@@ -300,11 +300,16 @@ func place(obj model.Object, namespaced bool) error {
 		}
 		namespace = obj.GetName()
 	}
-	if len(validation.IsDNS1123Label(namespace)) > 0 {
-		return fmt.Errorf("%q is not a namespace's name; use at most 63 lower-case letters, digits and '-'", namespace)
+	if err := CheckNamespaceName(namespace); err != nil || namespaced {
+		return err
 	}
-	if !namespaced {
-		return metavalidation.ValidateLabels(obj.GetLabels(), field.NewPath("metadata", "labels")).ToAggregate()
+	return metavalidation.ValidateLabels(obj.GetLabels(), field.NewPath("metadata", "labels")).ToAggregate()
+}
+
+// CheckNamespaceName refuses a name that no namespace can have.
+func CheckNamespaceName(name string) error {
+	if len(validation.IsDNS1123Label(name)) > 0 {
+		return fmt.Errorf("%q is not a namespace's name; use at most 63 lower-case letters, digits and '-'", name)
 	}
 	return nil
 }

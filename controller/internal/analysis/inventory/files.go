@@ -29,14 +29,6 @@ type Files struct {
 	Skipped []string
 }
 
-// Config is a config's text, and where it was found.
-type Config struct {
-	Source string
-	// LineOffset turns a line of Text into one of Source.
-	LineOffset int
-	Text       string
-}
-
 // FromFiles reads manifests. Unknown kinds are passed over; whatever cannot be read is an error.
 func FromFiles(paths []string, stdin io.Reader, home string) (*Files, error) {
 	files, err := readFiles(paths, stdin)

@@ -19,6 +19,8 @@ const MaxSize = 256 << 20
 // Stdin is the path that means standard input.
 const Stdin = "-"
 
+const stdinName = "<stdin>"
+
 // A file is the text of one, in UTF-8.
 type file struct {
 	name string
@@ -38,7 +40,7 @@ func readFiles(paths []string, stdin io.Reader) ([]file, error) {
 	for _, path := range paths {
 		var err error
 		if path == Stdin {
-			err = in.read("<stdin>", stdin)
+			err = in.read(stdinName, stdin)
 		} else {
 			err = in.readPath(path)
 		}

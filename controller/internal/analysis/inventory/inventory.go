@@ -13,6 +13,9 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/model"
 )
 
+// MaxListed is how many names a message lists before it counts the rest.
+const MaxListed = 5
+
 // Inventory is what was found.
 type Inventory struct {
 	// Objects also holds pods, workloads and Services, so it can answer a plan's live reads.

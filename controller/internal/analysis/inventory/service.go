@@ -50,8 +50,8 @@ func ClusterIPs(service *corev1.Service) []netip.Addr {
 	return parseIPs(slices.Concat([]string{service.Spec.ClusterIP}, service.Spec.ClusterIPs))
 }
 
-// Holder gives the namespace of the first of the pods and Services that has an address, or "".
-func Holder(objects []model.Object, ip netip.Addr) string {
+// NamespaceOf gives the namespace of the first of the pods and Services that has an address, or "".
+func NamespaceOf(ip netip.Addr, objects []model.Object) string {
 	for _, obj := range objects {
 		var own []netip.Addr
 		switch obj := obj.(type) {

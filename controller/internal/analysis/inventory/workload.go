@@ -11,6 +11,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/reach"
@@ -22,9 +23,14 @@ type Workload struct {
 	Kind, Namespace, Name string
 	// Template stands for the pods that it would start. For an owner that is not known, it is the first pod.
 	Template Pod
+	// Replicas is how many pods it is meant to keep running. A Job keeps none, and a DaemonSet at least one.
+	Replicas int32
 	// Pods are those that exist and have not finished, sorted by name.
 	Pods []Pod
 }
+
+// ByNamespace holds the workloads of several namespaces.
+type ByNamespace map[string][]*Workload
 
 // Pod is a pod as a connection's end. A template has no name and no address.
 type Pod struct {
@@ -32,6 +38,9 @@ type Pod struct {
 	// Spec is shared, and must not be changed.
 	Spec *corev1.PodSpec
 }
+
+// OnHostNetwork reports whether the pod shares its node's network.
+func (p Pod) OnHostNetwork() bool { return p.Spec != nil && p.Spec.HostNetwork }
 
 // Ends returns what a question about the workload is asked of: its pods or, with none, its template.
 func (w *Workload) Ends() []Pod {
@@ -57,13 +66,13 @@ func Workloads(cluster model.Cluster, namespace string) []*Workload {
 	keepers := map[owner]owner{}
 	for _, kind := range workloadKinds() {
 		for _, obj := range cluster.List(model.Query{Kind: kind, Scope: namespace}) {
-			self, template := owner{kind.String(), obj.GetName()}, templateOf(obj)
+			self, template := owner{kind.String(), obj.GetName()}, Template(obj)
 			if ref := metav1.GetControllerOfNoCopy(obj); ref != nil && (kind == model.ReplicaSet || kind == model.Job) &&
 				found[owner{ref.Kind, ref.Name}] != nil {
 				keepers[self] = owner{ref.Kind, ref.Name}
 				continue
 			}
-			found[self] = &Workload{Template: newPod(namespace, template.Labels, &template.Spec)}
+			found[self] = &Workload{Template: newPod(namespace, template.Labels, &template.Spec), Replicas: Replicas(obj)}
 		}
 	}
 	for _, obj := range cluster.List(model.Query{Kind: model.Pod, Scope: namespace}) {
@@ -106,7 +115,21 @@ func ownerOf(pod *corev1.Pod, known map[owner]*Workload) owner {
 	return owner{ref.Kind, ref.Name}
 }
 
-func templateOf(obj model.Object) *corev1.PodTemplateSpec {
+// Replicas gives Workload.Replicas for an object.
+func Replicas(obj model.Object) int32 {
+	switch obj := obj.(type) {
+	case *appsv1.Deployment:
+		return ptr.Deref(obj.Spec.Replicas, 1)
+	case *appsv1.StatefulSet:
+		return ptr.Deref(obj.Spec.Replicas, 1)
+	case *appsv1.DaemonSet:
+		return 1
+	}
+	return 0
+}
+
+// Template gives the template of the pods that an object starts.
+func Template(obj model.Object) *corev1.PodTemplateSpec {
 	switch obj := obj.(type) {
 	case *appsv1.Deployment:
 		return &obj.Spec.Template

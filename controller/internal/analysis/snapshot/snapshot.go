@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -219,4 +220,28 @@ func (s *Snapshot) Pristine() bool {
 	return !slices.ContainsFunc(model.Kinds(), func(kind model.Kind) bool {
 		return kind.Info().Ownership != model.NotOwned && slices.ContainsFunc(s.All(kind), model.Labelled)
 	})
+}
+
+// Namespace returns the namespace of that name, or nil.
+func (s *Snapshot) Namespace(name string) *corev1.Namespace {
+	namespace, _ := s.Get(model.Ref{Kind: model.Namespace, Name: name}).(*corev1.Namespace)
+	return namespace
+}
+
+// As gives objects their Go type, which all of them must have.
+func As[T model.Object](objects []model.Object) []T {
+	typed := make([]T, len(objects))
+	for i, obj := range objects {
+		typed[i] = obj.(T)
+	}
+	return typed
+}
+
+// Names gives the objects' names.
+func Names(objects []model.Object) []string {
+	names := make([]string, len(objects))
+	for i, obj := range objects {
+		names[i] = obj.GetName()
+	}
+	return names
 }

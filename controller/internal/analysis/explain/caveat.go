@@ -1,4 +1,4 @@
-package inspect
+package explain
 
 import (
 	"fmt"
@@ -10,30 +10,19 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-)
-
-// The reasons of a Caveat.
-const (
-	caveatHostNetwork    = "HostNetwork"
-	caveatOtherPolicy    = "OtherPolicy"
-	caveatAmbient        = "Ambient"
-	caveatUnknownAddress = "UnknownAddress"
-	caveatUnknownPorts   = "UnknownPorts"
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 )
 
 // Caveat is a reason why the network may behave otherwise than an answer says.
-type Caveat struct {
-	Reason  string `json:"reason"`
-	Message string `json:"message"`
-}
+type Caveat struct{ Reason, Message string }
 
-// caveats lists what bears on the connections of some namespaces, beside their NetworkPolicies. It is never nil.
-func (w *world) caveats(namespaces, hostNetworked []string) []Caveat {
-	caveats := []Caveat{}
+// caveats lists what bears on the connections of some namespaces, beside their NetworkPolicies.
+func caveats(w *rehearsal.World, namespaces, hostNetworked []string) (caveats []Caveat) {
 	if len(hostNetworked) > 0 {
-		caveats = append(caveats, Caveat{caveatHostNetwork, "on the host's network: " + some(hostNetworked) +
-			"; most network plugins take such a pod for its node, which no policy selects and no selector matches"})
+		caveats = append(caveats, Caveat{"HostNetwork", fmt.Sprintf("on the host's network: %s; most network plugins "+
+			"take such a pod for its node, which no policy selects and no selector matches", list(hostNetworked))})
 	}
 	var kinds []string
 	names := map[string][]string{}
@@ -49,37 +38,38 @@ func (w *world) caveats(namespaces, hostNetworked []string) []Caveat {
 		kinds, names[kind] = append(kinds, kind), append(names[kind], End{Namespace: f.Namespace, Name: f.Name}.String())
 	}
 	for _, kind := range slices.Compact(kinds) {
-		caveats = append(caveats, Caveat{caveatOtherPolicy,
-			fmt.Sprintf("%s %s may decide otherwise; only NetworkPolicies were judged", kind, some(names[kind]))})
+		caveats = append(caveats, Caveat{"OtherPolicy",
+			fmt.Sprintf("%s %s may decide otherwise; only NetworkPolicies were judged", kind, list(names[kind]))})
 	}
 	ambient := slices.DeleteFunc(slices.Clone(namespaces), func(name string) bool {
-		return namespaceIn(w.Objects, name).Labels[model.DataplaneLabel] != model.Ambient
+		return w.Objects.Namespace(name).Labels[model.DataplaneLabel] != model.Ambient
 	})
 	if len(ambient) > 0 {
-		caveats = append(caveats, Caveat{caveatAmbient, fmt.Sprintf("in Istio's ambient mode: %s; between enrolled pods "+
-			"a policy sees only port %d, so ask about that port too", some(ambient), model.TunnelPort)})
+		caveats = append(caveats, Caveat{"Ambient", fmt.Sprintf("in Istio's ambient mode: %s; between enrolled pods "+
+			"a policy sees only port %d, so ask about that port too", list(ambient), model.TunnelPort)})
 	}
 	return caveats
 }
 
+func list(names []string) string { return quote.List(names, inventory.MaxListed) }
+
 // unknowns says where a refusal rests on what is not known of a pod that does not exist.
-func (c connection) unknowns(w *world, paths []Path) []Caveat {
-	var caveats []Caveat
+func (c connection) unknowns(w *rehearsal.World, paths []Path) (caveats []Caveat) {
 	egress, ingress := refusals(paths)
 	unaddressed := func(end foundEnd) {
 		if len(end.pods[0].IPs) == 0 {
-			caveats = append(caveats, Caveat{caveatUnknownAddress,
+			caveats = append(caveats, Caveat{"UnknownAddress",
 				fmt.Sprintf("the address of %s is not known, and an ipBlock at the other end could cover it", end.End)})
 		}
 	}
 	var ports []networkingv1.NetworkPolicyPort
 	var sources, destinations []networkingv1.NetworkPolicyPeer
-	for _, policy := range w.policiesNamed(c.from.Namespace, egress) {
+	for _, policy := range policiesNamed(w, c.from.Namespace, egress) {
 		for _, rule := range policy.Spec.Egress {
 			destinations, ports = append(destinations, rule.To...), append(ports, rule.Ports...)
 		}
 	}
-	for _, policy := range w.policiesNamed(c.to.Namespace, ingress) {
+	for _, policy := range policiesNamed(w, c.to.Namespace, ingress) {
 		for _, rule := range policy.Spec.Ingress {
 			sources, ports = append(sources, rule.From...), append(ports, rule.Ports...)
 		}
@@ -94,7 +84,7 @@ func (c connection) unknowns(w *world, paths []Path) []Caveat {
 		return port.Port != nil && port.Port.Type == intstr.String
 	}
 	if c.to.Kind == KindImagined && slices.ContainsFunc(ports, named) {
-		caveats = append(caveats, Caveat{caveatUnknownPorts,
+		caveats = append(caveats, Caveat{"UnknownPorts",
 			"a rule gives a port by name, and an imagined pod has no port names; ask about a real workload"})
 	}
 	return caveats
@@ -113,14 +103,10 @@ func refusals(paths []Path) (egress, ingress []string) {
 	return egress, ingress
 }
 
-func (w *world) policiesNamed(namespace string, names []string) []*networkingv1.NetworkPolicy {
-	var policies []*networkingv1.NetworkPolicy
-	for _, obj := range w.Objects.List(model.Query{Kind: model.NetworkPolicy, Scope: namespace}) {
-		if slices.Contains(names, obj.GetName()) {
-			policies = append(policies, obj.(*networkingv1.NetworkPolicy))
-		}
-	}
-	return policies
+func policiesNamed(w *rehearsal.World, namespace string, names []string) []*networkingv1.NetworkPolicy {
+	return slices.DeleteFunc(policiesIn(w, namespace), func(policy *networkingv1.NetworkPolicy) bool {
+		return !slices.Contains(names, policy.Name)
+	})
 }
 
 // couldCoverPods reports whether a peer is a block that takes in part of a range from which pods get their addresses.

@@ -1,4 +1,4 @@
-package inspect
+package preview
 
 import (
 	"bytes"
@@ -14,63 +14,52 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/labels"
 )
 
-// ObjectChange is the net effect on an object, in all the namespaces where it is the same but for their own names and
-// their tenants'.
+// ObjectChange is inspect.ObjectChange, which describes the fields.
 type ObjectChange struct {
-	// Verb is create, update or delete.
-	Verb string `json:"verb"`
-	Kind string `json:"kind"`
-	// Name is that of the object in the first of Namespaces, as are Diff and After.
-	Name       string   `json:"name"`
-	Namespaces []string `json:"namespaces"`
-	// Diff holds the hunks of a unified diff of the object's YAML.
-	Diff string `json:"diff"`
-	// After is the object as it would be, without its status and bookkeeping. It is absent for a delete.
-	After json.RawMessage `json:"after,omitempty"`
+	Verb, Kind, Name string
+	Namespaces       []string
+	Diff             string
+	After            json.RawMessage
 }
 
-// An edit is one object before and after a rehearsal. Either may be nil.
-type edit struct {
-	ref           model.Ref
-	before, after model.Object
-}
-
-func (e edit) verb() string {
+func verbOf(e rehearsal.Edit) model.Verb {
 	switch {
-	case e.before == nil:
-		return string(model.Create)
-	case e.after == nil:
-		return string(model.Delete)
+	case e.Before == nil:
+		return model.Create
+	case e.After == nil:
+		return model.Delete
 	}
-	return string(model.Update)
+	return model.Update
 }
 
-// objectChanges groups the edits, which are in order of namespace. tenantOf gives a namespace's tenant.
-func objectChanges(edits []edit, tenantOf func(namespace string) string) ([]ObjectChange, error) {
-	changes := []ObjectChange{}
-	// Rendering a diff is dear, so equal objects are found first, and only then equal diffs of objects that differ.
+// objectChanges groups the edits that differ only in the names of their namespaces and tenants.
+func (c *comparison) objectChanges(edits []rehearsal.Edit) (changes []ObjectChange, err error) {
+	// Rendering a diff is slow, so equal objects are found first, and only then equal diffs of objects that differ.
 	byContent, byDiff := map[string]int{}, map[string]int{}
 	position := regexp.MustCompile(`(?m)^@@.*$`)
 	for _, e := range edits {
-		before, after, err := e.manifests()
-		if err != nil {
-			return nil, fmt.Errorf("show %s in namespace %s: %w", e.ref, e.ref.Home(), err)
+		namespace := e.Ref.Home()
+		before, errBefore := manifest(e.Before)
+		after, errAfter := manifest(e.After)
+		if err := cmp.Or(errBefore, errAfter); err != nil {
+			return nil, fmt.Errorf("show %s in namespace %s: %w", e.Ref, namespace, err)
 		}
 		if bytes.Equal(before, after) {
 			continue
 		}
-		anonymous := anonymiser(e.ref.Home(), tenantOf(e.ref.Home()))
-		heading := anonymous.Replace(fmt.Sprintf(`%s %s "name":%q`, e.verb(), e.ref.Kind, e.ref.Name))
+		anonymous := anonymiser(namespace, c.tenantOf(namespace))
+		heading := anonymous.Replace(fmt.Sprintf(`%s %s "name":%q`, verbOf(e), e.Ref.Kind, e.Ref.Name))
 		content := heading + anonymous.Replace(string(before)+string(after))
 		i, known := byContent[content]
 		if !known {
-			change := ObjectChange{Verb: e.verb(), Kind: e.ref.Kind.String(), Name: e.ref.Name, After: after}
+			change := ObjectChange{Verb: string(verbOf(e)), Kind: e.Ref.Kind.String(), Name: e.Ref.Name, After: after}
 			if change.Diff, err = diff(before, after); err != nil {
-				return nil, fmt.Errorf("show %s in namespace %s: %w", e.ref, e.ref.Home(), err)
+				return nil, fmt.Errorf("show %s in namespace %s: %w", e.Ref, namespace, err)
 			}
 			lines := heading + anonymous.Replace(position.ReplaceAllString(change.Diff, ""))
 			if i, known = byDiff[lines]; !known {
@@ -78,9 +67,19 @@ func objectChanges(edits []edit, tenantOf func(namespace string) string) ([]Obje
 			}
 			byContent[content], byDiff[lines] = i, i
 		}
-		changes[i].Namespaces = append(changes[i].Namespaces, e.ref.Home())
+		changes[i].Namespaces = append(changes[i].Namespaces, namespace)
 	}
 	return changes, nil
+}
+
+// tenantOf gives a namespace's tenant after the change or, if it has none then, before it.
+func (c *comparison) tenantOf(name string) string {
+	for _, w := range []*rehearsal.World{c.future, c.present} {
+		if namespace := w.Objects.Namespace(name); namespace != nil && namespace.Labels[labels.Tenant] != "" {
+			return namespace.Labels[labels.Tenant]
+		}
+	}
+	return ""
 }
 
 // anonymiser takes a namespace's own name, and its tenant's, out of JSON and YAML.
@@ -93,12 +92,6 @@ func anonymiser(namespace, tenant string) *strings.Replacer {
 		pairs = append(pairs, `"`+key+`":"`+value+`"`, key+"\x00", " "+key+": "+value+"\n", " "+key+"\x00\n")
 	}
 	return strings.NewReplacer(pairs...)
-}
-
-func (e edit) manifests() (before, after []byte, err error) {
-	before, errBefore := manifest(e.before)
-	after, errAfter := manifest(e.after)
-	return before, after, cmp.Or(errBefore, errAfter)
 }
 
 // manifest gives what matters of an object as JSON with sorted keys, or nil for nil.

@@ -1,4 +1,4 @@
-package inspect
+package preview
 
 import (
 	"net/netip"
@@ -13,100 +13,36 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/impact"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// Effect is what becomes of a connection.
-type Effect string
-
-// The effects.
+// The names of the landmarks: the ends of connections that are not workloads.
 const (
-	EffectCut    Effect = "cut"
-	EffectOpened Effect = "opened"
+	DNS       = "dns"
+	APIServer = "apiServer"
+	Internet  = "internet"
 )
 
-// PartyKind says what is at one end of a ConnectionChange.
-type PartyKind string
-
-// The kinds of party.
-const (
-	PartyWorkloads PartyKind = "workloads"
-	// PartyOthers is everyone else: workloads of other namespaces, that no rule of either end picks out. Which they are
-	// may differ between the workloads at the other end, and the examples hold for the first of those.
-	PartyOthers    PartyKind = "others"
-	PartyDNS       PartyKind = "dns"
-	PartyAPIServer PartyKind = "apiServer"
-	PartyInternet  PartyKind = "internet"
-)
-
-// ConnectionChange says that everything at one end loses, or gains, some ports of everything at the other.
-type ConnectionChange struct {
-	Effect Effect            `json:"effect"`
-	From   Party             `json:"from"`
-	To     Party             `json:"to"`
-	Ports  []reach.PortRange `json:"ports"`
-	// Alike lists further namespaces in which the same befalls workloads of the same names.
-	Alike []string `json:"alike,omitempty"`
-	// Pairs counts the pairs of ends, those of Alike included.
-	Pairs int `json:"pairs"`
-}
-
-// Party is one end of a ConnectionChange.
-type Party struct {
-	Kind      PartyKind `json:"kind"`
-	Workloads int       `json:"workloads,omitempty"`
-	// Examples names up to ten of the workloads, as namespace/name.
-	Examples []string `json:"examples,omitempty"`
-}
-
-func networkState(w *world) impact.State {
-	var state impact.State
-	for _, namespace := range w.Objects.All(model.Namespace) {
-		state.Namespaces = append(state.Namespaces, namespace.(*corev1.Namespace))
+func networkState(w *rehearsal.World) impact.State {
+	return impact.State{
+		Namespaces: snapshot.As[*corev1.Namespace](w.Objects.All(model.Namespace)),
+		Policies:   snapshot.As[*networkingv1.NetworkPolicy](w.Objects.All(model.NetworkPolicy)),
 	}
-	for _, policy := range w.Objects.All(model.NetworkPolicy) {
-		state.Policies = append(state.Policies, policy.(*networkingv1.NetworkPolicy))
-	}
-	return state
 }
 
-func (f *forecast) connections() []ConnectionChange {
-	keys := f.change.PodKeys()
-	var workloads []impact.Workload
-	for _, inNamespace := range f.workloads {
+// ends gives the workloads whose connections are compared.
+func (c *comparison) ends() (ends []impact.Workload) {
+	keys := c.network.PodKeys()
+	for _, inNamespace := range c.workloads {
 		for _, w := range inNamespace {
-			workloads = append(workloads, variantsOf(w, keys)...)
+			ends = append(ends, variantsOf(w, keys)...)
 		}
 	}
-	var focus []string
-	if f.narrowed {
-		focus = f.shown
-	}
-	changes := []ConnectionChange{}
-	for _, c := range f.change.Connections(workloads, f.landmarks(), focus) {
-		change := ConnectionChange{
-			Effect: EffectCut, From: partyOf(c.From), To: partyOf(c.To), Ports: c.Ports.Ranges(),
-			Alike: c.Alike, Pairs: c.Pairs,
-		}
-		if c.Opened {
-			change.Effect = EffectOpened
-		}
-		changes = append(changes, change)
-	}
-	return changes
-}
-
-func partyOf(end impact.End) Party {
-	party := Party{Kind: PartyWorkloads, Workloads: end.Workloads, Examples: end.Examples}
-	switch {
-	case end.Landmark != "":
-		party.Kind = PartyKind(end.Landmark)
-	case end.Others:
-		party.Kind = PartyOthers
-	}
-	return party
+	return ends
 }
 
 // variantsOf gives a workload as one end, or as several, named after pods, if its pods differ in a label that a policy
@@ -114,7 +50,7 @@ func partyOf(end impact.End) Party {
 func variantsOf(w *inventory.Workload, keys []string) []impact.Workload {
 	var variants []impact.Workload
 	for _, pod := range w.Ends() {
-		if pod.Spec.HostNetwork {
+		if pod.OnHostNetwork() {
 			continue
 		}
 		i := slices.IndexFunc(variants, func(v impact.Workload) bool {
@@ -136,30 +72,30 @@ func variantsOf(w *inventory.Workload, keys []string) []impact.Workload {
 	return variants
 }
 
-func (f *forecast) landmarks() []impact.Landmark {
-	old, next := f.present.view, f.stage.world.view
+func (c *comparison) landmarks() []impact.Landmark {
+	old, next := c.present.View, c.future.View
 	// Two public addresses stand for the internet. Nothing is sent to them.
 	internet := reach.Endpoint{IPs: []netip.Addr{netip.MustParseAddr("11.0.0.1"), netip.MustParseAddr("2600::1")}}
 	return []impact.Landmark{
-		{Name: string(PartyDNS), Targets: targetsOf(old.DNS, next.DNS)},
-		{Name: string(PartyAPIServer), Targets: targetsOf(old.APIServer, next.APIServer), Sources: f.apiServers()},
+		{Name: DNS, Targets: targetsOf(old.DNS, next.DNS)},
+		{Name: APIServer, Targets: targetsOf(old.APIServer, next.APIServer), Sources: c.apiServers()},
 		{
-			Name: string(PartyInternet), Sources: []reach.Endpoint{internet},
+			Name: Internet, Sources: []reach.Endpoint{internet},
 			Targets: []impact.Target{{End: internet, Ports: reach.AllPorts()}},
 		},
 	}
 }
 
 // apiServers gives where the API server calls from: its endpoints, or else the addresses in the config.
-func (f *forecast) apiServers() []reach.Endpoint {
+func (c *comparison) apiServers() []reach.Endpoint {
 	var ends []reach.Endpoint
-	for _, known := range f.present.state.Addresses {
+	for _, known := range c.present.State.Addresses {
 		if known.Role == addresses.APIServerEndpoint && known.Departed.IsZero() {
 			ends = append(ends, reach.Endpoint{IPs: []netip.Addr{known.IP}})
 		}
 	}
 	if len(ends) == 0 {
-		for _, target := range targetsOf(nil, f.stage.world.view.APIServer) {
+		for _, target := range targetsOf(nil, c.future.View.APIServer) {
 			ends = append(ends, target.End)
 		}
 	}
@@ -209,4 +145,23 @@ func numberedPorts(ports []model.Port) reach.PortSet {
 		}
 	}
 	return reach.NewPortSet(ranges...)
+}
+
+// apiServerCallers gives every source that the API server's calls to pods may have.
+func (c *comparison) apiServerCallers() []reach.Endpoint {
+	env, ends := c.future.View.Environment, c.apiServers()
+	if env.Platform.CallersUnknown() || len(ends)+len(env.Platform.Callers) == 0 {
+		return []reach.Endpoint{{}} // Some host, which only a rule for everyone admits.
+	}
+	peers := env.Platform.Callers
+	if env.Platform.Entities {
+		// Only a rule that names the Service too, as `apiServer: true` does, is repeated by entity.
+		peers = slices.Concat(peers, env.APIServerPeers())
+	}
+	for _, peer := range peers {
+		if end, ok := exampleOf(peer); ok {
+			ends = append(ends, end)
+		}
+	}
+	return ends
 }

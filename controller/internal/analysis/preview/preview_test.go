@@ -1,4 +1,4 @@
-package inspect
+package preview
 
 import (
 	"slices"
@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
@@ -37,10 +38,10 @@ func TestPlanNotesARejectedConfigMap(t *testing.T) {
 		"another is used": {saved: accepted, given: holding(invalid), tried: config.Builtin()},
 	} {
 		t.Run(name, func(t *testing.T) {
-			present := &world{Inventory: inventory.Inventory{Objects: snapshot.New()}}
+			present := &rehearsal.World{Inventory: inventory.Inventory{Objects: snapshot.New()}}
 			present.Objects.Put(model.Namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "home"}})
-			present.adopt("home", c.saved.WithConfigMap(c.given, pristine))
-			plan, err := new(Source).planFrom(t.Context(), present, supposition{config: c.tried}, nil)
+			present.SetState("home", c.saved.WithConfigMap(c.given, pristine))
+			plan, err := compare(t.Context(), present, proposal{config: c.tried}, nil)
 			if err != nil {
 				t.Fatal(err)
 			}

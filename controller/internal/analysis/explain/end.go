@@ -1,4 +1,4 @@
-package inspect
+package explain
 
 import (
 	"fmt"
@@ -8,9 +8,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	k8slabels "k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/spell"
 	"hedgerow.dev/hedgerow/controller/reach"
@@ -23,13 +26,7 @@ const (
 )
 
 // End is what one end of a question turned out to be.
-type End struct {
-	// Kind is Pod, Service, the kind of a workload, KindImagined or KindAddress.
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace,omitempty"`
-	// Name is an object's name, an imagined pod's labels, or an address.
-	Name string `json:"name"`
-}
+type End struct{ Kind, Namespace, Name string }
 
 // String gives the end as a question would name it.
 func (e End) String() string {
@@ -54,6 +51,10 @@ type foundEnd struct {
 	service *corev1.Service
 }
 
+func (e foundEnd) onHostNetwork() bool {
+	return slices.ContainsFunc(e.pods, inventory.Pod.OnHostNetwork)
+}
+
 func parseEnd(text string) (endQuery, error) {
 	if ip, err := netip.ParseAddr(strings.Trim(text, "[]")); err == nil {
 		return endQuery{ip: ip.Unmap().WithZone("")}, nil
@@ -62,16 +63,16 @@ func parseEnd(text string) (endQuery, error) {
 	if !found || len(validation.IsDNS1123Label(namespace)) > 0 {
 		return endQuery{}, fmt.Errorf("%q names no end; write NAMESPACE/NAME, NAMESPACE/KEY=VALUE or one IP address", text)
 	}
-	query := endQuery{namespace: namespace, name: rest}
+	q := endQuery{namespace: namespace, name: rest}
 	if rest == "" || strings.Contains(rest, "=") {
 		var err error
-		if query.labels, err = k8slabels.ConvertSelectorToLabelsMap(rest); err != nil {
+		if q.labels, err = k8slabels.ConvertSelectorToLabelsMap(rest); err != nil {
 			return endQuery{}, fmt.Errorf("%q: %w; write the labels as KEY=VALUE,KEY=VALUE", text, err)
 		}
 	} else if kind, name, hasKind := strings.Cut(rest, "/"); hasKind {
-		query.kind, query.name = kind, name
+		q.kind, q.name = kind, name
 	}
-	return query, nil
+	return q, nil
 }
 
 // admits reports whether the query could mean an object. A kind may be spelt as for kubectl.
@@ -84,20 +85,20 @@ func (q endQuery) admits(kind, name string) bool {
 	return name == q.name && slices.Contains(spellings, strings.ToLower(q.kind))
 }
 
-// findEnd resolves a query. port is nil for the source, which cannot be a Service.
-func (w *world) findEnd(query endQuery, port *portQuery) (foundEnd, error) {
+// find resolves the query. port is nil for the source, which cannot be a Service.
+func (q endQuery) find(w *rehearsal.World, port *portQuery) (foundEnd, error) {
 	switch {
-	case query.ip.IsValid():
-		return w.findAddress(query, port), nil
-	case query.labels != nil:
-		pod := inventory.Pod{Endpoint: reach.Endpoint{Namespace: query.namespace, Labels: query.labels}}
-		return foundEnd{End: End{KindImagined, query.namespace, query.labels.String()}, pods: []inventory.Pod{pod}}, nil
+	case q.ip.IsValid():
+		return q.findAddress(w, port), nil
+	case q.labels != nil:
+		pod := inventory.Pod{Endpoint: reach.Endpoint{Namespace: q.namespace, Labels: q.labels}}
+		return foundEnd{End: End{KindImagined, q.namespace, q.labels.String()}, pods: []inventory.Pod{pod}}, nil
 	}
-	workloads := inventory.Workloads(w.Objects, query.namespace)
-	matches := podsAndWorkloads(workloads, query)
-	ref := model.Ref{Kind: model.Service, Namespace: query.namespace, Name: query.name}
+	workloads := inventory.Workloads(w.Objects, q.namespace)
+	matches := q.podsAndWorkloads(workloads)
+	ref := model.Ref{Kind: model.Service, Namespace: q.namespace, Name: q.name}
 	service, _ := w.Objects.Get(ref).(*corev1.Service)
-	if service != nil && query.admits(model.Service.String(), service.Name) {
+	if service != nil && q.admits(model.Service.String(), service.Name) {
 		// A Service often has its workload's name. It is the one meant if it has the port.
 		if port != nil {
 			if _, has := port.of(service); has || len(matches) == 0 {
@@ -105,36 +106,38 @@ func (w *world) findEnd(query endQuery, port *portQuery) (foundEnd, error) {
 			}
 		} else if len(matches) == 0 {
 			return foundEnd{}, fmt.Errorf("%s/%s is a Service, which makes no connections; name a pod or workload behind it",
-				query.namespace, query.name)
+				q.namespace, q.name)
 		}
 	}
 	switch len(matches) {
 	case 0:
-		others := slices.DeleteFunc(w.endNames(query.namespace), func(name string) bool { return name == query.name })
+		others := slices.DeleteFunc(EndNames(w, q.namespace), func(name string) bool { return name == q.name })
 		return foundEnd{}, fmt.Errorf("namespace %s has no pod, workload or Service %q%s; for a pod that does not exist "+
-			"yet, write %[1]s/KEY=VALUE", query.namespace, strings.TrimPrefix(query.kind+"/"+query.name, "/"),
-			spell.Hint(query.name, others))
+			"yet, write %[1]s/KEY=VALUE", q.namespace, strings.TrimPrefix(q.kind+"/"+q.name, "/"),
+			spell.Hint(q.name, others))
 	case 1:
 		return matches[0], nil
 	}
 	return foundEnd{}, fmt.Errorf("%s is both a %s and a %s; say which, as in %s/%s/%s", matches[0].End,
-		matches[0].Kind, matches[1].Kind, query.namespace, strings.ToLower(matches[0].Kind), query.name)
+		matches[0].Kind, matches[1].Kind, q.namespace, strings.ToLower(matches[0].Kind), q.name)
 }
 
-func podsAndWorkloads(workloads []*inventory.Workload, query endQuery) []foundEnd {
-	var matches []foundEnd
+func (q endQuery) podsAndWorkloads(workloads []*inventory.Workload) (matches []foundEnd) {
 	for _, workload := range workloads {
-		if workload.Kind != model.Pod.String() && query.admits(workload.Kind, workload.Name) {
-			end := End{workload.Kind, workload.Namespace, workload.Name}
-			matches = append(matches, foundEnd{End: end, pods: workload.Ends()})
+		if workload.Kind != model.Pod.String() && q.admits(workload.Kind, workload.Name) {
+			matches = append(matches, workloadEnd(workload))
 		}
 		for _, pod := range workload.Pods {
-			if query.admits(model.Pod.String(), pod.Name) {
+			if q.admits(model.Pod.String(), pod.Name) {
 				matches = append(matches, podEnd(pod))
 			}
 		}
 	}
 	return matches
+}
+
+func workloadEnd(w *inventory.Workload) foundEnd {
+	return foundEnd{End: End{w.Kind, w.Namespace, w.Name}, pods: w.Ends()}
 }
 
 func podEnd(pod inventory.Pod) foundEnd {
@@ -154,14 +157,14 @@ func serviceEnd(service *corev1.Service, workloads []*inventory.Workload) (found
 }
 
 // findAddress looks in the query's namespace, if the address was located in one.
-func (w *world) findAddress(query endQuery, port *portQuery) foundEnd {
-	host := inventory.Pod{Endpoint: reach.Endpoint{IPs: []netip.Addr{query.ip}}}
-	workloads := inventory.Workloads(w.Objects, query.namespace)
+func (q endQuery) findAddress(w *rehearsal.World, port *portQuery) foundEnd {
+	host := inventory.Pod{Endpoint: reach.Endpoint{IPs: []netip.Addr{q.ip}}}
+	workloads := inventory.Workloads(w.Objects, q.namespace)
 	for _, workload := range workloads {
 		for _, pod := range workload.Pods {
 			switch {
-			case !slices.Contains(pod.IPs, query.ip):
-			case onHostNetwork(pod):
+			case !slices.Contains(pod.IPs, q.ip):
+			case pod.OnHostNetwork():
 				host.Spec = pod.Spec // The address is the node's, and no one pod's.
 			default:
 				pod.IPs = host.IPs
@@ -169,32 +172,26 @@ func (w *world) findAddress(query endQuery, port *portQuery) foundEnd {
 			}
 		}
 	}
-	for _, obj := range w.Objects.List(model.Query{Kind: model.Service, Scope: query.namespace}) {
-		if service := obj.(*corev1.Service); port != nil && slices.Contains(inventory.ClusterIPs(service), query.ip) {
+	for _, obj := range w.Objects.List(model.Query{Kind: model.Service, Scope: q.namespace}) {
+		if service := obj.(*corev1.Service); port != nil && slices.Contains(inventory.ClusterIPs(service), q.ip) {
 			if end, err := serviceEnd(service, workloads); err == nil {
 				return end
 			}
-			w.notes = append(w.notes, fmt.Sprintf("%s is the Service %s/%s, whose pods are not known; most network plugins "+
-				"judge the address behind it instead", query.ip, service.Namespace, service.Name))
+			w.Note("%s is the Service %s/%s, whose pods are not known; most network plugins "+
+				"judge the address behind it instead", q.ip, service.Namespace, service.Name)
 		}
 	}
-	return foundEnd{End: End{Kind: KindAddress, Name: query.ip.String()}, pods: []inventory.Pod{host}}
+	return foundEnd{End: End{Kind: KindAddress, Name: q.ip.String()}, pods: []inventory.Pod{host}}
 }
 
-func onHostNetwork(pod inventory.Pod) bool { return pod.Spec != nil && pod.Spec.HostNetwork }
-
-// endNames lists a namespace's workloads, pods and Services.
-func (w *world) endNames(namespace string) []string {
-	var names []string
+// EndNames lists a namespace's workloads, pods and Services, sorted.
+func EndNames(w *rehearsal.World, namespace string) []string {
+	names := sets.New(snapshot.Names(w.Objects.List(model.Query{Kind: model.Service, Scope: namespace}))...)
 	for _, workload := range inventory.Workloads(w.Objects, namespace) {
-		names = append(names, workload.Name)
+		names.Insert(workload.Name)
 		for _, pod := range workload.Pods {
-			names = append(names, pod.Name)
+			names.Insert(pod.Name)
 		}
 	}
-	for _, service := range w.Objects.List(model.Query{Kind: model.Service, Scope: namespace}) {
-		names = append(names, service.GetName())
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return sets.List(names)
 }

@@ -1,4 +1,4 @@
-package inspect
+package explain
 
 import (
 	"errors"
@@ -14,41 +14,38 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	k8slabels "k8s.io/apimachinery/pkg/labels"
 
+	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 )
 
 // brokersKey is the one key on the way to a list of rules that holds a list itself.
 const brokersKey = "brokers"
 
-// NewRule is an addition to one list of rules in the config.
-type NewRule struct {
-	// Path holds the keys that lead to the list. A broker is given by its name.
-	Path []string `json:"path"`
-	// Add holds the items, each as one line of YAML.
-	Add []string `json:"add"`
-	// Lines shows the items in their place, as YAML.
-	Lines string `json:"lines"`
+// Rule is an addition to one list of rules in the config. inspect.Rule describes the fields.
+type Rule struct {
+	Path, Add []string
+	Lines     string
 }
 
-func newRule(path []string, add ...string) NewRule {
+func newRule(path []string, add ...string) Rule {
 	var lines strings.Builder
 	for depth, key := range path {
-		line := scalar(key) + ":"
+		line := Scalar(key) + ":"
 		if depth == 3 && path[2] == brokersKey {
-			line = "- name: " + scalar(key)
+			line = "- name: " + Scalar(key)
 		}
 		lines.WriteString(strings.Repeat("  ", depth) + line + "\n")
 	}
 	for _, item := range add {
 		lines.WriteString(strings.Repeat("  ", len(path)) + "- " + item + "\n")
 	}
-	return NewRule{Path: path, Add: add, Lines: lines.String()}
+	return Rule{Path: path, Add: add, Lines: lines.String()}
 }
 
 var plainScalar = regexp.MustCompile(`^[a-zA-Z0-9][-\w./=]*$`)
 
-// scalar writes text so that YAML reads it back, inside braces too.
-func scalar(text string) string {
+// Scalar writes text so that YAML reads it back, inside braces too.
+func Scalar(text string) string {
 	if plainScalar.MatchString(text) && !strings.EqualFold(text, "null") {
 		return text
 	}
@@ -109,18 +106,21 @@ func presetRules(text string, cfg *config.Config) []string {
 	return rules
 }
 
-// addRules edits a config's text as a person would.
-func addRules(text string, rules []NewRule) ([]byte, error) {
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+// withRules edits the text of the config in force as a person would, and parses the result.
+func withRules(inForce state.State, rules []Rule) (*config.Config, error) {
+	if len(rules) == 0 {
+		return inForce.Config, nil
+	}
+	var root yaml.Node
+	if err := yaml.Unmarshal([]byte(inForce.Text), &root); err != nil {
 		return nil, err
 	}
-	if len(document.Content) == 0 {
+	if len(root.Content) == 0 {
 		return nil, errors.New("the config is empty")
 	}
-	root := expanded(document.Content[0])
+	edited := expanded(root.Content[0])
 	for _, rule := range rules {
-		node := root
+		node := edited
 		for depth, key := range rule.Path {
 			if depth == 3 && rule.Path[2] == brokersKey {
 				node = itemNamed(node, key)
@@ -128,15 +128,17 @@ func addRules(text string, rules []NewRule) ([]byte, error) {
 				node = field(node, key)
 			}
 		}
-		for _, line := range rule.Add {
-			var item yaml.Node
-			if err := yaml.Unmarshal([]byte(line), &item); err != nil {
-				return nil, err
-			}
-			node.Content = slices.Concat(asList(node).Content, item.Content)
+		var items yaml.Node
+		if err := yaml.Unmarshal([]byte("["+strings.Join(rule.Add, ", ")+"]"), &items); err != nil {
+			return nil, err
 		}
+		node.Content = slices.Concat(asList(node).Content, items.Content[0].Content)
 	}
-	return yaml.Marshal(root)
+	text, err := yaml.Marshal(edited)
+	if err != nil {
+		return nil, err
+	}
+	return config.Parse(text)
 }
 
 // expanded copies a node with its aliases and merges written out, so that an edit changes one place only. An accepted

@@ -1,0 +1,115 @@
+package explain
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/reach"
+)
+
+// Graph says who reaches whom. inspect.Map describes the fields.
+type Graph struct {
+	Nodes   []Node
+	Edges   []Edge
+	Caveats []Caveat
+	Notes   []string
+}
+
+// Node is a workload, or a part of the rest of the world.
+type Node struct {
+	ID string
+	foundEnd
+}
+
+// Edge is a direction in which connections may be opened.
+type Edge struct {
+	From, To string
+	Ports    []reach.PortRange
+	Partial  bool
+}
+
+// Map judges every pair of workloads in the namespaces, and each workload with the rest of the world.
+func Map(ctx context.Context, source rehearsal.Source, namespaces []string) (*Graph, error) {
+	if len(namespaces) == 0 {
+		return nil, errors.New("a map needs a namespace; name at least one")
+	}
+	namespaces = sets.List(sets.New(namespaces...))
+	w, err := source.OpenNamespaces(ctx, namespaces...)
+	if err != nil {
+		return nil, err
+	}
+	graph, network := &Graph{Nodes: append(workloadNodes(w, namespaces), outsideNodes()...)}, networkOf(w, namespaces)
+	var hostNetworked []string
+	for i, from := range graph.Nodes {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		w.Progress.Report("judging the connections of workload %d of %d", i+1, len(graph.Nodes))
+		if from.onHostNetwork() {
+			hostNetworked = append(hostNetworked, from.ID)
+		}
+		for j, to := range graph.Nodes {
+			if i == j || from.Namespace == "" && to.Namespace == "" {
+				continue
+			}
+			if edge := edgeBetween(network, from, to); len(edge.Ports) > 0 {
+				graph.Edges = append(graph.Edges, edge)
+			}
+		}
+	}
+	graph.Caveats, graph.Notes = caveats(w, namespaces, hostNetworked), w.Notes()
+	return graph, nil
+}
+
+func workloadNodes(w *rehearsal.World, namespaces []string) (nodes []Node) {
+	for _, namespace := range namespaces {
+		workloads := inventory.Workloads(w.Objects, namespace)
+		if len(workloads) == 0 {
+			w.Note("namespace %s has no workload", namespace)
+		}
+		for i, workload := range workloads {
+			end := workloadEnd(workload)
+			id := end.String()
+			if i > 0 && workloads[i-1].Name == end.Name || i+1 < len(workloads) && workloads[i+1].Name == end.Name {
+				id = namespace + "/" + strings.ToLower(end.Kind) + "/" + end.Name
+			}
+			nodes = append(nodes, Node{id, end})
+		}
+	}
+	return nodes
+}
+
+// outsideNodes stand for the rest of the world: a pod with no labels, in a namespace with none and no policy, and a
+// public address that no rule singles out.
+func outsideNodes() []Node {
+	node := func(kind, name string, end reach.Endpoint) Node {
+		return Node{name, foundEnd{End: End{Kind: kind, Name: name}, pods: []inventory.Pod{{Endpoint: end}}}}
+	}
+	// Any public addresses would do that are not well known. They are only matched against ipBlocks.
+	public := []netip.Addr{netip.MustParseAddr("198.17.0.1"), netip.MustParseAddr("2a00::1")}
+	return []Node{
+		node("Elsewhere", "other namespaces", reach.Endpoint{Namespace: "(no namespace has this name)"}),
+		node("Internet", "internet", reach.Endpoint{IPs: public}),
+	}
+}
+
+func edgeBetween(network *reach.Network, from, to Node) Edge {
+	edge := Edge{From: from.ID, To: to.ID}
+	var open reach.PortSet
+	for i, source := range from.pods {
+		for j, destination := range to.pods {
+			ports := network.Ports(source.Endpoint, destination.Endpoint)
+			if !ports.Equal(open) {
+				edge.Partial, open = edge.Partial || i+j > 0, open.Union(ports)
+			}
+		}
+	}
+	edge.Ports = open.Ranges()
+	return edge
+}

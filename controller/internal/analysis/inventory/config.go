@@ -1,0 +1,176 @@
+package inventory
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
+	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+)
+
+// maxConfigFile is well above config.MaxSize, because manifests indent the config and hold other objects beside it.
+const maxConfigFile = 8 << 20
+
+// Config is a config's text, and where it was found.
+type Config struct {
+	Source string
+	// LineOffset turns a line of Text into one of Source.
+	LineOffset int
+	Text       string
+}
+
+// ReadConfigFile reads a file that should hold a config, up to the size limit.
+func ReadConfigFile(name string, input io.Reader) ([]byte, error) {
+	file, err := io.ReadAll(io.LimitReader(input, maxConfigFile+1))
+	if err != nil {
+		return nil, fmt.Errorf("%w; give a config.yaml, or a manifest of its ConfigMap", err)
+	}
+	if len(file) > maxConfigFile {
+		return nil, fmt.Errorf("%s is larger than %d MiB, and a config has at most %d KiB; give the config alone",
+			name, maxConfigFile>>20, config.MaxSize>>10)
+	}
+	return file, nil
+}
+
+// ExtractConfig finds the config in a config.yaml, or in manifests that hold its ConfigMap.
+func ExtractConfig(name string, file []byte) (Config, error) {
+	text, offset, err := config.Extract(file)
+	if err == nil && offset == 0 && !bytes.Equal(text, file) {
+		// The config is a quoted string in a manifest, so its lines are not the file's.
+		name += "[" + config.ConfigMapKey + "]"
+	}
+	return Config{Source: name, LineOffset: offset, Text: string(text)}, err
+}
+
+// OpenConfig reads the config that the flag --config names.
+func OpenConfig(path string, stdin io.Reader) (Config, error) {
+	name, input := stdinName, stdin
+	if path != Stdin {
+		file, err := os.Open(path)
+		if err != nil {
+			return Config{}, fmt.Errorf("%w; give --config a file that you can read", err)
+		}
+		defer file.Close()
+		name, input = path, file
+	}
+	file, err := ReadConfigFile(name, input)
+	if err != nil {
+		return Config{}, err
+	}
+	found, err := ExtractConfig(name, file)
+	if err != nil {
+		return Config{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return found, nil
+}
+
+// Check parses the config, or lists its mistakes by the lines of its source.
+func (c Config) Check() (*config.Config, config.Errors) {
+	cfg, err := config.Parse([]byte(c.Text))
+	mistakes, listed := errors.AsType[config.Errors](err)
+	if err != nil && !listed {
+		return nil, config.Errors{{Message: err.Error()}}
+	}
+	for i := range mistakes {
+		mistakes[i].Line += c.LineOffset
+	}
+	return cfg, mistakes
+}
+
+// Parse is Check with all the mistakes in one error, a line for each.
+func (c Config) Parse() (*config.Config, error) {
+	cfg, mistakes := c.Check()
+	if mistakes == nil {
+		return cfg, nil
+	}
+	lines := []string{"the config is invalid:"}
+	for _, mistake := range mistakes {
+		where := fmt.Sprintf("%s:%d: %s", c.Source, mistake.Line, mistake.Path)
+		lines = append(lines, strings.TrimSuffix(where, ": ")+": "+mistake.Message)
+	}
+	return nil, errors.New(strings.Join(lines, "\n"))
+}
+
+// State has the config among the files, else the one in a dump of hedgerow-state, else the built-in one.
+func (f *Files) State() (state.State, error) {
+	saved, err := SavedState(f.Objects)
+	if err != nil {
+		return saved, fmt.Errorf("%w; leave that ConfigMap out of the files", err)
+	}
+	if len(f.Configs) == 0 {
+		if saved.Config == nil {
+			saved.Text, saved.Config = config.BuiltinText, config.Builtin()
+		}
+		return saved, nil
+	}
+	given := f.Configs[0]
+	if i := slices.IndexFunc(f.Configs, func(c Config) bool { return c.Text != given.Text }); i >= 0 {
+		return saved, fmt.Errorf("%s and %s each hold a config, and they differ; leave one out",
+			given.Source, f.Configs[i].Source)
+	}
+	saved.Text = given.Text
+	saved.Config, err = given.Parse()
+	return saved, err
+}
+
+// SavedState decodes the ConfigMap hedgerow-state. Beside an error it returns the parts that could be read.
+func SavedState(objects *snapshot.Snapshot) (state.State, error) {
+	return state.Decode(onlyConfigMap(objects, model.State))
+}
+
+func onlyConfigMap(objects *snapshot.Snapshot, kind model.Kind) *corev1.ConfigMap {
+	configMap, _ := model.Answer{Objects: objects.All(kind)}.First().(*corev1.ConfigMap)
+	return configMap
+}
+
+// ConfigMaps is what a cluster's hedgerow-config and hedgerow-state say.
+type ConfigMaps struct {
+	// Exist means that at least one of the two does.
+	Exist bool
+	// Given is hedgerow-config, or nil.
+	Given *corev1.ConfigMap
+	// Saved is what the daemon has stored, and Next what it will store once it has seen Given. Go by Next for whether
+	// Given is rejected, since the saved verdict may be of an earlier text.
+	Saved, Next state.State
+}
+
+// ConfigMaps reads the two ConfigMaps among the cluster's objects.
+func (c *Cluster) ConfigMaps(objects *snapshot.Snapshot) (ConfigMaps, error) {
+	saved, err := SavedState(objects)
+	if err != nil {
+		return ConfigMaps{}, fmt.Errorf("%w\nuse the release of hedgerow that the daemon in %s runs", err, c.Home)
+	}
+	given := onlyConfigMap(objects, model.Config)
+	return ConfigMaps{
+		Exist: cmp.Or(given, onlyConfigMap(objects, model.State)) != nil,
+		Given: given, Saved: saved, Next: saved.WithConfigMap(given, objects.Pristine),
+	}, nil
+}
+
+// Pending reports whether the daemon has yet to accept the config, if it is valid.
+func (c ConfigMaps) Pending() bool { return c.Next.Text != c.Saved.Text || c.Saved.Error != "" }
+
+// Mistakes lists why the config is rejected. The state has the same as one text.
+func (c ConfigMaps) Mistakes() config.Errors {
+	if c.Next.Error == "" {
+		return nil
+	}
+	if c.Given != nil {
+		if text, ok := c.Given.Data[config.ConfigMapKey]; ok {
+			if _, mistakes := (Config{Text: text}).Check(); mistakes != nil {
+				return mistakes
+			}
+		}
+	}
+	return config.Errors{{Message: c.Next.Error}}
+}

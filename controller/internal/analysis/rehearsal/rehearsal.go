@@ -1,0 +1,180 @@
+// Package rehearsal runs the daemon's planner on a copy of a cluster in memory, and makes the planned writes there.
+package rehearsal
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	k8slabels "k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan"
+)
+
+// maxPasses is far more than the longest chain of namespaces that wait for each other.
+const maxPasses = 10
+
+// Result is what a rehearsal did.
+type Result struct {
+	// Edits is sorted by namespace, kind and name.
+	Edits []Edit
+	// Problems holds, by namespace, what the daemon would report in the end.
+	Problems map[string][]model.Problem
+}
+
+// Edit is a written object, before and after a rehearsal. Either may be nil.
+type Edit struct {
+	Ref           model.Ref
+	Before, After model.Object
+}
+
+// Rehearse converges the namespaces until none writes, since one's changes can move another, as a broker's do its
+// clients. The workloads in assumed, by namespace, count as running even if the world has none of their pods.
+func (w *World) Rehearse(ctx context.Context, names []string, assumed inventory.ByNamespace) (*Result, error) {
+	s := &server{objects: w.Objects, assumed: assumed, edits: map[model.Ref]Edit{}}
+	problems := map[string][]model.Problem{}
+	for pass := 1; pass <= maxPasses; pass++ {
+		settled := true
+		for i, name := range names {
+			w.Progress.Report("planning namespace %d of %d (pass %d)", i+1, len(names), pass)
+			outcome := plan.Converge(ctx, w.View, name, s)
+			if len(outcome.Failed) > 0 {
+				return nil, fmt.Errorf("rehearse %s in namespace %s: %w", outcome.Failed[0].Change, name, outcome.Failed[0].Err)
+			}
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			if delete(problems, name); outcome.Involved {
+				problems[name] = outcome.Problems
+			}
+			settled = settled && len(outcome.Done) == 0
+		}
+		if settled {
+			return &Result{Edits: slices.SortedFunc(maps.Values(s.edits), compareEdits), Problems: problems}, nil
+		}
+	}
+	return nil, errors.New("the namespaces keep changing each other; this is a fault in hedgerow, so please report it")
+}
+
+func compareEdits(a, b Edit) int {
+	return cmp.Or(cmp.Compare(a.Ref.Home(), b.Ref.Home()), cmp.Compare(a.Ref.Kind, b.Ref.Kind),
+		cmp.Compare(a.Ref.Name, b.Ref.Name))
+}
+
+// server is a plan.Server that writes to a snapshot. It also plays the part of Kubernetes's controllers, as far as the
+// daemon waits for them: what is written rolls out at once, and pods go with their owner.
+type server struct {
+	objects *snapshot.Snapshot
+	assumed inventory.ByNamespace
+	edits   map[model.Ref]Edit
+}
+
+func (s *server) Write(ctx context.Context, change model.Change) (stored model.Object, err error) {
+	ref := change.Ref()
+	edit, written := s.edits[ref]
+	if !written {
+		edit = Edit{Ref: ref, Before: s.objects.Get(ref)}
+	}
+	switch {
+	case change.Verb == model.Apply && change.Before != nil:
+		if change.After, err = mergeApplied(change); err != nil {
+			return nil, err
+		}
+		change.Verb = model.Patch
+	case change.Verb == model.Delete && change.Kind == model.StatefulSet:
+		s.removePodsOf(ref)
+	}
+	stored, err = s.objects.Write(ctx, change)
+	rollOut(stored)
+	edit.After = s.objects.Get(ref)
+	s.edits[ref] = edit
+	return stored, err
+}
+
+// mergeApplied lays a manifest over the existing object, so that the API server's defaults do not seem to be removed.
+func mergeApplied(change model.Change) (model.Object, error) {
+	existing, errExisting := json.Marshal(change.Before)
+	applied, errApplied := json.Marshal(change.After)
+	if err := cmp.Or(errExisting, errApplied); err != nil {
+		return nil, err
+	}
+	merged := change.Kind.New()
+	text, err := strategicpatch.StrategicMergePatch(existing, applied, merged)
+	if err != nil {
+		return nil, err
+	}
+	return merged, json.Unmarshal(text, merged)
+}
+
+func (s *server) removePodsOf(ref model.Ref) {
+	for _, pod := range s.objects.List(model.Query{Kind: model.Pod, Scope: ref.Namespace}) {
+		if owner := metav1.GetControllerOf(pod); owner != nil && owner.Kind == ref.Kind.String() && owner.Name == ref.Name {
+			s.objects.Remove(model.RefTo(model.Pod, pod))
+		}
+	}
+}
+
+func rollOut(obj model.Object) {
+	n := inventory.Replicas(obj)
+	switch w := obj.(type) {
+	case *appsv1.StatefulSet:
+		w.Status = appsv1.StatefulSetStatus{
+			ObservedGeneration: w.Generation, Replicas: n, ReadyReplicas: n, UpdatedReplicas: n,
+		}
+	case *appsv1.Deployment:
+		w.Status = appsv1.DeploymentStatus{
+			ObservedGeneration: w.Generation, Replicas: n, AvailableReplicas: n, UpdatedReplicas: n,
+		}
+	}
+}
+
+func (s *server) Read(ctx context.Context, read model.Read) model.Answer {
+	answer := s.objects.Read(ctx, read)
+	selector, err := k8slabels.Parse(read.Selector)
+	if read.Kind != model.Pod || err != nil {
+		return answer
+	}
+	for _, w := range s.assumed[read.Namespace] {
+		if len(w.Pods) == 0 && selector.Matches(k8slabels.Set(w.Template.Labels)) && s.runs(w) {
+			answer.Objects = append(answer.Objects, assumedPod(w))
+		}
+	}
+	return answer
+}
+
+// runs reports whether a workload is meant to have pods. The rehearsal may have scaled or deleted it.
+func (s *server) runs(w *inventory.Workload) bool {
+	for _, kind := range []model.Kind{model.Deployment, model.StatefulSet} {
+		if w.Kind == kind.String() {
+			return inventory.Replicas(s.objects.Get(model.Ref{Kind: kind, Namespace: w.Namespace, Name: w.Name})) > 0
+		}
+	}
+	return w.Replicas > 0
+}
+
+// assumedPod makes up a pod of a workload, owned as a real one would be.
+func assumedPod(w *inventory.Workload) *corev1.Pod {
+	owner := metav1.OwnerReference{
+		APIVersion: appsv1.SchemeGroupVersion.String(), Kind: w.Kind, Name: w.Name, Controller: new(true),
+	}
+	if w.Kind == model.Deployment.String() {
+		hash := w.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+		owner.Kind, owner.Name = model.ReplicaSet.String(), w.Name+"-"+hash
+	}
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
+		Namespace: w.Namespace, Name: w.Name + "-0", UID: types.UID(w.Kind + "/" + w.Name), Labels: w.Template.Labels,
+		OwnerReferences: []metav1.OwnerReference{owner},
+	}}
+}

@@ -1,0 +1,153 @@
+package rehearsal
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/quote"
+	"hedgerow.dev/hedgerow/controller/internal/spell"
+)
+
+// Source is a cluster, or files that stand for one.
+type Source struct {
+	Progress Progress
+	// One of the two is set.
+	Cluster *inventory.Cluster
+	files   *manifests
+}
+
+// manifests are files, with the state that they come to.
+type manifests struct {
+	*inventory.Files
+	state state.State
+}
+
+// Progress, unless nil, is told what is being worked on.
+type Progress func(doing string)
+
+// Report formats a step only if someone is listening.
+func (p Progress) Report(format string, args ...any) {
+	if p != nil {
+		p(fmt.Sprintf(format, args...))
+	}
+}
+
+// FromFiles returns files as a Source, if they settle on a valid config.
+func FromFiles(files *inventory.Files) (Source, error) {
+	inForce, err := files.State()
+	return Source{files: &manifests{files, inForce}}, err
+}
+
+// Offline reports whether the source is files.
+func (s Source) Offline() bool { return s.files != nil }
+
+// Open gives a question a world of its own. Files meet every need; a cluster is read for just this one.
+func (s Source) Open(ctx context.Context, need inventory.Need) (*World, error) {
+	if s.Offline() {
+		w := &World{Source: s, Inventory: s.files.Inventory}
+		w.Objects = w.Objects.Fork()
+		w.SetState(s.files.Home, s.files.state)
+		if skipped := s.files.Skipped; len(skipped) > 0 {
+			w.Note("skipped what is not a Kubernetes object: %s", quote.List(skipped, inventory.MaxListed))
+		}
+		return w, nil
+	}
+	s.Progress.Report("reading the cluster")
+	found, err := s.Cluster.Read(ctx, need)
+	if err != nil {
+		return nil, err
+	}
+	w := &World{Source: s, Inventory: *found}
+	if need.Planner {
+		_, err = w.LoadState(ctx)
+	}
+	return w, err
+}
+
+// LoadState makes a cluster's world ready for the planner, with the state that its ConfigMaps come to.
+func (w *World) LoadState(ctx context.Context) (inventory.ConfigMaps, error) {
+	configMaps, err := w.Cluster.ConfigMaps(w.Objects)
+	if err != nil {
+		return configMaps, err
+	}
+	w.SetState(w.Cluster.Home, configMaps.Next)
+	return configMaps, w.FetchNamed(ctx)
+}
+
+// OpenNamespaces gives a world in which the namespaces exist, and have the policies that they are to be judged by.
+func (s Source) OpenNamespaces(ctx context.Context, names ...string) (*World, error) {
+	for _, name := range names {
+		if err := inventory.CheckNamespaceName(name); err != nil {
+			return nil, err
+		}
+	}
+	names = slices.Sorted(slices.Values(names))
+	w, err := s.Open(ctx, inventory.Need{Namespaces: names})
+	if err == nil && s.Offline() {
+		err = w.serveWithNotes(ctx, names)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		if w.Objects.Namespace(name) == nil {
+			return nil, s.unknownNamespace(ctx, name)
+		}
+	}
+	return w, nil
+}
+
+// serveWithNotes is Serve, and notes where the policies are not those that the labels and the config ask for.
+func (w *World) serveWithNotes(ctx context.Context, names []string) error {
+	result, err := w.Serve(ctx, names)
+	if err != nil {
+		return err
+	}
+	for _, name := range w.served {
+		for _, problem := range result.Problems[name] {
+			if !problem.Warning {
+				w.Note("%s would not be ready (%s): %s", name, problem.Reason, problem.Message)
+			}
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(w.served, name) && slices.ContainsFunc(plan.Answered(ctx, w.View, name, w.Objects).Changes,
+			func(change model.Change) bool { return change.Kind == model.NetworkPolicy }) {
+			w.Note("%s is judged by its policies in the files, which are not those that its labels and the config ask for; "+
+				"hedgerow plan shows the difference", name)
+		}
+	}
+	return nil
+}
+
+func (s Source) unknownNamespace(ctx context.Context, name string) error {
+	known, _ := s.Namespaces(ctx) // Whoever may not list them goes without the hint.
+	if s.Offline() {
+		return fmt.Errorf("namespace %q is not in the files%s; add its manifests with -f", name, spell.Hint(name, known))
+	}
+	return noSuchNamespace(name, known)
+}
+
+// Namespaces lists the namespaces, sorted. For files that includes those that the config would create.
+func (s Source) Namespaces(ctx context.Context) ([]string, error) {
+	if s.Offline() {
+		return (&World{Inventory: s.files.Inventory, State: s.files.state}).NamespaceNames(), nil
+	}
+	namespaces, err := s.ListAll(ctx, model.Namespace)
+	return snapshot.Names(namespaces), err
+}
+
+// ListAll lists a kind in all namespaces.
+func (s Source) ListAll(ctx context.Context, kind model.Kind) ([]model.Object, error) {
+	if s.Offline() {
+		return s.files.Objects.All(kind), nil
+	}
+	s.Progress.Report("listing %s", kind.Resource())
+	return s.Cluster.Client.ListIn(ctx, model.Read{Kind: kind})
+}

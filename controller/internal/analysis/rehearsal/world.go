@@ -1,0 +1,185 @@
+package rehearsal
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
+	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/quote"
+	"hedgerow.dev/hedgerow/controller/internal/spell"
+	"hedgerow.dev/hedgerow/labels"
+)
+
+// World is one question's own copy of a Source.
+type World struct {
+	inventory.Inventory
+	Source
+
+	// View and State are zero for a cluster that was read without inventory.Need.Planner.
+	View  model.View
+	State state.State
+	// Unchecked lists the signs of platforms that the caller may not read. What the daemon last saved stands in.
+	Unchecked []string
+
+	notes []string
+	// served names the namespaces of files whose objects were worked out by a rehearsal.
+	served []string
+}
+
+// SetState puts a state in force, as the daemon in home will have it once it has seen the world's objects.
+func (w *World) SetState(home string, inForce state.State) {
+	var objects state.Cluster = w.Objects
+	if w.Offline() {
+		objects = partialCluster{w.Objects}
+	}
+	now := time.Now()
+	w.State, _ = inForce.Observe(objects, nil, now)
+	w.Unchecked, w.State.Platform.Unread = w.State.Platform.Unread, inForce.Platform.Unread
+	w.View = model.View{Environment: w.State.Environment(home), Cluster: w.Objects, Now: now, Memo: &model.Memo{}}
+	if len(w.Unchecked) > 0 && !w.Offline() {
+		w.Note("you may not read these signs of a platform, so they count as the daemon last saved them, and the "+
+			"policies may differ if it has not: %s", quote.List(w.Unchecked, inventory.MaxListed))
+	}
+}
+
+// partialCluster is a cluster of which files show a part, so a sign that they lack takes nothing from a saved state.
+type partialCluster struct{ *snapshot.Snapshot }
+
+func (p partialCluster) Lookup(ref model.Ref) (model.Object, error) {
+	if obj := p.Get(ref); obj != nil {
+		return obj, nil
+	}
+	return nil, fmt.Errorf("%s is not in the files", ref)
+}
+
+// FetchNamed adds the objects that the config names. Files have them already.
+func (w *World) FetchNamed(ctx context.Context) error {
+	if w.Cluster == nil {
+		return nil
+	}
+	return w.Objects.Fetch(ctx, w.Cluster.Client, w.View.Named())
+}
+
+// Label is a change to one label of an existing namespace.
+type Label struct {
+	Namespace, Key, Value string
+	Remove                bool
+}
+
+// Fork returns a copy with another config and other labels. The original must not change while the copy is in use.
+func (w *World) Fork(cfg *config.Config, changes []Label) *World {
+	fork := *w
+	fork.Objects, fork.State.Config, fork.notes = w.Objects.Fork(), cfg, slices.Clone(w.notes)
+	fork.View.Environment, fork.View.Cluster = fork.State.Environment(w.View.Home), fork.Objects
+	for _, label := range changes {
+		namespace := fork.Objects.Namespace(label.Namespace).DeepCopy()
+		if delete(namespace.Labels, label.Key); !label.Remove {
+			metav1.SetMetaDataLabel(&namespace.ObjectMeta, label.Key, label.Value)
+		}
+		fork.Objects.Put(model.Namespace, namespace)
+	}
+	return &fork
+}
+
+// NamespaceNames lists, sorted, the namespaces that exist and those that the config has the daemon create.
+func (w *World) NamespaceNames() []string {
+	names := sets.New(snapshot.Names(w.Objects.All(model.Namespace))...)
+	if w.State.Config != nil {
+		names = names.Union(sets.KeySet(w.State.Config.Listed))
+	}
+	return sets.List(names)
+}
+
+// Choose narrows the sorted names of namespaces to those that were asked for, if any were.
+func Choose(names, asked []string) ([]string, error) {
+	if len(asked) == 0 {
+		return names, nil
+	}
+	for _, name := range asked {
+		if _, found := slices.BinarySearch(names, name); !found {
+			return nil, noSuchNamespace(name, names)
+		}
+	}
+	return sets.List(sets.New(asked...)), nil
+}
+
+func noSuchNamespace(name string, known []string) error {
+	return fmt.Errorf("namespace %q does not exist%s; kubectl get namespaces lists those that do",
+		name, spell.Hint(name, known))
+}
+
+// Serve does the daemon's work in those of the namespaces that have not had it. It is for files: in a cluster, only
+// the policies that exist are enforced.
+func (w *World) Serve(ctx context.Context, names []string) (*Result, error) {
+	visited := sets.New[string]()
+	var visit func(names []string)
+	visit = func(names []string) {
+		for _, name := range names {
+			if visited.Has(name) || !w.awaitsDaemon(name) {
+				continue
+			}
+			visited.Insert(name)
+			// A client's egress mirrors the fences that are on record in its brokers' namespaces.
+			if namespace := w.Objects.Namespace(name); namespace != nil {
+				visit(labels.Parse(namespace.Labels, nil).Clients)
+			}
+			w.served = append(w.served, name)
+		}
+	}
+	visit(names)
+	return w.Rehearse(ctx, w.served, nil)
+}
+
+// awaitsDaemon reports whether a namespace asks for something, and has neither a condition nor an owned object.
+func (w *World) awaitsDaemon(name string) bool {
+	namespace, listed := w.Objects.Namespace(name), w.View.Lister(name) != ""
+	if namespace == nil {
+		return listed
+	}
+	_, reported := model.Condition(namespace, labels.ConditionReady)
+	return (listed || w.HasOwnLabel(name)) && !reported && !slices.ContainsFunc(model.Kinds(), func(kind model.Kind) bool {
+		return kind.Info().Ownership != model.NotOwned &&
+			slices.ContainsFunc(w.Objects.List(model.Query{Kind: kind, Scope: name}), model.Labelled)
+	})
+}
+
+// HasOwnLabel reports whether an existing namespace has a label of hedgerow's.
+func (w *World) HasOwnLabel(name string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(w.Objects.Namespace(name).Labels)), labels.IsOwn)
+}
+
+// Note records something that the reader of an answer should know.
+func (w *World) Note(format string, args ...any) {
+	w.notes = append(w.notes, fmt.Sprintf(format, args...))
+}
+
+// Notes says what was assumed in reading files, and then gives what was noted.
+func (w *World) Notes() []string {
+	if len(w.served) == 0 {
+		return w.notes
+	}
+	under := "the config"
+	if w.State.Text == config.BuiltinText {
+		under = "the built-in config (the files hold none)"
+	}
+	notes := []string{fmt.Sprintf("the files lack hedgerow's policies for %s, so those were worked out from the labels "+
+		"and %s", quote.List(slices.Sorted(slices.Values(w.served)), inventory.MaxListed), under)}
+	if len(w.View.DNS) == 0 {
+		notes = append(notes, "the files hold no DNS Service, so no egress to it was added; add kube-system/kube-dns to them")
+	}
+	if len(w.View.APIServer) == 0 {
+		notes = append(notes, "the files hold no address of the API server, so no egress to it was added; "+
+			"add the Service default/kubernetes and its EndpointSlice to them")
+	}
+	return append(notes, w.notes...)
+}

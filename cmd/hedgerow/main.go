@@ -15,7 +15,7 @@ import (
 var version string
 
 func main() {
-	// A command says what went wrong itself. The daemon routes client-go's log into its own.
+	// Commands print their own errors, so client-go's log would only repeat them. The daemon turns it on again.
 	klog.SetLogger(logr.Discard())
-	os.Exit(cli.Execute(context.Background(), cli.NewCommand(version)))
+	os.Exit(cli.NewRoot(version).Execute(context.Background()))
 }

@@ -27,35 +27,31 @@ Exit codes: 0 valid, 1 invalid, 2 an error.`,
 	cmd.Flags().BoolVar(&options.Print, "print", false, "print the config with its defaults filled in")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		result, err := check(cmd, flags, args, options)
+		result, err := check(flags, args, options)
 		if err != nil {
 			return err
 		}
-		out := newPrinter(cmd.OutOrStdout())
-		return out.answer(flags.output.value, result, result.Valid, func() {
-			remarks := out
+		return flags.answer(result, result.Valid, func(out *printer) {
 			if options.Print { // Standard output holds the config alone, so that it can be saved or compared.
 				out.verbatim(result.Printed)
-				remarks = newPrinter(cmd.ErrOrStderr())
+				out = newPrinter(cmd.ErrOrStderr())
 			}
-			printVerdict(remarks, result)
+			printVerdict(out, result)
 		})
 	}
 	return cmd
 }
 
-func check(
-	cmd *cobra.Command, flags *inspectFlags, args []string, options inspect.CheckOptions,
-) (*inspect.CheckResult, error) {
+func check(flags *inspectFlags, args []string, options inspect.CheckOptions) (*inspect.CheckResult, error) {
 	if len(args) == 0 {
 		cluster, err := flags.cluster()
 		if err != nil {
 			return nil, err
 		}
-		return cluster.Check(cmd.Context(), options)
+		return cluster.Check(flags.cmd.Context(), options)
 	}
 	if args[0] == "-" {
-		return inspect.Check("<stdin>", cmd.InOrStdin(), options)
+		return inspect.Check("<stdin>", flags.cmd.InOrStdin(), options)
 	}
 	file, err := os.Open(args[0])
 	if err != nil {
@@ -74,7 +70,7 @@ func printVerdict(out *printer, result *inspect.CheckResult) {
 		if mistake.Path != "" {
 			where += ": " + mistake.Path
 		}
-		out.line(plain(where + ": " + mistake.Message))
+		out.linef("%s: %s", where, mistake.Message)
 	}
 	for _, warning := range result.Warnings {
 		out.line(plain(result.Source+": "), span{"warning", yellow}, plain(": "+warning.Path+": "+warning.Message))

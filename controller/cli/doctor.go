@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -42,7 +43,7 @@ Exit codes: 0 no fault was found, 1 a fault, 2 an error.`,
 			return err
 		}
 		notes := newPrinter(cmd.ErrOrStderr())
-		options.Namespace, options.Progress = flags.namespace, func(doing string) { notes.line(plain(doing + "...")) }
+		options.Namespace, options.Progress = flags.namespace, func(activity string) { notes.linef("%s...", activity) }
 		// A closed terminal or pipe must not end a probe before it has cleaned up.
 		signal.Ignore(syscall.SIGPIPE)
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -51,29 +52,25 @@ Exit codes: 0 no fault was found, 1 a fault, 2 an error.`,
 		if err != nil {
 			return err
 		}
-		counts := map[string]int{}
-		for _, finding := range report.Findings {
-			counts[finding.Verdict]++
-		}
-		out := newPrinter(cmd.OutOrStdout())
-		return out.answer(flags.output.value, report, counts[doctor.Fault] == 0, func() {
-			printFindings(out, report.Findings)
-			out.line()
-			out.linef("Faults: %d. Warnings: %d. Unknown: %d.",
-				counts[doctor.Fault], counts[doctor.Warning], counts[doctor.Unknown])
-		})
+		faulty := slices.ContainsFunc(report.Findings, func(f doctor.Finding) bool { return f.Verdict == doctor.Fault })
+		return flags.answer(report, !faulty, func(out *printer) { printFindings(out, report.Findings) })
 	}
 	return cmd
 }
 
 func printFindings(out *printer, findings []doctor.Finding) {
 	colours := map[string]colour{doctor.OK: green, doctor.Warning: yellow, doctor.Unknown: yellow, doctor.Fault: red}
+	counts := map[string]int{}
 	for _, f := range findings {
+		counts[f.Verdict]++
 		out.line(span{fmt.Sprintf("%-9s", f.Verdict), colours[f.Verdict]}, plain(f.Check+": "+f.Message))
 		if f.Next != "" {
-			out.line(plain(fmt.Sprintf("%9snext: %s", "", f.Next)))
+			out.linef("%9snext: %s", "", f.Next)
 		}
 	}
+	out.line()
+	out.linef("Faults: %d. Warnings: %d. Unknown: %d.",
+		counts[doctor.Fault], counts[doctor.Warning], counts[doctor.Unknown])
 }
 
 func newProbePodCommand() *cobra.Command {

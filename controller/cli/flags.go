@@ -17,23 +17,20 @@ import (
 	"hedgerow.dev/hedgerow/controller/inspect"
 )
 
-// clusterFlags say which cluster is meant, and where in it the daemon lives.
+// clusterFlags select a cluster, and the namespace that hedgerow is installed in.
 type clusterFlags struct {
-	kubeconfig string
-	context    string
-	namespace  string
-	// cmd is the command that has the flags.
-	cmd *cobra.Command
+	cmd                            *cobra.Command
+	kubeconfig, context, namespace string
 }
 
-func (f *clusterFlags) addTo(cmd *cobra.Command, defaultNamespace string) {
-	f.cmd = cmd
-	flags := cmd.Flags()
+func addClusterFlags(cmd *cobra.Command, defaultNamespace string) *clusterFlags {
+	f, flags := &clusterFlags{cmd: cmd}, cmd.Flags()
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "",
 		"kubeconfig `file` (default $KUBECONFIG, then ~/.kube/config, then the pod's ServiceAccount)")
 	flags.StringVar(&f.context, "context", "", "`name` of the kubeconfig context")
 	flags.StringVar(&f.namespace, "namespace", cmp.Or(defaultNamespace, controller.DefaultNamespace),
 		"`name` of the namespace that hedgerow is installed in")
+	return f
 }
 
 // restConfig finds the cluster as kubectl does, except that it never falls back on localhost.
@@ -61,15 +58,14 @@ func (f *clusterFlags) restConfig() (*rest.Config, error) {
 
 // inspectFlags are the flags of every command that reads a cluster.
 type inspectFlags struct {
-	clusterFlags
+	*clusterFlags
 	requestTimeout time.Duration
 	output         *choice
 }
 
 // addInspectFlags adds them to a command, which may offer more formats than text and JSON.
 func addInspectFlags(cmd *cobra.Command, formats ...string) *inspectFlags {
-	f := &inspectFlags{}
-	f.addTo(cmd, "")
+	f := &inspectFlags{clusterFlags: addClusterFlags(cmd, "")}
 	cmd.Flags().DurationVar(&f.requestTimeout, "request-timeout", 15*time.Second,
 		"how long to wait for each API request, up to 30s")
 	f.output = addChoice(cmd, "output", "o", formatText, "output format",
@@ -80,13 +76,13 @@ func addInspectFlags(cmd *cobra.Command, formats ...string) *inspectFlags {
 // clientConfig is restConfig, set up for an interactive command.
 func (f *inspectFlags) clientConfig() (*rest.Config, error) {
 	if f.requestTimeout <= 0 {
-		return nil, fmt.Errorf("--request-timeout %s leaves no time; use a duration such as 10s", f.requestTimeout)
+		return nil, fmt.Errorf("--request-timeout %s is not above zero; use a duration such as 10s", f.requestTimeout)
 	}
 	config, err := f.restConfig()
 	if err != nil {
 		return nil, err
 	}
-	// A command's requests are few at a time, so the client's throttle would only slow it.
+	// A command makes few requests at a time, so client-side throttling would only slow it.
 	config.QPS, config.Timeout, config.WarningHandler = -1, f.requestTimeout, rest.NoWarnings{}
 	return config, nil
 }
@@ -99,13 +95,18 @@ func (f *inspectFlags) cluster() (*inspect.Cluster, error) {
 	return inspect.NewCluster(config, f.namespace)
 }
 
+// answer is printer.answer, on standard output and in the format that --output chose.
+func (f *inspectFlags) answer(result any, yes bool, printText func(out *printer)) error {
+	return newPrinter(f.cmd.OutOrStdout()).answer(f.output.value, result, yes, printText)
+}
+
 // checkTimeout validates --timeout, which only has a meaning when another flag is on.
 func checkTimeout(cmd *cobra.Command, timeout time.Duration, flag string, on bool) error {
 	switch {
 	case !on && cmd.Flags().Changed("timeout"):
 		return fmt.Errorf("--timeout only applies to --%s; add --%[1]s, or remove --timeout", flag)
 	case timeout <= 0:
-		return fmt.Errorf("--timeout %s leaves no time; use a duration such as 2m", timeout)
+		return fmt.Errorf("--timeout %s is not above zero; use a duration such as 2m", timeout)
 	}
 	return nil
 }

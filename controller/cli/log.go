@@ -12,11 +12,8 @@ import (
 
 const timestampFormat = "2006-01-02T15:04:05.000Z07:00"
 
-func newLogger(out io.Writer, level, format string) (*logrus.Logger, error) {
-	parsed, err := logrus.ParseLevel(level)
-	if err != nil {
-		return nil, fmt.Errorf("--log-level: %w", err)
-	}
+func newLogger(out io.Writer, level, format string) *logrus.Logger {
+	parsed, _ := logrus.ParseLevel(level) // --log-level takes only names that logrus knows.
 	log := logrus.New()
 	log.SetOutput(out)
 	log.SetLevel(parsed)
@@ -26,7 +23,7 @@ func newLogger(out io.Writer, level, format string) (*logrus.Logger, error) {
 		// Logrus's coloured form does not quote the message, which may hold users' text.
 		log.SetFormatter(&logrus.TextFormatter{DisableColors: true, TimestampFormat: timestampFormat})
 	}
-	return log, nil
+	return log
 }
 
 // jsonFormatter escapes all that a terminal would act on, as the text form does.

@@ -24,10 +24,7 @@ level=error msg="Watch\x1b" error="\u009b\u202e" logger=client-go.cache pod=a
 `},
 	} {
 		var out strings.Builder
-		log, err := newLogger(&out, test.level, test.format)
-		if err != nil {
-			t.Fatal(err)
-		}
+		log := newLogger(&out, test.level, test.format)
 		logger := clientGoLogger(log).WithName("cache").WithValues("pod", "a")
 		logger.Info("Synced", "count", 3)
 		logger.V(2).Info("Listing")
@@ -41,10 +38,7 @@ level=error msg="Watch\x1b" error="\u009b\u202e" logger=client-go.cache pod=a
 
 func TestClientGoLogKeepsALineThatJSONCannotEncode(t *testing.T) {
 	var out strings.Builder
-	log, err := newLogger(&out, "info", formatJSON)
-	if err != nil {
-		t.Fatal(err)
-	}
+	log := newLogger(&out, "info", formatJSON)
 	clientGoLogger(log).Info("Synced", "stop", make(chan int))
 	if !strings.Contains(out.String(), `"msg":"Synced"`) {
 		t.Errorf("logged %q", &out)

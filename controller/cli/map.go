@@ -9,12 +9,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// The formats of a picture.
-const (
-	formatDot     = "dot"
-	formatMermaid = "mermaid"
-)
-
 func newMapCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "map NAMESPACE...",
@@ -28,24 +22,23 @@ Exit codes: 0 a map, 2 an error.`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	flags := addSourceFlags(cmd, formatDot, formatMermaid)
-	flags.addConfigFlag(cmd)
+	flags.addConfigFlag()
 	cmd.ValidArgsFunction = flags.completeNamespaces
 
 	cmd.RunE = func(cmd *cobra.Command, namespaces []string) error {
-		result, err := ask(cmd, flags, func(source *inspect.Source) (*inspect.Map, error) {
+		result, err := ask(flags, func(source *inspect.Source) (*inspect.Map, error) {
 			return source.Map(cmd.Context(), namespaces...)
 		})
 		if err != nil {
 			return err
 		}
-		// Standard output holds a picture alone, so that it can be piped.
-		out, remarks := newPrinter(cmd.OutOrStdout()), newPrinter(cmd.ErrOrStderr())
-		return out.answer(flags.output.value, result, true, func() {
+		return flags.answer(result, true, func(out *printer) {
+			remarks := newPrinter(cmd.ErrOrStderr()) // Standard output holds a diagram alone, so that it can be piped.
 			switch flags.output.value {
 			case formatDot:
-				newPicture(result).printDot(out)
+				newDiagram(result).printDot(out)
 			case formatMermaid:
-				newPicture(result).printMermaid(out)
+				newDiagram(result).printMermaid(out)
 			default:
 				printMapTable(out, result)
 				remarks = out
@@ -64,7 +57,7 @@ func printMapTable(out *printer, result *inspect.Map) {
 		reached[edge.To] = true
 	}
 	if len(rows) == 0 {
-		out.line(plain("No connection is allowed."))
+		out.linef("No connection is allowed.")
 		return
 	}
 	out.table([]string{"FROM", "TO", "PORTS"}, rows)
@@ -76,7 +69,7 @@ func printMapTable(out *printer, result *inspect.Map) {
 	}
 	if len(unreached) > 0 {
 		out.line()
-		out.line(plain("No connection is allowed to: " + strings.Join(unreached, ", ")))
+		out.linef("No connection is allowed to: %s", strings.Join(unreached, ", "))
 	}
 	if len(result.Caveats)+len(result.Notes) > 0 {
 		out.line()

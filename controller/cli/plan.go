@@ -2,11 +2,15 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"hedgerow.dev/hedgerow/controller/inspect"
+	"hedgerow.dev/hedgerow/controller/internal/quote"
+	"hedgerow.dev/hedgerow/controller/reach"
 )
 
 func newPlanCommand() *cobra.Command {
@@ -28,9 +32,8 @@ Exit codes: 0 no change, 1 changes, 2 an error.`,
 	cmd.Flags().StringVar(&options.Config, "config", "", "preview the config in this `file`, or - for standard input")
 	cmd.Flags().StringArrayVar(&options.Labels, "label", nil,
 		"preview the label `NAMESPACE:KEY=VALUE`, or NAMESPACE:KEY- to remove a label (repeatable)")
-	// These fail only for a flag that does not exist.
-	_ = cmd.MarkFlagFilename("config", "yaml", "yml", "json")
-	_ = cmd.RegisterFlagCompletionFunc("label", flags.completeLabel)
+	completeManifests(cmd, "config")
+	_ = cmd.RegisterFlagCompletionFunc("label", flags.completeLabel) // It fails only for a flag that does not exist.
 	cmd.ValidArgsFunction = flags.completeNamespaces
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -41,14 +44,114 @@ Exit codes: 0 no change, 1 changes, 2 an error.`,
 			return errors.New("--config is empty; name a file, or leave the flag out")
 		}
 		options.Namespaces, options.Stdin = args, cmd.InOrStdin()
-		plan, err := ask(cmd, flags, func(source *inspect.Source) (*inspect.Plan, error) {
+		plan, err := ask(flags, func(source *inspect.Source) (*inspect.Plan, error) {
 			return source.Plan(cmd.Context(), options)
 		})
 		if err != nil {
 			return err
 		}
-		out := newPrinter(cmd.OutOrStdout())
-		return out.answer(flags.output.value, plan, !plan.Changed, func() { printPlan(out, plan) })
+		return flags.answer(plan, !plan.Changed, func(out *printer) { printPlan(out, plan) })
 	}
 	return cmd
+}
+
+// maxPlanEntries is how much of each list is printed as text.
+const maxPlanEntries = 50
+
+// printPlan puts what matters most last, where it stays visible in a terminal.
+func printPlan(out *printer, plan *inspect.Plan) {
+	printPlanSection(out, "Objects", plan.Objects, printObjectChange)
+	printPlanSection(out, "Connections", plan.Connections, printConnectionChange)
+	printPlanSection(out, "Problems that the daemon would report", plan.Problems, printPlanProblem)
+	printPlanSection(out, "Warnings", plan.Warnings, printPlanProblem)
+	printRemarks(out, nil, plan.Notes)
+	if !plan.Changed {
+		out.line(span{"No change.", green})
+		return
+	}
+	verbs, pairs := map[string]int{}, map[inspect.Effect]int{}
+	for _, change := range plan.Objects {
+		verbs[change.Verb] += len(change.Namespaces)
+	}
+	for _, change := range plan.Connections {
+		pairs[change.Effect] += change.Pairs
+	}
+	out.linef("Objects: %d to create, %d to update, %d to delete. Connections: %d cut, %d opened.",
+		verbs["create"], verbs["update"], verbs["delete"], pairs[inspect.EffectCut], pairs[inspect.EffectOpened])
+}
+
+func printPlanSection[T any](out *printer, title string, entries []T, printEntry func(*printer, T)) {
+	if len(entries) == 0 {
+		return
+	}
+	out.linef("%s:", title)
+	for _, entry := range entries[:min(len(entries), maxPlanEntries)] {
+		printEntry(out, entry)
+	}
+	if more := len(entries) - maxPlanEntries; more > 0 {
+		out.linef("  ... and %d more; name some namespaces, or use -o json", more)
+	}
+	out.line()
+}
+
+func printObjectChange(out *printer, change inspect.ObjectChange) {
+	out.line(span{"  " + change.Verb, yellow},
+		plainf(" %s %s in %s", change.Kind, quote.Name(change.Name), countedNamespaces(change.Namespaces)))
+	for i, line := range strings.Split(strings.TrimSuffix(change.Diff, "\n"), "\n") {
+		switch {
+		case strings.HasPrefix(line, "+"):
+			out.line(span{"    " + line, green})
+		case strings.HasPrefix(line, "-"):
+			out.line(span{"    " + line, red})
+		case !strings.HasPrefix(line, "@@"):
+			out.linef("    %s", line)
+		case i > 0:
+			out.linef("     ...")
+		}
+	}
+}
+
+func printConnectionChange(out *printer, change inspect.ConnectionChange) {
+	effect := span{"  cut     ", red}
+	if change.Effect == inspect.EffectOpened {
+		effect = span{"  opened  ", green}
+	}
+	out.line(effect, plainf("%s -> %s: %s",
+		describeParty(change.From), describeParty(change.To), reach.NewPortSet(change.Ports...)))
+	if len(change.Alike) > 0 {
+		out.linef("          and the same in %s", countedNamespaces(change.Alike))
+	}
+}
+
+func describeParty(party inspect.Party) string {
+	switch party.Kind {
+	case inspect.PartyDNS:
+		return "DNS"
+	case inspect.PartyAPIServer:
+		return "the API server"
+	case inspect.PartyInternet:
+		return "the internet"
+	case inspect.PartyOthers:
+		return counted(party.Workloads, "other workloads", party.Examples)
+	default:
+		return counted(party.Workloads, "workloads", party.Examples)
+	}
+}
+
+func printPlanProblem(out *printer, problem inspect.PlanProblem) {
+	reason := span{"  " + problem.Reason, red}
+	if problem.Warning {
+		reason.colour = yellow
+	}
+	out.line(reason, plain(" in "+countedNamespaces(problem.Namespaces)+": "+problem.Message))
+}
+
+func countedNamespaces(names []string) string { return counted(len(names), "namespaces", names) }
+
+// counted lists n names if they are few, and otherwise gives their number and the first few.
+func counted(n int, plural string, names []string) string {
+	if n <= maxListed {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%d %s (%s, ...)", n, plural, strings.Join(names[:maxListed], ", "))
 }

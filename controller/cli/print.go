@@ -16,11 +16,16 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/quote"
 )
 
-// The formats of output and of the log.
+// The formats of output. The log has the first two, and only map has the last two.
 const (
-	formatText = "text"
-	formatJSON = "json"
+	formatText    = "text"
+	formatJSON    = "json"
+	formatDot     = "dot"
+	formatMermaid = "mermaid"
 )
+
+// maxListed is how many items of a list are named in one line.
+const maxListed = 3
 
 // colour is the parameter of an ANSI "select graphic rendition" sequence.
 type colour string
@@ -65,11 +70,11 @@ func newPrinter(out io.Writer) *printer {
 
 // answer prints a command's result, as JSON or else through printText. It returns what the command should: nil for
 // yes, errNo for no, or the error that kept the result from being written.
-func (p *printer) answer(format string, result any, yes bool, printText func()) error {
+func (p *printer) answer(format string, result any, yes bool, printText func(*printer)) error {
 	if format == formatJSON {
 		p.json(result)
 	} else {
-		printText()
+		printText(p)
 	}
 	switch {
 	case p.err != nil:
@@ -107,8 +112,8 @@ func (p *printer) line(spans ...span) {
 	p.verbatim(line.String() + "\n")
 }
 
-// table aligns the rows under their headings, and leaves out a column that is empty in every row. It does without
-// text/tabwriter, which would count a colour's bytes as width.
+// table aligns the rows under their headings, and leaves out a column that is empty in every row. text/tabwriter
+// would count the bytes of a colour as width.
 func (p *printer) table(headings []string, rows [][]span) {
 	const gap, widest = 2, 64 // A longer cell pushes the rest of its own row aside.
 	width := func(cell span) int { return utf8.RuneCountInString(quote.Text(cell.text)) }
@@ -143,7 +148,7 @@ func (p *printer) json(result any) {
 	p.verbatim(escapeJSON(encoded.String()))
 }
 
-// escapeJSON finishes the work of the encoder, which escapes only the first 32 control characters.
+// escapeJSON escapes every character that is not printable. encoding/json escapes only the first 32.
 func escapeJSON(encoded string) string {
 	var safe strings.Builder
 	for _, r := range encoded {
@@ -156,25 +161,4 @@ func escapeJSON(encoded string) string {
 		}
 	}
 	return safe.String()
-}
-
-// few is how many items of a list are named in a line.
-const few = 3
-
-// counted lists n names if they are few, and otherwise gives their number and the first few.
-func counted(n int, plural string, names []string) string {
-	if n <= few {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%d %s (%s, ...)", n, plural, strings.Join(names[:few], ", "))
-}
-
-// escapeLines escapes a message of several lines. All but the first are indented, so that none can pass for a
-// message of its own.
-func escapeLines(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = quote.Text(strings.TrimLeft(line, "\t"))
-	}
-	return strings.Join(lines, "\n  ")
 }

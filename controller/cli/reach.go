@@ -33,7 +33,7 @@ Exit codes: 0 allowed, 1 refused, 2 an error.`,
 		Args: cobra.ExactArgs(2),
 	}
 	flags := addSourceFlags(cmd)
-	flags.addConfigFlag(cmd)
+	flags.addConfigFlag()
 	port := cmd.Flags().StringP("port", "p", "", "the destination's `port`: 9092, 53/UDP, or a name")
 	_ = cmd.RegisterFlagCompletionFunc("port", cobra.NoFileCompletions) // It fails only for an unknown flag.
 	cmd.ValidArgsFunction = flags.completeEnds
@@ -42,14 +42,13 @@ Exit codes: 0 allowed, 1 refused, 2 an error.`,
 		if *port == "" {
 			return errors.New("no port was given; add --port, such as 9092 or 53/UDP, or see all ports with hedgerow map")
 		}
-		result, err := ask(cmd, flags, func(source *inspect.Source) (*inspect.Reach, error) {
+		result, err := ask(flags, func(source *inspect.Source) (*inspect.Reach, error) {
 			return source.Reach(cmd.Context(), args[0], args[1], *port)
 		})
 		if err != nil {
 			return err
 		}
-		out := newPrinter(cmd.OutOrStdout())
-		return out.answer(flags.output.value, result, result.Allowed, func() { printReach(out, result) })
+		return flags.answer(result, result.Allowed, func(out *printer) { printReach(out, result) })
 	}
 	return cmd
 }
@@ -61,14 +60,14 @@ func printReach(out *printer, result *inspect.Reach) {
 	} else if slices.ContainsFunc(result.Paths, func(path inspect.Path) bool { return path.Allowed }) {
 		verdict, may = span{"Refused in part", red}, "may not always"
 	}
-	out.line(verdict, plain(fmt.Sprintf(": %s %s reach %s on %s",
-		describeEnd(result.From), may, describeEnd(result.To), result.Port)))
+	out.line(verdict, plainf(": %s %s reach %s on %s",
+		describeEnd(result.From), may, describeEnd(result.To), result.Port))
 	for _, path := range result.Paths {
 		if len(result.Paths) > 1 {
-			out.line(plain(fmt.Sprintf("From %s to %s on %s:",
-				describePods(path.FromPods, result.From), describePods(path.ToPods, result.To), path.Port)))
+			out.linef("From %s to %s on %s:",
+				describePods(path.FromPods, result.From), describePods(path.ToPods, result.To), path.Port)
 		} else if path.Port.String() != result.Port {
-			out.line(plain("  port     " + path.Port.String() + " at the pod"))
+			out.linef("  port     %s at the pod", path.Port.String())
 		}
 		printDecision(out, "egress", result.From, path.Egress)
 		printDecision(out, "ingress", result.To, path.Ingress)
@@ -98,7 +97,7 @@ func describePods(pods []string, end inspect.End) string {
 	if len(pods) == 0 {
 		return end.String()
 	}
-	return quote.List(pods, few)
+	return quote.List(pods, maxListed)
 }
 
 func printDecision(out *printer, direction string, end inspect.End, decision inspect.Decision) {
@@ -117,7 +116,7 @@ func printDecision(out *printer, direction string, end inspect.End, decision ins
 	default:
 		why = fmt.Sprintf(": no policy in %s restricts this pod's %s", end.Namespace, direction)
 	}
-	out.line(plain(fmt.Sprintf("  %-9s", direction)), verdict, plain(why))
+	out.line(plainf("  %-9s", direction), verdict, plain(why))
 }
 
 func printRemedy(out *printer, remedy inspect.Remedy, first bool) {
@@ -127,11 +126,11 @@ func printRemedy(out *printer, remedy inspect.Remedy, first bool) {
 	}
 	out.line()
 	for _, label := range remedy.Labels {
-		out.line(plain(lead + " label the namespace:"))
-		out.line(plain(fmt.Sprintf("  kubectl label namespace %s %s=%s", label.Namespace, label.Key, label.Value)))
+		out.linef("%s label the namespace:", lead)
+		out.linef("  kubectl label namespace %s %s=%s", label.Namespace, label.Key, label.Value)
 	}
 	if len(remedy.Rules) > 0 {
-		out.line(plain(lead + " add to the config:"))
+		out.linef("%s add to the config:", lead)
 	}
 	var above []string
 	for _, rule := range remedy.Rules {
@@ -141,7 +140,7 @@ func printRemedy(out *printer, remedy inspect.Remedy, first bool) {
 			shared++
 		}
 		for _, line := range lines[shared:] {
-			out.line(plain("  " + line))
+			out.linef("  %s", line)
 		}
 		above = lines
 	}

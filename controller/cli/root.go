@@ -1,11 +1,10 @@
-// Package cli holds the commands: their flags and their printing, a file for each.
+// Package cli holds the commands, with their flags and their output.
 package cli
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"runtime/debug"
 	"strings"
 
@@ -25,30 +24,11 @@ var (
 	errLogged = errors.New("the error is in the log")
 )
 
-// Execute runs a command from NewCommand, prints its error if it has one, and returns the exit code.
-func Execute(ctx context.Context, root *cobra.Command) int {
-	// Cobra has no type for its own errors, so whatever fails before a command starts is a mistake of usage.
-	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+// Root is the command hedgerow, with all its subcommands.
+type Root struct{ *cobra.Command }
 
-	cmd, err := root.ExecuteContextC(ctx)
-	switch {
-	case err == nil:
-		return exitYes
-	case errors.Is(err, errNo):
-		return exitNo
-	case errors.Is(err, errLogged):
-		return exitError
-	}
-	fmt.Fprintln(root.ErrOrStderr(), "hedgerow:", escapeLines(strings.TrimSpace(err.Error())))
-	if !started {
-		fmt.Fprintf(root.ErrOrStderr(), "See '%s --help'.\n", cmd.CommandPath())
-	}
-	return exitError
-}
-
-// NewCommand returns the command hedgerow, with all its subcommands. An empty version is taken from the build.
-func NewCommand(version string) *cobra.Command {
+// NewRoot returns the root command. An empty version is taken from the build.
+func NewRoot(version string) Root {
 	root := &cobra.Command{
 		Use: "hedgerow",
 		Long: `hedgerow reads Namespace labels and one ConfigMap. From them it maintains
@@ -63,7 +43,34 @@ Exit codes: 0 for yes, 1 for no, 2 for an error.`,
 	}
 	root.AddCommand(newRunCommand(), newCheckCommand(), newStatusCommand(), newDoctorCommand(), newProbePodCommand(),
 		newPlanCommand(), newReachCommand(), newMapCommand(), newUninstallCommand(), newVersionCommand())
-	return root
+	return Root{root}
+}
+
+// Execute runs the command line, prints its error if it has one, and returns the exit code.
+func (root Root) Execute(ctx context.Context) int {
+	// Cobra has no type for its own errors, so whatever fails before a command starts is a mistake of usage.
+	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return exitYes
+	case errors.Is(err, errNo):
+		return exitNo
+	case errors.Is(err, errLogged):
+		return exitError
+	}
+	// Later lines are indented, so that none can pass for a message of its own.
+	out, prefix := newPrinter(root.ErrOrStderr()), "hedgerow: "
+	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
+		out.linef("%s%s", prefix, strings.TrimLeft(line, "\t"))
+		prefix = "  "
+	}
+	if !started {
+		out.linef("See '%s --help'.", cmd.CommandPath())
+	}
+	return exitError
 }
 
 func buildVersion() string {

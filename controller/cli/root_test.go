@@ -13,12 +13,12 @@ import (
 )
 
 func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := NewCommand("")
+	root := NewRoot("")
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	return Execute(ctx, root)
+	return root.Execute(ctx)
 }
 
 type outcome struct {

@@ -25,14 +25,12 @@ func newRunCommand() *cobra.Command {
 its Lease; a second signal stops it immediately.`,
 		Args: cobra.NoArgs,
 	}
-	var cluster clusterFlags
-	cluster.addTo(cmd, os.Getenv("POD_NAMESPACE"))
-
+	cluster := addClusterFlags(cmd, os.Getenv("POD_NAMESPACE"))
 	var options controller.Options
 	flags := cmd.Flags()
 	flags.StringVar(&options.Listen, "listen", ":8080", "`address` that serves /metrics, /healthz and /readyz")
 	flags.StringVar(&options.Pprof, "pprof", "", "`address` that serves Go's profiles, such as localhost:6060")
-	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "elect a leader with a Lease, so that only one replica writes")
+	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "use a Lease, so that only one replica writes")
 	flags.IntVar(&options.Workers, "workers", controller.DefaultWorkers, "how many namespaces are synced at once")
 	flags.Float32Var(&options.QPS, "qps", 0, "limit on API requests per second; 0 leaves throttling to the API server")
 	flags.DurationVar(&options.Resync, "resync", controller.DefaultResync, "how often every namespace is synced again")
@@ -45,10 +43,7 @@ its Lease; a second signal stops it immediately.`,
 		if err := validateRunFlags(options); err != nil {
 			return err
 		}
-		log, err := newLogger(cmd.ErrOrStderr(), level.value, format.value)
-		if err != nil {
-			return err
-		}
+		log := newLogger(cmd.ErrOrStderr(), level.value, format.value)
 		klog.SetLoggerWithOptions(clientGoLogger(log), klog.ContextualLogger(true))
 		config, err := cluster.restConfig()
 		if err != nil {

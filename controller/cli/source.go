@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -24,17 +26,17 @@ func addSourceFlags(cmd *cobra.Command, formats ...string) *sourceFlags {
 	f := &sourceFlags{inspectFlags: addInspectFlags(cmd, formats...)}
 	cmd.Flags().StringArrayVarP(&f.files, "filename", "f", nil,
 		"read manifests from this `path` instead of a cluster: a file, a directory, or - (repeatable)")
-	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json") // It fails only for a flag that does not exist.
+	completeManifests(cmd, "filename")
 	return f
 }
 
-func (f *sourceFlags) addConfigFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.config, "config", "", "with -f, the `file` that holds the config")
-	_ = cmd.MarkFlagFilename("config", "yaml", "yml", "json")
+func (f *sourceFlags) addConfigFlag() {
+	f.cmd.Flags().StringVar(&f.config, "config", "", "with -f, the `file` that holds the config")
+	completeManifests(f.cmd, "config")
 }
 
 // open reads the files, or prepares to read the cluster.
-func (f *sourceFlags) open(cmd *cobra.Command) (*inspect.Source, error) {
+func (f *sourceFlags) open() (*inspect.Source, error) {
 	switch {
 	case len(f.files) == 0 && f.config != "":
 		return nil, errors.New("--config needs -f; to try a config on a cluster, use hedgerow plan --config")
@@ -48,20 +50,20 @@ func (f *sourceFlags) open(cmd *cobra.Command) (*inspect.Source, error) {
 		return nil, errStdinTwice
 	}
 	for _, name := range []string{"kubeconfig", "context"} {
-		if cmd.Flags().Changed(name) {
-			return nil, fmt.Errorf("-f reads files instead of a cluster, so --%s cannot be used with it; remove one of them", name)
+		if f.cmd.Flags().Changed(name) {
+			return nil, fmt.Errorf("-f reads files instead of a cluster, so --%s has no effect; remove one of them", name)
 		}
 	}
 	return inspect.ReadFiles(inspect.Files{
-		Paths: f.files, Stdin: cmd.InOrStdin(), Config: f.config, Namespace: f.namespace,
+		Paths: f.files, Stdin: f.cmd.InOrStdin(), Config: f.config, Namespace: f.namespace,
 	})
 }
 
-// ask puts a question to the source, and says on standard error what is going on if that takes long.
-func ask[T any](cmd *cobra.Command, flags *sourceFlags, question func(*inspect.Source) (T, error)) (T, error) {
-	setActivity, stop := startProgress(newPrinter(cmd.ErrOrStderr()), "reading the files", progressDelay)
+// ask opens the source and queries it. If that takes long, it reports progress on standard error.
+func ask[T any](flags *sourceFlags, question func(*inspect.Source) (T, error)) (T, error) {
+	setActivity, stop := startProgress(newPrinter(flags.cmd.ErrOrStderr()), "reading the files", progressDelay)
 	defer stop()
-	source, err := flags.open(cmd)
+	source, err := flags.open()
 	if err != nil {
 		var none T
 		return none, err
@@ -70,12 +72,34 @@ func ask[T any](cmd *cobra.Command, flags *sourceFlags, question func(*inspect.S
 	return question(source)
 }
 
+// progressDelay is how long a command may work before it says what it is doing.
+const progressDelay = 2 * time.Second
+
+// startProgress prints the latest activity at each interval, so quick work prints nothing. stop returns once nothing
+// more will be printed.
+func startProgress(out *printer, activity string, interval time.Duration) (set func(activity string), stop func()) {
+	var latest atomic.Value
+	latest.Store(activity)
+	done := make(chan struct{})
+	go func() {
+		for ticks := time.Tick(interval); ; {
+			select {
+			case <-done:
+				return
+			case <-ticks:
+				out.linef("%s...", latest.Load())
+			}
+		}
+	}()
+	return func(activity string) { latest.Store(activity) }, func() { done <- struct{}{} }
+}
+
 // printRemarks prints why an answer may not hold on a real network, and what was assumed to reach it.
 func printRemarks(out *printer, caveats []inspect.Caveat, notes []string) {
 	for _, caveat := range caveats {
 		out.line(span{"caveat", yellow}, plain(": "+caveat.Message))
 	}
 	for _, note := range notes {
-		out.line(plain("note: " + note))
+		out.linef("note: %s", note)
 	}
 }

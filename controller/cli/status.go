@@ -50,11 +50,11 @@ Exit codes: 0 converged, 1 not converged, 2 an error.`,
 		if err != nil {
 			return err
 		}
-		out := newPrinter(cmd.OutOrStdout())
+		err = flags.answer(status, status.Converged, func(out *printer) { printStatus(out, status) })
 		if *wait && !status.Converged {
-			defer notes.linef("Gave up after %s; --timeout sets how long to wait.", *timeout)
+			notes.linef("Gave up after %s; --timeout sets how long to wait.", *timeout)
 		}
-		return out.answer(flags.output.value, status, status.Converged, func() { printStatus(out, status) })
+		return err
 	}
 	return cmd
 }
@@ -64,7 +64,7 @@ func progressTo(notes *printer) func(*inspect.Status) {
 	return func(status *inspect.Status) {
 		if time.Since(last) >= waitInterval {
 			last = time.Now()
-			notes.line(plain("Waiting: " + obstacles(status)))
+			notes.linef("Waiting: %s", whyNotConverged(status))
 		}
 	}
 }
@@ -72,13 +72,13 @@ func progressTo(notes *printer) func(*inspect.Status) {
 func printStatus(out *printer, status *inspect.Status) {
 	out.line(append([]span{plain("Config: ")}, describeConfig(status.Config)...)...)
 	for line := range strings.Lines(status.Config.Error) {
-		out.line(plain("  " + strings.TrimSuffix(line, "\n")))
+		out.linef("  %s", strings.TrimSuffix(line, "\n"))
 	}
 	switch daemon := status.Daemon; {
 	case daemon.Problem != nil:
 		out.line(plain("Daemon: "), span{daemon.Problem.Reason, red}, plain(": "+daemon.Problem.Message))
 	case daemon.State == inspect.DaemonLeading:
-		out.line(plain("Daemon: " + daemon.Leader + " is the leader"))
+		out.linef("Daemon: %s is the leader", daemon.Leader)
 	case daemon.State == inspect.DaemonAbsent:
 		out.line(plain("Daemon: "), span{"no replica holds the Lease", red}, plainf(
 			" %s/hedgerow; unless it runs with --leader-elect=false, see kubectl -n %[1]s get pods", daemon.Namespace))
@@ -92,7 +92,7 @@ func printStatus(out *printer, status *inspect.Status) {
 	if status.Converged {
 		out.line(span{"Converged.", green})
 	} else {
-		out.line(span{"Not converged:", red}, plain(" "+obstacles(status)+"."))
+		out.line(span{"Not converged:", red}, plain(" "+whyNotConverged(status)+"."))
 	}
 }
 
@@ -101,19 +101,20 @@ func printPlatform(out *printer, platform inspect.PlatformStatus) {
 	if platform.Configured {
 		how = ", set by cluster.platform"
 	}
-	out.line(plain("Platform: " + cmp.Or(strings.Join(platform.Names, ", "), "none") + how))
+	out.linef("Platform: %s%s", cmp.Or(strings.Join(platform.Names, ", "), "none"), how)
 	if len(platform.Unread) > 0 {
-		out.line(span{"  The daemon is not allowed to read " + quote.List(platform.Unread, few), yellow},
+		out.line(span{"  The daemon is not allowed to read " + quote.List(platform.Unread, maxListed), yellow},
 			plain("; apply this release's ClusterRole"))
 	}
 	if len(platform.Unchecked) > 0 {
-		out.linef("  You are not allowed to read %s, so the daemon's saved result is used", quote.List(platform.Unchecked, few))
+		out.linef("  You are not allowed to read %s, so the daemon's saved result is used",
+			quote.List(platform.Unchecked, maxListed))
 	}
 }
 
 func printNamespaces(out *printer, namespaces []inspect.NamespaceStatus) {
 	if len(namespaces) == 0 {
-		out.line(plain("No namespace has opted in. Start with: kubectl label namespace NAME hedgerow.dev/tenant=TENANT"))
+		out.linef("No namespace has opted in. Start with: kubectl label namespace NAME hedgerow.dev/tenant=TENANT")
 		return
 	}
 	rows := make([][]span, len(namespaces))
@@ -164,7 +165,7 @@ func printProblems(out *printer, namespaces []inspect.NamespaceStatus) {
 			continue
 		}
 		out.line()
-		out.line(plain(n.Name + ":"))
+		out.linef("%s:", n.Name)
 		for _, problem := range n.Problems {
 			reason := span{problem.Reason, red}
 			if problem.Warning {
@@ -177,13 +178,13 @@ func printProblems(out *printer, namespaces []inspect.NamespaceStatus) {
 			for i, change := range n.Pending {
 				writes[i] = change.Verb + " " + change.Kind + " " + quote.Name(change.Name)
 			}
-			out.line(plain("  "), span{"Pending", yellow}, plain(": the daemon still has to "+quote.List(writes, few)))
+			out.line(plain("  "), span{"Pending", yellow}, plain(": the daemon still has to "+quote.List(writes, maxListed)))
 		}
 	}
 }
 
-// obstacles says in one line what keeps a status from being converged.
-func obstacles(status *inspect.Status) string {
+// whyNotConverged says in one line what keeps a status from being converged.
+func whyNotConverged(status *inspect.Status) string {
 	var parts, behind []string
 	if status.Config.State != inspect.ConfigAccepted {
 		parts = append(parts, "the config is "+string(status.Config.State))
@@ -194,7 +195,7 @@ func obstacles(status *inspect.Status) string {
 		}
 	}
 	if len(behind) > 0 {
-		parts = append(parts, quote.List(behind, few))
+		parts = append(parts, quote.List(behind, maxListed))
 	}
 	if status.Daemon.State == inspect.DaemonAbsent {
 		parts = append(parts, "no daemon holds the Lease")

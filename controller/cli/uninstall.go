@@ -28,7 +28,7 @@ Exit codes: 0 done, 1 something is left, 2 an error.`,
 	flags := addInspectFlags(cmd)
 	var options uninstall.Options
 	keep := cmd.Flags().Bool("keep", false, "keep the policies, quotas, bindings and labels that the daemon wrote")
-	cmd.Flags().BoolVar(&options.Purge, "purge", false, "delete them, except policies that protect running brokers or notebooks")
+	cmd.Flags().BoolVar(&options.Purge, "purge", false, "delete them, unless they protect running brokers or notebooks")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "show what would be done, and write nothing")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -39,11 +39,10 @@ Exit codes: 0 done, 1 something is left, 2 an error.`,
 		if err != nil {
 			return err
 		}
-		out := newPrinter(cmd.OutOrStdout())
 		options.Namespace = flags.namespace
 		if flags.output.value == formatText {
 			options.Progress = func(c uninstall.Change) {
-				out.line(plain(c.Verb + " " + c.Kind + " " + path.Join(c.Namespace, quote.Name(c.Name))))
+				newPrinter(cmd.OutOrStdout()).linef("%s %s %s", c.Verb, c.Kind, path.Join(c.Namespace, quote.Name(c.Name)))
 			}
 		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
@@ -52,7 +51,7 @@ Exit codes: 0 done, 1 something is left, 2 an error.`,
 		if err != nil {
 			return err
 		}
-		return out.answer(flags.output.value, result, len(result.Left) == 0, func() { printUninstalled(out, result, options) })
+		return flags.answer(result, len(result.Left) == 0, func(out *printer) { printUninstalled(out, result, options) })
 	}
 	return cmd
 }
@@ -63,12 +62,12 @@ func printUninstalled(out *printer, result *uninstall.Result, options uninstall.
 	}
 	switch {
 	case options.DryRun:
-		out.line(plain("This was a dry run: nothing was written."))
+		out.linef("This was a dry run: nothing was written.")
 	case len(result.Left) > 0:
-		out.line(plain("The daemon is removed, but some of its objects remain. Fix the above, and run this again."))
+		out.linef("The daemon is removed, but some of its objects remain. Fix the above, and run this again.")
 	default:
 		// The namespace may be shared, so the advice names only what is hedgerow's.
-		out.line(plain("hedgerow is uninstalled. Its config stays until you run: kubectl -n " + options.Namespace +
-			" delete configmap hedgerow-config hedgerow-state --ignore-not-found"))
+		out.linef("hedgerow is uninstalled. Its config stays until you run: "+
+			"kubectl -n %s delete configmap hedgerow-config hedgerow-state --ignore-not-found", options.Namespace)
 	}
 }

@@ -15,11 +15,10 @@ type versionInfo struct {
 
 func newVersionCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs}
-	output := addChoice(cmd, "output", "o", formatText, "format", formatText, formatJSON)
+	output := addChoice(cmd, "output", "o", formatText, "output format", formatText, formatJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		info := versionInfo{Version: cmd.Root().Version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
-		out := newPrinter(cmd.OutOrStdout())
-		return out.answer(output.value, info, true, func() {
+		return newPrinter(cmd.OutOrStdout()).answer(output.value, info, true, func(out *printer) {
 			out.linef("hedgerow %s (%s, %s)", info.Version, info.Go, info.Platform)
 		})
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func main() {
-	root := cli.NewCommand("")
+	root := cli.NewRoot("").Command
 	root.InitDefaultVersionFlag()
 	root.InitDefaultCompletionCmd()
 	listFlags(root)

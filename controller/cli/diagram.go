@@ -11,8 +11,8 @@ import (
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// picture is a map, arranged for drawing. Boxes are identified by number, so a name is only ever a label.
-type picture struct {
+// diagram is a map, arranged for drawing. Boxes are identified by number, so a name is only ever a label.
+type diagram struct {
 	groups  []group
 	outside []box
 	arrows  []arrow
@@ -39,8 +39,8 @@ type arrow struct {
 	outward bool
 }
 
-func newPicture(m *inspect.Map) picture {
-	var p picture
+func newDiagram(m *inspect.Map) diagram {
+	var d diagram
 	ids := map[string]int{}
 	for id, node := range m.Nodes {
 		ids[node.ID] = id
@@ -51,36 +51,36 @@ func newPicture(m *inspect.Map) picture {
 		if edge.Partial || !reach.NewPortSet(edge.Ports...).Equal(reach.AllPorts()) {
 			a.label = describeEdge(edge)
 		}
-		if back, found := drawn[[2]int{a.to, a.from}]; found && p.arrows[back].label == a.label {
-			p.arrows[back].mutual = true
+		if back, found := drawn[[2]int{a.to, a.from}]; found && d.arrows[back].label == a.label {
+			d.arrows[back].mutual = true
 			continue
 		}
 		a.outward = m.Nodes[a.from].Namespace == "" || m.Nodes[a.to].Namespace == ""
-		drawn[[2]int{a.from, a.to}], p.arrows = len(p.arrows), append(p.arrows, a)
+		drawn[[2]int{a.from, a.to}], d.arrows = len(d.arrows), append(d.arrows, a)
 	}
 	for id, node := range m.Nodes {
 		b := box{id, node.Name, node.Kind}
-		switch last := len(p.groups) - 1; {
+		switch last := len(d.groups) - 1; {
 		case node.Namespace == "":
-			if slices.ContainsFunc(p.arrows, func(a arrow) bool { return a.from == id || a.to == id }) {
-				p.outside = append(p.outside, b)
+			if slices.ContainsFunc(d.arrows, func(a arrow) bool { return a.from == id || a.to == id }) {
+				d.outside = append(d.outside, b)
 			}
-		case last >= 0 && p.groups[last].name == node.Namespace:
-			p.groups[last].boxes = append(p.groups[last].boxes, b)
+		case last >= 0 && d.groups[last].name == node.Namespace:
+			d.groups[last].boxes = append(d.groups[last].boxes, b)
 		default:
-			p.groups = append(p.groups, group{node.Namespace, []box{b}})
+			d.groups = append(d.groups, group{node.Namespace, []box{b}})
 		}
 	}
-	return p
+	return d
 }
 
-func (p picture) printDot(out *printer) {
+func (d diagram) printDot(out *printer) {
 	out.verbatimf(`digraph hedgerow {
   graph [rankdir=LR, fontname=Helvetica, fontsize=13, nodesep=0.35, ranksep=0.5, pad=0.2]
   graph [label="\nAn arrow is a connection that may be opened: on every port, unless it names some."]
   node [fontname=Helvetica, fontsize=12, shape=box, style="rounded,filled", fillcolor=white, color="#4b5563"]
   edge [fontname=Helvetica, fontsize=11, color="#4b5563", fontcolor="#4b5563", arrowsize=0.8]`)
-	for i, g := range p.groups {
+	for i, g := range d.groups {
 		out.verbatimf("  subgraph cluster_%d {", i)
 		out.verbatimf(`    graph [label="%s", labeljust=l, style="rounded,filled", fillcolor="#eef6ee", color="#5b8c5a"]`,
 			dotText(g.name))
@@ -89,10 +89,10 @@ func (p picture) printDot(out *printer) {
 		}
 		out.verbatimf("  }")
 	}
-	for _, b := range p.outside {
+	for _, b := range d.outside {
 		out.verbatimf(`  n%d [label="%s", shape=ellipse, style=dashed]`, b.id, dotText(b.name))
 	}
-	for _, a := range p.arrows {
+	for _, a := range d.arrows {
 		attributes := `label="` + dotText(a.label) + `"`
 		if a.mutual {
 			attributes += ", dir=both"
@@ -113,19 +113,19 @@ func dotText(text string) string {
 	return strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;").Replace(quote.Text(text))
 }
 
-func (p picture) printMermaid(out *printer) {
+func (d diagram) printMermaid(out *printer) {
 	out.verbatimf("flowchart LR")
-	for i, g := range p.groups {
+	for i, g := range d.groups {
 		out.verbatimf(`  subgraph g%d["%s"]`, i, mermaidText(g.name))
 		for _, b := range g.boxes {
 			out.verbatimf(`    n%d("%s<br>%s")`, b.id, mermaidText(b.name), mermaidText(b.kind))
 		}
 		out.verbatimf("  end")
 	}
-	for _, b := range p.outside {
+	for _, b := range d.outside {
 		out.verbatimf(`  n%d(["%s"])`, b.id, mermaidText(b.name))
 	}
-	for _, a := range p.arrows {
+	for _, a := range d.arrows {
 		line := "-->"
 		if a.outward {
 			line = "-.->"

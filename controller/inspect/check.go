@@ -88,7 +88,7 @@ func Check(name string, input io.Reader, options CheckOptions) (*CheckResult, er
 func (c *Cluster) Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 	configMaps, err := c.cluster.ReadConfigMaps(ctx)
 	if err != nil {
-		return nil, explained(err)
+		return nil, inventory.Explained(err)
 	}
 	status := newConfigStatus(configMaps)
 	result := &CheckResult{

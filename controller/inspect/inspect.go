@@ -5,16 +5,13 @@ package inspect
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"strings"
 
 	"k8s.io/client-go/rest"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/explain"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
-	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 )
 
 // Cluster reads one cluster.
@@ -80,27 +77,16 @@ func (s *Source) source() rehearsal.Source {
 // Namespaces lists the namespaces, sorted.
 func (s *Source) Namespaces(ctx context.Context) ([]string, error) {
 	names, err := s.source().Namespaces(ctx)
-	return names, explained(err)
+	return names, inventory.Explained(err)
 }
 
 // Names lists what Reach can be asked about in a namespace: its workloads, pods and Services, sorted.
 func (s *Source) Names(ctx context.Context, namespace string) ([]string, error) {
 	w, err := s.source().OpenNamespaces(ctx, namespace)
 	if err != nil {
-		return nil, explained(err)
+		return nil, inventory.Explained(err)
 	}
 	return explain.EndNames(w, namespace), nil
-}
-
-// explained adds the next step to an API error.
-func explained(err error) error {
-	if err == nil {
-		return nil
-	}
-	if step := strings.TrimPrefix(kube.Explain(err), err.Error()); step != "" {
-		return fmt.Errorf("%w%s", err, step)
-	}
-	return err
 }
 
 // each converts a list. Like nonNil it never gives nil, which JSON would print as null.

@@ -4,14 +4,10 @@ package uninstall
 
 import (
 	"context"
-	"fmt"
 
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
-	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
-	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
-	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/removal"
 )
 
 // Options says what to take out.
@@ -49,77 +45,27 @@ type Leftover struct {
 	Message   string `json:"message"`
 }
 
-type uninstaller struct {
-	Options
-	result   Result
-	client   *kube.Client
-	metadata metadata.Interface
-	lease    *election.Observer
-}
-
 // Run removes the guard, then the daemon, and then, for a purge, what the daemon wrote. A dry run goes first, so that
 // a missing right does not stop it halfway.
 func Run(ctx context.Context, config *rest.Config, options Options) (*Result, error) {
+	steps := removal.Options{Namespace: options.Namespace, Purge: options.Purge, DryRun: true}
 	if !options.DryRun {
-		rehearsal := Options{Namespace: options.Namespace, Purge: options.Purge, DryRun: true}
-		if _, err := run(ctx, config, rehearsal); err != nil {
+		if _, err := removal.Run(ctx, config, steps, func(removal.Change) {}); err != nil {
 			return nil, err
 		}
+		steps.DryRun = false
 	}
-	return run(ctx, config, options)
-}
-
-func run(ctx context.Context, config *rest.Config, options Options) (*Result, error) {
-	u, err := newUninstaller(config, options)
+	result := &Result{DryRun: options.DryRun, Changes: []Change{}, Left: []Leftover{}}
+	left, err := removal.Run(ctx, config, steps, func(change removal.Change) {
+		if result.Changes = append(result.Changes, Change(change)); options.Progress != nil {
+			options.Progress(Change(change))
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
-	cleanUp := u.closeOpenings
-	if u.Purge {
-		cleanUp = u.purge
+	for _, leftover := range left {
+		result.Left = append(result.Left, Leftover(leftover))
 	}
-	for _, step := range []func(context.Context) error{u.checkHome, u.removeGuard, u.stopDaemon, cleanUp, u.removeRest} {
-		if err := step(ctx); err != nil {
-			return nil, stoppedError{cause: err, halfway: !u.DryRun && len(u.result.Changes) > 0}
-		}
-	}
-	return &u.result, nil
-}
-
-// stoppedError is what ended a run, with the next step.
-type stoppedError struct {
-	cause   error
-	halfway bool
-}
-
-func (e stoppedError) Error() string {
-	if e.halfway {
-		return kube.Explain(e.cause) + "; the uninstall is not finished: run it again"
-	}
-	return kube.Explain(e.cause) + "; nothing was changed"
-}
-
-func (e stoppedError) Unwrap() error { return e.cause }
-
-func newUninstaller(config *rest.Config, options Options) (u *uninstaller, err error) {
-	u = &uninstaller{Options: options, result: Result{DryRun: options.DryRun, Changes: []Change{}, Left: []Leftover{}}}
-	if u.client, err = kube.New(config, u.Namespace); err != nil {
-		return nil, err
-	}
-	if u.lease, err = election.NewObserver(config, u.Namespace); err != nil {
-		return nil, err
-	}
-	config = rest.CopyConfig(config)
-	config.QPS = -1
-	if u.metadata, err = metadata.NewForConfig(config); err != nil {
-		return nil, fmt.Errorf("set up the metadata client: %w", err)
-	}
-	return u, nil
-}
-
-func (u *uninstaller) did(verb model.Verb, kind, namespace, name string) {
-	change := Change{Verb: verb.API(), Kind: kind, Namespace: namespace, Name: name}
-	if u.result.Changes = append(u.result.Changes, change); u.Progress != nil {
-		u.Progress(change)
-	}
+	return result, nil
 }

@@ -8,16 +8,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 )
 
-func (d *doctor) checkAddresses(context.Context) ([]Finding, error) {
-	f, err := d.facts()
-	if err != nil {
-		return nil, err
-	}
+func checkAddresses(_ context.Context, f *facts) ([]Finding, error) {
 	// Link-local resolvers are open anyway, and a daemon in a pod adds its own, so a tenant may have DNS all the same.
 	dns := found(Warning, "no DNS Service is known, so a tenant's pods may be unable to look up names").
 		next("list the pods' nameserver under cluster.dns in the config")
@@ -37,42 +36,42 @@ func (d *doctor) checkAddresses(context.Context) ([]Finding, error) {
 }
 
 func destinations(rules []model.EgressRule) string {
-	var places []string
+	places := sets.New[string]()
 	for _, rule := range rules {
 		if len(rule.To) == 0 {
-			places = append(places, "any address")
+			places.Insert("any address")
 		}
 		for _, peer := range rule.To {
 			switch {
 			case peer.IPBlock != nil:
-				places = append(places, peer.IPBlock.CIDR)
+				places.Insert(peer.IPBlock.CIDR)
 			case peer.PodSelector != nil:
-				places = append(places, "the pods "+metav1.FormatLabelSelector(peer.PodSelector))
+				places.Insert("the pods " + metav1.FormatLabelSelector(peer.PodSelector))
 			default:
-				places = append(places, "the namespaces "+metav1.FormatLabelSelector(peer.NamespaceSelector))
+				places.Insert("the namespaces " + metav1.FormatLabelSelector(peer.NamespaceSelector))
 			}
 		}
 	}
-	slices.Sort(places)
-	return some(slices.Compact(places))
+	return inventory.Some(sets.List(places))
 }
 
 // checkPodAddresses takes the daemon's pods, or before there are any the cluster's own, as a sample of all.
-func (d *doctor) checkPodAddresses(ctx context.Context) ([]Finding, error) {
-	f, err := d.facts()
-	if err != nil {
-		return nil, err
-	}
+func (d *doctor) checkPodAddresses(ctx context.Context, f *facts) ([]Finding, error) {
 	var ips []netip.Addr
 	for _, read := range []model.Read{
 		{Kind: model.Pod, Namespace: d.Namespace, Selector: election.Installed},
 		{Kind: model.Pod, Namespace: metav1.NamespaceSystem, Selector: model.DNSService.Info().Selector},
 	} {
-		pods, err := d.client.ListIn(ctx, read)
+		pods, err := d.Client.ListIn(ctx, read)
 		if err != nil {
 			return nil, err
 		}
-		if ips = podIPs(pods); len(ips) > 0 {
+		for _, pod := range snapshot.As[*corev1.Pod](pods) {
+			if !pod.Spec.HostNetwork {
+				ips = append(ips, inventory.PodIPs(pod)...)
+			}
+		}
+		if len(ips) > 0 {
 			break
 		}
 	}
@@ -88,18 +87,6 @@ func (d *doctor) checkPodAddresses(ctx context.Context) ([]Finding, error) {
 		}
 	}
 	return []Finding{found(OK, "pods have addresses such as %s, which do not count as the internet", ips[0])}, nil
-}
-
-func podIPs(pods []model.Object) (ips []netip.Addr) {
-	for _, obj := range pods {
-		pod := obj.(*corev1.Pod)
-		for _, text := range pod.Status.PodIPs {
-			if ip, err := netip.ParseAddr(text.IP); err == nil && !pod.Spec.HostNetwork {
-				ips = append(ips, ip)
-			}
-		}
-	}
-	return ips
 }
 
 func covers(block *networkingv1.IPBlock, ip netip.Addr) bool {

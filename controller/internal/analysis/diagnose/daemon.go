@@ -4,14 +4,16 @@ import (
 	"context"
 	"strings"
 
-	"hedgerow.dev/hedgerow/controller/inspect"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/labels"
 )
 
 func (d *doctor) checkDaemon(ctx context.Context) ([]Finding, error) {
-	leader, err := d.lease.Leader(ctx)
+	leader, err := d.Lease.Leader(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -27,54 +29,46 @@ func (d *doctor) checkDaemon(ctx context.Context) ([]Finding, error) {
 			d.Namespace, election.LeaseName, deployment.Name, deployment.Status.ReadyReplicas).
 			next("unless it runs with --leader-elect=false, see kubectl -n %s describe pods", d.Namespace)}, nil
 	}
-	tenants, err := d.client.ListIn(ctx, model.Read{Kind: model.Namespace, Selector: labels.Tenant})
+	tenants, err := d.Client.ListIn(ctx, model.Read{Kind: model.Namespace, Selector: labels.Tenant})
 	if err != nil {
 		return nil, err
 	}
 	if len(tenants) > 0 {
 		return []Finding{found(Fault, "namespace %s has no daemon, so nothing keeps the walls of %s",
-			d.Namespace, some(names(tenants))).next(installStep)}, nil
+			d.Namespace, inventory.Some(snapshot.Names(tenants))).next(inventory.InstallAdvice)}, nil
 	}
-	return []Finding{found(Warning, "hedgerow is not installed in namespace %s", d.Namespace).next(installStep)}, nil
+	return []Finding{found(Warning, "hedgerow is not installed in namespace %s", d.Namespace).
+		next(inventory.InstallAdvice)}, nil
 }
 
 func (d *doctor) checkLeader(ctx context.Context, leader string) ([]Finding, error) {
 	const keepOne = "keep one installation: see docs/start/install.md#a-second-installation"
-	others, err := d.lease.Others(ctx)
+	others, err := d.Lease.Others(ctx)
 	if others.Serving != "" {
 		return []Finding{found(Fault, "%s: %s", model.OtherInstallation, others.Message()).next(keepOne)}, nil
 	}
 	findings := []Finding{found(OK, "%s leads", leader)}
 	if len(others.Waiting) > 0 {
 		findings = append(findings, found(Warning, "%s: hedgerow is installed in %s too, and takes over if this "+
-			"installation goes", model.OtherInstallation, some(others.Waiting)).next(keepOne))
+			"installation goes", model.OtherInstallation, inventory.Some(others.Waiting)).next(keepOne))
 	}
 	return findings, err
 }
 
 func (d *doctor) checkConfig(ctx context.Context) ([]Finding, error) {
-	if facts, err := d.facts(); err == nil && !facts.configured {
+	if facts, err := d.facts(); err == nil && !facts.Exist {
 		return nil, nil // checkDaemon says that nothing is installed.
 	}
-	result, err := d.cluster.Check(ctx, inspect.CheckOptions{})
-	if err != nil {
-		return nil, err
-	}
-	switch config := result.Config; config.State {
-	case inspect.ConfigRejected:
-		first, _, _ := strings.Cut(config.Error, "\n")
+	switch c, err := d.ReadConfigMaps(ctx); {
+	case err != nil:
+		return nil, inventory.Explained(err)
+	case c.Next.Error != "":
+		first, _, _ := strings.Cut(c.Next.Error, "\n")
 		return []Finding{found(Fault, "the config is rejected: %s", first).next("hedgerow check lists every error")}, nil
-	case inspect.ConfigPending:
+	case c.Pending():
 		return []Finding{found(Warning, "the config is valid, but the daemon has yet to accept it").
 			next("hedgerow status --wait waits for that")}, nil
 	default:
-		return []Finding{found(OK, "revision %s is accepted", config.Revision)}, nil
+		return []Finding{found(OK, "revision %s is accepted", state.Revision(c.Saved.Text))}, nil
 	}
-}
-
-func names(objects []model.Object) (all []string) {
-	for _, obj := range objects {
-		all = append(all, obj.GetName())
-	}
-	return all
 }

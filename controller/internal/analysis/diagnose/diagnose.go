@@ -2,9 +2,9 @@
 package diagnose
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -14,9 +14,12 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"hedgerow.dev/hedgerow/controller/inspect"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 )
 
@@ -30,10 +33,9 @@ const (
 
 // Steps that several findings share.
 const (
-	installStep = "install hedgerow, or name the daemon's namespace with --namespace"
-	applyStep   = "apply this release's manifests or chart again"
-	rightStep   = "ask for that right, or have a cluster admin run hedgerow doctor"
-	probeStep   = "hedgerow doctor --probe tries it with real pods"
+	applyStep = "apply this release's manifests or chart again"
+	rightStep = "ask for that right, or have a cluster admin run hedgerow doctor"
+	probeStep = "hedgerow doctor --probe tries it with real pods"
 )
 
 // Finding is one thing that a check found.
@@ -73,10 +75,8 @@ type Options struct {
 
 type doctor struct {
 	Options
-	api     kubernetes.Interface
-	client  *kube.Client
-	cluster *inspect.Cluster
-	lease   *election.Observer
+	*inventory.Cluster
+	api kubernetes.Interface
 	// groups lists the API groups that are served.
 	groups []string
 
@@ -85,27 +85,30 @@ type doctor struct {
 	facts      func() (*facts, error)
 }
 
+type check func(context.Context) ([]Finding, error)
+
 // Run makes every check. An error means that the cluster gave no answer, or that a probe was refused or interrupted.
-func Run(ctx context.Context, config *rest.Config, options Options) ([]Finding, error) {
-	d, err := connect(ctx, config, options)
+func Run(ctx context.Context, restConfig *rest.Config, options Options) ([]Finding, error) {
+	d, err := connect(ctx, restConfig, options)
 	if err != nil {
 		return nil, err
 	}
 	var findings []Finding
-	for _, check := range []struct {
+	for _, c := range []struct {
 		name string
-		run  func(context.Context) ([]Finding, error)
+		run  check
 	}{
-		{"platform", d.checkPlatform}, {enforcement, d.checkEnforcement}, {"addresses", d.checkAddresses},
-		{"pod-addresses", d.checkPodAddresses}, {"daemon", d.checkDaemon}, {"config", d.checkConfig},
-		{"rights", d.checkRights}, {"guard", d.checkGuard}, {"leftovers", d.checkLeftovers},
+		{"platform", d.withFacts(checkPlatform)}, {enforcement, d.withFacts(d.checkEnforcement)},
+		{"addresses", d.withFacts(checkAddresses)}, {"pod-addresses", d.withFacts(d.checkPodAddresses)},
+		{"daemon", d.checkDaemon}, {"config", d.checkConfig}, {"rights", d.checkRights}, {"guard", d.checkGuard},
+		{"leftovers", d.checkLeftovers},
 	} {
-		results, err := check.run(ctx)
+		results, err := c.run(ctx)
 		if err != nil {
 			results = append(results, unread(err))
 		}
 		for _, f := range results {
-			findings = append(findings, f.of(check.name))
+			findings = append(findings, f.of(c.name))
 		}
 	}
 	if ctx.Err() != nil {
@@ -117,31 +120,25 @@ func Run(ctx context.Context, config *rest.Config, options Options) ([]Finding, 
 	return findings, nil
 }
 
-func connect(ctx context.Context, config *rest.Config, options Options) (d *doctor, err error) {
+func connect(ctx context.Context, restConfig *rest.Config, options Options) (d *doctor, err error) {
 	d = &doctor{Options: options}
-	if d.api, err = kubernetes.NewForConfig(config); err != nil {
+	if d.api, err = kubernetes.NewForConfig(restConfig); err != nil {
 		return nil, err
 	}
-	if d.client, err = kube.New(config, d.Namespace); err != nil {
-		return nil, err
-	}
-	if d.cluster, err = inspect.NewCluster(config, d.Namespace); err != nil {
-		return nil, err
-	}
-	if d.lease, err = election.NewObserver(config, d.Namespace); err != nil {
+	if d.Cluster, err = inventory.Connect(restConfig, d.Namespace); err != nil {
 		return nil, err
 	}
 	// Everyone may read discovery, so a failure here is the connection's or the credentials'.
 	var served metav1.APIGroupList
 	if err := d.api.Discovery().RESTClient().Get().AbsPath("/apis").Do(ctx).Into(&served); err != nil {
-		return nil, fmt.Errorf("list the cluster's APIs: %s", kube.Explain(err))
+		return nil, fmt.Errorf("list the cluster's APIs: %w", inventory.Explained(err))
 	}
 	for _, group := range served.Groups {
 		d.groups = append(d.groups, group.Name)
 	}
 	d.facts = sync.OnceValues(func() (*facts, error) { return d.readFacts(ctx) })
 	d.deployment = sync.OnceValues(func() (*appsv1.Deployment, error) {
-		all, err := d.client.ListIn(ctx,
+		all, err := d.Client.ListIn(ctx,
 			model.Read{Kind: model.Deployment, Namespace: d.Namespace, Selector: election.Installed})
 		if len(all) == 0 {
 			return nil, err
@@ -151,11 +148,42 @@ func connect(ctx context.Context, config *rest.Config, options Options) (d *doct
 	return d, nil
 }
 
-// some lists the first few of many items.
-func some(items []string) string {
-	const few = 5
-	if len(items) > few {
-		items = append(slices.Clone(items[:few]), fmt.Sprintf("and %d more", len(items)-few))
+// facts is the state that the daemon would come to now, or once installed. It always has a config.
+type facts struct {
+	state.State
+	inventory.ConfigMaps
+	env     *model.Environment
+	objects *snapshot.Snapshot
+}
+
+func (d *doctor) readFacts(ctx context.Context) (f *facts, err error) {
+	f = &facts{}
+	if f.objects, err = snapshot.Load(ctx, d.Client); err != nil {
+		return nil, err
 	}
-	return strings.Join(items, ", ")
+	if f.ConfigMaps, err = d.ConfigMaps(f.objects); err != nil {
+		return nil, err
+	}
+	f.State, _ = f.Next.Observe(f.objects, nil, time.Now())
+	f.Config = cmp.Or(f.Config, config.Builtin())
+	f.env = f.Environment(d.Namespace)
+	return f, nil
+}
+
+func (d *doctor) withFacts(run func(context.Context, *facts) ([]Finding, error)) check {
+	return func(ctx context.Context) ([]Finding, error) {
+		f, err := d.facts()
+		if err != nil {
+			return nil, err
+		}
+		return run(ctx, f)
+	}
+}
+
+func join[T ~string](items []T) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = string(item)
+	}
+	return strings.Join(texts, ", ")
 }

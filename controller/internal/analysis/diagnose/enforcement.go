@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 )
@@ -19,11 +20,7 @@ import (
 // enforcement names the check whose one finding a probe may replace.
 const enforcement = "enforcement"
 
-func (d *doctor) checkEnforcement(ctx context.Context) ([]Finding, error) {
-	f, err := d.facts()
-	if err != nil {
-		return nil, err
-	}
+func (d *doctor) checkEnforcement(ctx context.Context, f *facts) ([]Finding, error) {
 	finding, err := d.enforced(ctx, f)
 	if err != nil {
 		return nil, err
@@ -52,7 +49,7 @@ func (d *doctor) enforced(ctx context.Context, f *facts) (Finding, error) {
 	case sdn && strings.HasSuffix(plugin, "-networkpolicy"), strings.EqualFold(network, "OVNKubernetes"):
 		return found(OK, "OpenShift's network, %s, enforces NetworkPolicies", network).next(probeStep), nil
 	case len(enforcers) > 0:
-		return found(OK, "the signs of %s show an enforcer of NetworkPolicies", list(enforcers)).next(probeStep), nil
+		return found(OK, "the signs of %s show an enforcer of NetworkPolicies", join(enforcers)).next(probeStep), nil
 	case len(signs.Unread) > 0:
 		return found(Unknown, "the signs that you may read show no enforcer of NetworkPolicies").next(rightStep), nil
 	case slices.Contains(signs.Names, "aws-vpc-cni"):
@@ -70,7 +67,7 @@ func (d *doctor) enforced(ctx context.Context, f *facts) (Finding, error) {
 // enforcedByVPCCNI looks for the controller's switch, and for its work: a PolicyEndpoint for each policy.
 func (d *doctor) enforcedByVPCCNI(ctx context.Context, f *facts) (Finding, error) {
 	const name, key = "amazon-vpc-cni", "enable-network-policy-controller"
-	answer := d.client.Read(ctx, model.Read{Kind: model.ConfigMap, Namespace: metav1.NamespaceSystem, Name: name})
+	answer := d.Client.Read(ctx, model.Read{Kind: model.ConfigMap, Namespace: metav1.NamespaceSystem, Name: name})
 	if answer.Err != nil {
 		return Finding{}, answer.Err
 	}
@@ -78,7 +75,7 @@ func (d *doctor) enforcedByVPCCNI(ctx context.Context, f *facts) (Finding, error
 		return found(Fault, "AWS VPC CNI enforces no NetworkPolicy: ConfigMap kube-system/%s does not set %s", name, key).
 			next(`set enableNetworkPolicy in the vpc-cni add-on; in Auto Mode, set that key to "true"`), nil
 	}
-	endpoints, err := d.client.Survey(ctx, schema.GroupKind{Group: "networking.k8s.aws", Kind: "PolicyEndpoint"}, "")
+	endpoints, err := d.Client.Survey(ctx, schema.GroupKind{Group: "networking.k8s.aws", Kind: "PolicyEndpoint"}, "")
 	if err != nil {
 		return Finding{}, err
 	}
@@ -95,7 +92,8 @@ func (d *doctor) enforcedByVPCCNI(ctx context.Context, f *facts) (Finding, error
 	}
 	switch {
 	case len(ignored) > 0:
-		return found(Fault, "AWS VPC CNI has made no PolicyEndpoint for %s, and enforces none without", some(ignored)).
+		return found(Fault, "AWS VPC CNI has made no PolicyEndpoint for %s, and enforces none without",
+			inventory.Some(ignored)).
 			next("unless they were written just now, look at the health of the vpc-cni add-on"), nil
 	case len(endpoints) == 0:
 		return found(Unknown, "AWS VPC CNI's policy controller is switched on, but no PolicyEndpoint shows it at work").

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 )
 
@@ -48,10 +49,10 @@ func (d *doctor) checkGuard(ctx context.Context) ([]Finding, error) {
 	}
 	if broken := expected.Difference(denying); len(broken) > 0 {
 		return []Finding{found(Fault, "the guard lacks the policy, or a binding that denies, for %s",
-			some(sets.List(broken))).next("apply the guard and its opt-ins again")}, nil
+			inventory.Some(sets.List(broken))).next("apply the guard and its opt-ins again")}, nil
 	}
 	findings, err := d.checkExcludedNames(policies.Items)
-	return append(findings, found(OK, "these policies stand and deny: %s", list(sets.List(denying)))), err
+	return append(findings, found(OK, "these policies stand and deny: %s", join(sets.List(denying)))), err
 }
 
 // checkExcludedNames compares require-tenant's copy of cluster.exclude with the config, which a policy cannot read.
@@ -76,6 +77,6 @@ func (d *doctor) checkExcludedNames(policies []admissionv1.ValidatingAdmissionPo
 		return nil, nil
 	}
 	return []Finding{found(Warning, "%s does not refuse the excluded names %s, so whoever may create a namespace can "+
-		"make one without walls", name, some(sets.List(missing))).
+		"make one without walls", name, inventory.Some(sets.List(missing))).
 		next("copy cluster.exclude into that policy: see docs/guides/security.md#excluded-names")}, nil
 }

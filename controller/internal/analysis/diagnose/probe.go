@@ -8,7 +8,9 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/probe"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -16,12 +18,12 @@ import (
 )
 
 func (d *doctor) checkLeftovers(ctx context.Context) ([]Finding, error) {
-	left, err := d.client.ListIn(ctx, model.Read{Kind: model.Namespace, Selector: probe.Selector})
+	left, err := d.Client.ListIn(ctx, model.Read{Kind: model.Namespace, Selector: probe.Selector})
 	left = slices.DeleteFunc(left, func(obj model.Object) bool { return obj.GetDeletionTimestamp() != nil })
 	if len(left) == 0 {
 		return nil, err
 	}
-	return []Finding{found(Warning, "these namespaces of a probe stand: %s", some(names(left))).
+	return []Finding{found(Warning, "these namespaces of a probe stand: %s", inventory.Some(snapshot.Names(left))).
 		next("unless a probe is running, run kubectl delete namespace -l %s", probe.Selector)}, nil
 }
 
@@ -29,11 +31,11 @@ func (d *doctor) checkLeftovers(ctx context.Context) ([]Finding, error) {
 func (d *doctor) addProbe(ctx context.Context, findings []Finding) ([]Finding, error) {
 	options, profile, err := d.prepareProbe(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("the probe cannot start: %s", kube.Explain(err))
+		return nil, fmt.Errorf("the probe cannot start: %w", inventory.Explained(err))
 	}
 	outcome, err := probe.Run(ctx, d.api, options)
 	if err != nil && (ctx.Err() != nil || outcome == nil && kube.LacksRight(err)) {
-		return nil, fmt.Errorf("the probe stopped: %s", kube.Explain(err))
+		return nil, fmt.Errorf("the probe stopped: %w", inventory.Explained(err))
 	}
 	if outcome != nil {
 		tried, seen := judge(*outcome, profile)
@@ -55,7 +57,8 @@ func (d *doctor) prepareProbe(ctx context.Context) (options probe.Options, profi
 		return options, profile, err
 	}
 	if deployment == nil {
-		return options, profile, fmt.Errorf("namespace %s has no Deployment of the daemon; %s", d.Namespace, installStep)
+		return options, profile, fmt.Errorf("namespace %s has no Deployment of the daemon; %s",
+			d.Namespace, inventory.InstallAdvice)
 	}
 	facts, err := d.facts()
 	if err != nil {
@@ -71,7 +74,7 @@ func (d *doctor) prepareProbe(ctx context.Context) (options probe.Options, profi
 		return err == nil && review.Status.Allowed, err
 	})
 	if err == nil && len(missing) > 0 {
-		err = fmt.Errorf("you may not %s; have a cluster admin run it", some(missing))
+		err = fmt.Errorf("you may not %s; have a cluster admin run it", inventory.Some(missing))
 	}
 	return probe.Options{
 		Home: d.Namespace, Daemon: deployment.Spec.Template.Spec, Timeout: d.Timeout, Progress: d.Progress,
@@ -146,7 +149,7 @@ func wall(direction string, from, to probe.Side, tenant, control reach.Decision)
 			next("see that the network plugin enforces %s policies, and look in its log for one that it dropped", direction)
 	case !control.Allowed:
 		return found(Unknown, "the control namespace was given the policies %s, which block the same connection",
-			some(control.IsolatedBy)).next("exempt namespaces with the label %s from what adds them", probe.Selector)
+			inventory.Some(control.IsolatedBy)).next("exempt namespaces with the label %s from what adds them", probe.Selector)
 	case callerFails || targetFails:
 		return found(Unknown, "%s did not answer, but pods of one namespace failed to reach each other too",
 			from.Across.Target).next("mend the traffic between pods, and probe again")

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -111,7 +112,7 @@ func (d *doctor) checkRights(ctx context.Context) ([]Finding, error) {
 	case err != nil:
 		return nil, err
 	case len(missing) > 0:
-		return []Finding{found(Fault, "ServiceAccount %s may not %s", account, some(missing)).next(applyStep)}, nil
+		return []Finding{found(Fault, "ServiceAccount %s may not %s", account, inventory.Some(missing)).next(applyStep)}, nil
 	}
 	return []Finding{found(OK, "ServiceAccount %s has the %d rights that it needs here", account, len(needed))}, nil
 }

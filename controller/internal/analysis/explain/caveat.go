@@ -12,7 +12,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/controller/internal/quote"
 )
 
 // Caveat is a reason why the network may behave otherwise than an answer says.
@@ -22,7 +21,7 @@ type Caveat struct{ Reason, Message string }
 func caveats(w *rehearsal.World, namespaces, hostNetworked []string) (caveats []Caveat) {
 	if len(hostNetworked) > 0 {
 		caveats = append(caveats, Caveat{"HostNetwork", fmt.Sprintf("on the host's network: %s; most network plugins "+
-			"take such a pod for its node, which no policy selects and no selector matches", list(hostNetworked))})
+			"take such a pod for its node, which no policy selects and no selector matches", inventory.Some(hostNetworked))})
 	}
 	var kinds []string
 	names := map[string][]string{}
@@ -39,19 +38,17 @@ func caveats(w *rehearsal.World, namespaces, hostNetworked []string) (caveats []
 	}
 	for _, kind := range slices.Compact(kinds) {
 		caveats = append(caveats, Caveat{"OtherPolicy",
-			fmt.Sprintf("%s %s may decide otherwise; only NetworkPolicies were judged", kind, list(names[kind]))})
+			fmt.Sprintf("%s %s may decide otherwise; only NetworkPolicies were judged", kind, inventory.Some(names[kind]))})
 	}
 	ambient := slices.DeleteFunc(slices.Clone(namespaces), func(name string) bool {
 		return w.Objects.Namespace(name).Labels[model.DataplaneLabel] != model.Ambient
 	})
 	if len(ambient) > 0 {
 		caveats = append(caveats, Caveat{"Ambient", fmt.Sprintf("in Istio's ambient mode: %s; between enrolled pods "+
-			"a policy sees only port %d, so ask about that port too", list(ambient), model.TunnelPort)})
+			"a policy sees only port %d, so ask about that port too", inventory.Some(ambient), model.TunnelPort)})
 	}
 	return caveats
 }
-
-func list(names []string) string { return quote.List(names, inventory.MaxListed) }
 
 // unknowns says where a refusal rests on what is not known of a pod that does not exist.
 func (c connection) unknowns(w *rehearsal.World, paths []Path) (caveats []Caveat) {

@@ -14,7 +14,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
+	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
@@ -99,16 +102,10 @@ func (c *Change) Cut(from, to reach.Endpoint) reach.PortSet { return c.routed(fr
 
 // PodKeys returns, sorted, the keys of the pod labels that some policy looks at.
 func (c *Change) PodKeys() []string {
-	keys := map[string]bool{}
+	keys := sets.New[string]()
 	add := func(pods *metav1.LabelSelector) {
-		if pods == nil {
-			return
-		}
-		for key := range pods.MatchLabels {
-			keys[key] = true
-		}
-		for _, r := range pods.MatchExpressions {
-			keys[r.Key] = true
+		for _, r := range selector.Requirements(ptr.Deref(pods, metav1.LabelSelector{})) {
+			keys.Insert(r.Key)
 		}
 	}
 	for _, policy := range slices.Concat(c.states[before].Policies, c.states[after].Policies) {
@@ -124,7 +121,7 @@ func (c *Change) PodKeys() []string {
 			}
 		}
 	}
-	return slices.Sorted(maps.Keys(keys))
+	return sets.List(keys)
 }
 
 // Connections returns what is cut and opened. If focus names namespaces, one end is in one of them.

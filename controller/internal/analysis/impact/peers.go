@@ -102,10 +102,7 @@ func parseCIDR(text string) netip.Prefix {
 // anchor files a peer under the requirement that the fewest namespaces meet.
 func (x *peerIndex) anchor(p *peer) {
 	var choices [][]label
-	for key, value := range p.namespaces.MatchLabels {
-		choices = append(choices, []label{{key, value}})
-	}
-	for _, r := range p.namespaces.MatchExpressions {
+	for _, r := range selector.Requirements(*p.namespaces) {
 		if r.Operator == metav1.LabelSelectorOpIn {
 			var oneOf []label
 			for _, value := range slices.Compact(slices.Sorted(slices.Values(r.Values))) {

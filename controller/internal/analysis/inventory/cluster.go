@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
@@ -40,6 +40,14 @@ func Connect(config *rest.Config, home string) (*Cluster, error) {
 	return &Cluster{Home: home, Client: client, Lease: lease}, nil
 }
 
+// Explained adds the next step to an API error. It leaves nil and other errors as they are.
+func Explained(err error) error {
+	if err == nil || kube.Explain(err) == err.Error() {
+		return err
+	}
+	return fmt.Errorf("%w%s", err, strings.TrimPrefix(kube.Explain(err), err.Error()))
+}
+
 // InstallAdvice is the next step when the daemon is not found.
 const InstallAdvice = "install hedgerow, or name the daemon's namespace with --namespace"
 
@@ -67,8 +75,8 @@ type Need struct {
 	Backends bool
 }
 
-// survey is one reading of a cluster.
-type survey struct {
+// reader fills an inventory from concurrent requests.
+type reader struct {
 	client *kube.Client
 	group  *errgroup.Group
 	mu     sync.Mutex
@@ -77,18 +85,18 @@ type survey struct {
 
 // Read reads all that is needed, or fails: an answer from a part would be wrong.
 func (c *Cluster) Read(ctx context.Context, need Need) (*Inventory, error) {
-	s := &survey{client: c.Client, Inventory: &Inventory{Objects: snapshot.New()}}
+	r := &reader{client: c.Client, Inventory: &Inventory{Objects: snapshot.New()}}
 	kinds := append(workloadKinds(), model.Pod, model.Service)
 	if need.Planner {
 		var err error
-		if s.Objects, err = snapshot.Load(ctx, c.Client); err != nil {
+		if r.Objects, err = snapshot.Load(ctx, c.Client); err != nil {
 			return nil, err
 		}
 	} else {
 		kinds = append(kinds, model.NetworkPolicy)
 	}
-	s.group, ctx = errgroup.WithContext(ctx)
-	s.group.SetLimit(requests)
+	r.group, ctx = errgroup.WithContext(ctx)
+	r.group.SetLimit(requests)
 
 	scopes := slices.Compact(slices.Sorted(slices.Values(need.Namespaces)))
 	if len(scopes) == 0 {
@@ -97,31 +105,33 @@ func (c *Cluster) Read(ctx context.Context, need Need) (*Inventory, error) {
 	for _, namespace := range scopes {
 		if need.Planner {
 			managed := labels.ManagedBy + "=" + labels.Manager
-			s.read(ctx, model.Read{Kind: model.ConfigMap, Namespace: namespace, Selector: managed})
+			r.read(ctx, model.Read{Kind: model.ConfigMap, Namespace: namespace, Selector: managed})
 		} else {
-			s.read(ctx, model.Read{Kind: model.Namespace, Name: namespace})
+			r.read(ctx, model.Read{Kind: model.Namespace, Name: namespace})
 		}
 		for _, kind := range kinds {
-			s.read(ctx, model.Read{Kind: kind, Namespace: namespace})
+			r.read(ctx, model.Read{Kind: kind, Namespace: namespace})
 		}
 	}
-	s.readForeign(ctx, scopes)
+	r.readForeign(ctx, scopes)
 	if need.Backends {
-		s.readBackends(ctx)
+		for _, kind := range backendKinds() {
+			r.start(func() ([]model.Object, error) { return r.client.Survey(ctx, kind, metav1.NamespaceAll) }, r.addBackends)
+		}
 	}
-	if err := s.group.Wait(); err != nil {
+	if err := r.group.Wait(); err != nil {
 		return nil, err
 	}
-	s.tidy()
-	return s.Inventory, nil
+	r.tidy()
+	return r.Inventory, nil
 }
 
-// gather fetches objects in the background, and hands them over one at a time.
-func (s *survey) gather(fetch func() ([]model.Object, error), keep func(model.Object)) {
-	s.group.Go(func() error {
+// start fetches objects in the background, and hands them over one at a time.
+func (r *reader) start(fetch func() ([]model.Object, error), keep func(model.Object)) {
+	r.group.Go(func() error {
 		objects, err := fetch()
-		s.mu.Lock()
-		defer s.mu.Unlock()
+		r.mu.Lock()
+		defer r.mu.Unlock()
 		for _, obj := range objects {
 			obj.SetManagedFields(nil)
 			keep(obj)
@@ -130,37 +140,29 @@ func (s *survey) gather(fetch func() ([]model.Object, error), keep func(model.Ob
 	})
 }
 
-func (s *survey) read(ctx context.Context, read model.Read) {
-	s.gather(func() ([]model.Object, error) {
+func (r *reader) read(ctx context.Context, read model.Read) {
+	r.start(func() ([]model.Object, error) {
 		if read.Name == "" {
-			return s.client.ListIn(ctx, read)
+			return r.client.ListIn(ctx, read)
 		}
-		answer := s.client.Read(ctx, read)
+		answer := r.client.Read(ctx, read)
 		return answer.Objects, answer.Err
-	}, func(obj model.Object) { s.Objects.Put(read.Kind, obj) })
+	}, func(obj model.Object) { r.Objects.Put(read.Kind, obj) })
 }
 
-func (s *survey) readForeign(ctx context.Context, scopes []string) {
-	for _, kind := range foreignKinds() {
+func (r *reader) readForeign(ctx context.Context, scopes []string) {
+	for kind, foreign := range foreignKinds() {
 		where := scopes
 		switch {
-		case !kind.namespaced:
+		case !foreign.namespaced:
 			where = []string{metav1.NamespaceAll}
-		case kind.product == Istio && scopes[0] != metav1.NamespaceAll:
+		case foreign.product == Istio && scopes[0] != metav1.NamespaceAll:
 			where = append(slices.Clone(scopes), model.IstioRoot)
 		}
 		for _, namespace := range where {
-			s.gather(func() ([]model.Object, error) { return s.client.Survey(ctx, kind.GroupKind, namespace) },
-				func(obj model.Object) { s.Foreign = append(s.Foreign, kind.describe(obj)) })
-		}
-	}
-}
-
-func (s *survey) readBackends(ctx context.Context) {
-	for _, kind := range backendKinds() {
-		s.gather(func() ([]model.Object, error) { return s.client.Survey(ctx, kind, metav1.NamespaceAll) },
-			func(obj model.Object) {
-				s.Backends = append(s.Backends, backendsOf(obj.(*unstructured.Unstructured))...)
+			r.start(func() ([]model.Object, error) { return r.client.Survey(ctx, kind, namespace) }, func(obj model.Object) {
+				r.Foreign = append(r.Foreign, Foreign{foreign.product, kind.Kind, obj.GetNamespace(), obj.GetName()})
 			})
+		}
 	}
 }

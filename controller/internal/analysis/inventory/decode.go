@@ -75,7 +75,7 @@ type decoder struct {
 
 func newDecoder() *decoder {
 	d := &decoder{
-		sets: map[schema.GroupKind][]model.Kind{}, foreign: map[schema.GroupKind]foreignKind{},
+		sets: map[schema.GroupKind][]model.Kind{}, foreign: foreignKinds(),
 		backends: backendKinds(), builtin: map[string]schema.GroupVersion{},
 	}
 	for _, kind := range model.Kinds() {
@@ -87,9 +87,6 @@ func newDecoder() *decoder {
 		if kind.Typed() {
 			d.builtin[key.Kind] = kind.Info().GroupVersion
 		}
-	}
-	for _, kind := range foreignKinds() {
-		d.foreign[kind.GroupKind] = kind
 	}
 	return d
 }

@@ -33,15 +33,27 @@ func applyDefaults(obj model.Object) {
 	case *appsv1.Deployment:
 		obj.Spec.Replicas = cmp.Or(obj.Spec.Replicas, new(int32(1)))
 		// A manifest says what is meant to run. Without this, no mesh would have its control plane.
-		if replicas := *obj.Spec.Replicas; obj.Status.Size() == new(appsv1.DeploymentStatus).Size() && replicas > 0 {
-			obj.Status = appsv1.DeploymentStatus{
-				ObservedGeneration: obj.Generation,
-				Replicas:           replicas, UpdatedReplicas: replicas, ReadyReplicas: replicas, AvailableReplicas: replicas,
-				Conditions: []appsv1.DeploymentCondition{{Type: appsv1.DeploymentAvailable, Status: corev1.ConditionTrue}},
-			}
+		if obj.Status.Size() == new(appsv1.DeploymentStatus).Size() && *obj.Spec.Replicas > 0 {
+			RollOut(obj)
 		}
 	case *appsv1.StatefulSet:
 		obj.Spec.Replicas = cmp.Or(obj.Spec.Replicas, new(int32(1)))
+	}
+}
+
+// RollOut gives a Deployment or a StatefulSet the status that it has once all its pods are ready.
+func RollOut(obj model.Object) {
+	n := Replicas(obj)
+	switch obj := obj.(type) {
+	case *appsv1.StatefulSet:
+		obj.Status = appsv1.StatefulSetStatus{
+			ObservedGeneration: obj.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n,
+		}
+	case *appsv1.Deployment:
+		obj.Status = appsv1.DeploymentStatus{
+			ObservedGeneration: obj.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n,
+			Conditions: []appsv1.DeploymentCondition{{Type: appsv1.DeploymentAvailable, Status: corev1.ConditionTrue}},
+		}
 	}
 }
 

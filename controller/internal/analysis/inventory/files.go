@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	k8slabels "k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -112,11 +111,11 @@ func (a *assembly) add(doc *contents, m manifest) error {
 	}
 	a.places[id] = doc
 
-	if kind, ok := a.foreign[m.kind]; ok {
-		a.Foreign = append(a.Foreign, kind.describe(m))
+	if foreign, ok := a.foreign[m.kind]; ok {
+		a.Foreign = append(a.Foreign, Foreign{foreign.product, m.kind.Kind, id.namespace, id.name})
 	}
 	if slices.Contains(a.backends, m.kind) {
-		a.Backends = append(a.Backends, backendsOf(m.Object.(*unstructured.Unstructured))...)
+		a.addBackends(m.Object)
 	}
 	var errs []error
 	for _, kind := range a.sets[m.kind] {

@@ -11,10 +11,11 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 )
 
-// MaxListed is how many names a message lists before it counts the rest.
-const MaxListed = 5
+// Some lists the first five names for a message, and counts the rest.
+func Some(names []string) string { return quote.List(names, 5) }
 
 // Inventory is what was found.
 type Inventory struct {
@@ -44,39 +45,27 @@ type Foreign struct {
 }
 
 type foreignKind struct {
-	schema.GroupKind
 	product    string
 	namespaced bool
 }
 
-func foreignKinds() []foreignKind {
-	kind := func(product, group, name string, namespaced bool) foreignKind {
-		return foreignKind{schema.GroupKind{Group: group, Kind: name}, product, namespaced}
-	}
-	return []foreignKind{
-		kind("Cilium", "cilium.io", "CiliumNetworkPolicy", true),
-		kind("Cilium", "cilium.io", "CiliumClusterwideNetworkPolicy", false),
-		kind("Calico", "crd.projectcalico.org", "NetworkPolicy", true),
-		kind("Calico", "crd.projectcalico.org", "GlobalNetworkPolicy", false),
-		kind("Calico", "projectcalico.org", "NetworkPolicy", true),
-		kind("Calico", "projectcalico.org", "GlobalNetworkPolicy", false),
-		kind("Kubernetes", "policy.networking.k8s.io", "AdminNetworkPolicy", false),
-		kind("Kubernetes", "policy.networking.k8s.io", "BaselineAdminNetworkPolicy", false),
-		kind("Kubernetes", "policy.networking.k8s.io", "ClusterNetworkPolicy", false),
-		kind(Istio, "security.istio.io", "AuthorizationPolicy", true),
+func foreignKinds() map[schema.GroupKind]foreignKind {
+	return map[schema.GroupKind]foreignKind{
+		{Group: "cilium.io", Kind: "CiliumNetworkPolicy"}:                       {"Cilium", true},
+		{Group: "cilium.io", Kind: "CiliumClusterwideNetworkPolicy"}:            {"Cilium", false},
+		{Group: "crd.projectcalico.org", Kind: "NetworkPolicy"}:                 {"Calico", true},
+		{Group: "crd.projectcalico.org", Kind: "GlobalNetworkPolicy"}:           {"Calico", false},
+		{Group: "projectcalico.org", Kind: "NetworkPolicy"}:                     {"Calico", true},
+		{Group: "projectcalico.org", Kind: "GlobalNetworkPolicy"}:               {"Calico", false},
+		{Group: "policy.networking.k8s.io", Kind: "AdminNetworkPolicy"}:         {"Kubernetes", false},
+		{Group: "policy.networking.k8s.io", Kind: "BaselineAdminNetworkPolicy"}: {"Kubernetes", false},
+		{Group: "policy.networking.k8s.io", Kind: "ClusterNetworkPolicy"}:       {"Kubernetes", false},
+		{Group: "security.istio.io", Kind: "AuthorizationPolicy"}:               {Istio, true},
 	}
 }
 
 // Istio is the Product of an AuthorizationPolicy.
 const Istio = "Istio"
-
-func (k foreignKind) describe(obj model.Object) Foreign {
-	foreign := Foreign{Product: k.product, Kind: k.Kind, Name: obj.GetName()}
-	if k.namespaced {
-		foreign.Namespace = obj.GetNamespace()
-	}
-	return foreign
-}
 
 func backendKinds() []schema.GroupKind {
 	return []schema.GroupKind{
@@ -86,28 +75,23 @@ func backendKinds() []schema.GroupKind {
 	}
 }
 
-// backendsOf lists the Services that a webhook configuration or an APIService names.
-func backendsOf(obj *unstructured.Unstructured) []Backend {
-	var backends []Backend
-	add := func(parent any, path ...string) {
-		fields, _ := parent.(map[string]any)
-		service, _, _ := unstructured.NestedMap(fields, path...)
-		backend := Backend{Kind: obj.GetKind(), Name: obj.GetName(), Port: 443}
-		backend.Namespace, _ = service["namespace"].(string)
-		backend.Service, _ = service["name"].(string)
-		if port, given := service["port"].(int64); given {
-			backend.Port = int32(port)
-		}
-		if backend.Service != "" {
-			backends = append(backends, backend)
+// addBackends records the Services that a webhook configuration or an APIService names.
+func (inv *Inventory) addBackends(obj model.Object) {
+	content := obj.(*unstructured.Unstructured).Object
+	add := func(parent map[string]any, key string) {
+		name, _, _ := unstructured.NestedString(parent, key, "service", "name")
+		namespace, _, _ := unstructured.NestedString(parent, key, "service", "namespace")
+		port, _, _ := unstructured.NestedInt64(parent, key, "service", "port")
+		if kind := obj.GetObjectKind().GroupVersionKind().Kind; name != "" {
+			inv.Backends = append(inv.Backends, Backend{kind, obj.GetName(), namespace, name, int32(cmp.Or(port, 443))})
 		}
 	}
-	add(obj.Object, "spec", "service")
-	webhooks, _ := obj.Object["webhooks"].([]any)
+	add(content, "spec")
+	webhooks, _ := content["webhooks"].([]any)
 	for _, webhook := range webhooks {
-		add(webhook, "clientConfig", "service")
+		fields, _ := webhook.(map[string]any)
+		add(fields, "clientConfig")
 	}
-	return backends
 }
 
 // tidy sorts, and drops what was found twice: Calico serves its objects in two groups.

@@ -57,7 +57,7 @@ func NamespaceOf(ip netip.Addr, objects []model.Object) string {
 		switch obj := obj.(type) {
 		case *corev1.Pod:
 			if !finished(obj) {
-				own = podIPs(obj)
+				own = PodIPs(obj)
 			}
 		case *corev1.Service:
 			own = ClusterIPs(obj)

@@ -86,7 +86,7 @@ func Workloads(cluster model.Cluster, namespace string) []*Workload {
 		if found[keeper] == nil {
 			found[keeper] = &Workload{Template: end}
 		}
-		end.Name, end.IPs = pod.Name, podIPs(pod)
+		end.Name, end.IPs = pod.Name, PodIPs(pod)
 		found[keeper].Pods = append(found[keeper].Pods, end)
 	}
 	for key, workload := range found {
@@ -171,7 +171,8 @@ func newPod(namespace string, labels map[string]string, spec *corev1.PodSpec) Po
 	return pod
 }
 
-func podIPs(pod *corev1.Pod) []netip.Addr {
+// PodIPs gives a pod's addresses.
+func PodIPs(pod *corev1.Pod) []netip.Addr {
 	texts := []string{pod.Status.PodIP}
 	for _, ip := range pod.Status.PodIPs {
 		texts = append(texts, ip.IP)

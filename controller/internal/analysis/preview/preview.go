@@ -22,7 +22,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/controller/internal/quote"
 )
 
 // Options is inspect.PlanOptions, which describes the fields.
@@ -205,6 +204,6 @@ func (c *comparison) addNotes(proposed proposal) {
 	}
 	if len(foreign) > 0 {
 		w.Note("connections are judged by NetworkPolicies alone, and these may overrule them: %s",
-			quote.List(sets.List(foreign), inventory.MaxListed))
+			inventory.Some(sets.List(foreign)))
 	}
 }

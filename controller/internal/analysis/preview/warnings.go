@@ -18,7 +18,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/controller/internal/quote"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
@@ -148,12 +147,12 @@ func (c *comparison) warnOfLimits(namespace string, limits corev1.ResourceList) 
 	if len(refused) > 0 {
 		c.warn(namespace, "RequestAboveLimit", "containers request more than the default limits (%s), so their next pods "+
 			"would be refused: %s; give them limits of their own",
-			strings.Join(amounts, ", "), quote.List(refused, inventory.MaxListed))
+			strings.Join(amounts, ", "), inventory.Some(refused))
 	}
 	if len(defaulted) > 0 {
 		c.warn(namespace, "DefaultLimits", "containers would get default limits (%s) at their next start: %s; "+
 			"if that is too little, give them their own, or change containerDefaults",
-			strings.Join(amounts, ", "), quote.List(defaulted, inventory.MaxListed))
+			strings.Join(amounts, ", "), inventory.Some(defaulted))
 	}
 }
 

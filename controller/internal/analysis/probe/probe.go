@@ -3,6 +3,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -56,12 +58,12 @@ type Side struct {
 type prober struct {
 	Options
 	client kubernetes.Interface
-	// made names the namespaces that may exist.
-	made []string
+	// created names the namespaces that may exist.
+	created []string
 }
 
-// site is a scratch namespace with its pods.
-type site struct {
+// scratch is a scratch namespace with its pods.
+type scratch struct {
 	*corev1.Namespace
 	server, client *corev1.Pod
 }
@@ -78,7 +80,7 @@ func Run(ctx context.Context, client kubernetes.Interface, options Options) (*Ou
 
 func (p *prober) run(ctx context.Context) (_ *Outcome, err error) {
 	name := Name + "-" + rand.String(8)
-	var tenant, control site
+	var tenant, control scratch
 	p.Progress("waiting for the walls of namespace " + name)
 	if tenant.Namespace, err = p.createNamespace(ctx, name, name); err != nil {
 		return nil, err
@@ -91,8 +93,8 @@ func (p *prober) run(ctx context.Context) (_ *Outcome, err error) {
 	}
 
 	p.Progress("starting the probe's pods")
-	sites := []*site{&tenant, &control}
-	for _, s := range sites {
+	both := []*scratch{&tenant, &control}
+	for _, s := range both {
 		if err := p.copyPullSecrets(ctx, s.Name); err != nil {
 			return nil, err
 		}
@@ -100,18 +102,18 @@ func (p *prober) run(ctx context.Context) (_ *Outcome, err error) {
 			return nil, err
 		}
 	}
-	for _, s := range sites {
+	for _, s := range both {
 		if s.server, err = p.awaitPod(ctx, s.Name, server); err != nil {
 			return nil, err
 		}
 	}
 	p.Progress("trying connections")
-	for i, s := range sites {
-		if err := p.startPod(ctx, s.Namespace, client, s.server.Status.PodIP, sites[1-i].server.Status.PodIP); err != nil {
+	for i, s := range both {
+		if err := p.startPod(ctx, s.Namespace, client, s.server.Status.PodIP, both[1-i].server.Status.PodIP); err != nil {
 			return nil, err
 		}
 	}
-	for _, s := range sites {
+	for _, s := range both {
 		if s.client, err = p.awaitPod(ctx, s.Name, client); err != nil {
 			return nil, err
 		}
@@ -120,15 +122,15 @@ func (p *prober) run(ctx context.Context) (_ *Outcome, err error) {
 }
 
 func (p *prober) createNamespace(ctx context.Context, name, tenant string) (*corev1.Namespace, error) {
-	marks := map[string]string{nameLabel: Name}
+	set := map[string]string{nameLabel: Name}
 	if tenant != "" {
-		marks[labels.Tenant] = tenant
+		set[labels.Tenant] = tenant
 	}
 	// A request that was cut short could take effect after the cleaning up.
 	namespace, err := p.client.CoreV1().Namespaces().Create(context.WithoutCancel(ctx),
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: marks}}, metav1.CreateOptions{})
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: set}}, metav1.CreateOptions{})
 	if !apierrors.IsAlreadyExists(err) {
-		p.made = append(p.made, name)
+		p.created = append(p.created, name)
 	}
 	return namespace, err
 }
@@ -156,8 +158,8 @@ func (p *prober) copyPullSecrets(ctx context.Context, namespace string) error {
 	for _, ref := range p.Daemon.ImagePullSecrets {
 		secret, err := p.client.CoreV1().Secrets(p.Home).Get(ctx, ref.Name, metav1.GetOptions{})
 		if err == nil {
-			twin := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: ref.Name}, Type: secret.Type, Data: secret.Data}
-			_, err = p.client.CoreV1().Secrets(namespace).Create(ctx, twin, metav1.CreateOptions{})
+			copied := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: ref.Name}, Type: secret.Type, Data: secret.Data}
+			_, err = p.client.CoreV1().Secrets(namespace).Create(ctx, copied, metav1.CreateOptions{})
 		}
 		// The kubelet does without one that is missing, and some clusters copy theirs into every namespace.
 		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsAlreadyExists(err) {
@@ -167,9 +169,9 @@ func (p *prober) copyPullSecrets(ctx context.Context, namespace string) error {
 	return nil
 }
 
-func (p *prober) outcome(ctx context.Context, tenant, control site) (*Outcome, error) {
+func (p *prober) outcome(ctx context.Context, tenant, control scratch) (*Outcome, error) {
 	var policies []*networkingv1.NetworkPolicy
-	for _, name := range p.made {
+	for _, name := range p.created {
 		list, err := p.client.NetworkingV1().NetworkPolicies(name).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return nil, err
@@ -179,7 +181,7 @@ func (p *prober) outcome(ctx context.Context, tenant, control site) (*Outcome, e
 		}
 	}
 	network := reach.New([]*corev1.Namespace{tenant.Namespace, control.Namespace}, policies)
-	side := func(own, other site) (Side, error) {
+	side := func(own, other scratch) (Side, error) {
 		report, err := readReport(own.client)
 		return Side{
 			Report: report, SameNode: own.client.Spec.NodeName == own.server.Spec.NodeName,
@@ -206,13 +208,13 @@ func endpoint(pod *corev1.Pod) reach.Endpoint {
 
 func (p *prober) cleanUp(ctx context.Context) error {
 	var errs []error
-	for _, name := range p.made {
+	for _, name := range p.created {
 		if err := p.client.CoreV1().Namespaces().Delete(ctx, name, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
 			errs = append(errs, err)
 		}
 	}
 	if err := errors.Join(errs...); err != nil {
-		return fmt.Errorf("clean up: %w; run kubectl delete namespace %s", err, strings.Join(p.made, " "))
+		return fmt.Errorf("clean up: %w; run kubectl delete namespace %s", err, strings.Join(p.created, " "))
 	}
 	return nil
 }
@@ -220,17 +222,13 @@ func (p *prober) cleanUp(ctx context.Context) error {
 // await polls until check names no obstacle, or fails. If ctx ends first, the error holds the last obstacle.
 func await(ctx context.Context, check func() (obstacle string, err error)) error {
 	last := "the API server had not answered"
-	for {
-		switch obstacle, err := check(); {
-		case obstacle != "":
-			last = obstacle
-		case err == nil || ctx.Err() == nil:
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("%w: %s", context.Cause(ctx), last)
-		case <-time.After(retryPause):
-		}
+	err := wait.PollUntilContextCancel(ctx, retryPause, true, func(context.Context) (bool, error) {
+		obstacle, err := check()
+		last = cmp.Or(obstacle, last)
+		return obstacle == "", err
+	})
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("%w: %s", context.Cause(ctx), last)
 	}
+	return err
 }

@@ -97,7 +97,7 @@ func (s *server) Write(ctx context.Context, change model.Change) (stored model.O
 		s.removePodsOf(ref)
 	}
 	stored, err = s.objects.Write(ctx, change)
-	rollOut(stored)
+	inventory.RollOut(stored)
 	edit.After = s.objects.Get(ref)
 	s.edits[ref] = edit
 	return stored, err
@@ -122,20 +122,6 @@ func (s *server) removePodsOf(ref model.Ref) {
 	for _, pod := range s.objects.List(model.Query{Kind: model.Pod, Scope: ref.Namespace}) {
 		if owner := metav1.GetControllerOf(pod); owner != nil && owner.Kind == ref.Kind.String() && owner.Name == ref.Name {
 			s.objects.Remove(model.RefTo(model.Pod, pod))
-		}
-	}
-}
-
-func rollOut(obj model.Object) {
-	n := inventory.Replicas(obj)
-	switch w := obj.(type) {
-	case *appsv1.StatefulSet:
-		w.Status = appsv1.StatefulSetStatus{
-			ObservedGeneration: w.Generation, Replicas: n, ReadyReplicas: n, UpdatedReplicas: n,
-		}
-	case *appsv1.Deployment:
-		w.Status = appsv1.DeploymentStatus{
-			ObservedGeneration: w.Generation, Replicas: n, AvailableReplicas: n, UpdatedReplicas: n,
 		}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
-	"hedgerow.dev/hedgerow/controller/internal/quote"
 	"hedgerow.dev/hedgerow/controller/internal/spell"
 )
 
@@ -54,7 +53,7 @@ func (s Source) Open(ctx context.Context, need inventory.Need) (*World, error) {
 		w.Objects = w.Objects.Fork()
 		w.SetState(s.files.Home, s.files.state)
 		if skipped := s.files.Skipped; len(skipped) > 0 {
-			w.Note("skipped what is not a Kubernetes object: %s", quote.List(skipped, inventory.MaxListed))
+			w.Note("skipped what is not a Kubernetes object: %s", inventory.Some(skipped))
 		}
 		return w, nil
 	}

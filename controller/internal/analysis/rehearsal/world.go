@@ -15,7 +15,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/controller/internal/quote"
 	"hedgerow.dev/hedgerow/controller/internal/spell"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -48,7 +47,7 @@ func (w *World) SetState(home string, inForce state.State) {
 	w.View = model.View{Environment: w.State.Environment(home), Cluster: w.Objects, Now: now, Memo: &model.Memo{}}
 	if len(w.Unchecked) > 0 && !w.Offline() {
 		w.Note("you may not read these signs of a platform, so they count as the daemon last saved them, and the "+
-			"policies may differ if it has not: %s", quote.List(w.Unchecked, inventory.MaxListed))
+			"policies may differ if it has not: %s", inventory.Some(w.Unchecked))
 	}
 }
 
@@ -173,7 +172,7 @@ func (w *World) Notes() []string {
 		under = "the built-in config (the files hold none)"
 	}
 	notes := []string{fmt.Sprintf("the files lack hedgerow's policies for %s, so those were worked out from the labels "+
-		"and %s", quote.List(slices.Sorted(slices.Values(w.served)), inventory.MaxListed), under)}
+		"and %s", inventory.Some(slices.Sorted(slices.Values(w.served))), under)}
 	if len(w.View.DNS) == 0 {
 		notes = append(notes, "the files hold no DNS Service, so no egress to it was added; add kube-system/kube-dns to them")
 	}

@@ -1,4 +1,4 @@
-package uninstall
+package removal
 
 import (
 	"context"
@@ -17,12 +17,9 @@ import (
 )
 
 const (
-	// installed matches what the manifests and the chart install.
-	installed = "app.kubernetes.io/name=" + labels.Manager
-
-	// releasePatience is how long a daemon gets to stop by itself. After that its rights go, and so in time its Lease.
-	releasePatience = 5 * time.Second
-	expiryPatience  = 30 * time.Second
+	// releaseTimeout is how long a daemon gets to stop by itself. After that its rights go, and so in time its Lease.
+	releaseTimeout = 5 * time.Second
+	expiryTimeout  = 30 * time.Second
 )
 
 // part is a kind of object that an installation has.
@@ -71,7 +68,7 @@ func (u *uninstaller) stopDaemon(ctx context.Context) error {
 	if err := u.remove(ctx, deployments()); err != nil {
 		return err
 	}
-	if _, err := u.awaitLease(ctx, releasePatience); err != nil {
+	if _, err := u.awaitLease(ctx, releaseTimeout); err != nil {
 		return err
 	}
 	if err := u.remove(ctx,
@@ -79,7 +76,7 @@ func (u *uninstaller) stopDaemon(ctx context.Context) error {
 	); err != nil {
 		return err
 	}
-	holder, err := u.awaitLease(ctx, expiryPatience)
+	holder, err := u.awaitLease(ctx, expiryTimeout)
 	if err == nil && holder != "" {
 		return fmt.Errorf("%s still renews the Lease %s/%s, with rights of its own; stop it",
 			holder, u.Namespace, election.LeaseName)
@@ -88,13 +85,13 @@ func (u *uninstaller) stopDaemon(ctx context.Context) error {
 }
 
 // awaitLease waits for the Lease to be free, and returns its holder if it is not.
-func (u *uninstaller) awaitLease(ctx context.Context, patience time.Duration) (holder string, err error) {
+func (u *uninstaller) awaitLease(ctx context.Context, timeout time.Duration) (holder string, err error) {
 	if u.DryRun {
 		return "", nil
 	}
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(timeout)
 	err = wait.PollUntilContextCancel(ctx, 200*time.Millisecond, true, func(ctx context.Context) (bool, error) {
-		holder, err = u.lease.Leader(ctx)
+		holder, err = u.Lease.Leader(ctx)
 		return holder == "" || time.Now().After(deadline), err
 	})
 	return holder, err
@@ -116,7 +113,7 @@ func (u *uninstaller) removeRest(ctx context.Context) error {
 		return err
 	}
 	// A daemon that is installed again needs the last accepted config for as long as anything of its work stands.
-	if u.Purge && len(u.result.Left) == 0 {
+	if u.Purge && len(u.left) == 0 {
 		if err := u.removeNamed(ctx, configMaps, model.StateName); err != nil {
 			return err
 		}
@@ -132,7 +129,7 @@ func (u *uninstaller) namespaceOf(p part) string {
 }
 
 func (u *uninstaller) list(ctx context.Context, p part, namespace string) ([]metav1.PartialObjectMetadata, error) {
-	options := metav1.ListOptions{LabelSelector: installed}
+	options := metav1.ListOptions{LabelSelector: election.Installed}
 	list, err := u.metadata.Resource(p.version()).Namespace(namespace).List(ctx, options)
 	switch {
 	case apierrors.IsNotFound(err):
@@ -173,7 +170,7 @@ func (u *uninstaller) removeNamed(ctx context.Context, p part, name string) erro
 	case err != nil:
 		return fmt.Errorf("delete %s %s: %w", p.kind, name, err)
 	default:
-		u.did(model.Delete, p.kind, u.namespaceOf(p), name)
+		u.record(model.Delete, p.kind, u.namespaceOf(p), name)
 	}
 	return nil
 }

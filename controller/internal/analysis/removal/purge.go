@@ -1,4 +1,4 @@
-package uninstall
+package removal
 
 import (
 	"context"
@@ -7,10 +7,11 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
-	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -38,12 +39,12 @@ func (p *pass) Read(ctx context.Context, read model.Read) model.Answer {
 	if p.DryRun && read.Kind.Info().Watch != model.Never {
 		return p.objects.Read(ctx, read)
 	}
-	return p.client.Read(ctx, read)
+	return p.Client.Read(ctx, read)
 }
 
 func (p *pass) Write(ctx context.Context, change model.Change) (stored model.Object, err error) {
 	if stored = change.After; !p.DryRun {
-		if stored, err = p.client.Write(ctx, change); err != nil {
+		if stored, err = p.Client.Write(ctx, change); err != nil {
 			p.again = p.again || kube.Stale(err)
 			return nil, err
 		}
@@ -53,44 +54,35 @@ func (p *pass) Write(ctx context.Context, change model.Change) (stored model.Obj
 		p.objects.Put(change.Kind, stored)
 	}
 	p.again = p.again || change.Verb == model.Delete && len(change.Before.GetFinalizers()) > 0
-	p.did(change.Verb, ref.Kind.String(), ref.Namespace, ref.Name)
+	p.record(change.Verb, ref.Kind.String(), ref.Namespace, ref.Name)
 	return stored, nil
 }
 
 // purge has the daemon's own planner opt every namespace out, so that all goes in the same order and by the same rules.
 func (u *uninstaller) purge(ctx context.Context) error {
-	for passes := 1; ; passes++ {
-		objects, err := snapshot.Load(ctx, u.client)
-		if err != nil {
-			return err
+	passes := 0
+	return wait.PollUntilContextCancel(ctx, passPause, true, func(ctx context.Context) (done bool, err error) {
+		p := &pass{uninstaller: u}
+		if p.objects, err = snapshot.Load(ctx, u.Client); err != nil {
+			return false, err
 		}
-		p := &pass{uninstaller: u, objects: objects}
-		env := u.environment(objects)
-		u.result.Left = []Leftover{}
-		for _, namespace := range objects.All(model.Namespace) {
+		passes, u.left = passes+1, nil
+		env := u.environment(p.objects)
+		for _, namespace := range p.objects.All(model.Namespace) {
 			p.purgeNamespace(ctx, env, namespace.GetName())
 		}
-		for _, kiali := range objects.All(model.Kiali) {
+		for _, kiali := range p.objects.All(model.Kiali) {
 			p.restoreKiali(ctx, kiali)
 		}
-		if !p.again || u.DryRun || passes == maxPasses || ctx.Err() != nil {
-			return ctx.Err()
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(passPause):
-		}
-	}
+		return !p.again || u.DryRun || passes == maxPasses, ctx.Err()
+	})
 }
 
-// environment has the last accepted config, which says where hedgerow kept out and which doors a fence that stays has.
+// environment has the last accepted config, for the excluded namespaces and for the exceptions of a fence that stays.
 func (u *uninstaller) environment(objects *snapshot.Snapshot) *model.Environment {
 	env := &model.Environment{Home: u.Namespace, Config: config.Builtin(), Retiring: true}
-	ref := model.Ref{Kind: model.State, Namespace: u.Namespace, Name: model.StateName}
-	stored, _ := objects.Get(ref).(*corev1.ConfigMap)
 	// A state that cannot be read must not keep hedgerow in the cluster.
-	if saved, _ := state.Decode(stored); saved.Config != nil {
+	if saved, _ := inventory.SavedState(objects); saved.Config != nil {
 		env.Config, env.Platform = saved.Config, saved.Environment(u.Namespace).Platform
 		env.Config.Listed = nil // These would be labelled, or even created.
 	}
@@ -140,13 +132,9 @@ func (p *pass) write(ctx context.Context, namespace string, change model.Change)
 	}
 }
 
-func (u *uninstaller) leave(namespace string, reason model.Reason, message string) {
-	u.result.Left = append(u.result.Left, Leftover{Namespace: namespace, Reason: string(reason), Message: message})
-}
-
 // closeOpenings removes the policies of open-until, which would otherwise never close.
 func (u *uninstaller) closeOpenings(ctx context.Context) error {
-	objects, err := snapshot.LoadKinds(ctx, u.client, model.NetworkPolicy)
+	objects, err := snapshot.LoadKinds(ctx, u.Client, model.NetworkPolicy)
 	if err != nil {
 		return err
 	}

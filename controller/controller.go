@@ -26,6 +26,8 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/store"
+	"hedgerow.dev/hedgerow/controller/internal/feature"
+	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/labels"
 	"hedgerow.dev/hedgerow/metrics"
 )
@@ -63,9 +65,10 @@ type Options struct {
 // daemon is what every replica runs, leader or not.
 type daemon struct {
 	Options
-	store   *store.Store
-	metrics *metrics.Metrics
-	leader  atomic.Pointer[leader] // nil on a standby
+	features *feature.Set
+	store    *store.Store
+	metrics  *metrics.Metrics
+	leader   atomic.Pointer[leader] // nil on a standby
 	// obstacle is what keeps the holder of the Lease from serving.
 	obstacle atomic.Pointer[error]
 	observer *election.Observer
@@ -76,9 +79,13 @@ type daemon struct {
 // Run runs the daemon until ctx ends. It then finishes the writes in hand, releases the Lease and returns nil. An API
 // server that is away, or refuses, is no reason to return: the log and /readyz tell of it.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
+	return run(ctx, config, options, all.Features)
+}
+
+func run(ctx context.Context, config *rest.Config, options Options, features *feature.Set) error {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	d := &daemon{Options: options.withDefaults(), metrics: metrics.New(registry, options.Version)}
+	d := &daemon{Options: options.withDefaults(), features: features, metrics: metrics.New(registry, options.Version)}
 	d.resolvers = d.readResolvers()
 
 	config = rest.CopyConfig(config)
@@ -88,7 +95,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	d.store = store.New(client, d.Log, d.enqueue)
+	d.store = store.New(client, store.Options{
+		Kinds: features.Kinds(nil), Labels: features.ReadsLabels, Handle: d.enqueue, Log: d.Log,
+	})
 	d.metrics.FollowReadiness(d.ready)
 	if d.observer, err = election.NewObserver(config, d.Namespace); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/status"
 )
 
@@ -63,12 +64,12 @@ func (d *daemon) awaitTurn(ctx context.Context, lease election.Lease) bool {
 // standBack says why, in /readyz, the log and an Event on this installation's config.
 func (d *daemon) standBack(ctx context.Context, lease election.Lease, why string) {
 	d.setObstacle(fmt.Errorf("%s: %s", model.OtherInstallation, why))
-	var about metav1.Object = &metav1.ObjectMeta{Namespace: d.Namespace, Name: model.ConfigName}
-	if given := d.store.Get(model.Ref{Kind: model.Config, Namespace: d.Namespace, Name: model.ConfigName}); given != nil {
+	var about metav1.Object = &metav1.ObjectMeta{Namespace: d.Namespace, Name: resource.ConfigName}
+	if given := d.store.Get(resource.Ref{Kind: resource.Config, Namespace: d.Namespace, Name: resource.ConfigName}); given != nil {
 		about = given
 	}
 	status.NewRecorder(d.newWriter(lease)).
-		Record(ctx, model.Config, about, status.Event{Reason: model.OtherInstallation, Message: why, Warning: true})
+		Record(ctx, resource.Config, about, status.Event{Reason: model.OtherInstallation, Message: why, Warning: true})
 }
 
 // awaitOther returns when ctx ends, or when another installation is found to go first.

@@ -8,7 +8,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/store"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/writer"
-	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler/config"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler/kiali"
@@ -33,11 +32,11 @@ func (d *daemon) newWriter(lease election.Lease) *writer.Writer {
 func (d *daemon) reconcile(ctx context.Context, lease election.Lease) {
 	// The reporter shares the namespaces' queue, so that a namespace's status is written under its own key.
 	keys := queue.New("namespaces", d.metrics.Workqueue())
-	shared := &reconciler.Shared{Writer: d.newWriter(lease)}
+	shared := &reconciler.Shared{Writer: d.newWriter(lease), Features: d.features}
 	shared.Reporter = status.NewReporter(shared.Writer, keys)
 	l := &leader{reporter: shared.Reporter, namespaces: namespace.New(shared, keys), kialis: kiali.New(shared)}
 	l.config = config.New(shared, config.Options{
-		Namespace: d.Namespace, Resolvers: d.resolvers, OnChange: l.enqueueAffected, OnSync: d.setObstacle,
+		Namespace: d.Namespace, Resolvers: d.resolvers, OnChange: l.enqueue, OnSync: d.setObstacle,
 	})
 
 	d.leader.Store(l)
@@ -53,7 +52,7 @@ func (d *daemon) reconcile(ctx context.Context, lease election.Lease) {
 	for resync := time.Tick(d.Resync); ctx.Err() == nil; {
 		select {
 		case <-resync:
-			l.enqueueAffected(nil)
+			l.enqueue(true)
 		case <-ctx.Done():
 		}
 	}
@@ -69,8 +68,12 @@ func (d *daemon) enqueue(event store.Event) {
 	}
 }
 
-// enqueueAffected enqueues what a change of the environment concerns, or with nil everything.
-func (l *leader) enqueueAffected(difference *plan.Difference) {
-	l.namespaces.EnqueueAffected(difference)
+// enqueue enqueues everything, or else what a change of the environment concerns.
+func (l *leader) enqueue(everything bool) {
+	if everything {
+		l.namespaces.EnqueueAll()
+	} else {
+		l.namespaces.EnqueueOutdated()
+	}
 	l.kialis.EnqueueAll()
 }

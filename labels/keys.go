@@ -47,6 +47,8 @@ const (
 	ConditionReady   = Prefix + "Ready"
 	ConditionWarning = Prefix + "Warning"
 	ConditionFenced  = Prefix + "Fenced"
+	// ConditionOpenRefused has, as its message, a time in OpenUntil that was too far ahead, and so never opens anything.
+	ConditionOpenRefused = Prefix + "OpenRefused"
 )
 
 // Labels on every object that hedgerow owns. ManagedBy has the value Manager, and OwningFeature a Feature.

@@ -12,6 +12,7 @@ import (
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -102,9 +103,6 @@ func (a Applied) validate() error {
 		if label.Earlier != nil {
 			faults = append(faults, validation.IsValidLabelValue(*label.Earlier)...)
 		}
-		if label.Feature != labels.FeatureTenant && label.Feature != labels.FeatureMesh {
-			faults = append(faults, "its feature sets no labels")
-		}
 		if len(faults) > 0 {
 			return fmt.Errorf("label %q: %s", key, faults[0])
 		}
@@ -120,15 +118,9 @@ func (a Applied) validate() error {
 	return nil
 }
 
-// HasFences reports whether a feature protects pods.
-func HasFences(feature labels.Feature) bool {
-	return feature == labels.FeatureMessaging || feature == labels.FeatureNotebooks
-}
-
 // Valid reports whether hedgerow could have written a fence of that name over those pods.
 func (f AppliedFence) Valid() bool {
-	return HasFences(f.Feature) &&
-		strings.HasPrefix(f.Name+"-", Name(f.Feature)+"-") && len(validation.IsDNS1123Label(f.Name)) == 0 &&
+	return strings.HasPrefix(f.Name+"-", resource.Name(f.Feature)+"-") && len(validation.IsDNS1123Label(f.Name)) == 0 &&
 		(f.Pods.Operator == metav1.LabelSelectorOpIn || f.Pods.Operator == metav1.LabelSelectorOpExists) &&
 		len(metavalidation.ValidateLabelSelectorRequirement(f.Pods,
 			metavalidation.LabelSelectorValidationOptions{}, nil)) == 0

@@ -1,6 +1,9 @@
 package model
 
-import "hedgerow.dev/hedgerow/labels"
+import (
+	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/labels"
+)
 
 // Verb is a way to write an object.
 type Verb string
@@ -30,11 +33,11 @@ func (v Verb) API() string {
 // Change is one write.
 type Change struct {
 	Verb Verb
-	Kind Kind
+	Kind resource.Kind
 	// Before is the object that was planned on, whose resourceVersion the write carries; nil for Create.
-	Before Object
+	Before resource.Object
 	// After is the object as it should be; nil for Delete.
-	After Object
+	After resource.Object
 	// Feature is the one that the write serves.
 	Feature labels.Feature
 	// Needs lists the earlier changes of the same plan, by index, without which this one must not be made.
@@ -42,11 +45,11 @@ type Change struct {
 }
 
 // Ref names the object that is written.
-func (c Change) Ref() Ref {
+func (c Change) Ref() resource.Ref {
 	if c.After != nil {
-		return RefTo(c.Kind, c.After)
+		return resource.RefTo(c.Kind, c.After)
 	}
-	return RefTo(c.Kind, c.Before)
+	return resource.RefTo(c.Kind, c.Before)
 }
 
 // Removes reports whether the change is a delete, or takes the last finalizer off an object that has been deleted.

@@ -11,8 +11,10 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -68,13 +70,13 @@ func FuzzApplied(f *testing.F) {
 // Namespace as it ends.
 func converge(t testing.TB, env *model.Environment, ask, annotations map[string]string) *corev1.Namespace {
 	cluster := snapshot.New()
-	cluster.Put(model.Namespace, &corev1.Namespace{
+	cluster.Put(resource.Namespace, &corev1.Namespace{
 		ObjectMeta: metav1.ObjectMeta{Name: "bus", Labels: ask, Annotations: annotations},
 	})
-	cluster.Put(model.Pod, &corev1.Pod{
+	cluster.Put(resource.Pod, &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "bus", Name: "kafka-0", Labels: map[string]string{"name": "kafka"}},
 	})
-	view := model.View{Environment: env, Cluster: cluster, Now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
+	view := plan.View{Features: all.Features, Environment: env, Cluster: cluster, Now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
 	outcome := plan.Converge(t.Context(), view, "bus", cluster)
 	for _, failure := range outcome.Failed {
 		t.Fatalf("%s: %v", failure.Change, failure.Err)

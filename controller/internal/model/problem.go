@@ -1,8 +1,10 @@
 package model
 
 import (
+	"fmt"
 	"strings"
 
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -91,13 +93,21 @@ func (p Problem) String() string {
 	return string(p.Feature) + ": " + p.Message
 }
 
-// Notice is news about one version of an object that many namespaces may be planned from. It is told once.
-type Notice struct {
-	Kind    Kind
-	About   Object
-	Reason  Reason
-	Message string
+// Warning makes a problem that leaves the namespace Ready.
+func Warning(reason Reason, format string, args ...any) Problem {
+	return Problem{Reason: reason, Message: fmt.Sprintf(format, args...), Warning: true}
 }
+
+// SourceEvent is an Event on an object that many namespaces may be planned from. It is recorded once for each version.
+type SourceEvent struct {
+	Source resource.Ref
+	// Version is the resourceVersion that it is true of. Empty means the current one.
+	Version string
+	Problem
+}
+
+// FencedSeparator stands between the features in the message of the Fenced condition, which the guard reads.
+const FencedSeparator = ", "
 
 // Clip shortens a text to at most limit bytes of valid UTF-8.
 func Clip(text string, limit int) string {

@@ -12,6 +12,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler/drift"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/controller/internal/status"
 	"hedgerow.dev/hedgerow/controller/reach"
@@ -25,7 +26,7 @@ func (w *world) openFor(d time.Duration) {
 func (w *world) unannotate(key string) {
 	namespace := w.namespace(here)
 	delete(namespace.Annotations, key)
-	w.Put(model.Namespace, namespace)
+	w.Put(resource.Namespace, namespace)
 }
 
 // sync converges the namespace and sets its conditions, as the daemon does.
@@ -33,7 +34,7 @@ func (w *world) sync() plan.Outcome {
 	outcome := w.converge(here)
 	namespace := w.namespace(here)
 	namespace.Status = corev1.NamespaceStatus{Conditions: status.Conditions(outcome.Plan, status.Problems(outcome), w.now)}
-	w.Put(model.Namespace, namespace)
+	w.Put(resource.Namespace, namespace)
 	return outcome
 }
 
@@ -50,7 +51,7 @@ func (w *world) wantOpen(open bool, phrase string) {
 	if in.String() != want.String() || out.String() != want.String() {
 		w.t.Fatalf("the ports are %s in and %s out, want %s", in, out, want)
 	}
-	if told, _ := model.Condition(w.namespace(here), labels.ConditionWarning); !strings.Contains(told.Message, phrase) {
+	if told, _ := resource.Condition(w.namespace(here), labels.ConditionWarning); !strings.Contains(told.Message, phrase) {
 		w.t.Fatalf("the Warning is %q, which lacks %q", told.Message, phrase)
 	}
 }
@@ -81,7 +82,7 @@ func TestGlassClosesOnTimeWhateverIsHeld(t *testing.T) {
 			w := walled(t)
 			w.openFor(24 * time.Hour)
 			w.wantOpen(true, "all traffic is allowed")
-			if revisit := w.sync().Revisit; revisit != 24*time.Hour {
+			if revisit := w.sync().After; revisit != 24*time.Hour {
 				t.Errorf("it looks again in %s, want 24h", revisit)
 			}
 			hold(w)
@@ -136,7 +137,7 @@ func TestGlassSaysWhyItOpensNothing(t *testing.T) {
 func TestGlassOpensOtherPeoplesWalls(t *testing.T) {
 	w := newWorld(t, baseConfig)
 	w.label("stranger")
-	w.add(model.NetworkPolicy, `{metadata: {namespace: here, name: deny}, spec: {policyTypes: [Ingress, Egress]}}`)
+	w.add(resource.NetworkPolicy, `{metadata: {namespace: here, name: deny}, spec: {policyTypes: [Ingress, Egress]}}`)
 	w.openFor(time.Hour)
 	w.wantOpen(true, "all traffic is allowed")
 	w.unannotate(labels.OpenUntil)
@@ -152,7 +153,7 @@ func TestReopeningAfterAPauseIsNoDrift(t *testing.T) {
 		}
 	}
 	w.openFor(time.Hour)
-	tracker.Converged(w.sync().Ours)
+	tracker.Converged(w.sync().Owned)
 	w.annotate(here, labels.Paused, "true")
 	w.unannotate(labels.OpenUntil)
 	w.sync()

@@ -1,11 +1,14 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -29,7 +32,7 @@ type Reader interface {
 type Server interface {
 	Reader
 	// Write makes a change and returns the object as stored. The view's Cluster must show it from then on.
-	Write(ctx context.Context, change model.Change) (model.Object, error)
+	Write(ctx context.Context, change model.Change) (resource.Object, error)
 }
 
 // Outcome is what came of converging a namespace.
@@ -38,6 +41,8 @@ type Outcome struct {
 	Plan
 	Done   []model.Change
 	Failed []Failure
+	// Copied holds the Events about the sources of what is Done.
+	Copied []model.SourceEvent
 	// Deferred means that the Server put some of the changes off.
 	Deferred bool
 
@@ -46,7 +51,7 @@ type Outcome struct {
 
 // attempt is one feature's work on one object.
 type attempt struct {
-	model.Ref
+	resource.Ref
 	feature labels.Feature
 }
 
@@ -54,10 +59,14 @@ type attempt struct {
 type Failure struct {
 	model.Change
 	Err error
+	// Source is what the object was made from, or zero.
+	Source resource.Ref
+	// Rejection, unless nil, means that trying again is of no use, and says why.
+	Rejection *model.Problem
 }
 
 // Answered plans a namespace, and again until the plan needs no more reads.
-func Answered(ctx context.Context, view model.View, name string, reader Reader) Plan {
+func Answered(ctx context.Context, view View, name string, reader Reader) Plan {
 	view.Answers = nil
 	for {
 		plan := Namespace(view, name)
@@ -76,29 +85,29 @@ func Answered(ctx context.Context, view model.View, name string, reader Reader) 
 }
 
 // Converge plans and writes until nothing is left that can be done. It tries a change that fails only once.
-func Converge(ctx context.Context, view model.View, name string, server Server) Outcome {
+func Converge(ctx context.Context, view View, name string, server Server) Outcome {
 	outcome := Outcome{failed: map[attempt]bool{}}
 	outcome.Continue(ctx, view, name, server)
 	return outcome
 }
 
 // Continue goes on converging, under a view that may have changed.
-func (o *Outcome) Continue(ctx context.Context, view model.View, name string, server Server) {
+func (o *Outcome) Continue(ctx context.Context, view View, name string, server Server) {
 	for range maxRounds {
 		o.Plan = Answered(ctx, view, name, server)
-		if !o.carryOut(ctx, server) {
+		if !o.carryOut(ctx, view.Features, server) {
 			return
 		}
 	}
-	o.Failed = append(o.Failed, Failure{Change: o.Done[len(o.Done)-1], Err: errUnsettled})
+	o.Failed = append(o.Failed, newFailure(view.Features, o.Done[len(o.Done)-1], errUnsettled))
 }
 
 // carryOut makes the plan's changes in order, and reports whether it made any. An object is written once: a second
 // change of it was planned on a version that is gone, and is left to the next plan.
-func (o *Outcome) carryOut(ctx context.Context, server Server) bool {
+func (o *Outcome) carryOut(ctx context.Context, features *feature.Set, server Server) bool {
 	o.Deferred = false
 	done := make([]bool, len(o.Changes))
-	written := map[model.Ref]bool{}
+	written := map[resource.Ref]bool{}
 	for i, change := range o.Changes {
 		waits := slices.ContainsFunc(change.Needs, func(j int) bool { return !done[j] })
 		if waits || written[change.Ref()] || o.failed[attempt{change.Ref(), change.Feature}] {
@@ -110,16 +119,45 @@ func (o *Outcome) carryOut(ctx context.Context, server Server) bool {
 			continue
 		}
 		if err == nil && (change.Verb == model.Create || change.Verb == model.Update) &&
-			change.Kind.Info().Ownership != model.NotOwned && !model.SameContent(stored, change.After) {
+			change.Kind.Owned() && !change.Kind.SameContent(stored, change.After) {
 			err = errAltered
 		}
 		if err != nil {
-			o.Failed = append(o.Failed, Failure{Change: change, Err: err})
+			o.Failed = append(o.Failed, newFailure(features, change, err))
 			o.failed[attempt{change.Ref(), change.Feature}] = true
 			continue
 		}
 		done[i], written[change.Ref()] = true, true
 		o.Done = append(o.Done, change)
+		if copier, ok := features.Get(change.Feature).(feature.Copier); ok {
+			if source, copied := sourceOf(features, change); copied {
+				event := model.SourceEvent{Source: source}
+				event.Reason, event.Message = copier.Copied(change)
+				o.Copied = append(o.Copied, event)
+			}
+		}
 	}
 	return len(written) > 0
+}
+
+func newFailure(features *feature.Set, change model.Change, err error) Failure {
+	failure := Failure{Change: change, Err: err}
+	if source, copied := sourceOf(features, change); copied {
+		failure.Source = source
+	}
+	if copier, ok := features.Get(change.Feature).(feature.Copier); ok {
+		if problem, rejected := copier.Rejected(change, err); rejected {
+			problem.Feature, failure.Rejection = change.Feature, &problem
+		}
+	}
+	return failure
+}
+
+// sourceOf names what the object of a change was made from, if it says so.
+func sourceOf(features *feature.Set, change model.Change) (resource.Ref, bool) {
+	owner := features.Get(change.Feature)
+	if owner == nil || change.After == nil {
+		return resource.Ref{}, false
+	}
+	return cmp.Or(owner.Info().Source, change.Kind).SourceOf(change.After)
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/feature/notebook"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 )
 
@@ -29,7 +29,7 @@ func crowds() map[string]func(t tester, n int) *world {
 			w := newWorld(t, toRules(0, ""))
 			w.label(here, "tenant=acme", "notebooks=true")
 			for i := range n {
-				w.add(model.Notebook, fmt.Sprintf(`{kind: Notebook, metadata: {namespace: here, name: n%d}}`, i))
+				w.add(notebook.Kind, fmt.Sprintf(`{kind: Notebook, metadata: {namespace: here, name: n%d}}`, i))
 			}
 			return w
 		},

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 func TestFenceThatSelectsNoneOfThePodsIsAWarningUntilOneComes(t *testing.T) {
@@ -11,23 +12,23 @@ func TestFenceThatSelectsNoneOfThePodsIsAWarningUntilOneComes(t *testing.T) {
 	w.label("shop", "messaging=events")
 	w.converge("shop")
 	grace := w.view().Grace
-	if early := w.wantWrites("shop"); len(w.reads) > 0 || early.Revisit != grace {
-		t.Errorf("a new fence costs the reads %v, and a look in %v; want none, and %v", w.reads, early.Revisit, grace)
+	if early := w.wantWrites("shop"); len(w.reads) > 0 || early.After != grace {
+		t.Errorf("a new fence costs the reads %v, and a look in %v; want none, and %v", w.reads, early.After, grace)
 	}
 	w.now = w.now.Add(grace)
 	w.wantReasons(w.wantWrites("shop"))
 
-	w.add(model.Pod, `metadata: {namespace: shop, name: kafka-0, labels: {app: kafka}}`)
+	w.add(resource.Pod, `metadata: {namespace: shop, name: kafka-0, labels: {app: kafka}}`)
 	outcome := w.wantWrites("shop")
 	w.wantReasons(outcome, model.FenceEmpty)
-	if outcome.Revisit == 0 {
+	if outcome.After == 0 {
 		t.Error("nothing would clear the warning")
 	}
 
-	w.add(model.Pod, `metadata: {namespace: shop, name: kafka-0, labels: {name: kafka}}`)
+	w.add(resource.Pod, `metadata: {namespace: shop, name: kafka-0, labels: {name: kafka}}`)
 	outcome = w.wantWrites("shop")
 	w.wantReasons(outcome)
-	if outcome.Revisit != 0 {
-		t.Errorf("a fence with a pod is looked at again in %v", outcome.Revisit)
+	if outcome.After != 0 {
+		t.Errorf("a fence with a pod is looked at again in %v", outcome.After)
 	}
 }

@@ -6,8 +6,10 @@ import (
 	"testing"
 	"time"
 
+	"hedgerow.dev/hedgerow/controller/internal/feature/notebook"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -26,7 +28,7 @@ func TestADropThatWasLeftLyingUncoversNothing(t *testing.T) {
 	w := shop(t, "messaging=events")
 	w.annotate("shop", labels.Drop, "messaging")
 	w.converge("shop")
-	w.add(model.Pod, kafkaPod)
+	w.add(resource.Pod, kafkaPod)
 	w.configure(strings.Replace(baseConfig, "name=kafka", "name=kafak", 1))
 	w.wantReasons(w.converge("shop"), model.WaitingForPods)
 
@@ -42,7 +44,7 @@ func TestAForgedMembershipGoesWhileACopyIsRefused(t *testing.T) {
 		if !joined {
 			w = newWorld(t, baseConfig)
 		}
-		w.add(model.RoleBinding, `{metadata: {name: t, namespace: istio-system, labels: {hedgerow.dev/mesh-template: main}},
+		w.add(resource.RoleBinding, `{metadata: {name: t, namespace: istio-system, labels: {hedgerow.dev/mesh-template: main}},
 			roleRef: {kind: ClusterRole, name: x}}`)
 		w.refuse = named("RoleBinding")
 		w.label("shop", "mesh=main", labels.MemberOf+"=other")
@@ -54,8 +56,8 @@ func TestAForgedMembershipGoesWhileACopyIsRefused(t *testing.T) {
 
 type unlistedNotebooks struct{ model.Cluster }
 
-func (u unlistedNotebooks) Served(kind model.Kind) error {
-	if kind == model.Notebook {
+func (u unlistedNotebooks) Served(kind resource.Kind) error {
+	if kind == notebook.Kind {
 		return errRefused
 	}
 	return u.Cluster.Served(kind)
@@ -64,14 +66,14 @@ func (u unlistedNotebooks) Served(kind model.Kind) error {
 func TestNotebooksThatCannotBeListedKeepTheirProxies(t *testing.T) {
 	w := newWorld(t, baseConfig+"notebooks: {preset: odh}\n")
 	w.label("shop", "notebooks=true")
-	notebook := w.add(model.Notebook, `{kind: Notebook, metadata: {name: nb, namespace: shop, uid: u}}`)
+	notebook := w.add(notebook.Kind, `{kind: Notebook, metadata: {name: nb, namespace: shop, uid: u}}`)
 	w.converge("shop")
 	w.Remove(notebook)
 	view := w.view()
 	view.Cluster = unlistedNotebooks{view.Cluster}
 	outcome := plan.Converge(context.Background(), view, "shop", w)
-	if w.wantReasons(outcome, model.APIMissing); len(outcome.Done) > 0 || len(outcome.Ours) != 2 {
-		t.Errorf("wrote %v, and has %d policies", outcome.Done, len(outcome.Ours))
+	if w.wantReasons(outcome, model.APIMissing); len(outcome.Done) > 0 || len(outcome.Owned) != 2 {
+		t.Errorf("wrote %v, and has %d policies", outcome.Done, len(outcome.Owned))
 	}
 }
 
@@ -100,9 +102,9 @@ func TestAClientKeepsItsWayToBrokersWhoseRecordIsUnreadable(t *testing.T) {
 func TestARefusedRestartIsRecordedOnce(t *testing.T) {
 	w := newWorld(t, strings.Replace(baseConfig, "  events:\n", "  events:\n    restart: true\n", 1))
 	w.label("shop", "messaging=events")
-	w.add(model.Pod, `{metadata: {name: k, namespace: shop, uid: p, labels: {name: kafka},
+	w.add(resource.Pod, `{metadata: {name: k, namespace: shop, uid: p, labels: {name: kafka},
 		ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: k, uid: s, controller: true}]}}`)
-	w.add(model.StatefulSet,
+	w.add(resource.StatefulSet,
 		`{metadata: {name: k, namespace: shop}, status: {replicas: 1, readyReplicas: 1, updatedReplicas: 1}}`)
 	w.refuse = named("StatefulSet")
 	w.converge("shop")

@@ -14,7 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 
+	"hedgerow.dev/hedgerow/controller/internal/feature/tenant"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -28,7 +30,7 @@ func running(t *testing.T, config string, set ...string) *world {
 	w.label("stranger")
 	w.label("remote", "tenant=bolt", labels.ClientPrefix+here+"=true")
 	w.label(here, append(set, "messaging=events")...)
-	w.add(model.Pod, `metadata: {namespace: here, name: kafka-0, labels: {name: kafka}}`)
+	w.add(resource.Pod, `metadata: {namespace: here, name: kafka-0, labels: {name: kafka}}`)
 	return w
 }
 
@@ -51,7 +53,7 @@ func (w *world) wantFenced() {
 func (w *world) fences() (policies []*networkingv1.NetworkPolicy) {
 	applied, _ := model.ParseApplied(w.namespace(here))
 	for _, fence := range applied.Fences {
-		if policy := w.Get(model.Ref{Kind: model.NetworkPolicy, Namespace: here, Name: fence.Name}); policy != nil {
+		if policy := w.Get(resource.Ref{Kind: resource.NetworkPolicy, Namespace: here, Name: fence.Name}); policy != nil {
 			policies = append(policies, policy.(*networkingv1.NetworkPolicy).DeepCopy())
 		}
 	}
@@ -60,12 +62,12 @@ func (w *world) fences() (policies []*networkingv1.NetworkPolicy) {
 
 func (w *world) deleteFences() {
 	for _, fence := range w.fences() {
-		w.Remove(model.RefTo(model.NetworkPolicy, fence))
+		w.Remove(resource.RefTo(resource.NetworkPolicy, fence))
 	}
 }
 
 func (w *world) listsFenced(feature string) bool {
-	fenced, _ := model.Condition(w.namespace(here), labels.ConditionFenced)
+	fenced, _ := resource.Condition(w.namespace(here), labels.ConditionFenced)
 	return strings.Contains(fenced.Message, feature)
 }
 
@@ -86,7 +88,7 @@ func TestAWalledBrokerWithoutItsFenceIsShut(t *testing.T) {
 
 				w.refuse = nil
 				w.converge(here)
-				if got := len(w.All(model.NetworkPolicy)); got != 3 {
+				if got := len(w.All(resource.NetworkPolicy)); got != 3 {
 					t.Errorf("there are %d policies, want the fence, a wall, and one that denies by default", got)
 				}
 				meanwhile(w)
@@ -155,7 +157,7 @@ func TestAFenceOutlivesItsRecord(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := running(t, baseConfig, "tenant=acme", "notebooks=true")
-			w.add(model.Pod, `metadata: {namespace: here, name: n-0, labels: {notebook-name: nb}}`)
+			w.add(resource.Pod, `metadata: {namespace: here, name: n-0, labels: {notebook-name: nb}}`)
 			w.sync()
 			w.unannotate(labels.Applied)
 			change(w)
@@ -177,9 +179,9 @@ func TestALostRecordAdoptsNoForgery(t *testing.T) {
 	w.sync()
 	edited := w.fences()[0]
 	edited.Spec.Ingress = append(edited.Spec.Ingress, model.IngressRule{Ports: []model.Port{model.TCP(9092)}})
-	w.Put(model.NetworkPolicy, edited)
-	name := model.Name(labels.FeatureMessaging, "web", model.Hash("app=web"))
-	forged := w.add(model.NetworkPolicy, `{metadata: {namespace: here, name: `+name+`},
+	w.Put(resource.NetworkPolicy, edited)
+	name := resource.Name(labels.FeatureMessaging, "web", resource.Hash("app=web"))
+	forged := w.add(resource.NetworkPolicy, `{metadata: {namespace: here, name: `+name+`},
 		spec: {podSelector: {matchExpressions: [{key: app, operator: In, values: [web]}]}, ingress: [{}]}}`)
 	w.unannotate(labels.Applied)
 	w.label(here, "messaging=evnets")
@@ -200,13 +202,13 @@ func TestFencedDoesNotListAFenceThatWentWithItsRecord(t *testing.T) {
 		t.Error("Fenced lists messaging")
 	}
 	// From then on, even a true copy is drift.
-	w.Put(model.NetworkPolicy, fence)
+	w.Put(resource.NetworkPolicy, fence)
 	w.wantWrites(here, "delete NetworkPolicy messaging-kafka-*")
 }
 
 func TestAFenceIsRecordedWhileLabelsWait(t *testing.T) {
 	w := running(t, baseConfig, "mesh=main")
-	w.add(model.RoleBinding, `{metadata: {name: t, namespace: istio-system, labels: {hedgerow.dev/mesh-template: main}},
+	w.add(resource.RoleBinding, `{metadata: {name: t, namespace: istio-system, labels: {hedgerow.dev/mesh-template: main}},
 		roleRef: {kind: ClusterRole, name: x}}`)
 	w.refuse = named("RoleBinding")
 	w.converge(here)
@@ -243,7 +245,7 @@ func TestOpenedIsSaidOnlyOfPoliciesThatStand(t *testing.T) {
 		} {
 			w.now, w.refuse = w.now.Add(step.later), named(step.refused)
 			w.sync()
-			if told, _ := model.Condition(w.namespace(here), labels.ConditionWarning); told.Reason != string(step.want) {
+			if told, _ := resource.Condition(w.namespace(here), labels.ConditionWarning); told.Reason != string(step.want) {
 				t.Errorf("with %s refused the Warning is %+v, want %q", step.refused, told, step.want)
 			}
 		}
@@ -259,7 +261,7 @@ func TestNoMissingFenceOpensAWalledPod(t *testing.T) {
 		if rapid.Bool().Draw(t, "deleted") {
 			w.deleteFences()
 		}
-		wall := w.Get(model.Ref{Kind: model.NetworkPolicy, Namespace: here, Name: model.TenantIngress})
+		wall := w.Get(resource.Ref{Kind: resource.NetworkPolicy, Namespace: here, Name: tenant.IngressWall})
 		if network := w.network(); wall != nil {
 			for _, set := range podLabels() {
 				if ports := unbidden(network, "stranger", set); !ports.IsEmpty() {
@@ -278,7 +280,7 @@ func TestOthersTextKeepsNoGlassFromOpening(t *testing.T) {
 	for i, condition := range namespace.Status.Conditions {
 		namespace.Status.Conditions[i].Message = "team: a pod setting says " + condition.Message
 	}
-	w.Put(model.Namespace, namespace)
+	w.Put(resource.Namespace, namespace)
 	w.now = w.now.Add(24 * time.Hour)
 	w.wantOpen(true, "all traffic is allowed")
 }
@@ -289,7 +291,7 @@ func TestNoLostRecordUncoversAPod(t *testing.T) {
 		w := drawWorld(t)
 		w.label(here, pick(t, "walls", "tenant=a", "mesh=m1", "tenant-"), pick(t, "fence", "messaging=s1", "notebooks=true"))
 		set := rapid.SampledFrom(podLabels()).Draw(t, "pod")
-		w.Put(model.Pod, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: here, Name: "kept", Labels: set}})
+		w.Put(resource.Pod, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: here, Name: "kept", Labels: set}})
 		w.sync()
 		protected := matchesAny(w.wantedFences(), set)
 

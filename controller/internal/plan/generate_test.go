@@ -11,7 +11,10 @@ import (
 	k8slabels "k8s.io/apimachinery/pkg/labels"
 	"pgregory.net/rapid"
 
+	"hedgerow.dev/hedgerow/controller/internal/feature/notebook"
+	"hedgerow.dev/hedgerow/controller/internal/feature/team"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -70,7 +73,7 @@ func drawWorld(t *rapid.T) *world {
 		w.label(name)
 	}
 	w.label("squad", "team=t", "space=team")
-	w.add(model.PodSetting, `{metadata: {namespace: squad, name: gpu}, data: {desc: GPU}}`)
+	w.add(team.PodSetting, `{metadata: {namespace: squad, name: gpu}, data: {desc: GPU}}`)
 	return w
 }
 
@@ -90,10 +93,10 @@ func disturb(t *rapid.T, w *world) {
 	case "pod":
 		set := rapid.SampledFrom(podLabels()).Draw(t, "pod")
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: here, Name: pick(t, "name", "p1", "p2"), Labels: set}}
-		w.putOrRemove(t, model.RefTo(model.Pod, pod), func() { w.Put(model.Pod, pod) })
+		w.putOrRemove(t, resource.RefTo(resource.Pod, pod), func() { w.Put(resource.Pod, pod) })
 	case "template":
 		mesh := pick(t, "mesh", "1", "2")
-		ref := model.Ref{Kind: model.NetworkPolicy, Namespace: "plane" + mesh, Name: pick(t, "name", "x", "y")}
+		ref := resource.Ref{Kind: resource.NetworkPolicy, Namespace: "plane" + mesh, Name: pick(t, "name", "x", "y")}
 		w.putOrRemove(t, ref, func() {
 			w.add(ref.Kind, fmt.Sprintf(`{metadata: {namespace: %s, name: %s, labels: {%s: m%s}},
 				spec: {podSelector: {matchLabels: {%s}}, ingress: [{from: [{namespaceSelector: {matchLabels: {%s: gateway}}}]}]}}`,
@@ -101,16 +104,16 @@ func disturb(t *rapid.T, w *world) {
 				corev1.LabelMetadataName))
 		})
 	case "notebook":
-		w.putOrRemove(t, model.Ref{Kind: model.Notebook, Namespace: here, Name: "n1"}, func() {
-			w.add(model.Notebook, fmt.Sprintf(`{kind: Notebook, metadata: {namespace: here, name: n1, annotations: {%s: "%s"}}}`,
-				model.NotebookMeshAnnotation, pick(t, "meshed", "true", "false")))
+		w.putOrRemove(t, resource.Ref{Kind: notebook.Kind, Namespace: here, Name: "n1"}, func() {
+			w.add(notebook.Kind, fmt.Sprintf(`{kind: Notebook, metadata: {namespace: here, name: n1, annotations: {%s: "%s"}}}`,
+				"opendatahub.io/service-mesh", pick(t, "meshed", "true", "false")))
 		})
 	case "drop":
 		w.annotate(here, labels.Drop, pick(t, "drop", "", "", "messaging", "notebooks"))
 	}
 }
 
-func (w *world) putOrRemove(t *rapid.T, ref model.Ref, put func()) {
+func (w *world) putOrRemove(t *rapid.T, ref resource.Ref, put func()) {
 	if rapid.IntRange(0, 3).Draw(t, "remove") == 0 {
 		w.Remove(ref)
 	} else {
@@ -120,14 +123,14 @@ func (w *world) putOrRemove(t *rapid.T, ref model.Ref, put func()) {
 
 // tamper edits, deletes or forges one of hedgerow's policies, as a tenant might.
 func tamper(t *rapid.T, w *world) {
-	policies := w.List(model.Query{Kind: model.NetworkPolicy, Scope: here})
+	policies := w.List(model.Query{Kind: resource.NetworkPolicy, Scope: here})
 	if len(policies) == 0 {
 		return
 	}
 	policy := rapid.SampledFrom(policies).Draw(t, "policy").(*networkingv1.NetworkPolicy).DeepCopy()
 	switch pick(t, "tampering", "delete", "reselect", "open", "forge") {
 	case "delete":
-		w.Remove(model.RefTo(model.NetworkPolicy, policy))
+		w.Remove(resource.RefTo(resource.NetworkPolicy, policy))
 		return
 	case "reselect":
 		policy.Spec.PodSelector = metav1.LabelSelector{MatchLabels: rapid.SampledFrom(podLabels()).Draw(t, "pods")}
@@ -136,7 +139,7 @@ func tamper(t *rapid.T, w *world) {
 	case "forge":
 		policy.Name, policy.Spec.Ingress = "hedgerow-messaging-forged", []model.IngressRule{{}}
 	}
-	w.Put(model.NetworkPolicy, policy)
+	w.Put(resource.NetworkPolicy, policy)
 }
 
 // stumble converges the namespace with one sort of write refused, and then without.
@@ -188,11 +191,11 @@ func farEnds() []reach.Endpoint {
 // network gives the policies here, as they stand.
 func (w *world) network() *reach.Network {
 	var namespaces []*corev1.Namespace
-	for _, obj := range w.All(model.Namespace) {
+	for _, obj := range w.All(resource.Namespace) {
 		namespaces = append(namespaces, obj.(*corev1.Namespace))
 	}
 	var policies []*networkingv1.NetworkPolicy
-	for _, obj := range w.List(model.Query{Kind: model.NetworkPolicy, Scope: here}) {
+	for _, obj := range w.List(model.Query{Kind: resource.NetworkPolicy, Scope: here}) {
 		policies = append(policies, obj.(*networkingv1.NetworkPolicy))
 	}
 	return reach.New(namespaces, policies)

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -20,16 +21,16 @@ import (
 // with a few others only.
 func (p *planner) orderPolicies(steps []*step) []*step {
 	slices.SortStableFunc(steps, func(a, b *step) int { return cmp.Compare(p.rank(a), p.rank(b)) })
-	takers := filter(steps, func(s *step) bool { return s.After != nil && !p.resting[s.Ref().Name] })
-	walls := filter(steps, func(s *step) bool { return isWall(s.Ref().Name) })
+	takers := filter(steps, func(s *step) bool { return s.After != nil && !p.composed.Resting[s.Ref().Name] })
+	walls := filter(steps, func(s *step) bool { return p.features.Walls[s.Ref().Name] != "" })
 	for _, s := range steps {
 		if letsGo(s) {
-			s.need(takers, func(taker *step) bool { return handsOver(s, taker) })
+			s.need(takers, func(taker *step) bool { return p.handsOver(s, taker) })
 		}
 		s.need(walls, func(wall *step) bool { return p.comesAfter(s, wall) })
 	}
 	for _, wall := range walls {
-		wall.need(steps, func(s *step) bool { return goesBefore(s, wall) })
+		wall.need(steps, func(s *step) bool { return p.goesBefore(s, wall) })
 	}
 	ordered, stuck := sortByNeeds(steps)
 	for len(stuck) > 0 {
@@ -75,9 +76,9 @@ func (p *planner) rank(s *step) int {
 	name := s.Ref().Name
 	_, recorded := p.in.Applied.Fence(name)
 	switch {
-	case p.stands(name):
+	case p.isFence(name):
 		return 0
-	case p.resting[name]:
+	case p.composed.Resting[name]:
 		return 2
 	case s.Verb != model.Delete:
 		return 1
@@ -104,10 +105,10 @@ func directions() []networkingv1.PolicyType {
 }
 
 // handsOver reports whether one step lets go of a pod that the other takes over.
-func handsOver(from, to *step) bool {
+func (p *planner) handsOver(from, to *step) bool {
 	for _, direction := range directions() {
 		had, takes := selected(from.Before, direction), selected(to.After, direction)
-		if direction == model.Ingress && deniesByDefault(to.After) {
+		if direction == model.Ingress && p.features.Walls.DeniesByDefault(to.After) {
 			continue // A pod is let go to a policy that admits its peers, not to one that shuts it.
 		}
 		keep := slices.Concat(selected(from.After, direction), selected(to.Before, direction))
@@ -121,37 +122,33 @@ func handsOver(from, to *step) bool {
 // comesAfter reports whether a step must wait for a new wall. A policy that only adds to a wall, or denies by default,
 // would without it cut pods off from all but its own peers.
 func (p *planner) comesAfter(s, wall *step) bool {
-	switch name := wall.Ref().Name; {
+	switch {
 	case wall.Verb != model.Create:
 		return false
-	case name == model.TenantEgress:
+	case p.features.Walls[wall.Ref().Name] == model.Egress:
 		return s.Verb == model.Create && len(selected(s.After, model.Egress)) > 0
-	case deniesByDefault(s.After):
-		return !deniesByDefault(s.Before) && wall.Feature == s.Feature
+	case p.features.Walls.DeniesByDefault(s.After):
+		return !p.features.Walls.DeniesByDefault(s.Before) && wall.Feature == s.Feature
 	default:
-		return s.Verb == model.Create && p.supplements[s.Ref().Name] &&
-			(wall.Feature == s.Feature || wall.Feature == labels.FeatureTenant)
+		return s.Verb == model.Create && p.composed.Supplements[s.Ref().Name] &&
+			(wall.Feature == s.Feature || wall.Feature == p.features.Primary().Name)
 	}
 }
 
 // goesBefore reports whether a wall's removal must wait for a step, for the same reason.
-func goesBefore(s, wall *step) bool {
+func (p *planner) goesBefore(s, wall *step) bool {
 	switch {
 	case wall.Verb != model.Delete || s.Verb != model.Delete:
 		return false
-	case wall.Ref().Name == model.TenantEgress:
+	case p.features.Walls[wall.Ref().Name] == model.Egress:
 		return len(selected(s.Before, model.Egress)) > 0
 	default:
 		return s.Ref().Name == model.DefaultDeny || s.Feature == wall.Feature && len(selected(s.Before, model.Ingress)) > 0
 	}
 }
 
-func isWall(name string) bool { return isIngressWall(name) || name == model.TenantEgress }
-
-func isIngressWall(name string) bool { return name == model.TenantIngress || name == model.MeshIngress }
-
 // selected gives the selector of the pods that a policy isolates in a direction: none, or one.
-func selected(obj model.Object, direction networkingv1.PolicyType) []metav1.LabelSelector {
+func selected(obj resource.Object, direction networkingv1.PolicyType) []metav1.LabelSelector {
 	if policy, ok := obj.(*networkingv1.NetworkPolicy); ok && model.Governs(policy, direction) {
 		return []metav1.LabelSelector{policy.Spec.PodSelector}
 	}
@@ -159,8 +156,8 @@ func selected(obj model.Object, direction networkingv1.PolicyType) []metav1.Labe
 }
 
 // uncovers reports whether a step deletes a policy, or takes a carve-out away.
-func uncovers(s *step) bool {
-	if s.Kind != model.NetworkPolicy || s.Verb == model.Create || deniesByDefault(s.After) {
+func (p *planner) uncovers(s *step) bool {
+	if s.Kind != resource.NetworkPolicy || s.Verb == model.Create || p.features.Walls.DeniesByDefault(s.After) {
 		return false
 	}
 	after := selected(s.After, model.Ingress)
@@ -168,24 +165,24 @@ func uncovers(s *step) bool {
 }
 
 // bridge breaks a circle of updates that hand pods to each other, as when two templates swap selectors. A policy with
-// no rules holds one update's pods meanwhile. Nothing wishes for it, so a later plan removes it.
+// no rules selects one update's pods meanwhile. No feature desires it, so a later plan removes it.
 func (p *planner) bridge(steps []*step) []*step {
 	s := steps[slices.IndexFunc(steps, func(s *step) bool { return s.Verb == model.Update && len(s.needs) > 0 })]
 	before := s.Before.(*networkingv1.NetworkPolicy)
 	bridge := &networkingv1.NetworkPolicy{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: before.Namespace,
-			Name:      model.Name("bridge", model.Hash(before.Name+before.Spec.PodSelector.String())),
+			Name:      resource.Name("bridge", resource.Hash(before.Name+before.Spec.PodSelector.String())),
 			Labels:    map[string]string{labels.ManagedBy: labels.Manager, labels.OwningFeature: string(s.Feature)},
 		},
 		Spec: networkingv1.NetworkPolicySpec{PodSelector: before.Spec.PodSelector, PolicyTypes: before.Spec.PolicyTypes},
 	}
 	s.needs = nil
-	if p.have(model.RefTo(model.NetworkPolicy, bridge)) != nil {
+	if p.existing[resource.RefTo(resource.NetworkPolicy, bridge)] != nil {
 		// It stands from a plan that was cut short. Its removal waits for whatever takes its pods over.
 		return steps
 	}
-	create := &step{Change: model.Change{Verb: model.Create, Kind: model.NetworkPolicy, After: bridge, Feature: s.Feature}}
+	create := &step{Change: model.Change{Verb: model.Create, Kind: resource.NetworkPolicy, After: bridge, Feature: s.Feature}}
 	s.needs = []*step{create}
 	return append(steps, create)
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
@@ -26,17 +27,17 @@ type judge struct {
 	*planner
 	own      []*networkingv1.NetworkPolicy
 	baseline *reach.Baseline // made when it is first needed
-	memory   *model.Verdicts
-	earlier  map[model.Version]model.Verdict
+	memory   *Verdicts
+	earlier  map[Version]Verdict
 	spent    int
 }
 
 func (p *planner) newJudge() *judge {
-	j := &judge{planner: p, own: p.policies(), memory: p.in.Verdicts}
+	j := &judge{planner: p, own: p.policies(), memory: p.verdicts}
 	if j.memory == nil {
-		j.memory = &model.Verdicts{Allowance: 2 * namespaceBudget}
+		j.memory = &Verdicts{Allowance: 2 * namespaceBudget}
 		// The daemon would have only stubs.
-		if model.Crowded(p.in.Here(model.NetworkPolicy)) {
+		if resource.NetworkPolicy.Crowded(p.in.Here(resource.NetworkPolicy)) {
 			j.spent = namespaceBudget
 		}
 	} else if digest := digestOf(j.own); digest == j.memory.Baseline {
@@ -44,7 +45,7 @@ func (p *planner) newJudge() *judge {
 	} else {
 		j.memory.Baseline = digest
 	}
-	j.memory.ByPolicy = map[model.Version]model.Verdict{}
+	j.memory.ByPolicy = map[Version]Verdict{}
 	return j
 }
 
@@ -59,16 +60,16 @@ func digestOf(policies []*networkingv1.NetworkPolicy) (digest [sha256.Size]byte)
 	return digest
 }
 
-func (j *judge) verdict(foreign *networkingv1.NetworkPolicy) model.Verdict {
-	if model.IsStub(foreign) || j.spent >= namespaceBudget {
-		return model.Verdict{Unsettled: true}
+func (j *judge) verdict(foreign *networkingv1.NetworkPolicy) Verdict {
+	if resource.IsStub(foreign) || j.spent >= namespaceBudget {
+		return Verdict{Unsettled: true}
 	}
-	version := model.Version{UID: foreign.UID, ResourceVersion: foreign.ResourceVersion}
+	version := Version{UID: foreign.UID, ResourceVersion: foreign.ResourceVersion}
 	verdict, known := j.earlier[version]
 	if !known {
 		if j.memory.Allowance <= 0 {
 			j.Unjudged = true
-			return model.Verdict{Unsettled: true}
+			return Verdict{Unsettled: true}
 		}
 		verdict = j.compare(foreign)
 		j.memory.Allowance -= verdict.Cost
@@ -78,14 +79,14 @@ func (j *judge) verdict(foreign *networkingv1.NetworkPolicy) model.Verdict {
 	return verdict
 }
 
-func (j *judge) compare(foreign *networkingv1.NetworkPolicy) model.Verdict {
-	if model.Oversized(foreign) {
-		return model.Verdict{Unsettled: true}
+func (j *judge) compare(foreign *networkingv1.NetworkPolicy) Verdict {
+	if resource.NetworkPolicy.Oversized(foreign) {
+		return Verdict{Unsettled: true}
 	}
 	if j.baseline == nil {
 		j.baseline = reach.NewBaseline(j.own)
 	}
-	verdict, budget := model.Verdict{Fences: map[string]string{}}, policyBudget
+	verdict, budget := Verdict{Fences: map[string]string{}}, policyBudget
 	excess := func(phrases []string, pods metav1.LabelSelector, direction networkingv1.PolicyType) []string {
 		for opening := range j.baseline.Compare(foreign, pods, direction, &budget) {
 			if verdict.Unsettled = verdict.Unsettled || opening.Unproven; opening.Unproven || len(phrases) > mostOpenings {
@@ -102,11 +103,8 @@ func (j *judge) compare(foreign *networkingv1.NetworkPolicy) model.Verdict {
 	}
 	var phrases []string
 	for _, wall := range j.own {
-		switch wall.Name {
-		case model.TenantIngress:
-			phrases = excess(phrases, wall.Spec.PodSelector, model.Ingress)
-		case model.TenantEgress:
-			phrases = excess(phrases, wall.Spec.PodSelector, model.Egress)
+		if direction, isWall := j.primary().Walls[wall.Name]; isWall {
+			phrases = excess(phrases, wall.Spec.PodSelector, direction)
 		}
 	}
 	verdict.Walls, verdict.Cost = describe(phrases), policyBudget-max(budget, 0)

@@ -13,6 +13,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // putCostly adds a policy that opens nothing, and takes work to see through: peers times ports of it.
@@ -24,14 +25,14 @@ func (w *world) putCostly(name, version string, size int) {
 		}})
 		rule.Ports = append(rule.Ports, model.TCP(int32(1000+i)))
 	}
-	w.Put(model.NetworkPolicy, &networkingv1.NetworkPolicy{
+	w.Put(resource.NetworkPolicy, &networkingv1.NetworkPolicy{
 		ObjectMeta: metav1.ObjectMeta{Namespace: here, Name: name, UID: types.UID(name), ResourceVersion: version},
 		Spec:       networkingv1.NetworkPolicySpec{Ingress: []model.IngressRule{rule}},
 	})
 }
 
 // judgeInTurns judges as the daemon does, and returns the last plan and the work of each sync.
-func (w *world) judgeInTurns(verdicts *model.Verdicts) (last plan.Plan, work []int) {
+func (w *world) judgeInTurns(verdicts *plan.Verdicts) (last plan.Plan, work []int) {
 	view := w.view()
 	view.Verdicts = verdicts
 	for last.Unjudged = true; last.Unjudged; {
@@ -45,9 +46,9 @@ func (w *world) judgeInTurns(verdicts *model.Verdicts) (last plan.Plan, work []i
 func TestNothingIsJudgedBeforeTheWrites(t *testing.T) {
 	w := newWorld(t, baseConfig)
 	w.label(here, "tenant=acme", "messaging=events")
-	w.add(model.NetworkPolicy, `{metadata: {namespace: here, name: open}, spec: {ingress: [{}]}}`)
+	w.add(resource.NetworkPolicy, `{metadata: {namespace: here, name: open}, spec: {ingress: [{}]}}`)
 	view := w.view()
-	view.Verdicts = &model.Verdicts{Allowance: plan.SyncAllowance}
+	view.Verdicts = &plan.Verdicts{Allowance: plan.SyncAllowance}
 	outcome := plan.Converge(context.Background(), view, here, w)
 	if len(outcome.Changes) > 0 || !outcome.Unjudged || view.Verdicts.Allowance != plan.SyncAllowance {
 		t.Fatalf("left %v; unjudged: %t; work: %+v", outcome.Changes, outcome.Unjudged, view.Verdicts)
@@ -63,7 +64,7 @@ func TestAPolicyIsJudgedAgainOnlyWhenItOrTheWallsChange(t *testing.T) {
 	for i := range 4 {
 		w.putCostly(fmt.Sprint("p", i), "1", 60)
 	}
-	var verdicts model.Verdicts
+	var verdicts plan.Verdicts
 	last, first := w.judgeInTurns(&verdicts)
 	if len(first) < 2 || len(last.Problems) > 0 {
 		t.Fatalf("the work was %v, want it spread over syncs; problems: %v", first, last.Problems)
@@ -72,7 +73,7 @@ func TestAPolicyIsJudgedAgainOnlyWhenItOrTheWallsChange(t *testing.T) {
 		t.Errorf("with no change, the work was %v", work)
 	}
 	w.putCostly("p2", "2", 60)
-	if _, work := w.judgeInTurns(&verdicts); !slices.Equal(work, []int{verdicts.ByPolicy[model.Version{
+	if _, work := w.judgeInTurns(&verdicts); !slices.Equal(work, []int{verdicts.ByPolicy[plan.Version{
 		UID: "p2", ResourceVersion: "2",
 	}].Cost}) || work[0] == 0 {
 		t.Errorf("after one edit, the work was %v", work)
@@ -93,11 +94,11 @@ func TestAPolicyPastTheBudgetIsNeverPassed(t *testing.T) {
 	if w.wantReasons(outcome, model.NotJudged); !strings.Contains(outcome.Problems[0].Message, "costly") {
 		t.Errorf("the warning does not name it: %v", outcome.Problems)
 	}
-	if last, _ := w.judgeInTurns(&model.Verdicts{}); !slices.Equal(last.Problems, outcome.Problems) {
+	if last, _ := w.judgeInTurns(&plan.Verdicts{}); !slices.Equal(last.Problems, outcome.Problems) {
 		t.Errorf("the daemon finds %v, and a command %v", last.Problems, outcome.Problems)
 	}
 
-	w.Put(model.NetworkPolicy, &networkingv1.NetworkPolicy{
+	w.Put(resource.NetworkPolicy, &networkingv1.NetworkPolicy{
 		ObjectMeta: metav1.ObjectMeta{Namespace: here, Name: "costly"},
 		Spec:       networkingv1.NetworkPolicySpec{Ingress: make([]model.IngressRule, 300_000)},
 	})

@@ -7,23 +7,24 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
 // wantedLabels gives the labels that the Namespace should have, each with the feature that answers for it.
 func (p *planner) wantedLabels() map[string]model.AppliedLabel {
 	want := map[string]model.AppliedLabel{}
-	for _, wish := range p.wishes {
-		for key, value := range wish.Labels {
+	for _, d := range p.desired {
+		for key, value := range d.Labels.Set {
 			if _, taken := want[key]; !taken {
-				want[key] = model.AppliedLabel{Feature: wish.Feature, Value: value}
+				want[key] = model.AppliedLabel{Feature: d.Name, Value: value}
 			}
 		}
 	}
 	for key, record := range p.in.Applied.Labels {
-		// No mistake holds the id of a former tenant.
-		stale := key == labels.TenantID && p.in.Intent.Tenant != "" && p.wish(record.Feature).Marks[key] != record.Value
-		if _, taken := want[key]; !taken && !stale && p.wish(record.Feature).Hold {
+		d := p.desiredBy(record.Feature)
+		revoked := key == d.ReservedLabel && d.Labels.Revoke
+		if _, taken := want[key]; !taken && !revoked && d.Frozen {
 			want[key] = record
 		}
 	}
@@ -31,28 +32,26 @@ func (p *planner) wantedLabels() map[string]model.AppliedLabel {
 }
 
 // relabel gives the step that brings one feature's labels up to date, or nil, and reports whether it sets any.
-func (p *planner) relabel(
-	wish *model.Wish, want map[string]model.AppliedLabel, applied model.Applied,
-) (s *step, sets bool) {
-	current := p.in.Namespace.Labels
+func (p *planner) relabel(d *desired, want map[string]model.AppliedLabel, applied model.Applied) (s *step, sets bool) {
+	current := p.Namespace.Labels
 	next := relabelling{labels: map[string]string{}, records: map[string]model.AppliedLabel{}}
 	maps.Copy(next.labels, current)
-	maps.Copy(next.labels, wish.Permanent)
+	maps.Copy(next.labels, d.Labels.Permanent)
 	maps.Copy(next.records, p.in.Applied.Labels)
 
 	for key, label := range want {
-		if label.Feature == wish.Feature {
+		if label.Feature == d.Name {
 			next.set(key, label)
 		}
 	}
 	sets = !maps.Equal(next.labels, current)
 	for key, record := range p.in.Applied.Labels {
-		if _, wanted := want[key]; !wanted && record.Feature == wish.Feature {
+		if _, wanted := want[key]; !wanted && record.Feature == d.Name {
 			next.restore(key)
 		}
 	}
-	if _, wanted := want[wish.Badge]; !wanted {
-		delete(next.labels, wish.Badge)
+	if _, wanted := want[d.ReservedLabel]; !wanted {
+		delete(next.labels, d.ReservedLabel)
 	}
 
 	if maps.Equal(next.labels, current) &&
@@ -60,26 +59,26 @@ func (p *planner) relabel(
 		return nil, false
 	}
 	applied.Labels = next.records
-	return p.patchNamespace(wish.Feature, next.labels, applied), sets
+	return p.patchNamespace(d.Name, next.labels, applied), sets
 }
 
-// unforge gives the step that takes a false badge away while the feature's labels wait, or nil. Other namespaces admit
-// this one by that label. A badge that comes last is put back as it is on record, and one that comes first as wanted.
-func (p *planner) unforge(wish *model.Wish, want map[string]model.AppliedLabel, applied model.Applied) *step {
-	if wish.LabelsLast {
+// unforge gives the step that corrects a forged reserved label while the feature's labels wait, or nil. Other
+// namespaces admit this one by that label. If labels come last it is put back as on record, and otherwise as wanted.
+func (p *planner) unforge(d *desired, want map[string]model.AppliedLabel, applied model.Applied) *step {
+	if d.Labels.Last {
 		want = applied.Labels
 	}
-	badge, kept := want[wish.Badge]
-	if current, present := p.in.Namespace.Labels[wish.Badge]; !present || current == badge.Value {
+	reserved, kept := want[d.ReservedLabel]
+	if current, present := p.Namespace.Labels[d.ReservedLabel]; !present || current == reserved.Value {
 		return nil
 	}
-	set := maps.Clone(p.in.Namespace.Labels)
-	if set[wish.Badge] = badge.Value; !kept {
+	set := maps.Clone(p.Namespace.Labels)
+	if set[d.ReservedLabel] = reserved.Value; !kept {
 		applied.Labels = maps.Clone(applied.Labels)
-		delete(applied.Labels, wish.Badge)
-		delete(set, wish.Badge)
+		delete(applied.Labels, d.ReservedLabel)
+		delete(set, d.ReservedLabel)
 	}
-	return p.patchNamespace(wish.Feature, set, applied)
+	return p.patchNamespace(d.Name, set, applied)
 }
 
 // relabelling is a Namespace's labels, with the record of those that hedgerow put there.
@@ -116,13 +115,13 @@ func (r relabelling) restore(key string) {
 
 // patchNamespace gives the step that sets the Namespace's labels and its record.
 func (p *planner) patchNamespace(feature labels.Feature, set map[string]string, applied model.Applied) *step {
-	after := p.in.Namespace.DeepCopy()
+	after := p.Namespace.DeepCopy()
 	after.Labels = set
 	delete(after.Annotations, labels.Applied)
 	if text := applied.Encode(); text != "" {
 		metav1.SetMetaDataAnnotation(&after.ObjectMeta, labels.Applied, text)
 	}
 	return &step{Change: model.Change{
-		Verb: model.Patch, Kind: model.Namespace, Before: p.in.Namespace, After: after, Feature: feature,
+		Verb: model.Patch, Kind: resource.Namespace, Before: p.Namespace, After: after, Feature: feature,
 	}}
 }

@@ -8,7 +8,9 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/feature/messaging"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // restarting is a config, given its restart token and Kafka's selector.
@@ -26,19 +28,19 @@ messaging:
 // runBroker adds a StatefulSet and its pod, in place of any earlier ones.
 func (w *world) runBroker(name, podUID string, ready int32) {
 	w.t.Helper()
-	w.add(model.Pod, fmt.Sprintf(`
+	w.add(resource.Pod, fmt.Sprintf(`
 metadata:
   {namespace: shop, name: %[1]s-0, uid: %[2]s, labels: {name: %[1]s},
    ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: %[1]s, uid: a, controller: true}]}`, name, podUID))
 	set := &appsv1.StatefulSet{}
-	if old := w.Get(model.Ref{Kind: model.StatefulSet, Namespace: "shop", Name: name}); old != nil {
+	if old := w.Get(resource.Ref{Kind: resource.StatefulSet, Namespace: "shop", Name: name}); old != nil {
 		set = old.(*appsv1.StatefulSet).DeepCopy()
 	}
 	set.Namespace, set.Name = "shop", name
 	set.Status = appsv1.StatefulSetStatus{
 		ObservedGeneration: set.Generation, Replicas: 1, UpdatedReplicas: 1, ReadyReplicas: ready,
 	}
-	w.Put(model.StatefulSet, set)
+	w.Put(resource.StatefulSet, set)
 }
 
 // wantRestarts converges the namespace, and asserts which StatefulSets were written and which problems remain.
@@ -47,7 +49,7 @@ func (w *world) wantRestarts(want string, reasons ...model.Reason) {
 	outcome := w.converge("shop")
 	var got []string
 	for _, change := range outcome.Done {
-		if change.Kind == model.StatefulSet {
+		if change.Kind == resource.StatefulSet {
 			got = append(got, change.Ref().Name)
 		}
 	}
@@ -55,7 +57,7 @@ func (w *world) wantRestarts(want string, reasons ...model.Reason) {
 		w.t.Fatalf("restarted %q, want %q", got, want)
 	}
 	w.wantReasons(outcome, reasons...)
-	if len(reasons) > 0 && outcome.Revisit == 0 {
+	if len(reasons) > 0 && outcome.After == 0 {
 		w.t.Fatalf("nothing would look at %v again", outcome.Problems)
 	}
 }
@@ -98,7 +100,7 @@ func TestAmbiguousWorkloadsAreRefused(t *testing.T) {
 		"zookeeper: " + shared + ", kafka: '', kafka.yaml: ''": "only one of the keys",
 	} {
 		w := newWorld(t, fmt.Sprintf(restarting, "a\n    workloads: brokers", "name=kafka"))
-		w.add(model.WorkloadSource, `{metadata: {namespace: hedgerow-system, name: brokers,
+		w.add(messaging.WorkloadSource, `{metadata: {namespace: hedgerow-system, name: brokers,
 			labels: {hedgerow.dev/workloads: "true"}}, data: {`+data+`}}`)
 		w.label("shop", "messaging=events")
 		outcome := w.converge("shop")

@@ -9,10 +9,10 @@ import (
 	"hedgerow.dev/hedgerow/labels"
 )
 
-// reportMistakes explains each label and annotation that was not understood. A wrong annotation holds nothing, so it
+// reportMistakes explains each label and annotation that was not understood. A wrong annotation freezes nothing, so it
 // is only a warning.
 func (p *planner) reportMistakes() {
-	for _, mistake := range p.in.Intent.Mistakes {
+	for _, mistake := range p.Intent.Mistakes {
 		p.Problems = append(p.Problems, model.Problem{
 			Feature: mistake.Feature, Reason: model.InvalidLabel, Message: explain(mistake), Warning: mistake.Annotation,
 		})

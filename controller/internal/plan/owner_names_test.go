@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // The API server takes any text as the name in an owner reference.
@@ -20,7 +21,7 @@ func TestOwnerWithAnImpossibleNameIsLeftOutOfTheCommand(t *testing.T) {
 	} {
 		t.Run(owner, func(t *testing.T) {
 			w := newWorld(t, fmt.Sprintf(restarting, "a", "name=kafka"))
-			w.add(model.Pod, `
+			w.add(resource.Pod, `
 metadata:
   {namespace: shop, name: kafka-0, uid: a, labels: {name: kafka, pod-template-hash: abc},
    ownerReferences: [{`+owner+`, uid: b, controller: true}]}`)

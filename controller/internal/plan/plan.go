@@ -1,4 +1,4 @@
-// Package plan decides what one namespace should hold, and in which order to get there. It touches no client: a view
+// Package plan decides what one namespace should have, and in which order to get there. It touches no client: a view
 // goes in, and ordered changes, problems and the reads that it still needs come out.
 package plan
 
@@ -9,24 +9,28 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
-	"hedgerow.dev/hedgerow/controller/internal/feature/messaging"
-	"hedgerow.dev/hedgerow/controller/internal/feature/notebook"
-	"hedgerow.dev/hedgerow/controller/internal/feature/team"
-	"hedgerow.dev/hedgerow/controller/internal/feature/tenant"
+	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
-// wishes asks every feature. Where two want the same label, the earlier has it.
-func wishes(in *model.Input) []*model.Wish {
-	return []*model.Wish{
-		tenant.Wish(in),
-		mesh.Wish(in),
-		messaging.Wish(in),
-		notebook.Wish(in),
-		team.Wish(in),
-	}
+// View is all that a plan depends on.
+type View struct {
+	Features *feature.Set
+	*model.Environment
+	Cluster model.Cluster
+	Now     time.Time
+	// Grace is how long a new fence may stand before pods are read only to warn of it. The commands give none.
+	Grace time.Duration
+	// Memo, unless nil, saves parsing an object again for each namespace and plan.
+	Memo *feature.Memo
+	// Verdicts, unless nil, has others' policies judged only after the writes, and a little at a time.
+	Verdicts *Verdicts
+	// Answers holds the live reads that an earlier plan asked for. They are void once anything has been written.
+	Answers map[model.Read]model.Answer
 }
 
 // Plan is what is to be done and said about one namespace.
@@ -34,76 +38,80 @@ type Plan struct {
 	// Namespace is the one that was planned on. It is nil if that is absent or terminating.
 	Namespace *corev1.Namespace
 	Intent    labels.Intent
-	// Involved means that the namespace asks something of hedgerow, or still holds something of it.
+	// Config is the one that was planned with.
+	Config *config.Reader
+	// Involved means that the namespace asks something of hedgerow, or still has something of it.
 	Involved bool
 	// Halted means that nothing may be written here but the conditions. Problems says why.
 	Halted   bool
-	Features []Standing
-	// Ours holds the owned objects as they stand.
-	Ours []model.Owned
+	Features []Summary
+	// Fenced lists the features whose policies have been in place at least once, and have not gone since.
+	Fenced []labels.Feature
+	// OpenRefused, unless zero, is the time of an open-until annotation that was too far ahead when it was first seen.
+	OpenRefused time.Time
+	// Owned holds hedgerow's objects as they are.
+	Owned []resource.Item
 
 	Changes  []model.Change
 	Problems []model.Problem
-	Notices  []model.Notice
+	Events   []model.SourceEvent
 	// Pending means that it is too early to report.
 	Pending bool
 	// Unjudged means that others' policies have yet to be compared with hedgerow's.
 	Unjudged bool
 	// Reads must be answered, and the plan made again, before any of it counts.
 	Reads []model.Read
-	// Revisit, unless zero, is how soon to plan again without an event.
-	Revisit time.Duration
+	feature.Requeue
+}
+
+// desired is one feature, and what it wants here.
+type desired struct {
+	feature.Info
+	*feature.Desired
 }
 
 // planner holds one plan in the making.
 type planner struct {
 	Plan
-	in     *model.Input
-	wishes []*model.Wish
+	features *feature.Set
+	in       *feature.Input
+	verdicts *Verdicts
+	desired  []*desired
 	// stored is the record as the Namespace has it. The input's also has the fences that were recovered.
 	stored model.Applied
-	// fences are those that will stand, and wanted all the objects that will.
-	fences []model.AppliedFence
-	wanted []wanted
-	steps  []*step
-	// ours holds Ours by reference.
-	ours map[model.Ref]model.Object
-	// resting names the wanted policies whose pods are all a wall's or a fence's too, and supplements those that must not
-	// stand without a wall.
-	resting, supplements map[string]bool
+	// existing holds Owned by reference.
+	existing map[resource.Ref]resource.Object
+
+	// fences are those that should exist, and wanted all the objects that should.
+	fences   []model.AppliedFence
+	composed netpol.Composition
+	wanted   []wanted
+	steps    []*step
 }
 
 // Namespace plans the namespace of that name.
-func Namespace(view model.View, name string) Plan {
+func Namespace(view View, name string) Plan {
 	namespace := find(view, name)
 	if namespace == nil {
 		return absent(view, name)
 	}
 	if namespace.DeletionTimestamp != nil {
-		return Plan{}
+		return Plan{Config: view.Reader()}
 	}
-	in := &model.Input{View: view, Namespace: namespace, Intent: intent(view, namespace)}
-	var unreadable error
-	in.Applied, unreadable = readRecord(namespace)
-	in.Ours = ours(in)
-
-	p := newPlanner(in)
-	if unreadable == nil {
-		p.recoverFences()
-	}
+	p := newPlanner(view, namespace)
+	unreadable := p.readRecord()
 	p.reportMistakes()
-	if p.halt(unreadable) {
-		p.onlyBreakGlass(unreadable == nil)
+	if p.halt(view, unreadable) {
+		p.onlyBreakGlass(view, unreadable == nil)
 		return p.Plan
 	}
-	p.wishes = wishes(in)
-	for _, wish := range p.wishes {
-		wish.Hold = wish.Hold || in.Intent.Holds(wish.Feature)
+	for _, f := range p.features.List {
+		d := &desired{f.Info(), f.Desired(p.in)}
+		d.Frozen = d.Frozen || p.Intent.Holds(d.Name)
+		p.desired = append(p.desired, d)
 	}
 	p.settleFences()
-	p.composePolicies()
-	p.denyByDefault()
-	p.wantEntities()
+	p.wantPolicies()
 	p.wantObjects()
 	p.reportWideners()
 	p.reportUnenforced()
@@ -112,79 +120,74 @@ func Namespace(view model.View, name string) Plan {
 	return p.finish()
 }
 
-func newPlanner(in *model.Input) *planner {
+func newPlanner(view View, namespace *corev1.Namespace) *planner {
+	in := &feature.Input{
+		Namespace: namespace, Home: view.Home, Config: view.Reader(), Topology: &view.Topology, Cluster: view.Cluster,
+		Now: view.Now, Grace: view.Grace, Memo: view.Memo, Answers: view.Answers,
+	}
+	in.Intent, in.Requested = intent(view, namespace)
 	p := &planner{
-		in: in, stored: in.Applied, Plan: Plan{Namespace: in.Namespace, Intent: in.Intent, Ours: in.Ours},
-		ours: make(map[model.Ref]model.Object, len(in.Ours)), resting: map[string]bool{}, supplements: map[string]bool{},
+		Plan:     Plan{Namespace: namespace, Intent: in.Intent, Config: in.Config},
+		features: view.Features, in: in, verdicts: view.Verdicts,
 	}
-	for _, owned := range in.Ours {
-		p.ours[owned.Ref()] = owned.Object
-	}
+	p.findOwned(view.Features.OwnedKinds(view.Config))
 	return p
 }
 
 // find gives the Namespace, from a live read if there was one.
-func find(view model.View, name string) *corev1.Namespace {
-	found := view.Cluster.Get(model.Ref{Kind: model.Namespace, Name: name})
-	if live, ok := view.Answers[model.Read{Kind: model.Namespace, Name: name}]; ok && live.Err == nil {
+func find(view View, name string) *corev1.Namespace {
+	found := view.Cluster.Get(resource.Ref{Kind: resource.Namespace, Name: name})
+	if live, ok := view.Answers[model.Read{Kind: resource.Namespace, Name: name}]; ok && live.Err == nil {
 		found = live.First()
 	}
 	namespace, _ := found.(*corev1.Namespace)
 	return namespace
 }
 
-// absent plans a namespace that does not exist: it is created if a tenant lists it.
-func absent(view model.View, name string) Plan {
-	owner := view.Lister(name)
-	if owner == "" {
-		return Plan{}
+// absent plans a namespace that does not exist: it is created if the config lists it.
+func absent(view View, name string) Plan {
+	plan, primary := Plan{Config: view.Reader()}, view.Features.Primary()
+	if owner := plan.Config.Lister(name); owner != "" {
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+			Name: name, Labels: map[string]string{primary.Label: owner, corev1.LabelMetadataName: name},
+		}}
+		plan.Involved = true
+		plan.Changes = []model.Change{{Verb: model.Create, Kind: resource.Namespace, After: namespace, Feature: primary.Name}}
 	}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
-		Name: name, Labels: map[string]string{labels.Tenant: owner, corev1.LabelMetadataName: name},
-	}}
-	return Plan{Involved: true, Changes: []model.Change{
-		{Verb: model.Create, Kind: model.Namespace, After: namespace, Feature: labels.FeatureTenant},
-	}}
+	return plan
 }
 
 func (p *planner) finish() Plan {
 	told := map[model.Problem]bool{}
-	for _, wish := range p.wishes {
-		for _, problem := range wish.Problems {
-			if !told[problem] {
+	for _, d := range p.desired {
+		for _, problem := range d.Problems {
+			if problem.Feature = d.Name; !told[problem] {
 				told[problem] = true
 				p.Problems = append(p.Problems, problem)
 			}
 		}
-		p.Notices = append(p.Notices, wish.Notices...)
-		p.Pending = p.Pending || wish.Pending
-		p.revisitIn(wish.Revisit)
-		standing := p.standing(wish)
-		p.Involved = p.Involved || standing.Summary != "" || standing.Present
-		p.Features = append(p.Features, standing)
+		p.Events = append(p.Events, d.Events...)
+		p.Pending = p.Pending || d.Pending
+		p.RequeueAfter(d.After)
+		p.summarize(d)
 	}
 	p.Involved = p.Involved || len(p.Problems) > 0 || len(p.steps) > 0
-	p.Changes = flatten(p.steps)
-	p.Reads = p.in.Asked
+	p.Changes, p.Reads = flatten(p.steps), p.in.Asked
 	return p.Plan
 }
 
-// wish finds a feature's wish. An object that only took hedgerow's prefix has a feature that wishes for nothing.
-func (p *planner) wish(feature labels.Feature) *model.Wish {
-	for _, wish := range p.wishes {
-		if wish.Feature == feature {
-			return wish
+// desiredBy finds what a feature wants. An object that only took hedgerow's prefix has a feature that wants nothing.
+func (p *planner) desiredBy(name labels.Feature) *desired {
+	for _, d := range p.desired {
+		if d.Name == name {
+			return d
 		}
 	}
-	return &model.Wish{Feature: feature, Hold: p.in.Intent.Holds(feature)}
+	return &desired{feature.Info{Name: name}, &feature.Desired{Frozen: p.Intent.Holds(name)}}
 }
+
+func (p *planner) primary() *desired { return p.desiredBy(p.features.Primary().Name) }
 
 func (p *planner) fail(reason model.Reason, format string, args ...any) {
 	p.Problems = append(p.Problems, model.Problem{Reason: reason, Message: fmt.Sprintf(format, args...)})
-}
-
-func (p *planner) revisitIn(delay time.Duration) {
-	if delay > 0 && (p.Revisit == 0 || delay < p.Revisit) {
-		p.Revisit = delay
-	}
 }

@@ -16,6 +16,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -34,9 +35,9 @@ func shop(t *testing.T, set ...string) *world {
 
 func TestEveryFeatureTogetherMatchesTheGoldenFile(t *testing.T) {
 	w := shop(t, "tenant=acme", "profile=strict", "mesh=main", "messaging=events", labels.ClientPrefix+"shop=true")
-	objects := []model.Owned{{Kind: model.Namespace, Object: w.namespace("shop")}}
+	objects := []model.Owned{{Kind: resource.Namespace, Object: w.namespace("shop")}}
 	var got []byte
-	for _, owned := range append(objects, w.converge("shop").Ours...) {
+	for _, owned := range append(objects, w.converge("shop").Owned...) {
 		text, err := yaml.Marshal(owned.Object)
 		if err != nil {
 			t.Fatal(err)
@@ -113,23 +114,23 @@ func TestNoPodIsCarvedOutBeforeItsFenceStands(t *testing.T) {
 
 func TestAFenceStaysOverItsPods(t *testing.T) {
 	w := shop(t, "tenant=acme", "messaging=events")
-	pod := w.add(model.Pod, kafkaPod)
+	pod := w.add(resource.Pod, kafkaPod)
 	w.label("shop", "messaging=renamed")
 	outcome := w.wantWrites("shop",
 		"patch Namespace shop", "create NetworkPolicy messaging-kafka-*", "update NetworkPolicy tenant-ingress",
 		"patch Namespace shop")
 	w.wantReasons(outcome, model.WaitingForPods)
-	if outcome.Revisit == 0 || outcome.Revisit > 10*time.Second {
-		t.Errorf("looks again after %v", outcome.Revisit)
+	if outcome.After == 0 || outcome.After > 10*time.Second {
+		t.Errorf("looks again after %v", outcome.After)
 	}
 
 	w.Remove(pod)
-	w.blind = func(read model.Read) bool { return read.Kind == model.Pod }
+	w.blind = func(read model.Read) bool { return read.Kind == resource.Pod }
 	w.wantReasons(w.wantWrites("shop"), model.WaitingForPods)
 
 	// The pod is back with the new label too, so the new fence covers it.
 	w.blind = nil
-	w.add(model.Pod, `metadata: {namespace: shop, name: kafka-0, labels: {name: kafka, app: kafka}}`)
+	w.add(resource.Pod, `metadata: {namespace: shop, name: kafka-0, labels: {name: kafka, app: kafka}}`)
 	w.wantWrites("shop",
 		"update NetworkPolicy tenant-ingress", "delete NetworkPolicy messaging-kafka-*", "patch Namespace shop")
 }
@@ -137,14 +138,14 @@ func TestAFenceStaysOverItsPods(t *testing.T) {
 func TestNoPolicyGoesOnTheWordOfACache(t *testing.T) {
 	w := shop(t, "tenant=nobody")
 	stale := snapshot.New()
-	for _, owned := range w.converge("shop").Ours {
-		if owned.Kind == model.NetworkPolicy {
+	for _, owned := range w.converge("shop").Owned {
+		if owned.Kind == resource.NetworkPolicy {
 			stale.Put(owned.Kind, owned.Object)
 		}
 	}
 	unlabelled := w.namespace("shop")
 	unlabelled.Labels = nil
-	stale.Put(model.Namespace, unlabelled)
+	stale.Put(resource.Namespace, unlabelled)
 	view := w.view()
 	view.Cluster = stale
 	for _, change := range plan.Answered(context.Background(), view, "shop", w).Changes {
@@ -163,7 +164,7 @@ func TestAFormerTenantIsOutEvenWhileRemovalsAreHeld(t *testing.T) {
 	w.label("shop", "tenant=bolt", "profil=strict")
 	w.wantReasons(w.converge("shop"), model.InvalidLabel)
 	var groups []string
-	for _, obj := range w.All(model.RoleBinding) {
+	for _, obj := range w.All(resource.RoleBinding) {
 		for _, subject := range obj.(*rbacv1.RoleBinding).Subjects {
 			groups = append(groups, subject.Name)
 		}
@@ -195,31 +196,31 @@ func TestALabelGetsItsEarlierValueBack(t *testing.T) {
 
 func TestPoliciesThatSwapPodsAreBridged(t *testing.T) {
 	w := shop(t, "messaging=events", "tenant=nobody")
-	policies := w.All(model.NetworkPolicy)
+	policies := w.All(resource.NetworkPolicy)
 	fence := policies[0].(*networkingv1.NetworkPolicy).DeepCopy()
 	wall := policies[2].(*networkingv1.NetworkPolicy).DeepCopy()
 	fence.Spec.PodSelector, wall.Spec.PodSelector = wall.Spec.PodSelector, fence.Spec.PodSelector
-	w.Put(model.NetworkPolicy, fence)
-	w.Put(model.NetworkPolicy, wall)
+	w.Put(resource.NetworkPolicy, fence)
+	w.Put(resource.NetworkPolicy, wall)
 	w.wantWrites("shop", "create NetworkPolicy bridge-*", "update NetworkPolicy messaging-kafka-*",
 		"update NetworkPolicy tenant-ingress", "delete NetworkPolicy bridge-*")
 }
 
 func TestAFinalizerKeepsAccessOnlyBriefly(t *testing.T) {
 	w := shop(t, "tenant=acme")
-	binding := w.All(model.RoleBinding)[0].(*rbacv1.RoleBinding).DeepCopy()
+	binding := w.All(resource.RoleBinding)[0].(*rbacv1.RoleBinding).DeepCopy()
 	binding.Finalizers, binding.DeletionTimestamp = []string{"example.com/keep"}, new(metav1.NewTime(w.now))
-	w.Put(model.RoleBinding, binding)
+	w.Put(resource.RoleBinding, binding)
 	w.label("shop", "tenant-")
 	outcome := w.wantWrites("shop")
 
-	w.now = w.now.Add(outcome.Revisit)
+	w.now = w.now.Add(outcome.After)
 	change := plan.Answered(context.Background(), w.view(), "shop", w).Changes[0]
-	if change.Kind != model.RoleBinding || change.Verb != model.Update || len(change.After.GetFinalizers()) > 0 {
+	if change.Kind != resource.RoleBinding || change.Verb != model.Update || len(change.After.GetFinalizers()) > 0 {
 		t.Errorf("would first %s", change)
 	}
-	if outcome := w.converge("shop"); len(outcome.Failed)+len(outcome.Ours) > 0 {
-		t.Errorf("a rehearsal fails with %v, and leaves %v", outcome.Failed, outcome.Ours)
+	if outcome := w.converge("shop"); len(outcome.Failed)+len(outcome.Owned) > 0 {
+		t.Errorf("a rehearsal fails with %v, and leaves %v", outcome.Failed, outcome.Owned)
 	}
 }
 
@@ -232,7 +233,7 @@ func TestAnUnreadableRecordHaltsEverything(t *testing.T) {
 
 func TestANamespaceThatNeverAskedIsLeftAlone(t *testing.T) {
 	w := shop(t)
-	w.add(model.NetworkPolicy, `metadata: {namespace: shop, name: hedgerow-garden}`)
+	w.add(resource.NetworkPolicy, `metadata: {namespace: shop, name: hedgerow-garden}`)
 	if w.wantWrites("shop").Involved {
 		t.Error("it is reported on")
 	}

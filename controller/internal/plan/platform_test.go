@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
@@ -28,7 +29,7 @@ func webhookWorld(t *testing.T) *world {
 // admittedByEntity gives the selectors of the pods that Cilium's policy opens to nodes.
 func (w *world) admittedByEntity() []metav1.LabelSelector {
 	w.t.Helper()
-	ref := model.Ref{Kind: model.CiliumPolicy, Namespace: here, Name: "hedgerow-tenant"}
+	ref := resource.Ref{Kind: resource.CiliumPolicy, Namespace: here, Name: "hedgerow-tenant"}
 	policy, ok := w.Get(ref).(*unstructured.Unstructured)
 	if !ok {
 		return nil
@@ -103,7 +104,7 @@ func TestNoPluginIsGivenWhatItCannotTake(t *testing.T) {
 				}
 			}
 		}
-		for _, obj := range w.List(model.Query{Kind: model.NetworkPolicy, Scope: here}) {
+		for _, obj := range w.List(model.Query{Kind: resource.NetworkPolicy, Scope: here}) {
 			text, _ := json.Marshal(obj.(*networkingv1.NetworkPolicy).Spec)
 			if w.env.Platform.IPv4Only && (strings.Contains(string(text), "::") || strings.Contains(string(text), "fd16:")) {
 				t.Fatalf("%s has an IPv6 block: %s", obj.GetName(), text)
@@ -115,11 +116,11 @@ func TestNoPluginIsGivenWhatItCannotTake(t *testing.T) {
 func TestBreakGlassNamesWhatAnyPolicyExcepts(t *testing.T) {
 	w := newWorld(t, baseConfig+"cluster: {platform: aws-vpc-cni}\n")
 	w.label(here, "tenant=acme")
-	w.add(model.NetworkPolicy, `{metadata: {namespace: here, name: theirs},
+	w.add(resource.NetworkPolicy, `{metadata: {namespace: here, name: theirs},
 		spec: {egress: [{to: [{ipBlock: {cidr: 0.0.0.0/0, except: [10.8.0.0/16]}}]}]}}`)
 	w.annotate(here, "hedgerow.dev/open-until", "2030-01-01T01:00:00Z")
 	w.converge(here)
-	open := w.Get(model.Ref{Kind: model.NetworkPolicy, Namespace: here, Name: model.OpenEgress})
+	open := w.Get(resource.Ref{Kind: resource.NetworkPolicy, Namespace: here, Name: model.OpenEgress})
 	rules := open.(*networkingv1.NetworkPolicy).Spec.Egress
 	if len(rules) != 2 || len(rules[1].To) != 1 || rules[1].To[0].IPBlock.CIDR != "10.8.0.0/16" {
 		t.Errorf("got the rules %v", rules)

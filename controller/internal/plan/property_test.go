@@ -11,8 +11,10 @@ import (
 	"pgregory.net/rapid"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/labels"
@@ -44,7 +46,7 @@ func TestNoStepIsWiderThanBothEnds(t *testing.T) {
 		var steps []*reach.Network
 		var changes []string
 		w.afterOne = func(change model.Change) {
-			if change.Kind == model.NetworkPolicy {
+			if change.Kind == resource.NetworkPolicy {
 				steps, changes = append(steps, w.network()), append(changes, change.String())
 			}
 		}
@@ -99,11 +101,11 @@ func unbidden(network *reach.Network, from string, set map[string]string) reach.
 
 func TestAProtectedPodIsReachedOnlyAsItsFenceSays(t *testing.T) {
 	// A pod that has been protected stays so while it runs, whatever the labels and the config say since.
-	var running map[model.Object]bool
+	var running map[resource.Object]bool
 	var current *world
 	history(t, func(t *rapid.T, w *world) {
 		if w != current || w.namespace(here).Annotations[labels.Drop] != "" {
-			current, running = w, map[model.Object]bool{}
+			current, running = w, map[resource.Object]bool{}
 		}
 		check := func(set map[string]string) {
 			network := w.network()
@@ -114,7 +116,7 @@ func TestAProtectedPodIsReachedOnlyAsItsFenceSays(t *testing.T) {
 				}
 			}
 		}
-		pods := w.List(model.Query{Kind: model.Pod, Scope: here})
+		pods := w.List(model.Query{Kind: resource.Pod, Scope: here})
 		w.afterOne = func(model.Change) {
 			for _, pod := range pods {
 				if running[pod] {
@@ -164,7 +166,7 @@ func TestPlanningAgainGivesNothing(t *testing.T) {
 		stumble(t, w)
 		w.wantWrites(here)
 		for _, read := range w.reads {
-			if read.Kind != model.Pod {
+			if read.Kind != resource.Pod {
 				t.Fatalf("a converged namespace cost a read of %s", read.Kind)
 			}
 		}
@@ -181,9 +183,9 @@ func TestOptingOutLeavesNothing(t *testing.T) {
 		maps.DeleteFunc(namespace.Labels, func(key, _ string) bool {
 			return labels.IsOwn(key) && key != labels.MemberOf && key != labels.TenantID
 		})
-		w.Put(model.Namespace, namespace)
-		for _, pod := range w.All(model.Pod) {
-			w.Remove(model.RefTo(model.Pod, pod))
+		w.Put(resource.Namespace, namespace)
+		for _, pod := range w.All(resource.Pod) {
+			w.Remove(resource.RefTo(resource.Pod, pod))
 		}
 		stumble(t, w)
 
@@ -196,29 +198,29 @@ func TestOptingOutLeavesNothing(t *testing.T) {
 			len(namespace.Annotations) > 0 {
 			t.Fatalf("the Namespace keeps %v and %v", namespace.Labels, namespace.Annotations)
 		}
-		for _, kind := range model.Kinds() {
-			if left := w.List(model.Query{Kind: kind, Scope: here}); len(left) > 0 && kind.Info().Ownership != model.NotOwned {
-				t.Fatalf("%s is left", model.RefTo(kind, left[0]))
+		for _, kind := range all.Features.Kinds(nil) {
+			if left := w.List(model.Query{Kind: kind, Scope: here}); len(left) > 0 && kind.Owned() {
+				t.Fatalf("%s is left", resource.RefTo(kind, left[0]))
 			}
 		}
 	})
 }
 
 // The daemon enqueues only the namespaces that Affects names, so one that it passes over must have nothing to do.
-func TestAConfigChangeThatWakesNobodyChangesNothing(t *testing.T) {
+func TestAConfigChangeThatEnqueuesNobodyChangesNothing(t *testing.T) {
 	history(t, func(t *rapid.T, w *world) {
 		stumble(t, w)
-		old, before := w.env, w.converge(here).Problems
+		old, before := w.env, w.converge(here)
 		// Only one section changes, or nearly every namespace would be affected.
 		lines := strings.Split(w.config, "\n")
 		section := rapid.IntRange(1, len(lines)-1).Draw(t, "section")
 		lines[section] = strings.Split(drawConfig(t), "\n")[section]
 		w.configure(strings.Join(lines, "\n"))
-		if plan.Compare(old, w.env).Affects(w.namespace(here)) {
+		if plan.Compare(all.Features, old, w.env).Affects(before.Basis()) {
 			return
 		}
-		if after := w.wantWrites(here).Problems; !slices.Equal(before, after) {
-			t.Fatalf("the problems were %v, and are %v", before, after)
+		if after := w.wantWrites(here).Problems; !slices.Equal(before.Problems, after) {
+			t.Fatalf("the problems were %v, and are %v", before.Problems, after)
 		}
 	})
 }

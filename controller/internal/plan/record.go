@@ -10,9 +10,11 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -25,30 +27,44 @@ const (
 	abridgedSize = 4 << 10
 )
 
-// readRecord reads what is on record for a Namespace. A fence with malformed rules could not be put back, while the
-// other policies would go on leaving its pods out, so it makes the record unreadable.
-func readRecord(namespace metav1.Object) (model.Applied, error) {
-	applied, err := model.ParseApplied(namespace)
+// readRecord reads what is on record for the Namespace, and recovers the fences that the record has lost.
+func (p *planner) readRecord() error {
+	applied, err := model.ParseApplied(p.Namespace)
 	if err != nil {
-		return model.Applied{}, err
+		return err
 	}
-	for _, fence := range applied.Fences {
-		policy := render(model.Policy{Name: fence.Name, Direction: model.Ingress, Ingress: fence.Rules})
-		policy.Namespace = namespace.GetName()
-		if err := reach.Validate(policy); err != nil {
-			return model.Applied{}, err
+	for key, label := range applied.Labels {
+		if p.features.Get(label.Feature) == nil {
+			return fmt.Errorf("label %q: there is no such feature", key)
 		}
 	}
-	return applied, nil
+	for _, fence := range applied.Fences {
+		if !p.features.Fences(fence.Feature) {
+			return fmt.Errorf("%q is not a fence that hedgerow could have written", fence.Name)
+		}
+		// A fence with malformed rules could not be put back, while the other policies would go on leaving its pods out.
+		policy := netpol.Policy{Name: fence.Name, Direction: model.Ingress, Ingress: fence.Rules}.Render()
+		policy.Namespace = p.Namespace.Name
+		if err := reach.Validate(policy); err != nil {
+			return err
+		}
+	}
+	p.stored, p.in.Applied = applied, applied
+	for _, f := range p.features.List {
+		if fencer, ok := f.(feature.Fencer); ok {
+			p.recoverFences(f.Info().Name, fencer)
+		}
+	}
+	return nil
 }
 
 // recordFences gives the step that puts new and changed fences on record, or nil.
 func (p *planner) recordFences(records []model.AppliedFence) *step {
 	for _, record := range records {
-		if old, _ := p.stored.Fence(record.Name); p.stands(record.Name) && !old.Equal(record) {
+		if old, _ := p.stored.Fence(record.Name); p.isFence(record.Name) && !old.Equal(record) {
 			applied := p.stored
 			applied.Fences = records
-			return p.patchNamespace(record.Feature, p.in.Namespace.Labels, applied)
+			return p.patchNamespace(record.Feature, p.Namespace.Labels, applied)
 		}
 	}
 	return nil
@@ -56,15 +72,15 @@ func (p *planner) recordFences(records []model.AppliedFence) *step {
 
 // forgetFences gives the step that takes the fences that go off the record, or nil.
 func (p *planner) forgetFences() *step {
-	gone := func(f model.AppliedFence) bool { return !p.stands(f.Name) }
+	gone := func(f model.AppliedFence) bool { return !p.isFence(f.Name) }
 	applied := p.stored
 	i := slices.IndexFunc(applied.Fences, gone)
 	if i < 0 {
 		return nil
 	}
-	feature := applied.Fences[i].Feature
+	owner := applied.Fences[i].Feature
 	applied.Fences = slices.DeleteFunc(slices.Clone(applied.Fences), gone)
-	return p.patchNamespace(feature, p.in.Namespace.Labels, applied)
+	return p.patchNamespace(owner, p.Namespace.Labels, applied)
 }
 
 // fenceRecords gives the fences that will stand, with those that have yet to go. The largest are abridged until the
@@ -72,7 +88,7 @@ func (p *planner) forgetFences() *step {
 func (p *planner) fenceRecords() []model.AppliedFence {
 	records := slices.Clone(p.fences)
 	for _, old := range p.in.Applied.Fences {
-		if !p.stands(old.Name) {
+		if !p.isFence(old.Name) {
 			records = append(records, old)
 		}
 	}
@@ -93,17 +109,17 @@ func (p *planner) fenceRecords() []model.AppliedFence {
 	return records
 }
 
-// abridge keeps the rules that fit, and first those that clients' namespaces mirror.
+// abridge keeps the rules that fit, the essential ones first.
 func (p *planner) abridge(fence model.AppliedFence) model.AppliedFence {
 	if !fence.Partial {
 		fence.Partial, fence.Digest = true, digest(p.essence(fence.Rules))
 	}
-	clients := func(peer model.Peer) bool { return model.NamesClients(peer, p.in.Namespace.Name) }
+	fencer := p.features.Get(fence.Feature).(feature.Fencer)
 	rules, room := fence.Rules, abridgedSize
 	fence.Rules = nil
-	for _, mirrored := range []bool{true, false} {
+	for _, essential := range []bool{true, false} {
 		for _, rule := range rules {
-			if size := len(encode(rule)) + 1; size < room && slices.ContainsFunc(rule.From, clients) == mirrored {
+			if size := len(encode(rule)) + 1; size < room && fencer.Essential(p.in, rule) == essential {
 				fence.Rules, room = append(fence.Rules, rule), room-size
 			}
 		}
@@ -111,20 +127,20 @@ func (p *planner) abridge(fence model.AppliedFence) model.AppliedFence {
 	return fence
 }
 
-// complete gives a fence that is no longer wished for all its rules. Those that its record had no room for come from
+// complete gives a fence that is no longer desired all its rules. Those that its record had no room for come from
 // its policy, as long as that is as it was written.
 func (p *planner) complete(fence model.AppliedFence) model.AppliedFence {
 	if !fence.Partial {
 		return fence
 	}
-	ref := model.Ref{Kind: model.NetworkPolicy, Namespace: p.in.Namespace.Name, Name: fence.Name}
-	if policy, ok := p.have(ref).(*networkingv1.NetworkPolicy); ok {
+	ref := resource.Ref{Kind: resource.NetworkPolicy, Namespace: p.Namespace.Name, Name: fence.Name}
+	if policy, ok := p.existing[ref].(*networkingv1.NetworkPolicy); ok {
 		if rules := p.essence(policy.Spec.Ingress); digest(rules) == fence.Digest {
 			fence.Rules, fence.Partial, fence.Digest = rules, false, ""
 			return fence
 		}
 	}
-	p.wish(fence.Feature).Fail(model.WaitingForPods, "NetworkPolicy %s may refuse some of its clients, because the "+
+	p.desiredBy(fence.Feature).Fail(model.WaitingForPods, "NetworkPolicy %s may refuse some of its clients, because the "+
 		"annotation %s does not have all its rules; ask for the fence again, by its label and in the config",
 		fence.Name, labels.Applied)
 	return fence
@@ -135,7 +151,7 @@ func (p *planner) complete(fence model.AppliedFence) model.AppliedFence {
 func (p *planner) essence(rules []model.IngressRule) []model.IngressRule {
 	spec := networkingv1.NetworkPolicySpec{Ingress: slices.Clone(rules)}
 	if p.in.Platform.IPv4Only {
-		dropIPv6(&spec)
+		netpol.DropIPv6(&spec)
 	}
 	return slices.DeleteFunc(spec.Ingress, func(rule model.IngressRule) bool {
 		return len(rule.Ports) == 0 || reflect.DeepEqual(rule.Ports, []model.Port{model.TCP(model.TunnelPort)})

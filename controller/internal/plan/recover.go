@@ -2,12 +2,10 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"hedgerow.dev/hedgerow/controller/internal/feature/messaging"
-	"hedgerow.dev/hedgerow/controller/internal/feature/notebook"
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -18,29 +16,21 @@ const maxRecovered = 64
 // recoverFences stands in for a record that was lost, as by `kubectl replace`. The Fenced condition outlasts that, and
 // no tenant can set it. While it lists a feature that has no fence on record, the oldest policies that can be that
 // feature's fences count as such. At any other time a policy that is not on record is drift.
-func (p *planner) recoverFences() {
-	p.recoverFencesOf(labels.FeatureMessaging, messaging.Recognize)
-	p.recoverFencesOf(labels.FeatureNotebooks, notebook.Recognize)
-}
-
-func (p *planner) recoverFencesOf(
-	feature labels.Feature, recognize func(*model.Input, *networkingv1.NetworkPolicy) (model.Fence, bool),
-) {
+func (p *planner) recoverFences(name labels.Feature, fencer feature.Fencer) {
 	in := p.in
-	fenced, _ := model.Condition(in.Namespace, labels.ConditionFenced)
-	if p.stored.Has(feature) || !strings.Contains(fenced.Message, string(feature)) {
+	if p.stored.Has(name) || !in.WasFenced(name) {
 		return
 	}
 	var found []model.AppliedFence
-	for _, owned := range in.Owned(feature) {
+	for _, owned := range in.Owned[name] {
 		policy, ok := owned.Object.(*networkingv1.NetworkPolicy)
 		if !ok {
 			continue
 		}
-		fence, ok := recognize(in, policy)
+		fence, ok := fencer.Recognize(in, policy)
 		record := model.AppliedFence{
-			Name: policy.Name, Feature: feature, Pods: fence.Pods, Since: policy.CreationTimestamp,
-			OldDrop: in.Intent.Drops(string(feature)),
+			Name: policy.Name, Feature: name, Pods: fence.Pods, Since: policy.CreationTimestamp,
+			OldDrop: in.Intent.Drops(string(name)),
 		}
 		if ok && record.Valid() {
 			record.Rules, record.Partial = p.trusted(policy.Spec.Ingress, fence.Rules)

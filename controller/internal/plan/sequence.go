@@ -7,6 +7,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // step is a change, with the steps that must succeed before it.
@@ -58,36 +59,37 @@ func (p *planner) sequence() {
 	early, late := p.labelSteps(applied)
 
 	p.steps = slices.Concat(appendStep(nil, record), early, removals, policies, writes)
-	earlier := map[model.Kind][]*step{}
+	earlier := map[resource.Phase][]*step{}
 	for _, s := range p.steps {
-		if record != nil && s.Kind == model.NetworkPolicy && p.stands(s.Ref().Name) {
+		if record != nil && s.Kind == resource.NetworkPolicy && p.isFence(s.Ref().Name) {
 			s.needs = append(s.needs, record)
 		}
 		if s != record {
 			p.depend(s, earlier)
-			earlier[s.Kind] = append(earlier[s.Kind], s)
+			earlier[s.Kind.Phase()] = append(earlier[s.Kind.Phase()], s)
 		}
 	}
 	for _, s := range slices.Concat(edits, late) {
-		s.need(p.steps, func(e *step) bool { return e.Feature == s.Feature || e == record && model.HasFences(s.Feature) })
+		fences := p.features.Fences(s.Feature)
+		s.need(p.steps, func(e *step) bool { return e.Feature == s.Feature || e == record && fences })
 		p.steps = append(p.steps, s)
 	}
 	if forget != nil {
 		forget.need(p.steps, func(e *step) bool { return e.Kind.IsPolicy() })
 	}
 	p.steps = appendStep(appendStep(p.steps, trailing), forget)
-	p.confirm(filter(p.steps, func(s *step) bool { return s == forget || uncovers(s) }))
+	p.confirm(filter(p.steps, func(s *step) bool { return s == forget || p.uncovers(s) }))
 }
 
 // split sorts the steps on owned objects into those before the policies, the policies, and those after.
 func split(steps []*step) (removals, policies, writes []*step) {
-	var settings []*step
+	var backlog []*step
 	for _, s := range steps {
 		switch {
-		case s.Kind == model.NetworkPolicy:
+		case s.Kind == resource.NetworkPolicy:
 			policies = append(policies, s)
-		case s.Verb == model.Delete && s.Kind == model.PodDefault:
-			settings = append(settings, s)
+		case s.Verb == model.Delete && s.Kind.Phase() == resource.PhaseBacklog:
+			backlog = append(backlog, s)
 		case s.Verb == model.Delete && !s.Kind.IsPolicy() || revokes(s):
 			removals = append(removals, s)
 		default:
@@ -99,18 +101,18 @@ func split(steps []*step) (removals, policies, writes []*step) {
 			removals = appendStep(removals, revocation(s))
 		}
 	}
-	// No wall waits for a PodDefault to go.
-	writes = append(settings, writes...)
-	slices.SortStableFunc(removals, func(a, b *step) int { return cmp.Compare(b.Kind, a.Kind) })
-	slices.SortStableFunc(writes, func(a, b *step) int { return cmp.Compare(a.Kind, b.Kind) })
+	// No wall waits for the backlog's removals.
+	writes = append(backlog, writes...)
+	slices.SortStableFunc(removals, func(a, b *step) int { return cmp.Compare(b.Kind.Phase(), a.Kind.Phase()) })
+	slices.SortStableFunc(writes, func(a, b *step) int { return cmp.Compare(a.Kind.Phase(), b.Kind.Phase()) })
 	return removals, policies, writes
 }
 
 func (p *planner) editSteps() []*step {
 	var steps []*step
-	for _, wish := range p.wishes {
-		for _, change := range wish.Edits {
-			change.Feature = wish.Feature
+	for _, d := range p.desired {
+		for _, change := range d.Edits {
+			change.Feature = d.Name
 			steps = append(steps, &step{Change: change})
 		}
 	}
@@ -120,9 +122,9 @@ func (p *planner) editSteps() []*step {
 // labelSteps gives the changes of labels that go before the objects, and those that go after.
 func (p *planner) labelSteps(applied model.Applied) (early, late []*step) {
 	want := p.wantedLabels()
-	for _, wish := range p.wishes {
-		if s, sets := p.relabel(wish, want, applied); sets == wish.LabelsLast {
-			early = appendStep(early, p.unforge(wish, want, applied))
+	for _, d := range p.desired {
+		if s, sets := p.relabel(d, want, applied); sets == d.Labels.Last {
+			early = appendStep(early, p.unforge(d, want, applied))
 			late = appendStep(late, s)
 		} else {
 			early = appendStep(early, s)
@@ -132,28 +134,28 @@ func (p *planner) labelSteps(applied model.Applied) (early, late []*step) {
 }
 
 // depend makes a step on an owned object wait for the earlier ones without which it must not be taken.
-func (p *planner) depend(s *step, earlier map[model.Kind][]*step) {
+func (p *planner) depend(s *step, earlier map[resource.Phase][]*step) {
 	deletes := s.Verb == model.Delete
 	alike := func(e *step) bool { return e.Feature == s.Feature && (e.Verb == model.Delete) == deletes }
-	switch {
-	case s.Kind == model.CiliumPolicy:
-		// It mirrors the policies, so it must not come, go, or take in a protected pod, before they have.
-		s.need(earlier[model.NetworkPolicy], func(e *step) bool { return e.Verb == model.Create || uncovers(e) })
-	case s.Kind == model.RoleBinding && !deletes && !revokes(s):
-		// Nobody gets into a namespace before its walls and limits stand.
-		for kind := range model.RoleBinding {
-			s.need(earlier[kind], func(e *step) bool {
-				return alike(e) || kind == model.NetworkPolicy && p.stands(e.Ref().Name)
+	switch phase := s.Kind.Phase(); {
+	case phase == resource.PhaseMirror:
+		// A mirror must not come, go, or select a protected pod, before the policies have.
+		s.need(earlier[resource.PhasePolicy], func(e *step) bool { return e.Verb == model.Create || p.uncovers(e) })
+	case phase == resource.PhaseAccess && !deletes && !revokes(s):
+		// Nobody gets into a namespace before its walls and limits are in place.
+		for before := range resource.PhaseAccess {
+			s.need(earlier[before], func(e *step) bool {
+				return alike(e) || before == resource.PhasePolicy && p.isFence(e.Ref().Name)
 			})
 		}
-	case deletes && s.Kind < model.RoleBinding:
+	case deletes && phase < resource.PhaseAccess:
 		// Walls and limits go only once everybody is out, and a quota refuses the pods that lack default limits.
-		s.need(earlier[model.RoleBinding], alike)
-		if s.Kind == model.LimitRange {
-			s.need(earlier[model.ResourceQuota], alike)
+		s.need(earlier[resource.PhaseAccess], alike)
+		if phase == resource.PhaseDefaults {
+			s.need(earlier[resource.PhaseQuota], alike)
 		}
-	case s.Kind == model.ResourceQuota:
-		s.need(earlier[model.LimitRange], alike)
+	case phase == resource.PhaseQuota:
+		s.need(earlier[resource.PhaseDefaults], alike)
 	}
 }
 
@@ -186,18 +188,18 @@ func revocation(s *step) *step {
 }
 
 // confirm blocks the steps unless this plan rests on a live read of the Namespace and its policies, and asks for one.
-// Caches lag, and a wall must not come down on an old word.
+// Caches lag, and a wall must not come down because of a label that has since changed.
 func (p *planner) confirm(steps []*step) {
 	if len(steps) == 0 {
 		return
 	}
-	name := p.in.Namespace.Name
-	namespace, knowsNamespace := p.in.Read(model.Read{Kind: model.Namespace, Name: name})
-	policies, knowsPolicies := p.in.Read(model.Read{Kind: model.NetworkPolicy, Namespace: name})
+	name := p.Namespace.Name
+	namespace, knowsNamespace := p.in.Read(model.Read{Kind: resource.Namespace, Name: name})
+	policies, knowsPolicies := p.in.Read(model.Read{Kind: resource.NetworkPolicy, Namespace: name})
 	err := cmp.Or(namespace.Err, policies.Err)
 	if err != nil {
 		p.fail(model.WriteFailed, "no policy is removed, because the live read that comes first failed: %v", err)
-		p.revisitIn(podPoll)
+		p.RequeueAfter(podPoll)
 	}
 	for _, s := range steps {
 		s.blocked = s.blocked || !knowsNamespace || !knowsPolicies || err != nil

@@ -10,7 +10,10 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -24,7 +27,7 @@ const mostNamed = 5
 // reportWideners names other people's policies that admit more than hedgerow's. They are never edited or deleted.
 func (p *planner) reportWideners() {
 	others := p.othersPolicies()
-	if memory := p.in.Verdicts; len(others) == 0 || memory != nil && !memory.Due {
+	if memory := p.verdicts; len(others) == 0 || memory != nil && !memory.Due {
 		p.Unjudged = len(others) > 0
 		return
 	}
@@ -33,9 +36,9 @@ func (p *planner) reportWideners() {
 	for _, foreign := range others {
 		verdict := j.verdict(foreign)
 		if verdict.Walls != "" {
-			p.wish(labels.FeatureTenant).Warn(model.IsolationWidened,
-				"NetworkPolicy %s admits more than the tenant's: %s; narrow or delete it, or add the rule to the config",
-				foreign.Name, verdict.Walls)
+			p.primary().Warn(model.IsolationWidened,
+				"NetworkPolicy %s admits more than the %s's: %s; narrow or delete it, or add the rule to the config",
+				foreign.Name, p.primary().Name, verdict.Walls)
 		}
 		for _, fence := range p.fences {
 			if openings := verdict.Fences[fence.Name]; openings != "" && p.reachesBehind(foreign.Spec.PodSelector, fence) {
@@ -51,14 +54,16 @@ func (p *planner) reportWideners() {
 
 // othersPolicies gives those that are not hedgerow's, where there are walls or fences for them to open.
 func (p *planner) othersPolicies() []*networkingv1.NetworkPolicy {
+	walls := p.features.Primary().Walls
+	isWall := func(policy netpol.Composed) bool { return walls[policy.Name] == model.Ingress }
+	if len(p.fences) == 0 && !slices.ContainsFunc(p.composed.Policies, isWall) {
+		return nil
+	}
 	var others []*networkingv1.NetworkPolicy
-	for _, obj := range p.in.Here(model.NetworkPolicy) {
-		if _, ours := model.Owner(model.NetworkPolicy, obj); !ours {
+	for _, obj := range p.in.Here(resource.NetworkPolicy) {
+		if _, owned := resource.NetworkPolicy.Owner(obj); !owned {
 			others = append(others, obj.(*networkingv1.NetworkPolicy))
 		}
-	}
-	if len(p.fences) == 0 && !p.wish(labels.FeatureTenant).Names(model.NetworkPolicy, model.TenantIngress) {
-		return nil
 	}
 	return others
 }
@@ -69,17 +74,17 @@ func (p *planner) reportNotJudged(policies []*networkingv1.NetworkPolicy) {
 	if len(policies) == 0 {
 		return
 	}
-	p.Problems = append(p.Problems, model.Problem{Reason: model.NotJudged, Warning: true, Message: fmt.Sprintf(
+	p.Problems = append(p.Problems, model.Warning(model.NotJudged,
 		"it is not known what %s opens, because that is past a limit on the work of comparing, or on size (%s); "+
-			"make the policies here smaller or fewer", namePolicies(policies), model.Limits)})
+			"make the policies here smaller or fewer", namePolicies(policies), resource.Limits))
 	for _, fence := range p.fences {
-		wish := p.wish(fence.Feature)
+		d := p.desiredBy(fence.Feature)
 		suspects := slices.DeleteFunc(slices.Clone(policies), func(policy *networkingv1.NetworkPolicy) bool {
-			return tolerates(wish, policy) || !model.Governs(policy, model.Ingress) ||
-				!model.Oversized(policy) && !p.reachesBehind(policy.Spec.PodSelector, fence)
+			return tolerates(d, policy) || !model.Governs(policy, model.Ingress) ||
+				!resource.NetworkPolicy.Oversized(policy) && !p.reachesBehind(policy.Spec.PodSelector, fence)
 		})
 		if len(suspects) > 0 {
-			wish.Fail(model.NotJudged, "%s was not judged, and may open the protected pods; make it smaller, or delete it",
+			d.Fail(model.NotJudged, "%s was not judged, and may open the protected pods; make it smaller, or delete it",
 				namePolicies(suspects))
 		}
 	}
@@ -96,22 +101,26 @@ func namePolicies(policies []*networkingv1.NetworkPolicy) string {
 	return "NetworkPolicy " + strings.Join(names, ", ")
 }
 
-func tolerates(wish *model.Wish, foreign *networkingv1.NetworkPolicy) bool {
-	return slices.ContainsFunc(wish.Tolerate, func(pattern string) bool {
+func tolerates(d *desired, foreign *networkingv1.NetworkPolicy) bool {
+	return slices.ContainsFunc(d.Tolerate, func(pattern string) bool {
 		matched, _ := path.Match(pattern, foreign.Name) // The config refuses a malformed pattern.
 		return matched
 	})
 }
 
 func (p *planner) reportWiderThanFence(foreign *networkingv1.NetworkPolicy, fence model.AppliedFence, openings string) {
-	wish := p.wish(fence.Feature)
+	d := p.desiredBy(fence.Feature)
 	finding := fmt.Sprintf("NetworkPolicy %s opens the protected pods %s further: %s",
 		foreign.Name, selector.String(model.Selecting(fence.Pods)), openings)
-	if tolerates(wish, foreign) {
-		wish.Warn(model.FenceWidened, "%s; the config tolerates that", finding)
+	if tolerates(d, foreign) {
+		d.Warn(model.FenceWidened, "%s; the config tolerates that", finding)
 		return
 	}
-	wish.Fail(model.FenceWidened, "%s; %s", finding, remedy(foreign, fence))
+	usual := "narrow or delete it"
+	if foreign.Labels["helm.sh/chart"] != "" || foreign.Labels[labels.ManagedBy] == "Helm" {
+		usual = "turn it off in its chart (in Bitnami's, set networkPolicy.enabled=false)"
+	}
+	d.Fail(model.FenceWidened, "%s; %s", finding, p.features.Get(d.Name).(feature.Fencer).Remedy(foreign, fence, usual))
 }
 
 // reachesBehind reports whether a selector takes in pods of a fence. In theory app=web does too, since a pod could have
@@ -130,35 +139,14 @@ func (p *planner) reachesBehind(pods metav1.LabelSelector, fence model.AppliedFe
 	}) {
 		return true
 	}
-	p.revisitIn(overlapPoll)
+	p.RequeueAfter(overlapPoll)
 	answer, _ := p.in.Pods(fence.Pods)
 	if answer.Err != nil {
-		p.wish(fence.Feature).Fail(model.WriteFailed, "cannot read the pods of NetworkPolicy %s, to tell whether "+
+		p.desiredBy(fence.Feature).Fail(model.WriteFailed, "cannot read the pods of NetworkPolicy %s, to tell whether "+
 			"someone else's policy opens them, and will try again: %v", fence.Name, answer.Err)
-		p.revisitIn(podPoll)
+		p.RequeueAfter(podPoll)
 	}
-	return slices.ContainsFunc(answer.Objects, func(pod model.Object) bool {
+	return slices.ContainsFunc(answer.Objects, func(pod resource.Object) bool {
 		return selector.Matches(pods, pod.GetLabels())
 	})
-}
-
-// remedy says how to close what a policy opens, in the terms of whatever wrote it.
-func remedy(foreign *networkingv1.NetworkPolicy, fence model.AppliedFence) string {
-	advice := "narrow or delete it"
-	switch {
-	case foreign.Labels["strimzi.io/cluster"] != "" || foreign.Labels[labels.ManagedBy] == "strimzi-cluster-operator":
-		advice = "give each listener of the Kafka object networkPolicyPeers that name only " +
-			selector.String(model.Selecting(fence.Pods)) + ", since the fence admits the clients, and give the broker " +
-			"the client {any: true, ports: [PORT]} for a metrics or JMX port (STRIMZI_NETWORK_POLICY_GENERATION=false " +
-			"closes it too, but a tenant's walls then keep the operator from Connect and Cruise Control)"
-	case foreign.Labels["helm.sh/chart"] != "" || foreign.Labels[labels.ManagedBy] == "Helm":
-		advice = "turn it off in its chart (in Bitnami's, set networkPolicy.enabled=false)"
-	case fence.Feature == labels.FeatureNotebooks && strings.HasSuffix(foreign.Name, "-ctrl-np"):
-		return "the notebook controller writes it and would put it back, so name that controller's namespace under " +
-			"notebooks.from in the config, or on OpenShift AI set notebooks.preset to rhoai"
-	}
-	if fence.Feature == labels.FeatureMessaging {
-		return advice + ", or list the policy under the stack's tolerate"
-	}
-	return advice + ", or admit the same peers under notebooks.from in the config"
 }

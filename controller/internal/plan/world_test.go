@@ -19,8 +19,10 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -66,7 +68,7 @@ func newWorld(t tester, text string) *world {
 	t.Helper()
 	w := &world{Snapshot: snapshot.New(), t: t, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
 	w.configure(text)
-	w.Withdraw(model.OpenShiftNetwork)
+	w.Withdraw(resource.OpenShiftNetwork)
 	return w
 }
 
@@ -90,7 +92,7 @@ func (w *world) configure(text string) {
 }
 
 func (w *world) namespace(name string) *corev1.Namespace {
-	if namespace, ok := w.Get(model.Ref{Kind: model.Namespace, Name: name}).(*corev1.Namespace); ok {
+	if namespace, ok := w.Get(resource.Ref{Kind: resource.Namespace, Name: name}).(*corev1.Namespace); ok {
 		return namespace.DeepCopy()
 	}
 	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
@@ -110,23 +112,23 @@ func (w *world) label(name string, changes ...string) {
 			namespace.Labels[key] = value
 		}
 	}
-	w.Put(model.Namespace, namespace)
+	w.Put(resource.Namespace, namespace)
 }
 
 func (w *world) annotate(name, key, value string) {
 	namespace := w.namespace(name)
 	metav1.SetMetaDataAnnotation(&namespace.ObjectMeta, key, value)
-	w.Put(model.Namespace, namespace)
+	w.Put(resource.Namespace, namespace)
 }
 
-func (w *world) add(kind model.Kind, manifest string) model.Ref {
+func (w *world) add(kind resource.Kind, manifest string) resource.Ref {
 	w.t.Helper()
 	obj := kind.New()
 	if err := yaml.UnmarshalStrict([]byte(manifest), obj); err != nil {
 		w.t.Fatalf("%v in:\n%s", err, manifest)
 	}
 	w.Put(kind, obj)
-	return model.RefTo(kind, obj)
+	return resource.RefTo(kind, obj)
 }
 
 func (w *world) Read(ctx context.Context, read model.Read) model.Answer {
@@ -137,7 +139,7 @@ func (w *world) Read(ctx context.Context, read model.Read) model.Answer {
 	return w.Snapshot.Read(ctx, read)
 }
 
-func (w *world) Write(ctx context.Context, change model.Change) (model.Object, error) {
+func (w *world) Write(ctx context.Context, change model.Change) (resource.Object, error) {
 	if w.refuse != nil && w.refuse(change) {
 		return nil, errRefused
 	}
@@ -148,8 +150,8 @@ func (w *world) Write(ctx context.Context, change model.Change) (model.Object, e
 	return stored, err
 }
 
-func (w *world) view() model.View {
-	return model.View{Environment: w.env, Cluster: w.Snapshot, Now: w.now, Grace: time.Hour}
+func (w *world) view() plan.View {
+	return plan.View{Features: all.Features, Environment: w.env, Cluster: w.Snapshot, Now: w.now, Grace: time.Hour}
 }
 
 func (w *world) converge(name string) plan.Outcome {
@@ -164,7 +166,7 @@ func (w *world) wantWrites(name string, want ...string) plan.Outcome {
 	hash := regexp.MustCompile(`\b[0-9a-f]{10}\b`)
 	var got []string
 	for _, change := range outcome.Done {
-		got = append(got, hash.ReplaceAllString(strings.Replace(change.String(), model.NamePrefix, "", 1), "*"))
+		got = append(got, hash.ReplaceAllString(strings.Replace(change.String(), resource.NamePrefix, "", 1), "*"))
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		w.t.Fatalf("writes (-want +got):\n%s\nproblems: %v", diff, outcome.Problems)

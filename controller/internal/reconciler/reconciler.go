@@ -10,6 +10,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/writer"
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/status"
 	"hedgerow.dev/hedgerow/queue"
@@ -23,10 +24,15 @@ const stopGrace = 15 * time.Second
 type Shared struct {
 	*writer.Writer
 	Reporter *status.Reporter
-	// Environment is set by the config reconciler. It is nil until the config has been read, and the others then do
-	// nothing: all their keys are enqueued afterwards.
-	Environment atomic.Pointer[model.Environment]
+	Features *feature.Set
+	// Latest is set by the config reconciler. It is nil until the config has been read, and the others then do nothing:
+	// all their keys are enqueued afterwards.
+	Latest atomic.Pointer[model.Environment]
 }
+
+// EnvironmentFor gives what a namespace is planned against, or nil. This one call decides which revision of the config
+// is in force where, and nothing after it assumes that two namespaces get the same.
+func (s *Shared) EnvironmentFor(string) *model.Environment { return s.Latest.Load() }
 
 // Serve calls sync for each key until ctx ends, and returns when the keys in hand are done. A key that fails is logged
 // under the name field, and tried again.

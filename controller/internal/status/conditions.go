@@ -15,6 +15,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/quote"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -22,9 +23,6 @@ const (
 	// maxProblem and maxMessage keep a namespace's status small, whatever its tenant puts into its objects.
 	maxProblem = 1 << 10
 	maxMessage = 8 << 10
-
-	// fencedSeparator stands between the features in the Fenced condition's message, which the guard reads.
-	fencedSeparator = ", "
 )
 
 // Problems gives all that is wrong after an outcome: what the plan found, and the writes that failed.
@@ -32,8 +30,8 @@ func Problems(outcome plan.Outcome) []model.Problem {
 	problems := slices.Clone(outcome.Problems)
 	for _, failure := range outcome.Failed {
 		problem := model.Problem{Feature: failure.Feature, Reason: model.WriteFailed, Message: explain(failure)}
-		if Terminal(failure) {
-			problem = rejection(failure)
+		if failure.Rejection != nil {
+			problem = *failure.Rejection
 		}
 		problems = append(problems, problem)
 	}
@@ -51,8 +49,8 @@ func explain(failure plan.Failure) string {
 			"daemon's ClusterRole: {apiGroups: [%[2]s], resources: [clusterroles], resourceNames: [%[1]q], verbs: [bind]}",
 			binding.RoleRef.Name, rbacv1.GroupName)
 	}
-	if failure.Kind.Info().OptIn && kube.LacksRight(failure.Err) {
-		cause = "the daemon lacks the right; " + model.WorkloadsComponent
+	if grant := failure.Kind.Info().Grant; grant != "" && kube.LacksRight(failure.Err) {
+		cause = "the daemon lacks the right; " + grant
 	}
 	return fmt.Sprintf("cannot %s, and will try again: %s", failure.Change, cause)
 }
@@ -65,7 +63,7 @@ func Conditions(p plan.Plan, problems []model.Problem, now time.Time) []corev1.N
 	var conditions []corev1.NamespaceCondition
 	add := func(conditionType string, status corev1.ConditionStatus, reason model.Reason, message string) {
 		since := metav1.NewTime(now.Truncate(time.Second))
-		if old, ok := model.Condition(p.Namespace, conditionType); ok && old.Status == status {
+		if old, ok := resource.Condition(p.Namespace, conditionType); ok && old.Status == status {
 			since = old.LastTransitionTime
 		}
 		conditions = append(conditions, corev1.NamespaceCondition{
@@ -82,18 +80,26 @@ func Conditions(p plan.Plan, problems []model.Problem, now time.Time) []corev1.N
 	if len(warnings) > 0 {
 		add(labels.ConditionWarning, corev1.ConditionTrue, warnings[0].Reason, join(warnings))
 	}
-	if features := fenced(p); len(features) > 0 {
-		add(labels.ConditionFenced, corev1.ConditionTrue, model.Reconciled, strings.Join(features, fencedSeparator))
+	if len(p.Fenced) > 0 {
+		add(labels.ConditionFenced, corev1.ConditionTrue, model.Reconciled, joinFeatures(p.Fenced, model.FencedSeparator))
+	}
+	if !p.OpenRefused.IsZero() {
+		add(labels.ConditionOpenRefused, corev1.ConditionTrue, model.InvalidLabel, p.OpenRefused.UTC().Format(time.RFC3339))
 	}
 	return conditions
 }
 
-// Differ reports whether a Namespace's conditions are other than those given, in any of the types given.
-func Differ(namespace *corev1.Namespace, conditions []corev1.NamespaceCondition, types ...string) bool {
+// Differ reports whether hedgerow's conditions on a Namespace are other than those given.
+func Differ(namespace *corev1.Namespace, conditions []corev1.NamespaceCondition) bool {
+	return differIn(namespace, conditions,
+		labels.ConditionReady, labels.ConditionWarning, labels.ConditionFenced, labels.ConditionOpenRefused)
+}
+
+func differIn(namespace *corev1.Namespace, conditions []corev1.NamespaceCondition, types ...string) bool {
 	wanted := &corev1.Namespace{Status: corev1.NamespaceStatus{Conditions: conditions}}
 	return slices.ContainsFunc(types, func(conditionType string) bool {
-		have, _ := model.Condition(namespace, conditionType)
-		want, _ := model.Condition(wanted, conditionType)
+		have, _ := resource.Condition(namespace, conditionType)
+		want, _ := resource.Condition(wanted, conditionType)
 		return have.Status != want.Status || have.Reason != want.Reason || have.Message != want.Message
 	})
 }
@@ -106,7 +112,7 @@ func keep(
 		return slices.Contains(types, string(c.Type))
 	})
 	for _, conditionType := range types {
-		if old, ok := model.Condition(namespace, conditionType); ok {
+		if old, ok := resource.Condition(namespace, conditionType); ok {
 			conditions = append(conditions, old)
 		}
 	}
@@ -139,8 +145,8 @@ func join(problems []model.Problem) string {
 func applied(p plan.Plan) string {
 	var parts []string
 	for _, feature := range p.Features {
-		if feature.Summary != "" {
-			parts = append(parts, feature.Summary)
+		if feature.Asked != "" {
+			parts = append(parts, feature.Asked)
 		}
 	}
 	if len(parts) == 0 {
@@ -149,19 +155,10 @@ func applied(p plan.Plan) string {
 	return strings.Join(parts, "; ")
 }
 
-// fenced lists the features whose policies have stood at least once, and have not gone since.
-func fenced(p plan.Plan) []string {
-	old, _ := model.Condition(p.Namespace, labels.ConditionFenced)
-	var features []string
-	for _, feature := range labels.AllFeatures() {
-		wall := plan.WallUnsettled
-		if i := slices.IndexFunc(p.Features, func(s plan.Standing) bool { return s.Feature == feature }); i >= 0 {
-			wall = p.Features[i].Wall
-		}
-		stood := slices.Contains(strings.Split(old.Message, fencedSeparator), string(feature))
-		if wall == plan.WallStands || wall == plan.WallUnsettled && stood {
-			features = append(features, string(feature))
-		}
+func joinFeatures(features []labels.Feature, separator string) string {
+	names := make([]string, len(features))
+	for i, feature := range features {
+		names[i] = string(feature)
 	}
-	return features
+	return strings.Join(names, separator)
 }

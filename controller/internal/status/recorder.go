@@ -15,6 +15,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/writer"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/quote"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -36,18 +37,18 @@ type Recorder struct {
 
 // NewRecorder returns a recorder that has counted no repeat yet.
 func NewRecorder(w *writer.Writer) *Recorder {
-	// Events are sent on change only, so the default limit of one in five minutes would drop real news.
+	// Events are sent on change only, so the default limit of one in five minutes would drop real pending.
 	options := record.CorrelatorOptions{BurstSize: 100, QPS: 1, MaxEvents: 100, LRUCacheSize: 256}
 	return &Recorder{writer: w, correlator: record.NewEventCorrelatorWithOptions(options)}
 }
 
 // Record logs an Event and records it on an object. An Event that cannot be written is not tried again: the
 // conditions tell the same, and last longer.
-func (r *Recorder) Record(ctx context.Context, kind model.Kind, about metav1.Object, event Event) {
+func (r *Recorder) Record(ctx context.Context, kind resource.Kind, about metav1.Object, event Event) {
 	event.Message = quote.Text(strings.ReplaceAll(event.Message, "\n", "; "))
 	object := newEvent(kind, about, event)
 	log := r.writer.Log.WithField("namespace", object.Namespace).WithField("reason", object.Reason)
-	if kind != model.Namespace {
+	if kind != resource.Namespace {
 		log = log.WithField("object", kind.String()+" "+quote.Name(about.GetName()))
 	}
 	if event.Warning {
@@ -70,19 +71,19 @@ func (r *Recorder) write(ctx context.Context, event *corev1.Event) error {
 	if event.Count > 1 {
 		before := event.DeepCopy()
 		before.Count, before.LastTimestamp, before.Message = 0, metav1.Time{}, ""
-		_, err = r.writer.Write(ctx, model.Change{Verb: model.Patch, Kind: model.Event, Before: before, After: event})
+		_, err = r.writer.Write(ctx, model.Change{Verb: model.Patch, Kind: resource.Event, Before: before, After: event})
 		if !apierrors.IsNotFound(err) {
 			return err
 		}
 	}
-	_, err = r.writer.Write(ctx, model.Change{Verb: model.Create, Kind: model.Event, After: event})
+	_, err = r.writer.Write(ctx, model.Change{Verb: model.Create, Kind: resource.Event, After: event})
 	return err
 }
 
-func newEvent(kind model.Kind, about metav1.Object, event Event) *corev1.Event {
+func newEvent(kind resource.Kind, about metav1.Object, event Event) *corev1.Event {
 	// An Event about a Namespace is accepted inside it, where its tenant can see it, only if the reference says so.
 	namespace := about.GetNamespace()
-	if kind == model.Namespace {
+	if kind == resource.Namespace {
 		namespace = about.GetName()
 	}
 	eventType := corev1.EventTypeNormal

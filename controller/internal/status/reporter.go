@@ -12,9 +12,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/writer"
-	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 	"hedgerow.dev/hedgerow/metrics"
 	"hedgerow.dev/hedgerow/queue"
@@ -29,24 +29,24 @@ type Reporter struct {
 
 	mu sync.Mutex
 	// unreported is by namespace.
-	unreported map[string]*news
+	unreported map[string]*pending
 	// warnings is by the key whose write failed: a namespace, or a Kiali object. It is empty while all is well.
 	warnings map[string][]Warning
 	// recorded holds the resourceVersion of each source at which an Event of a reason was last recorded on it.
-	recorded map[model.Ref]map[model.Reason]string
+	recorded map[resource.Ref]map[model.Reason]string
 }
 
 // NewReporter returns a reporter that has said nothing yet.
 func NewReporter(w *writer.Writer, keys *queue.Queue) *Reporter {
 	return &Reporter{
 		Recorder: NewRecorder(w), queue: keys, delay: delay{queue: keys, waiting: map[string]waiter{}},
-		unreported: map[string]*news{}, warnings: map[string][]Warning{}, recorded: map[model.Ref]map[model.Reason]string{},
+		unreported: map[string]*pending{}, warnings: map[string][]Warning{}, recorded: map[resource.Ref]map[model.Reason]string{},
 	}
 }
 
 // Wrote keeps a change that was made until the namespace's next report.
 func (r *Reporter) Wrote(namespace string, change model.Change, repair bool) {
-	if r.newsOf(namespace).add(change, repair); repair {
+	if r.pendingIn(namespace).add(change, repair); repair {
 		r.writer.Metrics.ObserveDrift(change.Kind.String())
 	}
 }
@@ -57,36 +57,34 @@ func (r *Reporter) DelayOthers(namespace string, unserved bool) { r.delay.wrote(
 
 // Report sets the conditions through the server, and then the gauges and the Events, unless other namespaces wait for
 // their policies. finished means that all has been said, and that hedgerow has nothing more to do with the namespace.
-func (r *Reporter) Report(ctx context.Context, outcome plan.Outcome, cfg *config.Config, server plan.Server) (
-	finished bool, err error,
-) {
+func (r *Reporter) Report(ctx context.Context, outcome plan.Outcome, server plan.Server) (finished bool, err error) {
 	namespace, now := outcome.Namespace, time.Now()
 	for _, warning := range r.warningsFor(namespace.Name) {
 		outcome.Problems, outcome.Involved = append(outcome.Problems, warning.Problem), true
 	}
-	news, problems := r.newsOf(namespace.Name), Problems(outcome)
-	news.due = cmp.Or(news.due, now)
+	pending, problems := r.pendingIn(namespace.Name), Problems(outcome)
+	pending.due = cmp.Or(pending.due, now)
 	conditions := Conditions(outcome.Plan, problems, now)
 	// While work is left, only Fenced is told, since pods may wait for it. A tenant could keep that up to hide a problem.
-	early := (outcome.Deferred || outcome.Unjudged) && len(outcome.Failed) == 0 && now.Sub(news.due) < longestDelay
+	early := (outcome.Deferred || outcome.Unjudged) && len(outcome.Failed) == 0 && now.Sub(pending.due) < longestDelay
 	if early {
 		conditions = keep(namespace, conditions, labels.ConditionReady, labels.ConditionWarning)
 	} else {
-		state := gauge(outcome.Plan, problems, cfg)
+		state := gauge(outcome.Plan, problems)
 		if r.writer.Metrics.SetNamespace(namespace.Name, state); outcome.Deferred && state.Ready {
 			conditions = keep(namespace, conditions, labels.ConditionReady)
 		}
 	}
 
-	changed := Differ(namespace, conditions, labels.ConditionReady, labels.ConditionWarning, labels.ConditionFenced)
+	changed := Differ(namespace, conditions)
 	// A failure is told at once: to come again for the report would be to try the write again too.
-	if (changed || !news.empty() && !early) && len(outcome.Failed) == 0 && r.delay.postpone(namespace.Name,
-		waiter{since: news.due, pressing: Differ(namespace, conditions, labels.ConditionFenced)}) {
+	if (changed || !pending.empty() && !early) && len(outcome.Failed) == 0 && r.delay.postpone(namespace.Name,
+		waiter{since: pending.due, pressing: differIn(namespace, conditions, labels.ConditionFenced)}) {
 		return false, nil
 	}
 	if changed {
 		after := &corev1.Namespace{ObjectMeta: namespace.ObjectMeta, Status: corev1.NamespaceStatus{Conditions: conditions}}
-		change := model.Change{Verb: model.Report, Kind: model.Namespace, Before: namespace, After: after}
+		change := model.Change{Verb: model.Report, Kind: resource.Namespace, Before: namespace, After: after}
 		if _, err := server.Write(ctx, change); err != nil {
 			return false, fmt.Errorf("set the conditions: %w", err)
 		}
@@ -94,10 +92,10 @@ func (r *Reporter) Report(ctx context.Context, outcome plan.Outcome, cfg *config
 	if early {
 		return false, nil
 	}
-	for _, event := range news.events(outcome.Plan, problems) {
-		r.Record(ctx, model.Namespace, namespace, event)
+	for _, event := range pending.events(outcome.Plan, problems) {
+		r.Record(ctx, resource.Namespace, namespace, event)
 	}
-	if news.clear(); !outcome.Involved {
+	if pending.clear(); !outcome.Involved {
 		r.Forget(namespace.Name)
 	}
 	return !outcome.Involved, nil
@@ -111,26 +109,26 @@ func (r *Reporter) Forget(namespace string) {
 	delete(r.unreported, namespace)
 }
 
-func (r *Reporter) newsOf(namespace string) *news {
+func (r *Reporter) pendingIn(namespace string) *pending {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.unreported[namespace] == nil {
-		r.unreported[namespace] = &news{}
+		r.unreported[namespace] = &pending{}
 	}
 	return r.unreported[namespace]
 }
 
-func gauge(p plan.Plan, problems []model.Problem, cfg *config.Config) metrics.NamespaceState {
+func gauge(p plan.Plan, problems []model.Problem) metrics.NamespaceState {
 	state := metrics.NamespaceState{
 		Tenant: p.Intent.Tenant, Mesh: p.Namespace.Labels[labels.MemberOf],
 		Ready: !slices.ContainsFunc(problems, func(p model.Problem) bool { return !p.Warning }),
 	}
 	// One that waits to join counts too, but a mistyped name must not become a series.
-	if state.Mesh == "" && cfg != nil && cfg.Meshes[p.Intent.Mesh] != nil {
+	if state.Mesh == "" && p.Config.Mesh(p.Intent.Mesh) != nil {
 		state.Mesh = p.Intent.Mesh
 	}
 	for _, feature := range p.Features {
-		if feature.Summary != "" {
+		if feature.Asked != "" {
 			state.Features = append(state.Features, string(feature.Feature))
 		}
 	}

@@ -10,8 +10,9 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/writer"
-	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 	"hedgerow.dev/hedgerow/metrics"
 	"hedgerow.dev/hedgerow/queue"
@@ -32,17 +33,18 @@ func TestReadyWaitsForUnfinishedWorkAndFencedDoesNot(t *testing.T) {
 			keys.Add("other", queue.Urgent)
 		}
 		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}
-		cluster.Put(model.Namespace, namespace)
+		cluster.Put(resource.Namespace, namespace)
 		outcome := plan.Outcome{Deferred: c.deferred, Plan: plan.Plan{
 			Namespace: namespace, Involved: true, Unjudged: c.unjudged,
-			Features: []plan.Standing{{Feature: labels.FeatureTenant, Summary: "tenant acme", Wall: plan.WallStands}},
+			Features: []plan.Summary{{Feature: labels.FeatureTenant, Asked: "tenant acme"}},
+			Fenced:   []labels.Feature{labels.FeatureTenant}, Config: config.NewReader(nil, ""),
 		}}
 		reporter := NewReporter(&writer.Writer{Metrics: metrics.New(prometheus.NewRegistry(), "test")}, keys)
-		if _, err := reporter.Report(t.Context(), outcome, nil, cluster); err != nil {
+		if _, err := reporter.Report(t.Context(), outcome, cluster); err != nil {
 			t.Fatal(err)
 		}
 		var got []corev1.NamespaceConditionType
-		for _, condition := range cluster.Get(model.RefTo(model.Namespace, namespace)).(*corev1.Namespace).Status.Conditions {
+		for _, condition := range cluster.Get(resource.RefTo(resource.Namespace, namespace)).(*corev1.Namespace).Status.Conditions {
 			got = append(got, condition.Type)
 		}
 		if !slices.Equal(got, c.want) {

@@ -14,6 +14,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
+	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 )
 
@@ -38,7 +39,7 @@ func (d *doctor) enforced(ctx context.Context, f *facts) (Finding, error) {
 		}
 	}
 	network := field(model.Answer{Objects: f.objects.All(model.OpenShiftNetwork)}.First(), "spec", "networkType")
-	plugin := field(model.Answer{Objects: f.objects.All(model.ClusterNetwork)}.First(), "pluginName")
+	plugin := field(model.Answer{Objects: f.objects.All(mesh.ClusterNetwork)}.First(), "pluginName")
 	sdn, plugin := strings.EqualFold(network, "OpenShiftSDN"), strings.ToLower(plugin)
 	k3s := f.objects.Get(model.Ref{Kind: model.Definition, Name: "addons.k3s.cattle.io"}) != nil
 

@@ -26,6 +26,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/document"
+	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
@@ -78,7 +79,7 @@ func newDecoder() *decoder {
 		sets: map[schema.GroupKind][]model.Kind{}, foreign: foreignKinds(),
 		backends: backendKinds(), builtin: map[string]schema.GroupVersion{},
 	}
-	for _, kind := range model.Kinds() {
+	for _, kind := range all.Features.Kinds(nil) {
 		if kind == model.Event {
 			continue
 		}

@@ -14,7 +14,9 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // Files is the inventory of a set of manifests.
@@ -129,7 +131,7 @@ func (a *assembly) add(doc *contents, m manifest) error {
 }
 
 // belongs reports whether listing a kind of the model would give the object.
-func (a *assembly) belongs(info model.KindInfo, obj model.Object) (bool, error) {
+func (a *assembly) belongs(info resource.Descriptor, obj model.Object) (bool, error) {
 	if info.AtHome {
 		info.Namespace = a.Home
 	}
@@ -152,7 +154,7 @@ func (a *assembly) finish() {
 		}
 	}
 	// Other optional kinds pass for installed, but these would make every cluster OpenShift.
-	for _, kind := range []model.Kind{model.OpenShiftNetwork, model.ClusterNetwork} {
+	for _, kind := range []model.Kind{model.OpenShiftNetwork, mesh.ClusterNetwork} {
 		if !a.served[kind] {
 			a.Objects.Withdraw(kind)
 		}

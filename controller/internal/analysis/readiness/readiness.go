@@ -19,6 +19,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature/team"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/labels"
@@ -159,7 +160,7 @@ func refusedWrites(namespace *corev1.Namespace, pending []model.Change) (problem
 	// The condition's reason is that of its first warning; the message names those of the others.
 	warning, _ := model.Condition(namespace, labels.ConditionWarning)
 	if strings.Contains(warning.Reason+warning.Message, string(model.InvalidPodSetting)) &&
-		slices.ContainsFunc(pending, func(c model.Change) bool { return c.Kind == model.PodDefault }) {
+		slices.ContainsFunc(pending, func(c model.Change) bool { return c.Kind == team.PodDefault }) {
 		problems = append(problems, model.Problem{Reason: model.InvalidPodSetting, Message: warning.Message})
 	}
 	return problems

@@ -19,6 +19,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 )
@@ -62,15 +63,19 @@ func (w *World) Rehearse(ctx context.Context, names []string, assumed inventory.
 			settled = settled && len(outcome.Done) == 0
 		}
 		if settled {
-			return &Result{Edits: slices.SortedFunc(maps.Values(s.edits), compareEdits), Problems: problems}, nil
+			edits := slices.SortedFunc(maps.Values(s.edits), inOrder(all.Features.Kinds(nil)))
+			return &Result{Edits: edits, Problems: problems}, nil
 		}
 	}
 	return nil, errors.New("the namespaces keep changing each other; this is a fault in hedgerow, so please report it")
 }
 
-func compareEdits(a, b Edit) int {
-	return cmp.Or(cmp.Compare(a.Ref.Home(), b.Ref.Home()), cmp.Compare(a.Ref.Kind, b.Ref.Kind),
-		cmp.Compare(a.Ref.Name, b.Ref.Name))
+// inOrder compares edits by namespace, by the place of their kind in the list, and by name.
+func inOrder(kinds []model.Kind) func(a, b Edit) int {
+	return func(a, b Edit) int {
+		return cmp.Or(cmp.Compare(a.Ref.Home(), b.Ref.Home()),
+			cmp.Compare(slices.Index(kinds, a.Ref.Kind), slices.Index(kinds, b.Ref.Kind)), cmp.Compare(a.Ref.Name, b.Ref.Name))
+	}
 }
 
 // server is a plan.Server that writes to a snapshot. It also plays the part of Kubernetes's controllers, as far as the

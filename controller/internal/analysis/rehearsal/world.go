@@ -14,7 +14,10 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature"
+	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/spell"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -25,7 +28,7 @@ type World struct {
 	Source
 
 	// View and State are zero for a cluster that was read without inventory.Need.Planner.
-	View  model.View
+	View  plan.View
 	State state.State
 	// Unchecked lists the signs of platforms that the caller may not read. What the daemon last saved stands in.
 	Unchecked []string
@@ -44,7 +47,9 @@ func (w *World) SetState(home string, inForce state.State) {
 	now := time.Now()
 	w.State, _ = inForce.Observe(objects, nil, now)
 	w.Unchecked, w.State.Platform.Unread = w.State.Platform.Unread, inForce.Platform.Unread
-	w.View = model.View{Environment: w.State.Environment(home), Cluster: w.Objects, Now: now, Memo: &model.Memo{}}
+	w.View = plan.View{
+		Features: all.Features, Environment: w.State.Environment(home), Cluster: w.Objects, Now: now, Memo: &feature.Memo{},
+	}
 	if len(w.Unchecked) > 0 && !w.Offline() {
 		w.Note("you may not read these signs of a platform, so they count as the daemon last saved them, and the "+
 			"policies may differ if it has not: %s", inventory.Some(w.Unchecked))
@@ -66,7 +71,7 @@ func (w *World) FetchNamed(ctx context.Context) error {
 	if w.Cluster == nil {
 		return nil
 	}
-	return w.Objects.Fetch(ctx, w.Cluster.Client, w.View.Named())
+	return w.Objects.Fetch(ctx, w.Cluster.Client, all.Features.Watches(w.View.Config))
 }
 
 // Label is a change to one label of an existing namespace.
@@ -141,15 +146,15 @@ func (w *World) Serve(ctx context.Context, names []string) (*Result, error) {
 
 // awaitsDaemon reports whether a namespace asks for something, and has neither a condition nor an owned object.
 func (w *World) awaitsDaemon(name string) bool {
-	namespace, listed := w.Objects.Namespace(name), w.View.Lister(name) != ""
+	namespace, listed := w.Objects.Namespace(name), w.View.Reader().Lister(name) != ""
 	if namespace == nil {
 		return listed
 	}
 	_, reported := model.Condition(namespace, labels.ConditionReady)
-	return (listed || w.HasOwnLabel(name)) && !reported && !slices.ContainsFunc(model.Kinds(), func(kind model.Kind) bool {
-		return kind.Info().Ownership != model.NotOwned &&
-			slices.ContainsFunc(w.Objects.List(model.Query{Kind: kind, Scope: name}), model.Labelled)
-	})
+	return (listed || w.HasOwnLabel(name)) && !reported &&
+		!slices.ContainsFunc(all.Features.OwnedKinds(w.View.Config), func(kind model.Kind) bool {
+			return slices.ContainsFunc(w.Objects.List(model.Query{Kind: kind, Scope: name}), model.Labelled)
+		})
 }
 
 // HasOwnLabel reports whether an existing namespace has a label of hedgerow's.

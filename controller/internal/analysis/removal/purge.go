@@ -13,6 +13,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
@@ -71,7 +72,7 @@ func (u *uninstaller) purge(ctx context.Context) error {
 		for _, namespace := range p.objects.All(model.Namespace) {
 			p.purgeNamespace(ctx, env, namespace.GetName())
 		}
-		for _, kiali := range p.objects.All(model.Kiali) {
+		for _, kiali := range p.objects.All(mesh.Kiali) {
 			p.restoreKiali(ctx, kiali)
 		}
 		return !p.again || u.DryRun || passes == maxPasses, ctx.Err()
@@ -90,15 +91,15 @@ func (u *uninstaller) environment(objects *snapshot.Snapshot) *model.Environment
 }
 
 func (p *pass) purgeNamespace(ctx context.Context, env *model.Environment, name string) {
-	outcome := plan.Converge(ctx, model.View{Environment: env, Cluster: p.objects, Now: time.Now()}, name, p)
+	outcome := plan.Converge(ctx, plan.View{Features: all.Features, Environment: env, Cluster: p.objects, Now: time.Now()}, name, p)
 	if outcome.Namespace == nil {
 		return
 	}
-	finalizing := !outcome.Halted && slices.ContainsFunc(outcome.Ours, func(o model.Owned) bool {
+	finalizing := !outcome.Halted && slices.ContainsFunc(outcome.Owned, func(o model.Owned) bool {
 		return o.Object.GetDeletionTimestamp() != nil
 	})
 	p.again = p.again || outcome.Pending || finalizing
-	stays := len(outcome.Ours) > 0 || outcome.Namespace.Annotations[labels.Applied] != "" || len(outcome.Failed) > 0
+	stays := len(outcome.Owned) > 0 || outcome.Namespace.Annotations[labels.Applied] != "" || len(outcome.Failed) > 0
 	for _, problem := range status.Problems(outcome) {
 		if !problem.Warning && (stays || !outcome.Halted) {
 			p.leave(name, problem.Reason, problem.Message)
@@ -109,7 +110,7 @@ func (p *pass) purgeNamespace(ctx context.Context, env *model.Environment, name 
 	}
 
 	// With no daemon, a condition would go on saying what was true once.
-	if status.Differ(outcome.Namespace, nil, labels.ConditionReady, labels.ConditionWarning, labels.ConditionFenced) {
+	if status.Differ(outcome.Namespace, nil) {
 		p.write(ctx, name, model.Change{
 			Verb: model.Report, Kind: model.Namespace, Before: outcome.Namespace,
 			After: &corev1.Namespace{ObjectMeta: outcome.Namespace.ObjectMeta},

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 )
 
@@ -56,7 +57,7 @@ func (s *Snapshot) Fork() *Snapshot {
 
 // Load lists every kind that the daemon watches as a whole, and finds the signs of platforms.
 func Load(ctx context.Context, client Lister) (*Snapshot, error) {
-	s, err := LoadKinds(ctx, client, slices.DeleteFunc(model.Kinds(), unlisted)...)
+	s, err := LoadKinds(ctx, client, slices.DeleteFunc(all.Features.Kinds(nil), unlisted)...)
 	if err != nil {
 		return nil, err
 	}
@@ -217,8 +218,8 @@ func (s *Snapshot) inherit(kind model.Kind, objects []model.Object) []model.Obje
 
 // Pristine reports whether no object is hedgerow's.
 func (s *Snapshot) Pristine() bool {
-	return !slices.ContainsFunc(model.Kinds(), func(kind model.Kind) bool {
-		return kind.Info().Ownership != model.NotOwned && slices.ContainsFunc(s.All(kind), model.Labelled)
+	return !slices.ContainsFunc(all.Features.OwnedKinds(nil), func(kind model.Kind) bool {
+		return slices.ContainsFunc(s.All(kind), model.Labelled)
 	})
 }
 

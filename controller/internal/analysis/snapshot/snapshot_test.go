@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/feature/tenant"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -70,7 +71,7 @@ func TestPristine(t *testing.T) {
 	if !s.Pristine() {
 		t.Error("a cluster without an owned object is not pristine")
 	}
-	put(s, model.NetworkPolicy, "shop", model.TenantIngress, ours)
+	put(s, model.NetworkPolicy, "shop", tenant.IngressWall, ours)
 	if s.Pristine() {
 		t.Error("a cluster with an owned policy is pristine")
 	}

@@ -13,14 +13,12 @@ import (
 
 // Environment renders the known addresses, and those that the config adds, once for all namespaces. cfg may be nil.
 func Environment(home string, cfg *config.Config, known []Known) *model.Environment {
-	env := &model.Environment{
-		Home:         home,
-		Config:       cfg,
+	env := &model.Environment{Home: home, Config: cfg, Topology: model.Topology{
 		DNS:          rules(known, DNSService, DNSPods, DNSResolver),
 		APIServer:    rules(known, APIServerService, APIServerEndpoint),
 		APIService:   rules(known, APIServerService),
 		APIEndpoints: rules(known, APIServerEndpoint),
-	}
+	}}
 	// A nameserver alone may be the address of a Service that was not found, and most plugins judge the pods behind it.
 	env.DNSUnknown = (cfg == nil || len(cfg.Cluster.DNS) == 0) && !slices.ContainsFunc(known, func(k Known) bool {
 		return k.Role == DNSService || k.Role == DNSPods || k.Role == DNSResolver && k.IP.IsLinkLocalUnicast()

@@ -1,27 +1,18 @@
-// Package kube talks to the API server: one way to list, watch, read and write every kind in the model.
+// Package kube talks to the API server: one way to list, watch, read and write every kind.
 package kube
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"slices"
+	"net/http"
 	"sync"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
-	networkingv1 "k8s.io/api/networking/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
+	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
@@ -31,6 +22,7 @@ import (
 	"k8s.io/client-go/util/flowcontrol"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // requestTimeout bounds every request but a watch, so that a lost connection cannot hold a worker.
@@ -38,9 +30,11 @@ const requestTimeout = 30 * time.Second
 
 // Client reaches one API server. It is safe for concurrent use.
 type Client struct {
-	home   string
-	scheme *runtime.Scheme
-	groups map[schema.GroupVersion]*rest.RESTClient
+	home       string
+	config     *rest.Config
+	connection *http.Client
+	// kinds holds a *rest.RESTClient for each resource.Kind that has been used.
+	kinds sync.Map
 	// definitions gets only metadata: a schema can be a megabyte.
 	definitions metadata.ResourceInterface
 	// large is held while a large item of a list is decoded and visited.
@@ -50,12 +44,6 @@ type Client struct {
 // New returns a client for a cluster in which the daemon lives in the namespace home. Unless the config sets a rate,
 // nothing is throttled here: the server's own flow control knows better.
 func New(config *rest.Config, home string) (*Client, error) {
-	c := &Client{home: home, scheme: runtime.NewScheme(), groups: map[schema.GroupVersion]*rest.RESTClient{}}
-	types := runtime.NewSchemeBuilder(corev1.AddToScheme, appsv1.AddToScheme, discoveryv1.AddToScheme,
-		networkingv1.AddToScheme, rbacv1.AddToScheme, batchv1.AddToScheme)
-	if err := types.AddToScheme(c.scheme); err != nil {
-		return nil, err
-	}
 	config = rest.CopyConfig(config)
 	config.RateLimiter = flowcontrol.NewFakeAlwaysRateLimiter()
 	if config.QPS > 0 {
@@ -65,42 +53,44 @@ func New(config *rest.Config, home string) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("set up the connection to %s: %w", config.Host, err)
 	}
-	for _, kind := range model.Kinds() {
-		version := kind.Info().GroupVersion
-		if c.groups[version], err = rest.RESTClientForConfigAndClient(c.configFor(kind, config), connection); err != nil {
-			return nil, fmt.Errorf("set up the client of %s: %w", version, err)
-		}
-	}
 	partial, err := metadata.NewForConfigAndClient(config, connection)
 	if err != nil {
 		return nil, fmt.Errorf("set up the metadata client: %w", err)
 	}
-	definition := model.Definition.Info()
-	c.definitions = partial.Resource(definition.GroupVersion.WithResource(definition.Resource))
-	return c, nil
+	definition := resource.Definition.Info()
+	definitions := partial.Resource(definition.GroupVersion.WithResource(definition.Resource))
+	return &Client{home: home, config: config, connection: connection, definitions: definitions}, nil
 }
 
-func (c *Client) configFor(kind model.Kind, base *rest.Config) *rest.Config {
-	config := dynamic.ConfigFor(base)
+// restClient speaks protobuf for a kind with a Go type, and JSON for any other.
+func (c *Client) restClient(kind resource.Kind) *rest.RESTClient {
+	if client, made := c.kinds.Load(kind); made {
+		return client.(*rest.RESTClient)
+	}
+	config, version := dynamic.ConfigFor(c.config), kind.Info().GroupVersion
 	if kind.Typed() {
-		config.NegotiatedSerializer = serializer.NewCodecFactory(c.scheme).WithoutConversion()
+		scheme := runtime.NewScheme()
+		scheme.AddKnownTypes(version, kind.New())
+		metav1.AddToGroupVersion(scheme, version)
+		config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 		config.ContentType = runtime.ContentTypeProtobuf
 		config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	}
-	config.GroupVersion, config.APIPath = new(kind.Info().GroupVersion), "/apis"
-	if config.GroupVersion.Group == "" {
+	if config.GroupVersion, config.APIPath = &version, "/apis"; version.Group == "" {
 		config.APIPath = "/api"
 	}
-	return config
+	// It fails only for a bad host, which the metadata client has refused in New.
+	client, _ := rest.RESTClientForConfigAndClient(config, c.connection)
+	c.kinds.Store(kind, client)
+	return client
 }
 
-func (c *Client) request(method string, kind model.Kind, namespace string) *rest.Request {
-	info := kind.Info()
-	return c.groups[info.GroupVersion].Verb(method).NamespaceIfScoped(namespace, namespace != "").Resource(info.Resource)
+func (c *Client) request(method string, kind resource.Kind, namespace string) *rest.Request {
+	return c.restClient(kind).Verb(method).NamespaceIfScoped(namespace, namespace != "").Resource(kind.Info().Resource)
 }
 
 // set starts a request for all the objects that make up a kind, or for the one that the reference names.
-func (c *Client) set(set model.Ref, options metav1.ListOptions) *rest.Request {
+func (c *Client) set(set resource.Ref, options metav1.ListOptions) *rest.Request {
 	kind, info := set.Kind, set.Kind.Info()
 	if set.Name != "" {
 		info.Namespace, info.Only = set.Namespace, set.Name
@@ -122,10 +112,10 @@ func withOptions(request *rest.Request, options runtime.Object) *rest.Request {
 }
 
 // Find returns an object, or nil. It needs the right to list, as the daemon's watch of that object does.
-func (c *Client) Find(ctx context.Context, ref model.Ref) (found model.Object, err error) {
+func (c *Client) Find(ctx context.Context, ref resource.Ref) (found resource.Object, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if _, err := c.Each(ctx, ref, metav1.ListOptions{}, func(obj model.Object) error {
+	if _, err := c.Each(ctx, ref, metav1.ListOptions{}, func(obj resource.Object) error {
 		found = obj
 		return nil
 	}); err != nil {
@@ -135,51 +125,68 @@ func (c *Client) Find(ctx context.Context, ref model.Ref) (found model.Object, e
 }
 
 // Watch watches a kind, or one object of it.
-func (c *Client) Watch(ctx context.Context, set model.Ref, options metav1.ListOptions) (watch.Interface, error) {
-	if options.Watch = true; set.Kind == model.Definition {
+func (c *Client) Watch(ctx context.Context, set resource.Ref, options metav1.ListOptions) (watch.Interface, error) {
+	if options.Watch = true; set.Kind == resource.Definition {
 		return c.definitions.Watch(ctx, options)
 	}
 	return c.set(set, options).Watch(ctx)
 }
 
 // List returns all of a kind. The error is model.ErrNotServed for an optional kind that the cluster lacks.
-func (c *Client) List(ctx context.Context, kind model.Kind) ([]model.Object, error) {
-	list, _, err := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return c.list(ctx, kind, c.set(model.Ref{Kind: kind}, options).Timeout(requestTimeout))
-	}).List(ctx, metav1.ListOptions{})
+func (c *Client) List(ctx context.Context, kind resource.Kind) ([]resource.Object, error) {
+	objects, err := c.listPages(ctx, kind, func(options metav1.ListOptions) *rest.Request {
+		return c.set(resource.Ref{Kind: kind}, options)
+	})
 	// RBAC refuses before the server looks whether there is such an API.
-	if kind.Info().Watch == model.WhenDefined &&
+	if kind.Info().Watch == resource.WhenDefined &&
 		(apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && c.undiscovered(ctx, kind)) {
 		return nil, model.ErrNotServed
 	}
+	return objects, err
+}
+
+// ListIn returns, page by page, the objects that a read with no name asks for. No namespace means all of them.
+func (c *Client) ListIn(ctx context.Context, read model.Read) ([]resource.Object, error) {
+	return c.listPages(ctx, read.Kind, func(options metav1.ListOptions) *rest.Request {
+		options.LabelSelector = read.Selector
+		return withOptions(c.request("GET", read.Kind, read.Namespace), &options)
+	})
+}
+
+func (c *Client) listPages(ctx context.Context, kind resource.Kind, page func(metav1.ListOptions) *rest.Request) (
+	[]resource.Object, error,
+) {
+	list, _, err := pager.New(func(ctx context.Context, options metav1.ListOptions) (_ runtime.Object, err error) {
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+		list := &metainternalversion.List{}
+		list.ListMeta, err = c.stream(ctx, kind, page(options), func(obj resource.Object) error {
+			list.Items = append(list.Items, obj)
+			return nil
+		})
+		return list, err
+	}).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("list %s: %w", kind.Resource(), err)
 	}
-	return items(list)
-}
-
-// undiscovered reports whether discovery, which everyone may read, says that a kind is not served.
-func (c *Client) undiscovered(ctx context.Context, kind model.Kind) bool {
-	info := kind.Info()
-	text, err := c.groups[info.GroupVersion].Get().Timeout(requestTimeout).DoRaw(ctx)
-	var served metav1.APIResourceList
-	if err != nil || json.Unmarshal(text, &served) != nil {
-		return apierrors.IsNotFound(err)
+	var objects []resource.Object
+	for _, item := range list.(*metainternalversion.List).Items {
+		objects = append(objects, item.(resource.Object))
 	}
-	return !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == info.Resource })
+	return resource.SortByName(objects), nil
 }
 
 // Read answers a live read with whole objects.
 func (c *Client) Read(ctx context.Context, read model.Read) model.Answer {
 	if read.Name == "" {
-		var objects []model.Object
-		if err := c.ReadEach(ctx, read, func(obj model.Object) error {
+		var objects []resource.Object
+		if err := c.ReadEach(ctx, read, func(obj resource.Object) error {
 			objects = append(objects, obj)
 			return nil
 		}); err != nil {
 			return model.Answer{Err: err}
 		}
-		return model.Answer{Objects: model.SortByName(objects)}
+		return model.Answer{Objects: resource.SortByName(objects)}
 	}
 	request := c.request("GET", read.Kind, read.Namespace).Timeout(requestTimeout)
 	obj := read.Kind.New()
@@ -189,28 +196,5 @@ func (c *Client) Read(ctx context.Context, read model.Read) model.Answer {
 	case err != nil:
 		return model.Answer{Err: err}
 	}
-	return model.Answer{Objects: []model.Object{obj}}
-}
-
-func (c *Client) list(ctx context.Context, kind model.Kind, request *rest.Request) (runtime.Object, error) {
-	var list runtime.Object = &unstructured.UnstructuredList{}
-	if kind.Typed() {
-		var err error
-		if list, err = c.scheme.New(kind.Info().GroupVersion.WithKind(kind.String() + "List")); err != nil {
-			return nil, err
-		}
-	}
-	if err := request.Do(ctx).Into(list); err != nil {
-		return nil, err
-	}
-	return list, nil
-}
-
-func items(list runtime.Object) ([]model.Object, error) {
-	var objects []model.Object
-	err := meta.EachListItem(list, func(item runtime.Object) error {
-		objects = append(objects, item.(model.Object))
-		return nil
-	})
-	return model.SortByName(objects), err
+	return model.Answer{Objects: []resource.Object{obj}}
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 const (
@@ -28,14 +29,14 @@ const (
 )
 
 // Visit is given the objects of a list one by one, and may keep them. An error ends the list.
-type Visit func(model.Object) error
+type Visit func(resource.Object) error
 
 // Each lists a kind, or one object of it, as the options say. It holds only one object at a time, where client-go
 // would decode the whole answer first: tenants decide how large that is.
-func (c *Client) Each(ctx context.Context, set model.Ref, options metav1.ListOptions, visit Visit) (
+func (c *Client) Each(ctx context.Context, set resource.Ref, options metav1.ListOptions, visit Visit) (
 	metav1.ListMeta, error,
 ) {
-	if set.Kind != model.Definition {
+	if set.Kind != resource.Definition {
 		return c.stream(ctx, set.Kind, c.set(set, options), visit)
 	}
 	if set.Name != "" {
@@ -66,12 +67,12 @@ func (c *Client) ReadEach(ctx context.Context, read model.Read, visit Visit) err
 // listDecoder takes the answer to a list apart.
 type listDecoder struct {
 	client *Client
-	kind   model.Kind
+	kind   resource.Kind
 	visit  Visit
 	meta   metav1.ListMeta
 }
 
-func (c *Client) stream(ctx context.Context, kind model.Kind, request *rest.Request, visit Visit) (
+func (c *Client) stream(ctx context.Context, kind resource.Kind, request *rest.Request, visit Visit) (
 	metav1.ListMeta, error,
 ) {
 	body, err := request.Stream(ctx)
@@ -98,7 +99,7 @@ func (d *listDecoder) decode(body *bufio.Reader) (err error) {
 	return err
 }
 
-func (d *listDecoder) item(encoded []byte, unmarshal func([]byte, model.Object) error) error {
+func (d *listDecoder) item(encoded []byte, unmarshal func([]byte, resource.Object) error) error {
 	if len(encoded) > largeItem {
 		d.client.large.Lock()
 		defer d.client.large.Unlock()
@@ -149,7 +150,7 @@ func (d *listDecoder) protobuf(body *bufio.Reader, left int) error {
 		case 1:
 			err = d.meta.Unmarshal(encoded)
 		case 2:
-			err = d.item(encoded, func(encoded []byte, obj model.Object) error {
+			err = d.item(encoded, func(encoded []byte, obj resource.Object) error {
 				return obj.(interface{ Unmarshal([]byte) error }).Unmarshal(encoded)
 			})
 		}
@@ -210,7 +211,7 @@ func members(body *json.Decoder, next func() error) error {
 }
 
 // unmarshalJSON lets an item leave out its kind, as those of a list may.
-func unmarshalJSON(encoded []byte, obj model.Object) error {
+func unmarshalJSON(encoded []byte, obj resource.Object) error {
 	if custom, ok := obj.(*unstructured.Unstructured); ok {
 		return utiljson.Unmarshal(encoded, &custom.Object)
 	}

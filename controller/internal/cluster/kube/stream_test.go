@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // encodedLists gives a list as the API server sends it, by media type.
@@ -35,9 +35,9 @@ func encodedLists(t testing.TB, subjects int) (*rbacv1.RoleBindingList, map[stri
 	return list, encoded
 }
 
-func decodeList(body io.Reader, visit func(model.Object)) (*rbacv1.RoleBindingList, error) {
+func decodeList(body io.Reader, visit func(resource.Object)) (*rbacv1.RoleBindingList, error) {
 	list := &rbacv1.RoleBindingList{}
-	decoder := &listDecoder{client: &Client{}, kind: model.RoleBinding, visit: func(obj model.Object) error {
+	decoder := &listDecoder{client: &Client{}, kind: resource.RoleBinding, visit: func(obj resource.Object) error {
 		visit(obj)
 		list.Items = append(list.Items, *obj.(*rbacv1.RoleBinding))
 		return nil
@@ -51,7 +51,7 @@ func TestListIsDecodedOneObjectAtATime(t *testing.T) {
 	want, encoded := encodedLists(t, 2000)
 	for media, text := range encoded {
 		body := bytes.NewReader(text)
-		got, err := decodeList(body, func(obj model.Object) {
+		got, err := decodeList(body, func(obj resource.Object) {
 			if obj.GetName() == "a" && body.Len() == 0 {
 				t.Errorf("%s: all was read before the first object was given", media)
 			}
@@ -66,7 +66,7 @@ func TestListThatIsCutOffIsNoShorterList(t *testing.T) {
 	want, encoded := encodedLists(t, 1)
 	for media, text := range encoded {
 		for end := range text {
-			got, err := decodeList(bytes.NewReader(text[:end]), func(model.Object) {})
+			got, err := decodeList(bytes.NewReader(text[:end]), func(resource.Object) {})
 			if err == nil && !cmp.Equal(want, got) {
 				t.Errorf("%s: the first %d of %d bytes give %d objects", media, end, len(text), len(got.Items))
 			}
@@ -80,7 +80,7 @@ func FuzzList(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		if got, _ := decodeList(bytes.NewReader(text), func(model.Object) {}); len(got.Items) > len(text) {
+		if got, _ := decodeList(bytes.NewReader(text), func(resource.Object) {}); len(got.Items) > len(text) {
 			t.Errorf("%d bytes give %d objects", len(text), len(got.Items))
 		}
 	})

@@ -8,75 +8,54 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/pager"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
-// ListIn returns, page by page, the objects that a read with no name asks for. No namespace means all of them.
-func (c *Client) ListIn(ctx context.Context, read model.Read) ([]model.Object, error) {
-	list, _, err := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		request := c.request("GET", read.Kind, read.Namespace).Timeout(requestTimeout)
-		return c.list(ctx, read.Kind, withOptions(request, &options))
-	}).List(ctx, metav1.ListOptions{LabelSelector: read.Selector})
-	if err != nil {
-		return nil, fmt.Errorf("list %s: %w", read.Kind.Resource(), err)
-	}
-	return items(list)
-}
-
-// Survey lists a kind that the model lacks, in the version that the server prefers, in one namespace or in all. A kind
+// Survey lists a kind that has no descriptor, in the version that the server prefers, in one namespace or in all. A kind
 // that is not served has no objects. Discovery goes first, since RBAC would refuse before it looked for the API.
-func (c *Client) Survey(ctx context.Context, kind schema.GroupKind, namespace string) ([]model.Object, error) {
-	version, resource, err := c.discover(ctx, kind)
-	if err != nil {
+func (c *Client) Survey(ctx context.Context, kind schema.GroupKind, namespace string) ([]resource.Object, error) {
+	var group metav1.APIGroup
+	if err := c.discover(ctx, kind.Group, &group); err != nil {
 		return nil, fmt.Errorf("look for the API of %s: %w", kind, err)
 	}
-	if version == "" {
-		return nil, nil
-	}
-	path := []string{"/apis", version, resource.Name}
-	if resource.Namespaced && namespace != "" {
-		path = slices.Insert(path, 2, "namespaces", namespace)
-	}
-	list, _, err := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		page := &unstructured.UnstructuredList{}
-		return page, withOptions(c.getJSON(path...), &options).Do(ctx).Into(page)
-	}).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("list %s.%s: %w", resource.Name, kind.Group, err)
-	}
-	return items(list)
-}
-
-// discover finds a kind in the first version of its group that has it. The version is empty when none does.
-func (c *Client) discover(ctx context.Context, kind schema.GroupKind) (string, metav1.APIResource, error) {
-	var group metav1.APIGroup
-	if err := c.readDiscovery(ctx, kind.Group, &group); err != nil {
-		return "", metav1.APIResource{}, err
-	}
 	for _, version := range group.Versions {
-		var served metav1.APIResourceList
-		if err := c.readDiscovery(ctx, version.GroupVersion, &served); err != nil {
-			return "", metav1.APIResource{}, err
+		api, err := c.served(ctx, kind.WithVersion(version.Version))
+		if err != nil {
+			return nil, fmt.Errorf("look for the API of %s: %w", kind, err)
 		}
-		for _, resource := range served.APIResources {
-			// A subresource has its parent's kind, but cannot be listed.
-			if resource.Kind == kind.Kind && slices.Contains(resource.Verbs, "list") {
-				return version.GroupVersion, resource, nil
-			}
+		if api == nil {
+			continue
 		}
+		read := model.Read{Kind: resource.Custom(kind.Group, version.Version, kind.Kind, api.Name, resource.Descriptor{})}
+		if api.Namespaced {
+			read.Namespace = namespace
+		}
+		return c.ListIn(ctx, read)
 	}
-	return "", metav1.APIResource{}, nil
+	return nil, nil
 }
 
-// readDiscovery leaves into empty for an API that does not exist.
-func (c *Client) readDiscovery(ctx context.Context, api string, into runtime.Object) error {
-	text, err := c.getJSON("/apis", api).DoRaw(ctx)
+// served finds a kind in discovery, which everyone may read, or returns nil.
+func (c *Client) served(ctx context.Context, kind schema.GroupVersionKind) (*metav1.APIResource, error) {
+	var list metav1.APIResourceList
+	err := c.discover(ctx, kind.GroupVersion().String(), &list)
+	for _, api := range list.APIResources {
+		// A subresource has its parent's kind, but cannot be listed.
+		if api.Kind == kind.Kind && slices.Contains(api.Verbs, "list") {
+			return &api, nil
+		}
+	}
+	return nil, err
+}
+
+// discover reads the description of a group, or of one version. It leaves into empty for one that does not exist.
+func (c *Client) discover(ctx context.Context, api string, into runtime.Object) error {
+	request := c.restClient(resource.Namespace).Get().AbsPath("/apis", api).SetHeader("Accept", runtime.ContentTypeJSON)
+	text, err := request.Timeout(requestTimeout).DoRaw(ctx)
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
@@ -86,7 +65,8 @@ func (c *Client) readDiscovery(ctx context.Context, api string, into runtime.Obj
 	return json.Unmarshal(text, into)
 }
 
-// getJSON borrows the client of an untyped kind, which speaks JSON on any path.
-func (c *Client) getJSON(path ...string) *rest.Request {
-	return c.groups[model.Kiali.Info().GroupVersion].Get().AbsPath(path...).Timeout(requestTimeout)
+// undiscovered reports whether discovery says that a kind is not served.
+func (c *Client) undiscovered(ctx context.Context, kind resource.Kind) bool {
+	api, err := c.served(ctx, kind.Info().GroupVersion.WithKind(kind.String()))
+	return api == nil && err == nil
 }

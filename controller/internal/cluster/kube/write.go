@@ -16,13 +16,14 @@ import (
 	"k8s.io/client-go/rest"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
 // Write makes one change, and returns the object as it was stored: nil after a delete. All but a create carry the
 // resourceVersion that was planned on, so a write from a stale cache, or a deposed leader, is refused.
-func (c *Client) Write(ctx context.Context, change model.Change) (model.Object, error) {
-	if _, condensed := change.After.(*model.Condensed); condensed {
+func (c *Client) Write(ctx context.Context, change model.Change) (resource.Object, error) {
+	if _, condensed := change.After.(*resource.Condensed); condensed {
 		var err error
 		if change.After, err = c.whole(ctx, change); err != nil {
 			return nil, err
@@ -47,7 +48,7 @@ func (c *Client) Write(ctx context.Context, change model.Change) (model.Object, 
 }
 
 // whole gives the object of a change that has only a digest of its spec. Such a change sets nothing but finalizers.
-func (c *Client) whole(ctx context.Context, change model.Change) (model.Object, error) {
+func (c *Client) whole(ctx context.Context, change model.Change) (resource.Object, error) {
 	ref := change.Ref()
 	stored, err := c.Find(ctx, ref)
 	if err != nil {
@@ -65,7 +66,7 @@ func (c *Client) writeRequest(change model.Change) (*rest.Request, error) {
 	ref := change.Ref()
 	managed := func(method string) *rest.Request {
 		request := c.request(method, ref.Kind, ref.Namespace).Param("fieldManager", labels.Manager)
-		if ref.Kind.Info().Ownership == model.ByLabel {
+		if ref.Kind.Info().Ownership == resource.ByLabel {
 			// A field that the installed definition lacks would be dropped in silence.
 			request.Param("fieldValidation", metav1.FieldValidationStrict)
 		}
@@ -92,7 +93,7 @@ func (c *Client) writeRequest(change model.Change) (*rest.Request, error) {
 		options := &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{
 			UID: new(change.Before.GetUID()), ResourceVersion: new(change.Before.GetResourceVersion()),
 		}}
-		if ref.Kind == model.StatefulSet {
+		if ref.Kind == resource.StatefulSet {
 			// It then stays until its pods have gone, which is how the next step knows when to go ahead.
 			options.PropagationPolicy = new(metav1.DeletePropagationForeground)
 		}
@@ -102,16 +103,16 @@ func (c *Client) writeRequest(change model.Change) (*rest.Request, error) {
 	}
 }
 
-func applyPatch(before, after model.Object) ([]byte, error) {
+func applyPatch(before, after resource.Object) ([]byte, error) {
 	if before != nil {
-		after = after.DeepCopyObject().(model.Object)
+		after = after.DeepCopyObject().(resource.Object)
 		after.SetResourceVersion(before.GetResourceVersion())
 	}
 	return json.Marshal(after)
 }
 
 // mergePatch gives the fields in which after differs, and the resourceVersion as a precondition.
-func mergePatch(before, after model.Object) ([]byte, error) {
+func mergePatch(before, after resource.Object) ([]byte, error) {
 	from, err := patchable(before, "")
 	if err != nil {
 		return nil, err
@@ -125,8 +126,8 @@ func mergePatch(before, after model.Object) ([]byte, error) {
 
 // patchable writes out empty label and annotation maps. A patch would set a missing one to null, and so remove the
 // keys that the cache left out as well.
-func patchable(obj model.Object, resourceVersion string) ([]byte, error) {
-	obj = obj.DeepCopyObject().(model.Object)
+func patchable(obj resource.Object, resourceVersion string) ([]byte, error) {
+	obj = obj.DeepCopyObject().(resource.Object)
 	obj.SetResourceVersion(resourceVersion)
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
 	if err != nil {
@@ -159,7 +160,7 @@ func conditionsPatch(before, after *corev1.Namespace) ([]byte, error) {
 		patch.Status.Conditions = append(patch.Status.Conditions, entry{NamespaceCondition: condition})
 	}
 	for _, old := range before.Status.Conditions {
-		if _, stays := model.Condition(after, string(old.Type)); !stays && labels.IsOwn(string(old.Type)) {
+		if _, stays := resource.Condition(after, string(old.Type)); !stays && labels.IsOwn(string(old.Type)) {
 			patch.Status.Conditions = append(patch.Status.Conditions, entry{NamespaceCondition: old, Directive: "delete"})
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/reach"
@@ -51,7 +52,7 @@ func wantValidPolicies(t *testing.T, known []addresses.Known) {
 	cluster.Put(model.Namespace, &corev1.Namespace{
 		ObjectMeta: metav1.ObjectMeta{Name: "shop", Labels: map[string]string{labels.Tenant: "acme"}},
 	})
-	view := model.View{Environment: addresses.Environment("home", config.Builtin(), known), Cluster: cluster}
+	view := plan.View{Features: all.Features, Environment: addresses.Environment("home", config.Builtin(), known), Cluster: cluster}
 	for _, change := range plan.Answered(t.Context(), view, "shop", cluster).Changes {
 		if policy, ok := change.After.(*networkingv1.NetworkPolicy); ok {
 			if err := reach.Validate(policy); err != nil {

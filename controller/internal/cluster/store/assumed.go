@@ -4,11 +4,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // write is one of the daemon's own. After a delete, object is the version that was deleted.
 type write struct {
-	object  model.Object
+	object  resource.Object
 	deleted bool
 }
 
@@ -34,7 +35,7 @@ func (c *kindCache) passed(w write) bool {
 
 // holdEvents keeps an object's events back while it is being written. The watch is often quicker than the answer, and
 // the daemon would take its own write for someone else's.
-func (c *kindCache) holdEvents(ref model.Ref) (release func()) {
+func (c *kindCache) holdEvents(ref resource.Ref) (release func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.writing[ref] = nil
@@ -51,7 +52,7 @@ func (c *kindCache) holdEvents(ref model.Ref) (release func()) {
 
 // held keeps an event back, and reports so, if its object is being written.
 func (c *kindCache) held(event Event) bool {
-	ref := model.RefTo(c.kind, event.Objects()[0])
+	ref := resource.RefTo(c.kind, event.Objects()[0])
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	events, writing := c.writing[ref]
@@ -96,7 +97,7 @@ func (c *kindCache) assumedIn(query model.Query) []write {
 
 // seen forgets a write when its event comes, and reports whether the event holds no news. If a later version comes
 // instead, as after a gap in the watch, it gives what was written: the event itself may show no change at all.
-func (c *kindCache) seen(event Event) (own bool, undone model.Object) {
+func (c *kindCache) seen(event Event) (own bool, undone resource.Object) {
 	versions := event.Objects()
 	latest := versions[len(versions)-1]
 	c.mu.Lock()
@@ -140,6 +141,6 @@ func (c *kindCache) sweep() {
 	}
 	c.mu.Unlock()
 	for _, event := range missed {
-		c.store.handle(event)
+		c.store.Handle(event)
 	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 const scopeIndex = "scope"
@@ -24,28 +25,28 @@ const scopeIndex = "scope"
 // kindCache is the informer of one kind, and the daemon's writes that it has not seen yet.
 type kindCache struct {
 	store *Store
-	kind  model.Kind
+	kind  resource.Kind
 	// set is what is watched: the kind, or one object of it.
-	set        model.Ref
+	set        resource.Ref
 	informer   cache.SharedIndexInformer
 	stop       context.CancelFunc
 	definition types.UID
-	pool       pool
+	pool       resource.Pool
 	ledger     ledger
 
 	mu      sync.Mutex
 	assumed map[string]map[string]write // by namespace and name
-	writing map[model.Ref][]Event       // the events of the objects that are being written
+	writing map[resource.Ref][]Event    // the events of the objects that are being written
 	trouble error                       // why the last list or watch failed
 	refused error                       // the last refusal by RBAC, until a watch is granted
 	lockout lockout
 }
 
-func (s *Store) newCache(set model.Ref) (*kindCache, error) {
+func (s *Store) newCache(set resource.Ref) (*kindCache, error) {
 	kind := set.Kind
 	c := &kindCache{
-		store: s, kind: kind, set: set, pool: newPool(), ledger: ledger{kind: kind},
-		assumed: map[string]map[string]write{}, writing: map[model.Ref][]Event{},
+		store: s, kind: kind, set: set, pool: resource.NewPool(), ledger: ledger{kind: kind, trimmer: s.trimmer},
+		assumed: map[string]map[string]write{}, writing: map[resource.Ref][]Event{},
 	}
 	source := &cache.ListWatch{
 		ListWithContextFunc: c.page,
@@ -62,9 +63,9 @@ func (s *Store) newCache(set model.Ref) (*kindCache, error) {
 		},
 	}
 	c.informer = cache.NewSharedIndexInformer(source, kind.New(), 0, cache.Indexers{
-		scopeIndex: func(obj any) ([]string, error) { return []string{kind.Scope(obj.(model.Object))}, nil },
+		scopeIndex: func(obj any) ([]string, error) { return []string{kind.Scope(obj.(resource.Object))}, nil },
 	})
-	transform := func(obj any) (any, error) { return c.admit(obj.(model.Object)), nil }
+	transform := func(obj any) (any, error) { return c.admit(obj.(resource.Object)), nil }
 	if err := c.informer.SetTransform(transform); err != nil {
 		return nil, err
 	}
@@ -92,7 +93,7 @@ func (c *kindCache) page(ctx context.Context, options metav1.ListOptions) (_ run
 		c.ledger.reset()
 	}
 	list := &metainternalversion.List{}
-	list.ListMeta, err = c.store.client.Each(ctx, c.set, options, func(obj model.Object) error {
+	list.ListMeta, err = c.store.client.Each(ctx, c.set, options, func(obj resource.Object) error {
 		list.Items = append(list.Items, c.admit(obj))
 		return nil
 	})
@@ -103,14 +104,14 @@ func (c *kindCache) page(ctx context.Context, options metav1.ListOptions) (_ run
 }
 
 // admit gives what the informer holds for an object. The objects of a list come by twice.
-func (c *kindCache) admit(obj model.Object) model.Object {
-	if _, done := obj.(*entry); done || model.IsStub(obj) {
+func (c *kindCache) admit(obj resource.Object) resource.Object {
+	if _, done := obj.(*entry); done || resource.IsStub(obj) {
 		return obj
 	}
-	return c.ledger.admit(c.pool.share(trim(c.kind, obj)))
+	return c.ledger.admit(c.pool.Share(c.kind, c.store.trim(c.kind, obj)))
 }
 
-// note logs that the kind cannot be followed, or can again, once for each spell.
+// note logs that the kind cannot be followed, or can again, once each time that changes.
 func (c *kindCache) note(ctx context.Context, err error) {
 	if ctx.Err() != nil || apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
 		return
@@ -129,7 +130,7 @@ func (c *kindCache) note(ctx context.Context, err error) {
 	if changed {
 		c.announceSign()
 	}
-	log := c.store.log.WithField("resource", c.kind.Resource())
+	log := c.store.Log.WithField("resource", c.kind.Resource())
 	switch {
 	case troubled == (err != nil):
 		return
@@ -155,7 +156,7 @@ func (c *kindCache) refusal() error {
 func (c *kindCache) announceSign() {
 	if slices.Contains(c.store.signs, c.set) {
 		sign := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: c.set.Namespace, Name: c.set.Name}}
-		c.store.handle(Event{Kind: c.kind, New: sign})
+		c.store.Handle(Event{Kind: c.kind, New: sign})
 	}
 }
 
@@ -180,25 +181,25 @@ func (c *kindCache) observe(event Event) {
 	if c.held(event) {
 		return
 	}
-	var undone model.Object
+	var undone resource.Object
 	event.Kind = c.kind
 	event.OwnWrite, undone = c.seen(event)
-	if c.kind == model.Definition {
-		c.store.poke()
+	if c.kind == resource.Definition {
+		c.store.signal()
 	}
-	c.store.handle(event)
+	c.store.Handle(event)
 	if undone != nil {
-		c.store.handle(Event{Kind: c.kind, Old: undone, New: event.New})
+		c.store.Handle(Event{Kind: c.kind, Old: undone, New: event.New})
 	}
 }
 
-func (c *kindCache) cached(namespace, name string) model.Object {
+func (c *kindCache) cached(namespace, name string) resource.Object {
 	item, _, _ := c.informer.GetStore().GetByKey(cache.NewObjectName(namespace, name).String())
 	return unwrap(item)
 }
 
 // get and list look at the assumed writes first: one that is forgotten a moment later is in the informer by then.
-func (c *kindCache) get(namespace, name string) model.Object {
+func (c *kindCache) get(namespace, name string) resource.Object {
 	c.mu.Lock()
 	w, assumed := c.assumed[namespace][name]
 	c.mu.Unlock()
@@ -212,15 +213,15 @@ func (c *kindCache) get(namespace, name string) model.Object {
 	}
 }
 
-func (c *kindCache) list(query model.Query) []model.Object {
+func (c *kindCache) list(query model.Query) []resource.Object {
 	writes := c.assumedIn(query)
 	items, _ := c.informer.GetIndexer().ByIndex(scopeIndex, query.Scope) // It fails only for an unknown index.
 	found := objects(items)
 	for _, w := range writes {
-		found = slices.DeleteFunc(found, func(obj model.Object) bool { return obj.GetName() == w.object.GetName() })
+		found = slices.DeleteFunc(found, func(obj resource.Object) bool { return obj.GetName() == w.object.GetName() })
 		if !w.deleted {
 			found = append(found, w.object)
 		}
 	}
-	return model.SortByName(slices.DeleteFunc(found, func(obj model.Object) bool { return !query.Matches(obj) }))
+	return resource.SortByName(slices.DeleteFunc(found, func(obj resource.Object) bool { return !query.Matches(obj) }))
 }

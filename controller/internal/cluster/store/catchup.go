@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/pager"
 
-	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // catchUpPatience is how long CatchUp waits, so that a cache that stays behind is told of.
@@ -19,13 +19,13 @@ const catchUpPatience = 10 * time.Second
 // CatchUp returns nil once the cache shows every Namespace as it was at the call, or later. A new leader needs that,
 // since a create has no precondition: planned without a fence that the last leader recorded, it would uncover its pods.
 func (s *Store) CatchUp(ctx context.Context) error {
-	set := model.Ref{Kind: model.Namespace}
+	set := resource.Ref{Kind: resource.Namespace}
 	// The list's own resourceVersion would not do: a quiet watch reaches that only with its next bookmark.
 	var newest string
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		ctx, cancel := context.WithTimeout(ctx, catchUpPatience)
 		defer cancel()
-		page, err := s.client.Each(ctx, set, options, func(obj model.Object) error {
+		page, err := s.client.Each(ctx, set, options, func(obj resource.Object) error {
 			if version := obj.GetResourceVersion(); newest == "" || reached(version, newest) {
 				newest = version
 			}

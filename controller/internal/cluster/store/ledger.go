@@ -4,30 +4,23 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
-// What the daemon keeps of one kind, by weight, beside the limits in the model.
-const (
-	// maxPolicies is for other people's NetworkPolicies in all namespaces, and maxOthers for any other kind's.
-	maxPolicies = 48 << 20
-	maxOthers   = 16 << 20
-	// maxMarked is for a namespace's objects that look like hedgerow's own, less those of at most smallMarked.
-	maxMarked   = 16 << 20
-	smallMarked = 8 << 10
-)
+// maxMarked bounds, by weight, a namespace's objects of one kind that look like hedgerow's own, less the light ones.
+const maxMarked = 16 << 20
 
 // entry is what an informer holds for an object that may have to make room: its stub, and the object while it is kept.
 type entry struct {
-	model.Object
-	whole atomic.Pointer[model.Object]
+	resource.Object
+	whole atomic.Pointer[resource.Object]
 }
 
 // unwrap gives the object, or the stub, that an informer's item stands for.
-func unwrap(item any) model.Object {
+func unwrap(item any) resource.Object {
 	e, ok := item.(*entry)
 	if !ok {
-		obj, _ := item.(model.Object)
+		obj, _ := item.(resource.Object)
 		return obj
 	}
 	if whole := e.whole.Load(); whole != nil {
@@ -36,7 +29,7 @@ func unwrap(item any) model.Object {
 	return e.Object
 }
 
-// account is the entries of one namespace: either other people's, or those that are model.Marked.
+// account is the entries of one namespace: either other people's, or those that are Marked.
 type account struct {
 	entries map[string]*entry
 	// weight is that of all the entries, and kept that of those that are whole.
@@ -46,24 +39,13 @@ type account struct {
 // ledger bounds the memory of one kind's objects. Other people's are kept a namespace at a time, and when all together
 // are too many the namespace that has the most makes room, so that no tenant pushes out one that has less.
 type ledger struct {
-	kind model.Kind
+	kind    resource.Kind
+	trimmer resource.Trimmer
 
 	mu             sync.Mutex
 	others, marked map[string]*account
 	// kept is the sum over others.
 	kept int
-}
-
-// bounded reports whether tenants write objects of a kind whose content plans may need.
-func bounded(kind model.Kind) bool {
-	return kind.Info().Ownership == model.ByName || kind == model.PodSetting || kind == model.Kiali
-}
-
-func (l *ledger) budget() int {
-	if l.kind == model.NetworkPolicy {
-		return maxPolicies
-	}
-	return maxOthers
 }
 
 // reset is for the start of a list, which tells of no deletion.
@@ -74,22 +56,21 @@ func (l *ledger) reset() {
 }
 
 // admit gives what to hold for a trimmed object: itself, its stub, or an entry.
-func (l *ledger) admit(obj model.Object) model.Object {
-	if !bounded(l.kind) || model.IsStub(obj) {
+func (l *ledger) admit(obj resource.Object) resource.Object {
+	if l.kind.Info().Budget == 0 || resource.IsStub(obj) {
 		return obj
 	}
-	marked := l.kind.Info().Ownership == model.ByName && model.Marked(obj)
-	weight := model.Weight(obj)
+	marked, weight := l.kind.Marked(obj), resource.Weight(obj)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.strike(obj, func(*entry) bool { return true })
+	l.drop(obj, func(*entry) bool { return true })
 	switch {
-	case marked && weight <= smallMarked:
+	case marked && weight <= resource.LightObject:
 		return obj
-	case !marked && model.Heavy(obj, weight):
-		return stub(l.kind, obj, weight)
+	case !marked && l.kind.Heavy(obj, weight):
+		return l.trimmer.Stub(l.kind, obj, weight)
 	}
-	e := &entry{Object: stub(l.kind, obj, weight)}
+	e := &entry{Object: l.trimmer.Stub(l.kind, obj, weight)}
 	if marked {
 		if a := enter(&l.marked, e); a.kept+weight <= maxMarked {
 			l.keep(a, e, obj)
@@ -97,8 +78,8 @@ func (l *ledger) admit(obj model.Object) model.Object {
 		return e
 	}
 	a := enter(&l.others, e)
-	if a.weight > model.MaxNamespace {
-		l.shed(a)
+	if a.weight > resource.MaxNamespace {
+		l.evict(a)
 	} else {
 		l.keep(a, e, obj)
 		l.makeRoom()
@@ -116,13 +97,13 @@ func enter(accounts *map[string]*account, e *entry) *account {
 		(*accounts)[e.GetNamespace()] = a
 	}
 	a.entries[e.GetName()] = e
-	a.weight += model.Weight(e.Object)
+	a.weight += resource.Weight(e.Object)
 	return a
 }
 
-func (l *ledger) keep(a *account, e *entry, obj model.Object) {
+func (l *ledger) keep(a *account, e *entry, obj resource.Object) {
 	e.whole.Store(&obj)
-	l.count(a, e, model.Weight(e.Object))
+	l.count(a, e, resource.Weight(e.Object))
 }
 
 func (l *ledger) count(a *account, e *entry, weight int) {
@@ -131,8 +112,8 @@ func (l *ledger) count(a *account, e *entry, weight int) {
 	}
 }
 
-// shed leaves only the stubs of other people's objects in a namespace.
-func (l *ledger) shed(a *account) {
+// evict leaves only the stubs of other people's objects in a namespace.
+func (l *ledger) evict(a *account) {
 	if a.kept == 0 {
 		return
 	}
@@ -143,33 +124,33 @@ func (l *ledger) shed(a *account) {
 }
 
 func (l *ledger) makeRoom() {
-	for l.kept > l.budget() {
+	for l.kept > l.kind.Info().Budget {
 		heaviest := &account{}
 		for _, a := range l.others {
 			if a.kept > heaviest.kept {
 				heaviest = a
 			}
 		}
-		l.shed(heaviest)
+		l.evict(heaviest)
 	}
 }
 
-// remove takes a deleted object off the books, unless another has taken its name since.
-func (l *ledger) remove(obj model.Object) {
+// remove takes a deleted object out of the ledger, unless another has taken its name since.
+func (l *ledger) remove(obj resource.Object) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.strike(obj, func(e *entry) bool { return e.GetUID() == obj.GetUID() })
+	l.drop(obj, func(e *entry) bool { return e.GetUID() == obj.GetUID() })
 }
 
-// strike takes the entry of an object's name off the books, if which accepts it.
-func (l *ledger) strike(obj model.Object, which func(*entry) bool) {
+// drop takes the entry of an object's name out of the ledger, if which accepts it.
+func (l *ledger) drop(obj resource.Object, which func(*entry) bool) {
 	for _, accounts := range []map[string]*account{l.others, l.marked} {
 		a := accounts[obj.GetNamespace()]
 		if a == nil || a.entries[obj.GetName()] == nil || !which(a.entries[obj.GetName()]) {
 			continue
 		}
 		e := a.entries[obj.GetName()]
-		weight := model.Weight(e.Object)
+		weight := resource.Weight(e.Object)
 		if a.weight -= weight; e.whole.Load() != nil {
 			l.count(a, e, -weight)
 		}
@@ -179,14 +160,14 @@ func (l *ledger) strike(obj model.Object, which func(*entry) bool) {
 	}
 }
 
-// wanting gives the namespaces in which there is room again for other people's objects that are only stubs.
-func (l *ledger) wanting() []string {
+// refillable gives the namespaces in which there is room again for other people's objects that are only stubs.
+func (l *ledger) refillable() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var namespaces []string
-	room := l.budget() - l.kept
+	room := l.kind.Info().Budget - l.kept
 	for namespace, a := range l.others {
-		if missing := a.weight - a.kept; missing > 0 && missing <= room && a.weight <= model.MaxNamespace {
+		if missing := a.weight - a.kept; missing > 0 && missing <= room && a.weight <= resource.MaxNamespace {
 			namespaces, room = append(namespaces, namespace), room-missing
 		}
 	}
@@ -194,15 +175,15 @@ func (l *ledger) wanting() []string {
 }
 
 // restore makes the stub of someone else's object whole, and reports whether it did.
-func (l *ledger) restore(obj model.Object) bool {
+func (l *ledger) restore(obj resource.Object) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	a := l.others[obj.GetNamespace()]
-	return a != nil && a.weight <= model.MaxNamespace && l.kept+a.weight-a.kept <= l.budget() && l.fill(a, obj)
+	return a != nil && a.weight <= resource.MaxNamespace && l.kept+a.weight-a.kept <= l.kind.Info().Budget && l.fill(a, obj)
 }
 
-// vouch makes the stub of an object that the daemon has written whole, past any limit: it would write it for ever.
-func (l *ledger) vouch(obj model.Object) {
+// pin makes the stub of an object that the daemon has written whole, past any limit: it would write it for ever.
+func (l *ledger) pin(obj resource.Object) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if a := l.marked[obj.GetNamespace()]; a != nil {
@@ -210,7 +191,7 @@ func (l *ledger) vouch(obj model.Object) {
 	}
 }
 
-func (l *ledger) fill(a *account, obj model.Object) bool {
+func (l *ledger) fill(a *account, obj resource.Object) bool {
 	e := a.entries[obj.GetName()]
 	if e == nil || e.whole.Load() != nil || e.GetResourceVersion() != obj.GetResourceVersion() {
 		return false

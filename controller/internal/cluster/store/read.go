@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 const (
@@ -21,26 +22,26 @@ const (
 func (s *Store) Read(ctx context.Context, read model.Read) model.Answer {
 	if read.Name != "" {
 		answer := s.client.Read(ctx, read)
-		if obj := answer.First(); obj != nil && read.Kind == model.Namespace {
-			answer.Objects[0] = trim(read.Kind, obj)
+		if obj := answer.First(); obj != nil && read.Kind == resource.Namespace {
+			answer.Objects[0] = s.trim(read.Kind, obj)
 		}
 		return answer
 	}
 	var items []any
-	books, cache, total := ledger{kind: read.Kind}, s.cache(model.Ref{Kind: read.Kind}), 0
-	err := s.client.ReadEach(ctx, read, func(obj model.Object) error {
+	limits, cache, total := ledger{kind: read.Kind, trimmer: s.trimmer}, s.cache(resource.Ref{Kind: read.Kind}), 0
+	err := s.client.ReadEach(ctx, read, func(obj resource.Object) error {
 		if cache != nil {
 			known := cache.get(obj.GetNamespace(), obj.GetName())
 			if known == nil || known.GetResourceVersion() != obj.GetResourceVersion() {
-				known = books.admit(trim(read.Kind, obj))
+				known = limits.admit(s.trim(read.Kind, obj))
 			}
 			items = append(items, known)
 			return nil
 		}
-		if obj.SetManagedFields(nil); read.Kind == model.Pod {
-			obj = trim(read.Kind, obj)
+		if obj.SetManagedFields(nil); read.Kind == resource.Pod {
+			obj = s.trim(read.Kind, obj)
 		}
-		if total += model.WeightOf(obj); total > maxAnswer {
+		if total += resource.WeightOf(obj); total > maxAnswer {
 			return fmt.Errorf("the %s take more than %d MiB of memory; delete some, or make them smaller",
 				read.Kind.Resource(), maxAnswer>>20)
 		}
@@ -50,18 +51,18 @@ func (s *Store) Read(ctx context.Context, read model.Read) model.Answer {
 	if err != nil {
 		return model.Answer{Err: err}
 	}
-	return model.Answer{Objects: model.SortByName(objects(items))}
+	return model.Answer{Objects: resource.SortByName(objects(items))}
 }
 
 // refill reads again, until ctx ends, the objects that had to make room and have it now.
 func (c *kindCache) refill(ctx context.Context) {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		for _, namespace := range c.ledger.wanting() {
+		for _, namespace := range c.ledger.refillable() {
 			read := model.Read{Kind: c.kind, Namespace: namespace, Selector: c.kind.Info().Selector}
 			// After a failure the stubs go on being reported, and the next round tries again.
-			_ = c.store.client.ReadEach(ctx, read, func(obj model.Object) error {
-				if obj = trim(c.kind, obj); c.ledger.restore(obj) {
-					c.store.handle(Event{Kind: c.kind, New: obj})
+			_ = c.store.client.ReadEach(ctx, read, func(obj resource.Object) error {
+				if obj = c.store.trim(c.kind, obj); c.ledger.restore(obj) {
+					c.store.Handle(Event{Kind: c.kind, New: obj})
 				}
 				return nil
 			})

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 const (
@@ -37,7 +37,7 @@ func (s *Store) Run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-s.stir:
+		case <-s.changed:
 		case <-sweep.C:
 			for _, cache := range s.running() {
 				cache.sweep()
@@ -46,31 +46,35 @@ func (s *Store) Run(ctx context.Context) error {
 	}
 }
 
-// Follow sets the objects of WhenNamed kinds that are watched, and waits a little for those that are new, so that they
-// are not taken for missing.
-func (s *Store) Follow(ctx context.Context, refs []model.Ref) {
+// Follow sets what is watched beside Kinds: single objects of WhenNamed kinds and, by a reference with no name, whole
+// kinds. It waits a little for those that are new, so that their objects are not taken for missing.
+func (s *Store) Follow(ctx context.Context, refs []resource.Ref) {
 	s.mu.Lock()
-	fresh := slices.DeleteFunc(slices.Clone(refs), func(ref model.Ref) bool { return s.caches[ref] != nil })
-	s.named = refs
+	s.followed = refs
 	s.mu.Unlock()
-	s.poke()
+	wanted := s.wanted()
+	fresh := slices.DeleteFunc(slices.Clone(refs), func(ref resource.Ref) bool {
+		_, watched := wanted[ref]
+		return !watched || s.cache(ref) != nil
+	})
+	s.signal()
 	// One that takes longer enqueues its dependents when it comes.
 	_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, followPatience, true, func(context.Context) (bool, error) {
-		return !slices.ContainsFunc(fresh, func(ref model.Ref) bool {
+		return !slices.ContainsFunc(fresh, func(ref resource.Ref) bool {
 			cache := s.cache(ref)
 			return cache == nil || !cache.informer.HasSynced()
 		}), nil
 	})
 }
 
-func (s *Store) poke() {
+func (s *Store) signal() {
 	select {
-	case s.stir <- struct{}{}:
+	case s.changed <- struct{}{}:
 	default:
 	}
 }
 
-func (s *Store) running() map[model.Ref]*kindCache {
+func (s *Store) running() map[resource.Ref]*kindCache {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return maps.Clone(s.caches)
@@ -78,22 +82,23 @@ func (s *Store) running() map[model.Ref]*kindCache {
 
 // wanted gives what should be watched, each with the UID of its definition: one that was installed anew shares no
 // history with the old.
-func (s *Store) wanted() map[model.Ref]types.UID {
-	wanted := map[model.Ref]types.UID{}
-	for _, kind := range model.Kinds() {
-		switch kind.Info().Watch {
-		case model.Always:
-			wanted[model.Ref{Kind: kind}] = ""
-		case model.WhenDefined:
-			if definition := s.Get(kind.Definition()); definition != nil {
-				wanted[model.Ref{Kind: kind}] = definition.GetUID()
+func (s *Store) wanted() map[resource.Ref]types.UID {
+	s.mu.RLock()
+	refs := slices.Concat(s.followed, s.signs)
+	s.mu.RUnlock()
+	for _, kind := range s.Kinds {
+		refs = append(refs, resource.Ref{Kind: kind})
+	}
+	wanted := map[resource.Ref]types.UID{}
+	for _, ref := range refs {
+		switch watch := ref.Kind.Info().Watch; {
+		case watch == resource.Always, ref.Name != "":
+			wanted[ref] = ""
+		case watch == resource.WhenDefined:
+			if definition := s.Get(ref.Kind.Definition()); definition != nil {
+				wanted[ref] = definition.GetUID()
 			}
 		}
-	}
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	for _, ref := range slices.Concat(s.named, s.signs) {
-		wanted[ref] = ""
 	}
 	return wanted
 }
@@ -124,7 +129,7 @@ func (s *Store) adjust(ctx context.Context, informers *sync.WaitGroup) error {
 		s.caches[source] = cache
 		s.mu.Unlock()
 		informers.Go(func() { cache.informer.RunWithContext(running) })
-		if bounded(source.Kind) {
+		if source.Kind.Info().Budget > 0 {
 			informers.Go(func() { cache.refill(running) })
 		}
 		informers.Go(func() {
@@ -140,14 +145,14 @@ func (s *Store) adjust(ctx context.Context, informers *sync.WaitGroup) error {
 }
 
 // announce tells that what Served says of an optional kind has changed.
-func (s *Store) announce(kind model.Kind, news string) {
-	if kind.Info().Watch != model.WhenDefined {
+func (s *Store) announce(kind resource.Kind, news string) {
+	if kind.Info().Watch != resource.WhenDefined {
 		return
 	}
 	if news != "" {
-		s.log.WithField("resource", kind.Resource()).Info(news)
+		s.Log.WithField("resource", kind.Resource()).Info(news)
 	}
-	s.handle(Event{Kind: model.Definition, New: &metav1.PartialObjectMetadata{
+	s.Handle(Event{Kind: resource.Definition, New: &metav1.PartialObjectMetadata{
 		ObjectMeta: metav1.ObjectMeta{Name: kind.Resource()},
 	}})
 }

@@ -14,6 +14,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 var (
@@ -21,55 +22,47 @@ var (
 	errLost     = errors.New("it can no longer be followed")
 )
 
-// Event is a change to a watched object. Old is nil for a new object, and New for a deleted one.
-type Event struct {
-	Kind     model.Kind
-	Old, New model.Object
-	// OwnWrite means that the daemon made this change, or has written the object since.
-	OwnWrite bool
-}
-
-// Objects gives the versions of the object that the event has: one or two.
-func (e Event) Objects() []model.Object {
-	switch {
-	case e.Old == nil:
-		return []model.Object{e.New}
-	case e.New == nil:
-		return []model.Object{e.Old}
-	default:
-		return []model.Object{e.Old, e.New}
-	}
+// Options configures a Store.
+type Options struct {
+	// Kinds are watched as their descriptors say. Follow adds to them.
+	Kinds []resource.Kind
+	// Labels are the keys that plans read. They stay on an object that has too many labels to keep all.
+	Labels []string
+	// Handle is told of each change, and must not block. When an optional kind can be read, or no longer can, that is
+	// told as a change to its Definition.
+	Handle func(Event)
+	Log    logrus.FieldLogger
 }
 
 // Store is a model.Cluster that follows an API server. It is safe for concurrent use.
 type Store struct {
-	client *kube.Client
-	log    logrus.FieldLogger
-	handle func(Event)
-	// stir tells Run that other informers may be needed.
-	stir chan struct{}
+	Options
+	client  *kube.Client
+	trimmer resource.Trimmer
+	// changed tells Run that other informers may be needed.
+	changed chan struct{}
 
 	mu sync.RWMutex
 	// caches is keyed by what each watches: a kind or, for a WhenNamed kind, one object.
-	caches map[model.Ref]*kindCache
-	named  []model.Ref
+	caches   map[resource.Ref]*kindCache
+	followed []resource.Ref
 	// signs are the signs of platforms that have a watch each.
-	signs []model.Ref
+	signs []resource.Ref
 }
 
-// New returns a store that tells handle of each change, once it runs. handle must not block. When an optional kind can
-// be read, or no longer can, that is told as a change to its Definition.
-func New(client *kube.Client, log logrus.FieldLogger, handle func(Event)) *Store {
+// New returns a store that is empty until it runs.
+func New(client *kube.Client, options Options) *Store {
+	unnamed := func(ref resource.Ref) bool { return ref.Kind.Info().Watch != resource.WhenNamed }
 	return &Store{
-		client: client, log: log, handle: handle, stir: make(chan struct{}, 1), caches: map[model.Ref]*kindCache{},
-		signs: slices.DeleteFunc(model.Signs(), func(ref model.Ref) bool { return ref.Kind.Info().Watch != model.WhenNamed }),
+		Options: options, client: client, trimmer: resource.Trimmer{Labels: options.Labels}, changed: make(chan struct{}, 1),
+		caches: map[resource.Ref]*kindCache{}, signs: slices.DeleteFunc(model.Signs(), unnamed),
 	}
 }
 
 // cache gives the cache that would hold an object, or nil.
-func (s *Store) cache(ref model.Ref) *kindCache {
-	if ref.Kind.Info().Watch != model.WhenNamed {
-		ref = model.Ref{Kind: ref.Kind}
+func (s *Store) cache(ref resource.Ref) *kindCache {
+	if ref.Kind.Info().Watch != resource.WhenNamed {
+		ref = resource.Ref{Kind: ref.Kind}
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
@@ -81,17 +74,17 @@ func (s *Store) cache(ref model.Ref) *kindCache {
 // nothing. An API server that is away is no failure, since another replica would do no better.
 func (s *Store) Synced() error {
 	var missing []error
-	for _, kind := range model.Kinds() {
+	for _, kind := range s.Kinds {
 		watch := kind.Info().Watch
-		if watch != model.Always && watch != model.WhenDefined {
+		if watch != resource.Always && watch != resource.WhenDefined {
 			continue
 		}
-		if err := s.Served(kind); err != nil && (watch == model.Always || errors.Is(err, errUnlisted)) {
+		if err := s.Served(kind); err != nil && (watch == resource.Always || errors.Is(err, errUnlisted)) {
 			missing = append(missing, fmt.Errorf("%s: %w", kind.Resource(), err))
 		}
 	}
 	for ref, cache := range s.running() {
-		if err := cache.synced(); ref.Kind == model.ControlPlane && errors.Is(err, errLost) {
+		if err := cache.synced(); ref.Name != "" && !slices.Contains(s.signs, ref) && errors.Is(err, errLost) {
 			missing = append(missing, fmt.Errorf("%s: %w", ref, err))
 		}
 	}
@@ -104,18 +97,18 @@ func (s *Store) Synced() error {
 }
 
 // Served implements model.Cluster.
-func (s *Store) Served(kind model.Kind) error {
-	if kind.Info().Watch == model.WhenDefined && s.Get(kind.Definition()) == nil {
+func (s *Store) Served(kind resource.Kind) error {
+	if kind.Info().Watch == resource.WhenDefined && s.Get(kind.Definition()) == nil {
 		return model.ErrNotServed
 	}
-	if cache := s.cache(model.Ref{Kind: kind}); cache != nil {
+	if cache := s.cache(resource.Ref{Kind: kind}); cache != nil {
 		return cache.synced()
 	}
 	return errUnlisted
 }
 
 // Get implements model.Cluster.
-func (s *Store) Get(ref model.Ref) model.Object {
+func (s *Store) Get(ref resource.Ref) resource.Object {
 	if cache := s.cache(ref); cache != nil {
 		return cache.get(ref.Namespace, ref.Name)
 	}
@@ -123,7 +116,7 @@ func (s *Store) Get(ref model.Ref) model.Object {
 }
 
 // Lookup is Get, but fails for a sign that the daemon may not watch, or has yet to list.
-func (s *Store) Lookup(ref model.Ref) (model.Object, error) {
+func (s *Store) Lookup(ref resource.Ref) (resource.Object, error) {
 	if cache := s.cache(ref); cache != nil && slices.Contains(s.signs, ref) {
 		if err := cmp.Or(cache.refusal(), cache.synced()); err != nil {
 			return nil, err
@@ -133,23 +126,23 @@ func (s *Store) Lookup(ref model.Ref) (model.Object, error) {
 }
 
 // List implements model.Cluster.
-func (s *Store) List(query model.Query) []model.Object {
-	if cache := s.cache(model.Ref{Kind: query.Kind}); cache != nil {
+func (s *Store) List(query model.Query) []resource.Object {
+	if cache := s.cache(resource.Ref{Kind: query.Kind}); cache != nil {
 		return cache.list(query)
 	}
 	return nil
 }
 
 // All returns what the informer of a kind holds, in no order.
-func (s *Store) All(kind model.Kind) []model.Object {
-	if cache := s.cache(model.Ref{Kind: kind}); cache != nil {
+func (s *Store) All(kind resource.Kind) []resource.Object {
+	if cache := s.cache(resource.Ref{Kind: kind}); cache != nil {
 		return objects(cache.informer.GetStore().List())
 	}
 	return nil
 }
 
 // Write makes a change, and shows it at once. The object that it returns is the store's.
-func (s *Store) Write(ctx context.Context, change model.Change) (model.Object, error) {
+func (s *Store) Write(ctx context.Context, change model.Change) (resource.Object, error) {
 	cache := s.cache(change.Ref())
 	if cache == nil {
 		return s.client.Write(ctx, change)
@@ -161,15 +154,15 @@ func (s *Store) Write(ctx context.Context, change model.Change) (model.Object, e
 	case change.Removes():
 		cache.remember(write{object: change.Before, deleted: true})
 	default:
-		kept := trim(change.Kind, stored)
-		cache.ledger.vouch(kept)
+		kept := s.trim(change.Kind, stored)
+		cache.ledger.pin(kept)
 		cache.remember(write{object: kept})
 	}
 	return stored, err
 }
 
-func objects(items []any) []model.Object {
-	all := make([]model.Object, len(items))
+func objects(items []any) []resource.Object {
+	all := make([]resource.Object, len(items))
 	for i, item := range items {
 		all[i] = unwrap(item)
 	}

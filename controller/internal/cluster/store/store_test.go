@@ -19,15 +19,22 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"hedgerow.dev/hedgerow/controller/internal/feature/all"
+	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
+	"hedgerow.dev/hedgerow/controller/internal/feature/notebook"
+	"hedgerow.dev/hedgerow/controller/internal/feature/team"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
 // idle gives a cache that never runs, and the events that it tells of.
-func idle(t *testing.T, kind model.Kind) (*kindCache, *[]Event) {
+func idle(t *testing.T, kind resource.Kind) (*kindCache, *[]Event) {
 	t.Helper()
 	var events []Event
-	c, err := New(nil, logrus.New(), func(e Event) { events = append(events, e) }).newCache(model.Ref{Kind: kind})
+	c, err := New(nil, Options{
+		Labels: all.Features.ReadsLabels, Log: logrus.New(), Handle: func(e Event) { events = append(events, e) },
+	}).newCache(resource.Ref{Kind: kind})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +49,7 @@ func manyKeys(count int) map[string]string {
 	return keys
 }
 
-func mark(obj model.Object) {
+func mark(obj resource.Object) {
 	marks := obj.GetLabels()
 	if marks == nil {
 		marks = map[string]string{}
@@ -64,9 +71,9 @@ func policy(namespace, name string, weight int) *networkingv1.NetworkPolicy {
 
 var padding = strings.Repeat("x", 10<<20)
 
-func stubs(items ...model.Object) (count int) {
+func stubs(items ...resource.Object) (count int) {
 	for _, item := range items {
-		if model.IsStub(unwrap(item)) {
+		if resource.IsStub(unwrap(item)) {
 			count++
 		}
 	}
@@ -76,12 +83,12 @@ func stubs(items ...model.Object) (count int) {
 func TestNoPartOfSomeoneElsesObjectIsKeptLarge(t *testing.T) {
 	const count = 25000
 	keys := manyKeys(count)
-	growths := map[string]func(model.Object){
-		"labels":      func(o model.Object) { o.SetLabels(keys) },
-		"annotations": func(o model.Object) { o.SetAnnotations(keys) },
-		"finalizers":  func(o model.Object) { o.SetFinalizers([]string{padding}) },
-		"owners":      func(o model.Object) { o.SetOwnerReferences([]metav1.OwnerReference{{Name: padding}}) },
-		"content": func(o model.Object) {
+	growths := map[string]func(resource.Object){
+		"labels":      func(o resource.Object) { o.SetLabels(keys) },
+		"annotations": func(o resource.Object) { o.SetAnnotations(keys) },
+		"finalizers":  func(o resource.Object) { o.SetFinalizers([]string{padding}) },
+		"owners":      func(o resource.Object) { o.SetOwnerReferences([]metav1.OwnerReference{{Name: padding}}) },
+		"content": func(o resource.Object) {
 			switch o := o.(type) {
 			case *networkingv1.NetworkPolicy:
 				o.Spec.Ingress, o.Spec.PodSelector.MatchLabels = make([]model.IngressRule, count), keys
@@ -98,9 +105,9 @@ func TestNoPartOfSomeoneElsesObjectIsKeptLarge(t *testing.T) {
 			}
 		},
 	}
-	for _, kind := range []model.Kind{
-		model.NetworkPolicy, model.RoleBinding, model.LimitRange, model.ResourceQuota, model.PodSetting, model.PodDefault,
-		model.NetworkAttachment, model.Notebook, model.Kiali, model.Namespace,
+	for _, kind := range []resource.Kind{
+		resource.NetworkPolicy, resource.RoleBinding, resource.LimitRange, resource.ResourceQuota, team.PodSetting, team.PodDefault,
+		mesh.NetworkAttachment, notebook.Kind, mesh.Kiali, resource.Namespace,
 	} {
 		c, _ := idle(t, kind)
 		for part, grow := range growths {
@@ -108,8 +115,8 @@ func TestNoPartOfSomeoneElsesObjectIsKeptLarge(t *testing.T) {
 				obj := kind.New()
 				obj.SetName(name)
 				grow(obj)
-				if kept := unwrap(c.admit(obj)); model.WeightOf(kept) > 4<<10 || kept.GetName() != name {
-					t.Errorf("of %s %s with large %s, %d bytes are kept", kind, name, part, model.WeightOf(kept))
+				if kept := unwrap(c.admit(obj)); resource.WeightOf(kept) > 4<<10 || kept.GetName() != name {
+					t.Errorf("of %s %s with large %s, %d bytes are kept", kind, name, part, resource.WeightOf(kept))
 				}
 			}
 		}
@@ -117,92 +124,92 @@ func TestNoPartOfSomeoneElsesObjectIsKeptLarge(t *testing.T) {
 }
 
 func TestStubAndWholeObjectAreJudgedAlike(t *testing.T) {
-	c, _ := idle(t, model.NetworkPolicy)
-	for weight, want := range map[int]bool{model.MaxObject - 500: false, model.MaxObject: true} {
+	c, _ := idle(t, resource.NetworkPolicy)
+	for weight, want := range map[int]bool{resource.MaxObject - 500: false, resource.MaxObject: true} {
 		whole := policy("a", "theirs", weight)
 		mark(whole) // The labels alone hide nothing.
-		whole.Finalizers[0] = padding[:weight-model.WeightOf(whole.Labels)]
+		whole.Finalizers[0] = padding[:weight-resource.WeightOf(whole.Labels)]
 		whole.Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: padding[:1000]}
 		kept := unwrap(c.admit(whole.DeepCopy()))
-		if model.Oversized(whole) != want || model.Oversized(kept) != want || model.Weight(kept) != model.Weight(whole) {
+		if resource.NetworkPolicy.Oversized(whole) != want || resource.NetworkPolicy.Oversized(kept) != want || resource.Weight(kept) != resource.Weight(whole) {
 			t.Errorf("at %d bytes, the whole is oversized: %t, and what is kept: %t; want %t",
-				weight, model.Oversized(whole), model.Oversized(kept), want)
+				weight, resource.NetworkPolicy.Oversized(whole), resource.NetworkPolicy.Oversized(kept), want)
 		}
 		if !model.Governs(kept.(*networkingv1.NetworkPolicy), model.Ingress) || kept.GetUID() != whole.UID {
 			t.Errorf("what is kept lost its identity or its policyTypes: %v", kept)
 		}
-		if model.SameContent(kept, whole) == want {
+		if resource.NetworkPolicy.SameContent(kept, whole) == want {
 			t.Errorf("at %d bytes, the same content: %t", weight, want)
 		}
 	}
 }
 
 func TestCrowdedNamespaceKeepsOnlyStubsUntilThereIsRoom(t *testing.T) {
-	c, _ := idle(t, model.NetworkPolicy)
+	c, _ := idle(t, resource.NetworkPolicy)
 	neighbour := c.admit(policy("b", "p", 1000))
-	var wholes, items []model.Object
+	var wholes, items []resource.Object
 	for i := range 5 {
 		wholes = append(wholes, policy("a", strconv.Itoa(i), 1000_000))
 		items = append(items, c.admit(wholes[i]))
-		if crowded := i == 4; (stubs(items...) == len(items)) != crowded || model.Crowded(wholes) != crowded {
-			t.Fatalf("of %d policies %d are stubs, and Crowded says %t", i+1, stubs(items...), model.Crowded(wholes))
+		if crowded := i == 4; (stubs(items...) == len(items)) != crowded || resource.NetworkPolicy.Crowded(wholes) != crowded {
+			t.Fatalf("of %d policies %d are stubs, and Crowded says %t", i+1, stubs(items...), resource.NetworkPolicy.Crowded(wholes))
 		}
 	}
-	if stubs(neighbour) > 0 || len(c.ledger.wanting()) > 0 || c.ledger.restore(wholes[0]) {
+	if stubs(neighbour) > 0 || len(c.ledger.refillable()) > 0 || c.ledger.restore(wholes[0]) {
 		t.Fatal("the neighbour suffers, or the crowded namespace is read again")
 	}
 
 	c.ledger.remove(wholes[4])
-	if got := c.ledger.wanting(); !slices.Equal(got, []string{"a"}) {
+	if got := c.ledger.refillable(); !slices.Equal(got, []string{"a"}) {
 		t.Fatalf("the namespaces to read again are %v, want a", got)
 	}
 	for _, whole := range wholes[:4] {
 		c.ledger.restore(whole)
 	}
-	if stubs(items[:4]...) > 0 || len(c.ledger.wanting()) > 0 {
+	if stubs(items[:4]...) > 0 || len(c.ledger.refillable()) > 0 {
 		t.Errorf("%d policies are still stubs", stubs(items[:4]...))
 	}
 }
 
 func TestNamespaceThatHasTheMostMakesRoom(t *testing.T) {
-	c, _ := idle(t, model.NetworkPolicy)
-	modest := []model.Object{c.admit(policy("early", "p", 100_000))}
-	var items []model.Object
+	c, _ := idle(t, resource.NetworkPolicy)
+	modest := []resource.Object{c.admit(policy("early", "p", 100_000))}
+	var items []resource.Object
 	for i := range 400 {
 		items = append(items, c.admit(policy(fmt.Sprint("ns", i/4), strconv.Itoa(i), 1000_000)))
 	}
 	modest = append(modest, c.admit(policy("late", "p", 100_000)))
-	if kept := len(items) - stubs(items...); kept > maxPolicies/1000_000 || kept < 40 || stubs(modest...) > 0 {
+	if kept := len(items) - stubs(items...); kept > resource.NetworkPolicy.Info().Budget/1000_000 || kept < 40 || stubs(modest...) > 0 {
 		t.Errorf("%d large policies are kept, and %d modest ones are not", kept, stubs(modest...))
 	}
 }
 
 func TestMarkedObjectsAreBoundedUnlessTheDaemonWroteThem(t *testing.T) {
-	c, _ := idle(t, model.NetworkPolicy)
-	var wholes, items []model.Object
+	c, _ := idle(t, resource.NetworkPolicy)
+	var wholes, items []resource.Object
 	for i, weight := range []int{10 << 20, 10 << 20, 1000} {
 		wholes = append(wholes, policy("a", fmt.Sprint("hedgerow-tenant-", i), weight))
 		mark(wholes[i])
 		items = append(items, c.admit(wholes[i]))
 	}
-	if stubs(items[1]) != 1 || stubs(items...) != 1 || !model.Marked(unwrap(items[1])) {
+	if stubs(items[1]) != 1 || stubs(items...) != 1 || !resource.NetworkPolicy.Marked(unwrap(items[1])) {
 		t.Fatalf("%d are stubs, want the second alone, with its labels", stubs(items...))
 	}
-	if c.ledger.vouch(wholes[1]); stubs(items...) > 0 {
+	if c.ledger.pin(wholes[1]); stubs(items...) > 0 {
 		t.Error("what the daemon wrote stays a stub, and would be written for ever")
 	}
 }
 
 func TestOwnedPodDefaultIsKeptAsADigestThatTellsAChange(t *testing.T) {
-	c, _ := idle(t, model.PodDefault)
-	copyOf := func(desc string) model.Object {
-		obj := model.PodDefault.New().(*unstructured.Unstructured)
+	c, _ := idle(t, team.PodDefault)
+	copyOf := func(desc string) resource.Object {
+		obj := team.PodDefault.New().(*unstructured.Unstructured)
 		obj.Object["spec"] = map[string]any{"desc": desc + padding[:30<<10]}
 		mark(obj)
 		return obj
 	}
 	kept := c.admit(c.admit(copyOf("a")))
-	if model.WeightOf(kept) > 4<<10 || !model.SameContent(kept, copyOf("a")) || model.SameContent(kept, copyOf("b")) {
+	if resource.WeightOf(kept) > 4<<10 || !team.PodDefault.SameContent(kept, copyOf("a")) || team.PodDefault.SameContent(kept, copyOf("b")) {
 		t.Errorf("what is kept is large, or does not stand for its spec: %.300v", kept)
 	}
 }
@@ -218,7 +225,7 @@ func TestWriteThatIsUndoneDuringAGapInTheWatchIsNews(t *testing.T) {
 		"the event comes first": func(c *kindCache, event Event) { c.observe(event) },
 		"the sweep comes first": func(c *kindCache, event Event) { c.sweep(); c.observe(event) },
 	} {
-		c, events := idle(t, model.RoleBinding)
+		c, events := idle(t, resource.RoleBinding)
 		c.remember(write{object: binding("2", "new")})
 		undone := binding("3", "old")
 		if err := c.informer.GetStore().Replace([]any{undone}, "3"); err != nil {
@@ -238,8 +245,8 @@ func TestEventThatOvertakesTheAnswerToAWriteIsKnownAsOwn(t *testing.T) {
 		}
 	}
 	for _, written := range []bool{true, false} {
-		c, events := idle(t, model.RoleBinding)
-		release := c.holdEvents(model.RefTo(model.RoleBinding, binding("")))
+		c, events := idle(t, resource.RoleBinding)
+		release := c.holdEvents(resource.RefTo(resource.RoleBinding, binding("")))
 		if err := c.informer.GetStore().Replace([]any{binding("2")}, "2"); err != nil {
 			t.Fatal(err)
 		}

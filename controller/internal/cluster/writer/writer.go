@@ -10,6 +10,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/store"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/metrics"
 )
 
@@ -22,7 +23,7 @@ type Writer struct {
 }
 
 // Write makes a change, shows it in the store, and counts and logs it.
-func (w *Writer) Write(ctx context.Context, change model.Change) (model.Object, error) {
+func (w *Writer) Write(ctx context.Context, change model.Change) (resource.Object, error) {
 	if err := w.Lease.Check(); err != nil {
 		return nil, err
 	}

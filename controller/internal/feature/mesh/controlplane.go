@@ -9,7 +9,9 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 const (
@@ -18,6 +20,18 @@ const (
 	// istiodPoll is how often the revisions' Deployments are read again while they are waited for. They are not watched.
 	istiodPoll = 15 * time.Second
 )
+
+// Watches names the Deployment of each control plane.
+func (Feature) Watches(cfg *config.Config) []resource.Ref {
+	var refs []resource.Ref
+	for _, mesh := range cfg.Meshes {
+		ref := resource.Ref{Kind: resource.NamedDeployment, Namespace: mesh.Namespace, Name: mesh.ControlPlane}
+		if ref.Name != "" && !slices.Contains(refs, ref) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
 
 // awaitControlPlane reports whether the mesh can take a new member.
 func (m membership) awaitControlPlane() bool {
@@ -35,7 +49,7 @@ func (m membership) awaitControlPlane() bool {
 		name, state = deployments[0].Name, "has no available replica"
 	}
 	if !watched {
-		m.RevisitIn(istiodPoll)
+		m.RequeueAfter(istiodPoll)
 	}
 	m.Fail(model.ControlPlaneNotReady, "Deployment %s/%s %s, so mesh %s takes no new member; start it, or correct "+
 		"controlPlane in the config", m.mesh.Namespace, name, state, m.name)
@@ -45,7 +59,7 @@ func (m membership) awaitControlPlane() bool {
 // unsteady says why what is missing from the control-plane namespace may not be missing on purpose, and what to do. It
 // is empty when the control plane is steady.
 func (m membership) unsteady() string {
-	namespace := m.in.Cluster.Get(model.Ref{Kind: model.Namespace, Name: m.mesh.Namespace})
+	namespace := m.in.Cluster.Get(resource.Ref{Kind: resource.Namespace, Name: m.mesh.Namespace})
 	if namespace == nil || namespace.GetDeletionTimestamp() != nil {
 		return fmt.Sprintf("namespace %s is gone, or being deleted; restore it, or correct or disable mesh %s in the config",
 			m.mesh.Namespace, m.name)
@@ -61,7 +75,7 @@ func (m membership) unsteady() string {
 		return ""
 	}
 	if !watched {
-		m.RevisitIn(istiodPoll)
+		m.RequeueAfter(istiodPoll)
 	}
 	if i < 0 {
 		return fmt.Sprintf("Deployment %s/%s was not found; start it, or correct controlPlane in the config",
@@ -77,12 +91,13 @@ func available(d *appsv1.Deployment) bool { return d.Status.AvailableReplicas > 
 // missing is stood in for by that of the namespace's revision or, since that may be a tag, by all the others.
 func (m membership) controlPlane() (deployments []*appsv1.Deployment, watched bool, err error) {
 	name, revision := m.mesh.ControlPlane, cmp.Or(m.revision(), "default")
-	named := standing(m.in.Cluster.Get(model.Ref{Kind: model.ControlPlane, Namespace: m.mesh.Namespace, Name: name}))
+	ref := resource.Ref{Kind: resource.NamedDeployment, Namespace: m.mesh.Namespace, Name: name}
+	named := existing(m.in.Cluster.Get(ref))
 	if len(named) > 0 || !strings.HasPrefix(name, istiodName) || name == istiodName+"-"+revision {
 		return named, true, nil
 	}
-	answer, _ := m.in.Read(model.Read{Kind: model.Deployment, Namespace: m.mesh.Namespace, Selector: "app=" + istiodName})
-	deployments = standing(answer.Objects...)
+	answer, _ := m.in.Read(model.Read{Kind: resource.Deployment, Namespace: m.mesh.Namespace, Selector: "app=" + istiodName})
+	deployments = existing(answer.Objects...)
 	ofRevision := func(d *appsv1.Deployment) bool { return d.Labels[model.RevisionLabel] == revision }
 	if i := slices.IndexFunc(deployments, ofRevision); i >= 0 {
 		deployments = deployments[i : i+1]
@@ -90,8 +105,8 @@ func (m membership) controlPlane() (deployments []*appsv1.Deployment, watched bo
 	return deployments, false, answer.Err
 }
 
-// standing keeps the Deployments that exist and are not being deleted.
-func standing(objects ...model.Object) []*appsv1.Deployment {
+// existing keeps the Deployments that exist and are not being deleted.
+func existing(objects ...resource.Object) []*appsv1.Deployment {
 	var deployments []*appsv1.Deployment
 	for _, obj := range objects {
 		if d, ok := obj.(*appsv1.Deployment); ok && d.DeletionTimestamp == nil {

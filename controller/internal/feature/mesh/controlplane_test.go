@@ -4,11 +4,12 @@ import (
 	"testing"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // runRevision adds a revision's Deployment, with so many available replicas.
-func (w *world) runRevision(revision string, available int) model.Ref {
-	return w.put(model.Deployment, `
+func (w *world) runRevision(revision string, available int) resource.Ref {
+	return w.put(resource.Deployment, `
 metadata: {name: istiod-%[1]s, namespace: istio-system, labels: {app: istiod, istio.io/rev: %[1]q}}
 status: {availableReplicas: %d}`, revision, available)
 }
@@ -34,7 +35,7 @@ func TestMissingIstiodIsStoodInForByARevision(t *testing.T) {
 			if !row.joins {
 				reasons = append(reasons, model.ControlPlaneNotReady)
 			}
-			equal(t, "polls", row.polls, w.converge(reasons...).Revisit > 0)
+			equal(t, "polls", row.polls, w.converge(reasons...).After > 0)
 			equal(t, "member", row.joins, w.member())
 		})
 	}
@@ -43,17 +44,17 @@ func TestMissingIstiodIsStoodInForByARevision(t *testing.T) {
 func TestCopyIsPrunedOnceACanaryUpgradeIsOver(t *testing.T) {
 	w := newWorld(t, "controlPlane: istiod, revision: stable, networkMode: policy")
 	old := w.runRevision("old", 1)
-	template := w.put(model.NetworkPolicy,
+	template := w.put(resource.NetworkPolicy,
 		`metadata: {name: a, namespace: istio-system, labels: {hedgerow.dev/mesh-template: main}}`)
 	w.converge()
 
 	w.Remove(template)
 	w.runRevision("new", 0)
-	equal(t, "polls", true, w.converge(model.CopiesHeld).Revisit > 0)
-	equal(t, "copy during the upgrade", true, w.has(model.NetworkPolicy, "hedgerow-mesh-copy-a"))
+	equal(t, "polls", true, w.converge(model.CopiesHeld).After > 0)
+	equal(t, "copy during the upgrade", true, w.has(resource.NetworkPolicy, "hedgerow-mesh-copy-a"))
 
 	w.Remove(old)
 	w.runRevision("new", 1)
 	w.converge()
-	equal(t, "copy afterwards", false, w.has(model.NetworkPolicy, "hedgerow-mesh-copy-a"))
+	equal(t, "copy afterwards", false, w.has(resource.NetworkPolicy, "hedgerow-mesh-copy-a"))
 }

@@ -14,7 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -28,25 +30,14 @@ const (
 // stored on the object, in labels.Applied.
 type earlier map[string]json.RawMessage
 
-// Shown gives the meshes that a Kiali object shows, by name.
-func Shown(cfg *config.Config, kiali model.Ref) map[string]*config.Mesh {
-	meshes := map[string]*config.Mesh{}
-	for name, mesh := range cfg.Meshes {
-		if mesh.Kiali == (config.ObjectName{Namespace: kiali.Namespace, Name: kiali.Name}) {
-			meshes[name] = mesh
-		}
-	}
-	return meshes
-}
-
 // TellKiali gives the change that makes a Kiali object show the meshes' control planes and members, or nil if it does.
 // With no mesh, it puts back what was there before. One that would be narrowed unasked is left until there is a member.
-func TellKiali(kiali model.Object, meshes map[string]*config.Mesh, namespaces []model.Object) (*model.Change, error) {
-	if model.Oversized(kiali) {
+func TellKiali(kiali resource.Object, meshes map[string]*config.Mesh, namespaces []resource.Object) (*model.Change, error) {
+	if Kiali.Oversized(kiali) {
 		if len(meshes) == 0 {
 			return nil, nil
 		}
-		return nil, fmt.Errorf("it is too large to be read (the limits are %s); make it smaller", model.Limits)
+		return nil, fmt.Errorf("it is too large to be read (the limits are %s); make it smaller", resource.Limits)
 	}
 	before := kiali.(*unstructured.Unstructured)
 	saved := earlier{}
@@ -78,11 +69,11 @@ func TellKiali(kiali model.Object, meshes map[string]*config.Mesh, namespaces []
 		return nil, nil
 	}
 	return &model.Change{
-		Verb: model.Patch, Kind: model.Kiali, Before: before, After: after, Feature: labels.FeatureMesh,
+		Verb: model.Patch, Kind: Kiali, Before: before, After: after, Feature: labels.FeatureMesh,
 	}, nil
 }
 
-func memberNames(meshes map[string]*config.Mesh, namespaces []model.Object) []string {
+func memberNames(meshes map[string]*config.Mesh, namespaces []resource.Object) []string {
 	var names []string
 	for _, namespace := range namespaces {
 		if meshes[namespace.GetLabels()[labels.MemberOf]] != nil && namespace.GetDeletionTimestamp() == nil {
@@ -102,24 +93,25 @@ func shownNamespaces(meshes map[string]*config.Mesh, members []string) []string 
 }
 
 // warnOfKiali tells a control-plane namespace that its mesh's Kiali is about to see less.
-func warnOfKiali(w *model.Wish, in *model.Input) {
-	for _, name := range slices.Sorted(maps.Keys(in.Config.Meshes)) {
-		mesh := in.Config.Meshes[name]
-		if mesh.Namespace != in.Namespace.Name || mesh.Kiali.Name == "" {
+func warnOfKiali(d *feature.Desired, in *feature.Input) {
+	hosted := in.Config.MeshesIn(in.Namespace.Name)
+	for _, name := range slices.Sorted(maps.Keys(hosted)) {
+		mesh := hosted[name]
+		if mesh.Kiali.Name == "" {
 			continue
 		}
-		ref := model.Ref{Kind: model.Kiali, Namespace: mesh.Kiali.Namespace, Name: mesh.Kiali.Name}
+		ref := resource.Ref{Kind: Kiali, Namespace: mesh.Kiali.Namespace, Name: mesh.Kiali.Name}
 		kiali, found := in.Cluster.Get(ref).(*unstructured.Unstructured)
-		if !found || model.Oversized(kiali) || !seesEverything(kiali) {
+		if !found || Kiali.Oversized(kiali) || !seesEverything(kiali) {
 			continue
 		}
 		when := "will"
-		if narrowedUnasked(kiali, Shown(in.Config, ref)) {
+		if narrowedUnasked(kiali, in.Config.MeshesShownBy(resource.Key(kiali))) {
 			when = "once mesh " + name + " has a member it will"
 		}
-		w.Warn(model.KialiNarrowed, `Kiali %s shows every namespace, and %s show only the control plane and the `+
+		d.Warn(model.KialiNarrowed, `Kiali %s shows every namespace, and %s show only the control plane and the `+
 			`members; to leave it as it is, write "kiali: none" under meshes.%s in the config`,
-			model.SourceOf(kiali), when, name)
+			resource.Key(kiali), when, name)
 	}
 }
 
@@ -160,7 +152,7 @@ func generation(kiali *unstructured.Unstructured, saved earlier) []string {
 	}
 	for _, field := range []string{kiali2Field, kiali1Field} {
 		_, set, _ := unstructured.NestedFieldNoCopy(kiali.Object, strings.Split(field, ".")...)
-		if value, ours := saved[field]; ours && string(value) != "null" || !ours && set {
+		if value, applied := saved[field]; applied && string(value) != "null" || !applied && set {
 			return []string{field}
 		}
 	}

@@ -7,9 +7,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -18,7 +20,7 @@ func mainMesh() map[string]*config.Mesh {
 }
 
 // tell wants one change, after which there is nothing more to do.
-func tell(t *testing.T, kiali model.Object, meshes map[string]*config.Mesh) *unstructured.Unstructured {
+func tell(t *testing.T, kiali resource.Object, meshes map[string]*config.Mesh) *unstructured.Unstructured {
 	t.Helper()
 	change, err := mesh.TellKiali(kiali, meshes, nil)
 	if err != nil || change == nil {
@@ -46,7 +48,7 @@ func TestKialiIsToldInItsOwnFieldAndPutBack(t *testing.T) {
 		{kiali: "spec: {}", one: true, two: true},
 	} {
 		t.Run(row.kiali, func(t *testing.T) {
-			before := parse(t, model.Kiali, row.kiali).(*unstructured.Unstructured)
+			before := parse(t, mesh.Kiali, row.kiali).(*unstructured.Unstructured)
 			told := tell(t, before, mainMesh())
 			list, _, _ := unstructured.NestedStringSlice(told.Object, "spec", "deployment", "accessible_namespaces")
 			selectors, _, _ := unstructured.NestedSlice(told.Object, "spec", "deployment", "discovery_selectors", "default")
@@ -62,7 +64,7 @@ func TestKialiIsToldInItsOwnFieldAndPutBack(t *testing.T) {
 
 func TestKialiKeyWithNothingUnderItIsNoFault(t *testing.T) {
 	for _, text := range []string{"spec:", "spec: {deployment: }", "spec: {deployment: {discovery_selectors: }}"} {
-		told := tell(t, parse(t, model.Kiali, text), mainMesh())
+		told := tell(t, parse(t, mesh.Kiali, text), mainMesh())
 		selectors, _, _ := unstructured.NestedSlice(told.Object, "spec", "deployment", "discovery_selectors", "default")
 		equal(t, text, 1, len(selectors))
 	}
@@ -76,7 +78,7 @@ func TestMalformedKialiIsRefusedByField(t *testing.T) {
 		"metadata: {annotations: {hedgerow.dev/applied: '{'}}":    "hedgerow.dev/applied",
 		"metadata: {annotations: {hedgerow.dev/applied: 'null'}}": "hedgerow.dev/applied",
 	} {
-		change, err := mesh.TellKiali(parse(t, model.Kiali, text), mainMesh(), nil)
+		change, err := mesh.TellKiali(parse(t, mesh.Kiali, text), mainMesh(), nil)
 		if change != nil || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, %v; want an error that names %s", text, change, err, want)
 		}
@@ -95,12 +97,12 @@ func TestOnlyAKialiThatSeesEverythingIsWarnedOfAndWaitsForAMember(t *testing.T) 
 	} {
 		t.Run(kiali, func(t *testing.T) {
 			w := newWorld(t, "")
-			ref := w.put(model.Kiali, "metadata: {name: kiali, namespace: istio-system}\n%s", kiali)
+			ref := w.put(mesh.Kiali, "metadata: {name: kiali, namespace: istio-system}\n%s", kiali)
 			warned := func() bool {
-				return len(plan.Namespace(model.View{Environment: w.env, Cluster: w.Snapshot}, "istio-system").Problems) > 0
+				return len(plan.Namespace(plan.View{Features: all.Features, Environment: w.env, Cluster: w.Snapshot}, "istio-system").Problems) > 0
 			}
 			change := func() *model.Change {
-				change, err := mesh.TellKiali(w.Get(ref), mesh.Shown(w.env.Config, ref), w.All(model.Namespace))
+				change, err := mesh.TellKiali(w.Get(ref), config.NewReader(w.env.Config, "").MeshesShownBy(ref.Namespace+"/"+ref.Name), w.All(resource.Namespace))
 				equal(t, "error", nil, err)
 				return change
 			}
@@ -108,12 +110,12 @@ func TestOnlyAKialiThatSeesEverythingIsWarnedOfAndWaitsForAMember(t *testing.T) 
 			equal(t, "left alone", everything, change() == nil)
 
 			w.converge()
-			w.Put(model.Kiali, change().After)
+			w.Put(mesh.Kiali, change().After)
 			equal(t, "warned once it is managed", false, warned())
 
 			w.relabel(labels.Mesh, "")
 			w.converge()
-			w.Put(model.Kiali, change().After)
+			w.Put(mesh.Kiali, change().After)
 			_, managed := w.Get(ref).GetAnnotations()[labels.Applied]
 			equal(t, "managed with no member left", true, managed)
 		})

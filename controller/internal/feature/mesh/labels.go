@@ -38,14 +38,17 @@ func (m membership) conflicts(set map[string]string) bool {
 	before := len(m.Problems)
 	for _, key := range []string{model.InjectionLabel, model.RevisionLabel, model.DataplaneLabel, maistraLabel} {
 		value, present := m.in.Namespace.Labels[key]
-		if _, ours := m.in.Applied.Labels[key]; present && !ours && m.overrides(key, value, set) {
+		if _, applied := m.in.Applied.Labels[key]; present && !applied && m.overrides(key, value, set) {
 			m.Fail(model.MeshConflict, "the label %s=%s is someone else's, and disagrees with mesh %s; "+
 				"remove it, or the label %s", key, value, m.name, labels.Mesh)
 		}
 	}
-	if settings, _, ok := m.in.Config.Settings(m.in.Intent.Tenant, m.in.Intent.Profile); ok && m.in.Intent.Tenant != "" {
+	if m.in.Intent.Tenant == "" {
+		return len(m.Problems) > before
+	}
+	if profile := m.in.Config.Profile(m.in.Intent.Tenant, m.in.Intent.Profile); profile.Settings != nil {
 		for _, key := range slices.Sorted(maps.Keys(set)) {
-			if value, shared := settings.NamespaceLabels[key]; shared && value != set[key] {
+			if value, shared := profile.NamespaceLabels[key]; shared && value != set[key] {
 				m.Fail(model.MeshConflict, "the tenant wants the label %s=%s and mesh %s wants %s=%s; "+
 					"change namespaceLabels of either in the config", key, value, m.name, key, set[key])
 			}
@@ -77,11 +80,11 @@ func (m membership) overrides(key, value string, set map[string]string) bool {
 	}
 }
 
-// staysAmbient reports whether the pods will be enrolled once the wished labels stand. Going by the present label
+// staysAmbient reports whether the pods will be enrolled once the desired labels stand. Going by the present label
 // would open the tunnel on the way out of ambient mode.
 func (m membership) staysAmbient() bool {
-	_, ours := m.in.Applied.Labels[model.DataplaneLabel]
-	kept := !ours || m.in.Intent.Holds(labels.FeatureMesh)
-	return m.Labels[model.DataplaneLabel] == model.Ambient ||
+	_, applied := m.in.Applied.Labels[model.DataplaneLabel]
+	kept := !applied || m.in.Intent.Holds(labels.FeatureMesh)
+	return m.Labels.Set[model.DataplaneLabel] == model.Ambient ||
 		kept && m.in.Namespace.Labels[model.DataplaneLabel] == model.Ambient
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -40,7 +41,7 @@ type netNamespace struct {
 }
 
 func (m membership) netNamespace(name string) (n netNamespace, found bool) {
-	n.Unstructured, found = m.in.Cluster.Get(model.Ref{Kind: model.NetNamespace, Name: name}).(*unstructured.Unstructured)
+	n.Unstructured, found = m.in.Cluster.Get(resource.Ref{Kind: NetNamespace, Name: name}).(*unstructured.Unstructured)
 	if found {
 		n.id, found, _ = unstructured.NestedInt64(n.Object, "netid")
 		// A record that cannot be read is none, and the request is made anew.
@@ -51,7 +52,7 @@ func (m membership) netNamespace(name string) (n netNamespace, found bool) {
 
 // joinNetwork gives the namespace the control plane's netid, and reports whether it has it.
 func (m membership) joinNetwork() bool {
-	if !m.Needs(m.in, model.NetNamespace, "networkMode multitenant") {
+	if !m.Needs(m.in, NetNamespace, "networkMode multitenant") {
 		return false
 	}
 	own, ownFound := m.netNamespace(m.in.Namespace.Name)
@@ -77,7 +78,7 @@ func (m membership) joinNetwork() bool {
 
 // isolateNetwork undoes joinNetwork, if that was done, and reports whether nothing is left to do.
 func (m membership) isolateNetwork() bool {
-	if m.current != "" && !m.Knows(m.in, model.NetNamespace, "undoing networkMode multitenant") {
+	if m.current != "" && !m.Knows(m.in, NetNamespace, "undoing networkMode multitenant") {
 		return false
 	}
 	own, found := m.netNamespace(m.in.Namespace.Name)
@@ -115,7 +116,7 @@ func (m membership) ask(own netNamespace, action string) {
 	case own.asked.Action == action && own.id == own.asked.From && retry > 0:
 		m.Fail(model.WriteFailed, "OpenShift's SDN controller took %s=%s and left the netid as it was; see that it runs "+
 			"the plugin %s, or change networkMode in the config", changeNetwork, action, multitenantPlugin)
-		m.RevisitIn(retry)
+		m.RequeueAfter(retry)
 	default:
 		m.annotate(own, &request{Action: action, From: own.id, At: m.in.Now}, action)
 	}
@@ -124,7 +125,7 @@ func (m membership) ask(own netNamespace, action string) {
 func (m membership) await(since time.Time, omission string) {
 	if left := since.Add(sdnPatience).Sub(m.in.Now); left > 0 {
 		m.Pending = true
-		m.RevisitIn(left)
+		m.RequeueAfter(left)
 		return
 	}
 	m.Fail(model.WriteFailed, "OpenShift's SDN controller has %s; see its log", omission)
@@ -147,6 +148,6 @@ func (m membership) annotate(own netNamespace, asked *request, action string) {
 	after := own.DeepCopy()
 	after.SetAnnotations(annotations)
 	m.Edits = append(m.Edits, model.Change{
-		Verb: model.Patch, Kind: model.NetNamespace, Before: own.Unstructured, After: after,
+		Verb: model.Patch, Kind: NetNamespace, Before: own.Unstructured, After: after,
 	})
 }

@@ -8,6 +8,8 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -19,18 +21,18 @@ const (
 	multitenantPlugin = "redhat/openshift-ovs-multitenant"
 )
 
-// connect wishes for the policies of a member. They select the other members by label, so that one namespace's joining
+// connect desires the policies of a member. They select the other members by label, so that one namespace's joining
 // costs the others no write.
 func (m membership) connect(mode config.NetworkMode) {
-	wall := model.Policy{Name: model.Name(labels.FeatureMesh, "ingress")}
-	if m.Tunnel {
+	wall := netpol.Policy{Name: IngressWall}
+	if m.Network.Tunnel {
 		wall.Ingress = []model.IngressRule{model.Probes()}
 	}
 	if mode != config.NetworkPolicy {
 		// The mesh isolates nothing here, but a tenant's walls must not starve the proxies.
 		wall.Supplement = true
-		m.Admit(m.in.Environment, wall, nil)
-		m.letOut(model.Istiod(model.NamespaceNamed(m.mesh.Namespace)))
+		m.AllowIngress(m.in, wall, nil)
+		m.openEgress(model.Istiod(model.NamespaceNamed(m.mesh.Namespace)))
 		return
 	}
 	peers := []model.Peer{model.OwnNamespace(), model.NamespaceNamed(m.mesh.Namespace)}
@@ -38,14 +40,29 @@ func (m membership) connect(mode config.NetworkMode) {
 		peers = append(peers, model.NamespacesLabelled(labels.MemberOf, m.name))
 	}
 	wall.Ingress = slices.Insert(wall.Ingress, 0, model.IngressRule{From: peers})
-	m.Admit(m.in.Environment, wall, m.mesh.Ingress)
-	m.letOut(model.EgressRule{To: peers[1:]})
+	m.AllowIngress(m.in, wall, m.mesh.Ingress)
+	m.openEgress(model.EgressRule{To: peers[1:]})
 }
 
-// letOut opens a tenant's egress to the mesh itself, and to what the mesh's own rules name.
-func (m membership) letOut(toMesh model.EgressRule) {
-	rules := append([]model.EgressRule{toMesh}, m.Destinations(m.in.Environment, m.mesh.Egress)...)
-	m.LetOut(model.Name(labels.FeatureMesh, "egress"), rules...)
+// openEgress opens a tenant's egress to the mesh itself, and to what the mesh's own rules name.
+func (m membership) openEgress(toMesh model.EgressRule) {
+	rules := append([]model.EgressRule{toMesh}, m.Destinations(m.in, m.mesh.Egress)...)
+	m.AllowEgress(resource.Name(labels.FeatureMesh, "egress"), rules...)
+}
+
+// warnOfFences says where ambient mode makes a fence do something else than its rules suggest.
+func (m membership) warnOfFences() {
+	warnings := &m.Network.FenceWarnings
+	if m.Network.Tunnel {
+		*warnings = append(*warnings, model.Warning(model.PortsNotEnforced, "in an ambient mesh, a peer that may reach a "+
+			"protected pod reaches all its ports through the tunnel; limit them with an Istio AuthorizationPolicy, or label "+
+			"the pods %s=none", model.DataplaneLabel))
+	}
+	if waypoint := m.in.Namespace.Labels[model.WaypointLabel]; waypoint != "" && waypoint != "none" {
+		*warnings = append(*warnings, model.Warning(model.WaypointBeforeFence, "with the label %[1]s, calls to a protected "+
+			"pod's Service come from the waypoint, which its fence refuses, and which would let anyone in if admitted; "+
+			"label those Services %[1]s=none", model.WaypointLabel))
+	}
 }
 
 // networkMode resolves `auto`, and fails if it cannot.
@@ -57,29 +74,29 @@ func (m membership) networkMode() (mode config.NetworkMode, known bool) {
 		}
 	}
 	if mode == config.NetworkMultitenant {
-		m.Unenforced = "OpenShift's multitenant plugin enforces no NetworkPolicy"
+		m.Network.Unenforced = "OpenShift's multitenant plugin enforces no NetworkPolicy"
 	}
 	return mode, true
 }
 
 func (m membership) detect() (mode config.NetworkMode, known bool) {
 	cluster := m.in.Cluster
-	for _, kind := range []model.Kind{model.OpenShiftNetwork, model.ClusterNetwork} {
+	for _, kind := range []resource.Kind{resource.OpenShiftNetwork, ClusterNetwork} {
 		if !m.Knows(m.in, kind, "networkMode auto") {
 			return "", false
 		}
 	}
-	if cluster.Served(model.OpenShiftNetwork) != nil {
+	if cluster.Served(resource.OpenShiftNetwork) != nil {
 		return config.NetworkPolicy, true
 	}
-	networkType, found := field(cluster, model.OpenShiftNetwork, "spec", "networkType")
+	networkType, found := field(cluster, resource.OpenShiftNetwork, "spec", "networkType")
 	if !found {
 		return config.NetworkNone, true
 	}
 	if !strings.EqualFold(networkType, openShiftSDN) {
 		return config.NetworkPolicy, true
 	}
-	plugin, found := field(cluster, model.ClusterNetwork, "pluginName")
+	plugin, found := field(cluster, ClusterNetwork, "pluginName")
 	switch plugin = strings.ToLower(plugin); {
 	case !found || plugin == subnetPlugin:
 		return config.NetworkNone, true
@@ -95,11 +112,11 @@ func (m membership) detect() (mode config.NetworkMode, known bool) {
 
 // unenforced says why the cluster ignores NetworkPolicies, if it is known to.
 func unenforced(cluster model.Cluster) string {
-	networkType, _ := field(cluster, model.OpenShiftNetwork, "spec", "networkType")
+	networkType, _ := field(cluster, resource.OpenShiftNetwork, "spec", "networkType")
 	if !strings.EqualFold(networkType, openShiftSDN) {
 		return ""
 	}
-	plugin, _ := field(cluster, model.ClusterNetwork, "pluginName")
+	plugin, _ := field(cluster, ClusterNetwork, "pluginName")
 	if plugin = strings.ToLower(plugin); plugin != multitenantPlugin && plugin != subnetPlugin {
 		return ""
 	}
@@ -108,15 +125,15 @@ func unenforced(cluster model.Cluster) string {
 
 // runsAnotherPlugin reports whether the cluster says that it does not run the multitenant plugin.
 func runsAnotherPlugin(cluster model.Cluster) bool {
-	networkType, typed := field(cluster, model.OpenShiftNetwork, "spec", "networkType")
-	plugin, named := field(cluster, model.ClusterNetwork, "pluginName")
+	networkType, typed := field(cluster, resource.OpenShiftNetwork, "spec", "networkType")
+	plugin, named := field(cluster, ClusterNetwork, "pluginName")
 	return typed && !strings.EqualFold(networkType, openShiftSDN) ||
 		named && !strings.EqualFold(plugin, multitenantPlugin)
 }
 
 // field reads a text field of a kind's only object, and reports whether the object exists.
-func field(cluster model.Cluster, kind model.Kind, path ...string) (value string, found bool) {
-	obj, found := cluster.Get(model.Ref{Kind: kind, Name: kind.Info().Only}).(*unstructured.Unstructured)
+func field(cluster model.Cluster, kind resource.Kind, path ...string) (value string, found bool) {
+	obj, found := cluster.Get(resource.Ref{Kind: kind, Name: kind.Info().Only}).(*unstructured.Unstructured)
 	if found {
 		value, _, _ = unstructured.NestedString(obj.Object, path...)
 	}

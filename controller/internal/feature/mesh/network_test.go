@@ -4,14 +4,16 @@ import (
 	"testing"
 	"time"
 
+	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
 const changeNetwork = "pod.network.openshift.io/multitenant.change-network"
 
-func (w *world) netNamespace() model.Object {
-	return w.Get(model.Ref{Kind: model.NetNamespace, Name: "shop"})
+func (w *world) netNamespace() resource.Object {
+	return w.Get(resource.Ref{Kind: mesh.NetNamespace, Name: "shop"})
 }
 
 // request gives what the SDN controller is being asked to do with shop.
@@ -19,15 +21,15 @@ func (w *world) request() string { return w.netNamespace().GetAnnotations()[chan
 
 // answer plays the SDN controller, which sets the netid and removes the request in one write.
 func (w *world) answer(netID int) {
-	w.put(model.NetNamespace, "metadata: {name: shop, annotations: {%s: %q}}\nnetid: %d",
+	w.put(mesh.NetNamespace, "metadata: {name: shop, annotations: {%s: %q}}\nnetid: %d",
 		labels.Applied, w.netNamespace().GetAnnotations()[labels.Applied], netID)
 }
 
 func newSDNWorld(t *testing.T, keys string) *world {
 	t.Helper()
 	w := newWorld(t, keys)
-	w.put(model.NetNamespace, "metadata: {name: istio-system}\nnetid: 100")
-	w.put(model.NetNamespace, "metadata: {name: shop}\nnetid: 1")
+	w.put(mesh.NetNamespace, "metadata: {name: istio-system}\nnetid: 100")
+	w.put(mesh.NetNamespace, "metadata: {name: shop}\nnetid: 1")
 	return w
 }
 
@@ -52,7 +54,7 @@ func TestAutoChoosesByTheNetworkPlugin(t *testing.T) {
 	} {
 		t.Run(row.network+", "+row.plugin, func(t *testing.T) {
 			w := newSDNWorld(t, "")
-			provide := func(kind model.Kind, value, format string) {
+			provide := func(kind resource.Kind, value, format string) {
 				switch value {
 				case noKind:
 					w.Withdraw(kind)
@@ -61,14 +63,14 @@ func TestAutoChoosesByTheNetworkPlugin(t *testing.T) {
 					w.put(kind, format, value)
 				}
 			}
-			provide(model.OpenShiftNetwork, row.network, "metadata: {name: cluster}\nspec: {networkType: %q}")
-			provide(model.ClusterNetwork, row.plugin, "metadata: {name: default}\npluginName: %q")
+			provide(resource.OpenShiftNetwork, row.network, "metadata: {name: cluster}\nspec: {networkType: %q}")
+			provide(mesh.ClusterNetwork, row.plugin, "metadata: {name: default}\npluginName: %q")
 			if row.want == "error" {
 				equal(t, "writes", 0, len(w.converge(model.APIMissing).Done))
 				return
 			}
 			w.converge()
-			equal(t, "policy", row.want == "policy", w.has(model.NetworkPolicy, "hedgerow-mesh-ingress"))
+			equal(t, "policy", row.want == "policy", w.has(resource.NetworkPolicy, "hedgerow-mesh-ingress"))
 			equal(t, "asked to join", row.want == "multitenant", w.request() == "join:istio-system")
 			equal(t, "member", row.want != "multitenant", w.member())
 		})
@@ -79,7 +81,7 @@ func TestUnansweredRequestFailsAfterFifteenSecondsAndStillCounts(t *testing.T) {
 	w := newSDNWorld(t, "networkMode: multitenant")
 	outcome := w.converge()
 	equal(t, "pending", true, outcome.Pending)
-	equal(t, "revisit", 15*time.Second, outcome.Revisit)
+	equal(t, "revisit", 15*time.Second, outcome.After)
 
 	w.now = w.now.Add(14 * time.Second)
 	equal(t, "writes", 0, len(w.converge().Done))
@@ -100,7 +102,7 @@ func TestRequestWithoutEffectIsMadeAgainAfterThirtySeconds(t *testing.T) {
 		w.converge()
 		equal(t, "request", request, w.request())
 		w.answer(from)
-		equal(t, "revisit", 30*time.Second, w.converge(model.WriteFailed).Revisit)
+		equal(t, "revisit", 30*time.Second, w.converge(model.WriteFailed).After)
 		equal(t, "request", "", w.request())
 		equal(t, "member", memberMeanwhile, w.member())
 
@@ -120,11 +122,11 @@ func TestRequestWithoutEffectIsMadeAgainAfterThirtySeconds(t *testing.T) {
 func TestMultitenantNamesWhatIsMissing(t *testing.T) {
 	w := newWorld(t, "networkMode: multitenant")
 	w.converge(model.ControlPlaneNotReady)
-	w.put(model.NetNamespace, "metadata: {name: istio-system}\nnetid: 100")
+	w.put(mesh.NetNamespace, "metadata: {name: istio-system}\nnetid: 100")
 	equal(t, "pending", true, w.converge().Pending)
 	w.now = w.now.Add(15 * time.Second)
 	w.converge(model.WriteFailed)
-	w.Withdraw(model.NetNamespace)
+	w.Withdraw(mesh.NetNamespace)
 	w.converge(model.APIMissing)
 	equal(t, "member", false, w.member())
 }
@@ -150,7 +152,7 @@ func TestLeavingAsksNothingWhereNothingIsLeftToUndo(t *testing.T) {
 	for name, change := range map[string]func(*world){
 		"someone has isolated it": func(w *world) { w.answer(7) },
 		"the cluster has left OpenShift SDN": func(w *world) {
-			w.put(model.OpenShiftNetwork, "metadata: {name: cluster}\nspec: {networkType: OVNKubernetes}")
+			w.put(resource.OpenShiftNetwork, "metadata: {name: cluster}\nspec: {networkType: OVNKubernetes}")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

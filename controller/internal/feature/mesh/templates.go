@@ -10,25 +10,27 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
 const (
 	// internalAnnotation, with any value, keeps an object in the control-plane namespace.
 	internalAnnotation = "maistra.io/internal"
-	copyPrefix         = model.NamePrefix + "mesh-copy-"
+	copyPrefix         = resource.NamePrefix + "mesh-copy-"
 )
 
-// copyTemplates wishes for a copy of each template in the control-plane namespace.
+// copyTemplates desires a copy of each template in the control-plane namespace.
 func (m membership) copyTemplates() {
-	for _, kind := range []model.Kind{model.NetworkPolicy, model.RoleBinding} {
+	for _, kind := range []resource.Kind{resource.NetworkPolicy, resource.RoleBinding} {
 		query := model.Query{Kind: kind, Scope: m.mesh.Namespace, Selector: m.mesh.Templates}
 		for _, source := range m.in.Cluster.List(query) {
-			if _, internal := source.GetAnnotations()[internalAnnotation]; internal || model.Labelled(source) {
+			if _, internal := source.GetAnnotations()[internalAnnotation]; internal || resource.Labelled(source) {
 				continue
 			}
-			if model.Oversized(source) {
-				m.warnOfSize(model.RefTo(kind, source))
+			if kind.Oversized(source) {
+				m.warnOfSize(resource.RefTo(kind, source))
 				continue
 			}
 			switch source := source.(type) {
@@ -44,12 +46,12 @@ func (m membership) copyTemplates() {
 
 func (m membership) copyPolicy(source *networkingv1.NetworkPolicy) {
 	if model.Governs(source, model.Egress) {
-		m.Tell(model.NetworkPolicy, source, model.TemplateSkipped, "its egress half is not copied to the members of "+
+		m.WarnSource(resource.NetworkPolicy, source, model.TemplateSkipped, "its egress half is not copied to the members of "+
 			"mesh %s, because only a tenant's profile restricts egress; put those rules there", m.name)
 	}
 	if model.Governs(source, model.Ingress) {
 		meta := m.copyMetadata(source)
-		m.Policies = append(m.Policies, model.Policy{
+		m.Policies = append(m.Policies, netpol.Policy{
 			Name: meta.Name, Labels: meta.Labels, Annotations: meta.Annotations,
 			Direction: model.Ingress, Pods: source.Spec.PodSelector, Ingress: source.Spec.Ingress,
 		})
@@ -58,7 +60,7 @@ func (m membership) copyPolicy(source *networkingv1.NetworkPolicy) {
 
 func (m membership) copyBinding(source *rbacv1.RoleBinding) {
 	if source.RoleRef.Kind != "ClusterRole" {
-		m.Tell(model.RoleBinding, source, model.TemplateSkipped, "it is not copied to the members of mesh %s, where "+
+		m.WarnSource(resource.RoleBinding, source, model.TemplateSkipped, "it is not copied to the members of mesh %s, where "+
 			"Role %q would be whatever they make it; bind a ClusterRole instead", m.name, source.RoleRef.Name)
 		return
 	}
@@ -69,11 +71,11 @@ func (m membership) copyBinding(source *rbacv1.RoleBinding) {
 			subjects[i].Namespace = source.Namespace
 		}
 	}
-	m.Own(model.RoleBinding,
+	m.Own(resource.RoleBinding,
 		&rbacv1.RoleBinding{ObjectMeta: m.copyMetadata(source), RoleRef: source.RoleRef, Subjects: subjects})
 }
 
-func (m membership) copyMetadata(source model.Object) metav1.ObjectMeta {
+func (m membership) copyMetadata(source resource.Object) metav1.ObjectMeta {
 	var keys []string
 	portable := func(from map[string]string) map[string]string {
 		to := map[string]string{}
@@ -85,26 +87,26 @@ func (m membership) copyMetadata(source model.Object) metav1.ObjectMeta {
 		return to
 	}
 	meta := metav1.ObjectMeta{
-		Name:   model.Name(labels.FeatureMesh, "copy", source.GetName()),
+		Name:   resource.Name(labels.FeatureMesh, "copy", source.GetName()),
 		Labels: portable(source.GetLabels()), Annotations: portable(source.GetAnnotations()),
 	}
-	meta.Annotations[model.Source] = model.SourceOf(source)
+	meta.Annotations[resource.SourceAnnotation] = resource.Key(source)
 	if slices.Sort(keys); len(keys) > 0 {
-		meta.Annotations[model.Copied] = strings.Join(slices.Compact(keys), " ")
+		meta.Annotations[resource.CopiedKeysAnnotation] = strings.Join(slices.Compact(keys), " ")
 	}
 	return meta
 }
 
-func (m membership) warnOfSize(source model.Ref) {
+func (m membership) warnOfSize(source resource.Ref) {
 	m.Warn(model.CopiesHeld, "%s in namespace %s is too large to be read (the limits are %s), so it is not copied, and "+
-		"a copy that is here stays as it is; make it smaller, or delete it", source, source.Namespace, model.Limits)
+		"a copy that is here stays as it is; make it smaller, or delete it", source, source.Namespace, resource.Limits)
 }
 
-// holds reports whether a copy that is not wished for must stay, and says why. Sources come and go while the control
+// retains reports whether a copy that is not desired must stay, and says why. Sources come and go while the control
 // plane is down or being upgraded.
-func (m membership) holds(copied, origin model.Ref) bool {
+func (m membership) retains(copied, origin resource.Ref) bool {
 	// Its stub may lack the labels that make it a template.
-	if source := m.in.Cluster.Get(origin); source != nil && model.Oversized(source) {
+	if source := m.in.Cluster.Get(origin); source != nil && origin.Kind.Oversized(source) {
 		m.warnOfSize(origin)
 		return true
 	}
@@ -115,18 +117,18 @@ func (m membership) holds(copied, origin model.Ref) bool {
 	return trouble != ""
 }
 
-// keepOrphans wishes anew for the copies that are held.
+// keepOrphans desires the copies that are retained.
 func (m membership) keepOrphans() {
-	for _, owned := range m.in.Owned(labels.FeatureMesh) {
+	for _, owned := range m.in.Owned[labels.FeatureMesh] {
 		name := owned.Object.GetName()
-		origin, isCopy := model.Origin(owned.Kind, owned.Object)
+		origin, isCopy := owned.Kind.SourceOf(owned.Object)
 		if !isCopy || !strings.HasPrefix(name, copyPrefix) || origin.Namespace != m.mesh.Namespace ||
-			m.Names(owned.Kind, name) || !m.holds(owned.Ref(), origin) {
+			m.Has(owned.Kind, name) || !m.retains(owned.Ref(), origin) {
 			continue
 		}
 		switch obj := owned.Object.(type) {
 		case *networkingv1.NetworkPolicy:
-			m.Policies = append(m.Policies, model.AsWished(obj))
+			m.Policies = append(m.Policies, netpol.Restore(obj, nil))
 		case *rbacv1.RoleBinding:
 			m.Own(owned.Kind, &rbacv1.RoleBinding{
 				ObjectMeta: metav1.ObjectMeta{Name: name, Labels: obj.Labels, Annotations: maps.Clone(obj.Annotations)},

@@ -8,12 +8,13 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 func TestCopyOutlivesItsSourceWhileTheControlPlaneIsUnsteady(t *testing.T) {
 	const template = `metadata: {name: a, namespace: istio-system, labels: {hedgerow.dev/mesh-template: main}}`
-	istiod := func(w *world, status string) model.Ref {
-		return w.put(model.ControlPlane, `{metadata: {name: istiod, namespace: istio-system, generation: 2}, status: {%s}}`,
+	istiod := func(w *world, status string) resource.Ref {
+		return w.put(resource.NamedDeployment, `{metadata: {name: istiod, namespace: istio-system, generation: 2}, status: {%s}}`,
 			status)
 	}
 	const steady = "observedGeneration: 2, replicas: 1, updatedReplicas: 1, availableReplicas: 1"
@@ -27,17 +28,17 @@ func TestCopyOutlivesItsSourceWhileTheControlPlaneIsUnsteady(t *testing.T) {
 		},
 		"deleted": func(w *world) { w.Remove(istiod(w, steady)) },
 		"namespace terminating": func(w *world) {
-			w.put(model.Namespace, `metadata: {name: istio-system, deletionTimestamp: "2030-01-01T00:00:00Z"}`)
+			w.put(resource.Namespace, `metadata: {name: istio-system, deletionTimestamp: "2030-01-01T00:00:00Z"}`)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, "controlPlane: istiod, networkMode: policy")
 			istiod(w, steady)
-			policy := w.put(model.NetworkPolicy, "%s\nspec: {policyTypes: [Ingress]}", template)
-			binding := w.put(model.RoleBinding, "%s\nroleRef: {kind: ClusterRole, name: view}", template)
+			policy := w.put(resource.NetworkPolicy, "%s\nspec: {policyTypes: [Ingress]}", template)
+			binding := w.put(resource.RoleBinding, "%s\nroleRef: {kind: ClusterRole, name: view}", template)
 			copies := func() []bool {
 				const name = "hedgerow-mesh-copy-a"
-				return []bool{w.has(model.NetworkPolicy, name), w.has(model.RoleBinding, name)}
+				return []bool{w.has(resource.NetworkPolicy, name), w.has(resource.RoleBinding, name)}
 			}
 			w.converge()
 
@@ -48,7 +49,7 @@ func TestCopyOutlivesItsSourceWhileTheControlPlaneIsUnsteady(t *testing.T) {
 			equal(t, "copies", []bool{true, true}, copies())
 
 			istiod(w, steady)
-			w.put(model.Namespace, `metadata: {name: istio-system}`)
+			w.put(resource.Namespace, `metadata: {name: istio-system}`)
 			w.converge()
 			equal(t, "copies", []bool{false, false}, copies())
 		})
@@ -57,9 +58,9 @@ func TestCopyOutlivesItsSourceWhileTheControlPlaneIsUnsteady(t *testing.T) {
 
 func TestRenamedControlPlaneIsNamedAsWhatHoldsACopy(t *testing.T) {
 	w := newWorld(t, "controlPlane: pilot, networkMode: policy")
-	pilot := w.put(model.ControlPlane,
+	pilot := w.put(resource.NamedDeployment,
 		`{metadata: {name: pilot, namespace: istio-system}, status: {availableReplicas: 1}}`)
-	binding := w.put(model.RoleBinding, viewers)
+	binding := w.put(resource.RoleBinding, viewers)
 	w.converge()
 
 	w.Remove(pilot)
@@ -85,16 +86,16 @@ func TestTemplatePastTheLimitHoldsItsCopyAndGetsNoNewOne(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, "networkMode: policy")
-			ref := w.put(model.RoleBinding, viewers)
+			ref := w.put(resource.RoleBinding, viewers)
 			w.converge()
 
 			large := w.Get(ref).(*rbacv1.RoleBinding).DeepCopy()
 			grow(large)
-			w.Put(model.RoleBinding, large)
+			w.Put(resource.RoleBinding, large)
 			equal(t, "writes", 0, len(w.converge(model.CopiesHeld).Done))
 
 			if large.Labels != nil {
-				w.Remove(model.Ref{Kind: model.RoleBinding, Namespace: "shop", Name: "hedgerow-mesh-copy-a"})
+				w.Remove(resource.Ref{Kind: resource.RoleBinding, Namespace: "shop", Name: "hedgerow-mesh-copy-a"})
 				equal(t, "writes with no copy", 0, len(w.converge(model.CopiesHeld).Done))
 			}
 		})

@@ -12,8 +12,10 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -30,8 +32,8 @@ func newWorld(t *testing.T, keys string) *world {
 	t.Helper()
 	w := &world{Snapshot: snapshot.New(), t: t, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
 	w.configure(keys)
-	w.put(model.Namespace, `metadata: {name: istio-system}`)
-	w.put(model.Namespace, `metadata: {name: shop, creationTimestamp: %q, labels: {hedgerow.dev/mesh: main}}`,
+	w.put(resource.Namespace, `metadata: {name: istio-system}`)
+	w.put(resource.Namespace, `metadata: {name: shop, creationTimestamp: %q, labels: {hedgerow.dev/mesh: main}}`,
 		w.now.Format(time.RFC3339))
 	return w
 }
@@ -45,14 +47,14 @@ func (w *world) configure(keys string) {
 	w.env = addresses.Environment("hedgerow-system", cfg, nil)
 }
 
-func (w *world) put(kind model.Kind, format string, args ...any) model.Ref {
+func (w *world) put(kind resource.Kind, format string, args ...any) resource.Ref {
 	w.t.Helper()
 	obj := parse(w.t, kind, fmt.Sprintf(format, args...))
 	w.Put(kind, obj)
-	return model.RefTo(kind, obj)
+	return resource.RefTo(kind, obj)
 }
 
-func parse(t *testing.T, kind model.Kind, text string) model.Object {
+func parse(t *testing.T, kind resource.Kind, text string) resource.Object {
 	t.Helper()
 	obj := kind.New()
 	if _, ok := obj.(*unstructured.Unstructured); ok {
@@ -64,21 +66,23 @@ func parse(t *testing.T, kind model.Kind, text string) model.Object {
 	return obj
 }
 
-func (w *world) shop() model.Object { return w.Get(model.Ref{Kind: model.Namespace, Name: "shop"}) }
+func (w *world) shop() resource.Object {
+	return w.Get(resource.Ref{Kind: resource.Namespace, Name: "shop"})
+}
 
 // relabel sets a label of shop, or removes it if the value is empty.
 func (w *world) relabel(key, value string) {
-	shop := w.shop().DeepCopyObject().(model.Object)
+	shop := w.shop().DeepCopyObject().(resource.Object)
 	if shop.GetLabels()[key] = value; value == "" {
 		delete(shop.GetLabels(), key)
 	}
-	w.Put(model.Namespace, shop)
+	w.Put(resource.Namespace, shop)
 }
 
 // converge carries out the plans of shop, and wants them to end with these problems.
 func (w *world) converge(want ...model.Reason) plan.Outcome {
 	w.t.Helper()
-	outcome := plan.Converge(w.t.Context(), model.View{Environment: w.env, Cluster: w.Snapshot, Now: w.now}, "shop", w)
+	outcome := plan.Converge(w.t.Context(), plan.View{Features: all.Features, Environment: w.env, Cluster: w.Snapshot, Now: w.now}, "shop", w)
 	var got []model.Reason
 	for _, problem := range outcome.Problems {
 		got = append(got, problem.Reason)
@@ -91,8 +95,8 @@ func (w *world) converge(want ...model.Reason) plan.Outcome {
 
 func (w *world) member() bool { return w.shop().GetLabels()[labels.MemberOf] == "main" }
 
-func (w *world) has(kind model.Kind, name string) bool {
-	return w.Get(model.Ref{Kind: kind, Namespace: "shop", Name: name}) != nil
+func (w *world) has(kind resource.Kind, name string) bool {
+	return w.Get(resource.Ref{Kind: kind, Namespace: "shop", Name: name}) != nil
 }
 
 func equal[T any](t *testing.T, what string, want, got T) {

@@ -6,31 +6,33 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
-const clientsPolicy = model.NamePrefix + "messaging-clients"
+const clientsPolicy = resource.NamePrefix + "messaging-clients"
 
 // reachBrokers opens a client's egress to the brokers that its labels name. It mirrors the fences on record there, not
-// the config, so that clients keep working for as long as a fence is held or waits for its pods.
-func reachBrokers(w *model.Wish, in *model.Input) {
+// the config, so that clients keep working for as long as a fence is frozen or waits for its pods.
+func reachBrokers(d *feature.Desired, in *feature.Input) {
 	var rules []model.EgressRule
 	for _, name := range in.Intent.Clients {
-		namespace := in.Cluster.Get(model.Ref{Kind: model.Namespace, Name: name})
+		namespace := in.Cluster.Get(resource.Ref{Kind: resource.Namespace, Name: name})
 		if namespace == nil {
-			w.Warn(model.BrokersMissing, "there is no namespace %s; correct the label %s", name, labels.ClientPrefix+name)
+			d.Warn(model.BrokersMissing, "there is no namespace %s; correct the label %s", name, labels.ClientPrefix+name)
 			continue
 		}
 		applied, err := model.ParseApplied(namespace)
 		if err != nil {
-			w.Warn(model.BrokersMissing, "the fences of namespace %s are not known, so the way there stays as it is; "+
+			d.Warn(model.BrokersMissing, "the fences of namespace %s are not known, so the way there stays as it is; "+
 				"its Ready condition says what to do", name)
-			rules = append(rules, standingRules(in, name)...)
+			rules = append(rules, existingRules(in, name)...)
 			continue
 		}
 		if _, asked := namespace.GetLabels()[labels.Messaging]; !asked && !applied.Has(labels.FeatureMessaging) {
-			w.Warn(model.BrokersMissing, "namespace %s has no fenced brokers; label it with %s, or remove the label %s",
+			d.Warn(model.BrokersMissing, "namespace %s has no fenced brokers; label it with %s, or remove the label %s",
 				name, labels.Messaging, labels.ClientPrefix+name)
 		}
 		for _, fence := range applied.Fences {
@@ -39,12 +41,12 @@ func reachBrokers(w *model.Wish, in *model.Input) {
 			}
 		}
 	}
-	w.LetOut(clientsPolicy, rules...)
+	d.AllowEgress(clientsPolicy, rules...)
 }
 
-// standingRules gives the egress to one namespace's brokers as it stands.
-func standingRules(in *model.Input, home string) []model.EgressRule {
-	ref := model.Ref{Kind: model.NetworkPolicy, Namespace: in.Namespace.Name, Name: clientsPolicy}
+// existingRules gives the egress to one namespace's brokers as it stands.
+func existingRules(in *feature.Input, home string) []model.EgressRule {
+	ref := resource.Ref{Kind: resource.NetworkPolicy, Namespace: in.Namespace.Name, Name: clientsPolicy}
 	policy, ok := in.Cluster.Get(ref).(*networkingv1.NetworkPolicy)
 	if !ok {
 		return nil
@@ -56,7 +58,7 @@ func standingRules(in *model.Input, home string) []model.EgressRule {
 }
 
 // mirror gives the egress that matches what a fence grants to the client label.
-func mirror(home model.Object, fence model.AppliedFence) []model.EgressRule {
+func mirror(home resource.Object, fence model.AppliedFence) []model.EgressRule {
 	var tunnel []model.Port
 	if home.GetLabels()[model.DataplaneLabel] == model.Ambient {
 		tunnel = append(tunnel, model.TCP(model.TunnelPort))
@@ -65,9 +67,18 @@ func mirror(home model.Object, fence model.AppliedFence) []model.EgressRule {
 	brokers.PodSelector = new(model.Selecting(fence.Pods))
 	var rules []model.EgressRule
 	for _, rule := range fence.Rules {
-		if slices.ContainsFunc(rule.From, func(peer model.Peer) bool { return model.NamesClients(peer, home.GetName()) }) {
+		if admitsClients(rule, home.GetName()) {
 			rules = append(rules, model.EgressRule{To: []model.Peer{brokers}, Ports: slices.Concat(rule.Ports, tunnel)})
 		}
 	}
 	return rules
+}
+
+func admitsClients(rule model.IngressRule, home string) bool {
+	return slices.ContainsFunc(rule.From, func(peer model.Peer) bool { return namesClients(peer, home) })
+}
+
+// namesClients reports whether a peer is the namespaces that are labelled as clients of the brokers in home.
+func namesClients(peer model.Peer, home string) bool {
+	return peer.NamespaceSelector != nil && peer.NamespaceSelector.MatchLabels[labels.ClientPrefix+home] == "true"
 }

@@ -9,26 +9,42 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/labels"
 )
 
 func fenceName(broker config.Broker) string {
-	return model.Name(labels.FeatureMessaging, broker.Name, model.Hash(selector.String(model.Selecting(broker.Pods))))
+	return resource.Name(labels.FeatureMessaging, broker.Name, resource.Hash(selector.String(model.Selecting(broker.Pods))))
 }
 
-// Recognize reports whether a policy that is not on record can be a broker's fence, and gives that with every rule that
-// it may be trusted with: those of the config's brokers of that name and selector. If the config has none, they are
-// the policy's own rules for its namespace and for labelled clients, which a forger would gain nothing by.
-func Recognize(in *model.Input, policy *networkingv1.NetworkPolicy) (fence model.Fence, ok bool) {
-	if in.Config != nil {
-		for _, stack := range in.Config.Stacks {
-			for _, broker := range stack.Brokers {
-				if fenceName(broker) == policy.Name {
-					known := home{Wish: &model.Wish{}, in: in, stack: stack}.fence(broker)
-					fence.Pods, fence.Rules, ok = known.Pods, append(fence.Rules, known.Rules...), true
-				}
+// Essential puts the rules first that clients' namespaces mirror.
+func (Feature) Essential(in *feature.Input, rule model.IngressRule) bool {
+	return admitsClients(rule, in.Namespace.Name)
+}
+
+// Remedy implements feature.Fencer.
+func (Feature) Remedy(foreign *networkingv1.NetworkPolicy, fence model.AppliedFence, advice string) string {
+	if foreign.Labels["strimzi.io/cluster"] != "" || foreign.Labels[labels.ManagedBy] == "strimzi-cluster-operator" {
+		advice = "give each listener of the Kafka object networkPolicyPeers that name only " +
+			selector.String(model.Selecting(fence.Pods)) + ", since the fence admits the clients, and give the broker " +
+			"the client {any: true, ports: [PORT]} for a metrics or JMX port (STRIMZI_NETWORK_POLICY_GENERATION=false " +
+			"closes it too, but a tenant's walls then keep the operator from Connect and Cruise Control)"
+	}
+	return advice + ", or list the policy under the stack's tolerate"
+}
+
+// Recognize trusts a policy with the rules of the config's brokers of that name and selector. If the config has none,
+// it keeps the policy's own rules for its namespace and for labelled clients, which a forger would gain nothing by.
+func (Feature) Recognize(in *feature.Input, policy *networkingv1.NetworkPolicy) (fence feature.Fence, ok bool) {
+	for _, name := range in.Config.StackNames() {
+		h := home{Desired: &feature.Desired{}, in: in, stack: in.Config.Stack(name)}
+		for _, broker := range h.stack.Brokers {
+			if fenceName(broker) == policy.Name {
+				known := h.fence(broker)
+				fence.Pods, fence.Rules, ok = known.Pods, append(fence.Rules, known.Rules...), true
 			}
 		}
 	}
@@ -36,12 +52,12 @@ func Recognize(in *model.Input, policy *networkingv1.NetworkPolicy) (fence model
 		return fence, ok
 	}
 	outside := func(peer model.Peer) bool {
-		return peer.IPBlock != nil || peer.NamespaceSelector != nil && !model.NamesClients(peer, policy.Namespace)
+		return peer.IPBlock != nil || peer.NamespaceSelector != nil && !namesClients(peer, policy.Namespace)
 	}
 	rules := slices.DeleteFunc(slices.Clone(policy.Spec.Ingress), func(rule model.IngressRule) bool {
 		return len(rule.From) == 0 || slices.ContainsFunc(rule.From, outside)
 	})
-	return model.Fence{Pods: policy.Spec.PodSelector.MatchExpressions[0], Rules: rules}, true
+	return feature.Fence{Pods: policy.Spec.PodSelector.MatchExpressions[0], Rules: rules}, true
 }
 
 // shapedLikeFence reports whether a policy selects by one label, is named for it, and first admits the same pods.
@@ -53,18 +69,18 @@ func shapedLikeFence(policy *networkingv1.NetworkPolicy) bool {
 	// A name that was shortened ends in another hash.
 	shortened := len(policy.Name) >= validation.DNS1123LabelMaxLength-1
 	members := rules[0].From[0].PodSelector
-	return (shortened || strings.HasSuffix(policy.Name, model.Hash(selector.String(pods)))) &&
+	return (shortened || strings.HasSuffix(policy.Name, resource.Hash(selector.String(pods)))) &&
 		members != nil && selector.Covered(*members, pods)
 }
 
 // fence says who may reach a broker: its own members, its clients, and the namespaces that are labelled as clients.
-func (h home) fence(broker config.Broker) model.Fence {
+func (h home) fence(broker config.Broker) feature.Fence {
 	members := model.Peer{PodSelector: new(model.Selecting(broker.Pods))}
 	rules := []model.IngressRule{
 		{From: []model.Peer{members}, Ports: slices.Concat(broker.MemberPorts, broker.ClientPorts)},
 	}
 	for _, client := range broker.Clients {
-		if peers, ok := h.Peers(h.in.Environment, client); ok {
+		if peers, ok := h.Peers(h.in, client); ok {
 			rules = append(rules, model.IngressRule{From: peers, Ports: client.Ports})
 		}
 	}
@@ -82,7 +98,7 @@ func (h home) fence(broker config.Broker) model.Fence {
 		}
 	}
 	name := fenceName(broker)
-	return model.Fence{Name: name, Pods: broker.Pods, Rules: rules, Progress: h.progress(name)}
+	return feature.Fence{Name: name, Pods: broker.Pods, Rules: rules, Progress: h.progress(name)}
 }
 
 // progress gives what is on record of a fence or, for a new one, the start of that.

@@ -13,21 +13,22 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/document"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 )
 
 // managedKinds lists what a broker's manifests may hold, in the order in which they are applied.
-func managedKinds() []model.Kind {
-	return []model.Kind{model.ConfigMap, model.Service, model.StatefulSet}
+func managedKinds() []resource.Kind {
+	return []resource.Kind{resource.ConfigMap, resource.Service, resource.StatefulSet}
 }
 
 // parseManifests reads a broker's manifests, and refuses them whole if any is wrong.
-func parseManifests(text string, broker config.Broker) ([]model.Owned, error) {
+func parseManifests(text string, broker config.Broker) ([]resource.Item, error) {
 	documents, unreadable := document.All([]byte(text))
 	if unreadable != nil {
 		return nil, unreadable
 	}
-	var manifests []model.Owned
+	var manifests []resource.Item
 	for i, doc := range documents {
 		fields, err := doc.Fields()
 		if err == nil && len(fields) > 0 {
@@ -40,14 +41,14 @@ func parseManifests(text string, broker config.Broker) ([]model.Owned, error) {
 	if len(manifests) == 0 {
 		return nil, errors.New("it holds no manifest")
 	}
-	slices.SortStableFunc(manifests, func(a, b model.Owned) int {
+	slices.SortStableFunc(manifests, func(a, b resource.Item) int {
 		return cmp.Compare(slices.Index(managedKinds(), a.Kind), slices.Index(managedKinds(), b.Kind))
 	})
 	return manifests, nil
 }
 
 // appendDocument adds what one YAML document holds: an object, or a List as `kubectl get` prints it.
-func appendDocument(manifests []model.Owned, fields document.Fields, broker config.Broker) ([]model.Owned, error) {
+func appendDocument(manifests []resource.Item, fields document.Fields, broker config.Broker) ([]resource.Item, error) {
 	obj := &unstructured.Unstructured{Object: fields}
 	items := []unstructured.Unstructured{*obj}
 	if obj.IsList() {
@@ -62,7 +63,7 @@ func appendDocument(manifests []model.Owned, fields document.Fields, broker conf
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(manifests, func(m model.Owned) bool { return m.Ref() == manifest.Ref() }) {
+		if slices.ContainsFunc(manifests, func(m resource.Item) bool { return m.Ref() == manifest.Ref() }) {
 			return nil, fmt.Errorf("%s is there twice", manifest.Ref())
 		}
 		manifests = append(manifests, manifest)
@@ -70,25 +71,25 @@ func appendDocument(manifests []model.Owned, fields document.Fields, broker conf
 	return manifests, nil
 }
 
-func checkManifest(obj *unstructured.Unstructured, broker config.Broker) (model.Owned, error) {
-	i := slices.IndexFunc(managedKinds(), func(kind model.Kind) bool {
+func checkManifest(obj *unstructured.Unstructured, broker config.Broker) (resource.Item, error) {
+	i := slices.IndexFunc(managedKinds(), func(kind resource.Kind) bool {
 		return obj.GroupVersionKind() == kind.Info().GroupVersion.WithKind(kind.String())
 	})
 	if i < 0 {
-		return model.Owned{}, fmt.Errorf("kind %q of apiVersion %q is none of StatefulSet (apps/v1), Service and "+
+		return resource.Item{}, fmt.Errorf("kind %q of apiVersion %q is none of StatefulSet (apps/v1), Service and "+
 			"ConfigMap (v1)", obj.GetKind(), obj.GetAPIVersion())
 	}
 	kind := managedKinds()[i]
 	typed := kind.New()
 	if err := document.Decode(obj.Object, typed); err != nil {
-		return model.Owned{}, fmt.Errorf("%s %q: %w", kind, obj.GetName(), err)
+		return resource.Item{}, fmt.Errorf("%s %q: %w", kind, obj.GetName(), err)
 	}
 	if faults := validation.IsDNS1123Subdomain(typed.GetName()); len(faults) > 0 {
-		return model.Owned{}, fmt.Errorf("the name %q of a %s: %s", typed.GetName(), kind, faults[0])
+		return resource.Item{}, fmt.Errorf("the name %q of a %s: %s", typed.GetName(), kind, faults[0])
 	}
 	if set, ok := typed.(*appsv1.StatefulSet); ok {
 		if err := checkStatefulSet(set, broker); err != nil {
-			return model.Owned{}, fmt.Errorf("StatefulSet %s: %w", set.Name, err)
+			return resource.Item{}, fmt.Errorf("StatefulSet %s: %w", set.Name, err)
 		}
 	}
 	// What `kubectl get` adds belongs to the object that it was taken from.
@@ -97,7 +98,7 @@ func checkManifest(obj *unstructured.Unstructured, broker config.Broker) (model.
 	obj.SetName(typed.GetName())
 	obj.SetLabels(typed.GetLabels())
 	obj.SetAnnotations(typed.GetAnnotations())
-	return model.Owned{Kind: kind, Object: obj}, nil
+	return resource.Item{Kind: kind, Object: obj}, nil
 }
 
 func checkStatefulSet(set *appsv1.StatefulSet, broker config.Broker) error {

@@ -5,10 +5,12 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 const (
@@ -41,7 +43,7 @@ func edited(from, to string) string { return strings.Replace(plain, from, to, 1)
 
 func TestManifestsMeanTheSameHoweverTheyAreSaved(t *testing.T) {
 	want, err := parse(plain)
-	if err != nil || len(want) != 2 || want[0].Kind != model.Service || want[1].Kind != model.StatefulSet {
+	if err != nil || len(want) != 2 || want[0].Kind != resource.Service || want[1].Kind != resource.StatefulSet {
 		t.Fatalf("got %v, %v; want the Service and then the StatefulSet", want, err)
 	}
 	for name, text := range map[string]string{
@@ -57,7 +59,7 @@ func TestManifestsMeanTheSameHoweverTheyAreSaved(t *testing.T) {
 			"  name: kafka\n  namespace: old\n  uid: a\n  resourceVersion: '7'\nstatus: {replicas: 3}\n"),
 	} {
 		got, err := parse(text)
-		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+		if diff := cmp.Diff(want, got, cmpopts.EquateComparable(resource.Kind{})); err != nil || diff != "" {
 			t.Errorf("%s: %v (-want +got):\n%s", name, err, diff)
 		}
 	}

@@ -2,46 +2,56 @@
 package messaging
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/spell"
 	"hedgerow.dev/hedgerow/labels"
 )
 
 // home is one namespace and the stack that runs in it.
 type home struct {
-	*model.Wish
-	in    *model.Input
+	*feature.Desired
+	in    *feature.Input
 	stack *config.Stack
 }
 
-// Wish gives what the messaging label and the client labels ask for.
-func Wish(in *model.Input) *model.Wish {
-	w := &model.Wish{Feature: labels.FeatureMessaging, Summary: summary(in.Intent)}
-	reachBrokers(w, in)
+// Feature implements feature.Feature, feature.Fencer and feature.Runner.
+type Feature struct{}
+
+// Info implements feature.Feature.
+func (Feature) Info() feature.Info {
+	return feature.Info{
+		Name: labels.FeatureMessaging, Label: labels.Messaging, Kinds: []resource.Kind{WorkloadSource}, Source: WorkloadSource,
+	}
+}
+
+// Desired gives what the messaging label and the client labels ask for.
+func (Feature) Desired(in *feature.Input) *feature.Desired {
+	d := &feature.Desired{Summary: summary(in.Intent)}
+	reachBrokers(d, in)
 
 	name := in.Intent.Messaging
-	h := home{Wish: w, in: in, stack: in.Config.Stacks[name]}
+	h := home{Desired: d, in: in, stack: in.Config.Stack(name)}
 	switch {
 	case name == "":
 		if in.Intent.Drops(labels.DropWorkloads) && !in.Intent.Holds(labels.FeatureMessaging) {
 			h.dropWorkloads()
 		}
 	case h.stack == nil:
-		w.Hold = true
-		w.Fail(model.UnknownStack, "the config has no stack %q%s; correct the label %s, or add the stack",
-			name, spell.Hint(name, slices.Collect(maps.Keys(in.Config.Stacks))), labels.Messaging)
+		d.Frozen = true
+		d.Fail(model.UnknownStack, "the config has no stack %q%s; correct the label %s, or add the stack",
+			name, spell.Hint(name, in.Config.StackNames()), labels.Messaging)
 	default:
-		w.Walled, w.Tolerate, w.Behind = true, h.stack.Tolerate, h.tend
+		d.Walled, d.Tolerate = true, h.stack.Tolerate
 		for _, broker := range h.stack.Brokers {
-			w.Fences = append(w.Fences, h.fence(broker))
+			d.Fences = append(d.Fences, h.fence(broker))
 		}
 	}
-	return w
+	return d
 }
 
 func summary(intent labels.Intent) string {

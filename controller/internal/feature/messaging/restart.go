@@ -11,6 +11,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/quote"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -45,12 +46,12 @@ func (b broker) survey() bool {
 	return true
 }
 
-func mark(pod *corev1.Pod) string { return model.Hash(string(pod.UID)) }
+func mark(pod *corev1.Pod) string { return resource.Hash(string(pod.UID)) }
 
 // startedFenced reports whether a pod has been behind this fence, or an earlier one, all its life, and no restart token
 // has changed since.
 func (b broker) startedFenced(pod *corev1.Pod) bool {
-	policy := b.in.Cluster.Get(model.Ref{Kind: model.NetworkPolicy, Namespace: pod.Namespace, Name: b.fence.Name})
+	policy := b.in.Cluster.Get(resource.Ref{Kind: resource.NetworkPolicy, Namespace: pod.Namespace, Name: b.fence.Name})
 	if policy != nil {
 		// A policy that is only being rehearsed has no time yet.
 		if stood := policy.GetCreationTimestamp(); !stood.IsZero() && stood.Before(&pod.CreationTimestamp) {
@@ -92,7 +93,7 @@ func inherit(progress *model.Progress, earlier model.Progress) {
 
 // pods reads the broker's pods, less those that have ended.
 func (b broker) pods() ([]*corev1.Pod, bool) {
-	found, ok := b.read(model.Read{Kind: model.Pod, Selector: selector.String(model.Selecting(b.Pods))})
+	found, ok := b.read(model.Read{Kind: resource.Pod, Selector: selector.String(model.Selecting(b.Pods))})
 	var pods []*corev1.Pod
 	for _, obj := range found {
 		if pod := obj.(*corev1.Pod); pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
@@ -118,7 +119,7 @@ func (b broker) restart(turn bool) bool {
 		progress.Stale = nil
 		return true
 	}
-	b.RevisitIn(restPoll)
+	b.RequeueAfter(restPoll)
 	free := true
 	for _, owner := range owners(pods) {
 		free = b.restartOwner(owner, turn && free) && free
@@ -139,15 +140,15 @@ func (b broker) restartOwner(o owner, turn bool) bool {
 	if !ok || len(found) == 0 {
 		return ok
 	}
-	after := found[0].DeepCopyObject().(model.Object)
+	after := found[0].DeepCopyObject().(resource.Object)
 	template := o.examine(after)
-	survey := model.Hash(b.fence.Progress.Token + strings.Join(b.fence.Progress.Stale, ""))
+	survey := resource.Hash(b.fence.Progress.Token + strings.Join(b.fence.Progress.Stale, ""))
 	switch {
 	case o.obstacle != "":
 		b.requireRestart(o)
 	case template.Annotations[restartedAnnotation] == survey:
 		// A Deployment counts as rolled out while its old pods are still terminating.
-		b.RevisitIn(rolloutPoll)
+		b.RequeueAfter(rolloutPoll)
 	case turn:
 		metav1.SetMetaDataAnnotation(&template.ObjectMeta, restartedAnnotation, survey)
 		b.expect(o.workload)
@@ -166,7 +167,7 @@ func (b broker) requireRestart(o owner) {
 
 // owner is what runs some of a broker's pods.
 type owner struct {
-	workload model.Ref
+	workload resource.Ref
 	pods     []string
 	// command restarts them by hand. obstacle, unless empty, says why hedgerow does not.
 	command  string
@@ -200,19 +201,19 @@ func ownerOf(pod *corev1.Pod) owner {
 	if controller == nil || !quote.Plain(controller.Name) {
 		return owner{}
 	}
-	rollout := func(kind model.Kind, name string) owner {
+	rollout := func(kind resource.Kind, name string) owner {
 		return owner{
-			workload: model.Ref{Kind: kind, Name: name},
+			workload: resource.Ref{Kind: kind, Name: name},
 			command:  quote.Command("rollout restart %s/%s", strings.ToLower(kind.String()), name),
 		}
 	}
 	// A Deployment names each ReplicaSet after itself and the hash that it labels the pods with.
 	deployment, hashed := strings.CutSuffix(controller.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
 	switch builtIn := controller.APIVersion == appsv1.SchemeGroupVersion.String(); {
-	case builtIn && controller.Kind == model.StatefulSet.String():
-		return rollout(model.StatefulSet, controller.Name)
+	case builtIn && controller.Kind == resource.StatefulSet.String():
+		return rollout(resource.StatefulSet, controller.Name)
 	case builtIn && controller.Kind == "ReplicaSet" && hashed:
-		return rollout(model.Deployment, deployment)
+		return rollout(resource.Deployment, deployment)
 	case controller.Kind == "StrimziPodSet":
 		return owner{
 			obstacle: "only Strimzi may restart them",
@@ -228,7 +229,7 @@ func (o *owner) deleteByHand(obstacle string) {
 }
 
 // examine gives a workload's pod template, and notes what stands in the way of a restart through it.
-func (o *owner) examine(workload model.Object) *corev1.PodTemplateSpec {
+func (o *owner) examine(workload resource.Object) *corev1.PodTemplateSpec {
 	var template *corev1.PodTemplateSpec
 	claims := false
 	switch w := workload.(type) {

@@ -14,6 +14,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -27,12 +28,16 @@ const (
 		labels.OwningFeature + "=" + string(labels.FeatureMessaging)
 )
 
+// WorkloadSource is a ConfigMap, beside the config, that holds a stack's manifests.
+var WorkloadSource = resource.Typed[corev1.ConfigMap](corev1.SchemeGroupVersion, "configmaps",
+	resource.Descriptor{AtHome: true, Selector: labels.Workloads + "=true"})
+
 // source gives the ConfigMap with the stack's workloads, or nil, and reports whether nothing is amiss with that.
 func (h home) source() (source *corev1.ConfigMap, ok bool) {
 	if h.stack.Workloads == "" {
 		return nil, true
 	}
-	ref := model.Ref{Kind: model.WorkloadSource, Namespace: h.in.Home, Name: h.stack.Workloads}
+	ref := resource.Ref{Kind: WorkloadSource, Namespace: h.in.Home, Name: h.stack.Workloads}
 	if source, ok = h.in.Cluster.Get(ref).(*corev1.ConfigMap); !ok {
 		h.Fail(model.InvalidWorkloads, "there is no ConfigMap %s/%s with the label %s=true, so the brokers stay as they "+
 			"are; create or label it", ref.Namespace, ref.Name, labels.Workloads)
@@ -41,9 +46,9 @@ func (h home) source() (source *corev1.ConfigMap, ok bool) {
 }
 
 // claims maps each object to the broker whose manifests hold it. Two that shared one would fight over it.
-type claims map[model.Ref]string
+type claims map[resource.Ref]string
 
-func (c claims) add(broker string, manifests []model.Owned) error {
+func (c claims) add(broker string, manifests []resource.Item) error {
 	for _, manifest := range manifests {
 		if other, taken := c[manifest.Ref()]; taken {
 			return fmt.Errorf("%s is under the key %s too, and can be under only one", manifest.Ref(), other)
@@ -62,11 +67,11 @@ func (b broker) apply(source *corev1.ConfigMap, claimed claims, turn bool) bool 
 	}
 	if err != nil {
 		b.Fail(model.InvalidWorkloads, "ConfigMap %s, key %s: %v; the broker stays as it is until that is corrected",
-			model.SourceOf(source), b.Name, err)
-		b.Tell(model.WorkloadSource, source, model.InvalidWorkloads, "key %s: %v", b.Name, err)
+			resource.Key(source), b.Name, err)
+		b.WarnSource(WorkloadSource, source, model.InvalidWorkloads, "key %s: %v", b.Name, err)
 		return false
 	}
-	b.RevisitIn(restPoll)
+	b.RequeueAfter(restPoll)
 	var due []model.Change
 	for _, manifest := range manifests {
 		live, ok := b.live(manifest)
@@ -79,7 +84,7 @@ func (b broker) apply(source *corev1.ConfigMap, claimed claims, turn bool) bool 
 	}
 	if turn {
 		for _, change := range due {
-			if b.Edits = append(b.Edits, change); change.Kind == model.StatefulSet {
+			if b.Edits = append(b.Edits, change); change.Kind == resource.StatefulSet {
 				b.expect(change.Ref())
 			}
 		}
@@ -88,7 +93,7 @@ func (b broker) apply(source *corev1.ConfigMap, claimed claims, turn bool) bool 
 }
 
 // manifests gives the broker's objects, ready to be applied here.
-func (b broker) manifests(source *corev1.ConfigMap) ([]model.Owned, error) {
+func (b broker) manifests(source *corev1.ConfigMap) ([]resource.Item, error) {
 	text, err := manifestText(source, b.Name)
 	if err != nil {
 		return nil, err
@@ -102,10 +107,10 @@ func (b broker) manifests(source *corev1.ConfigMap) ([]model.Owned, error) {
 			labels.ManagedBy: labels.Manager, labels.OwningFeature: string(labels.FeatureMessaging),
 		}))
 		obj.SetAnnotations(with(obj.GetAnnotations(), map[string]string{
-			orderAnnotation: strconv.Itoa(order), model.Source: model.SourceOf(source),
+			orderAnnotation: strconv.Itoa(order), resource.SourceAnnotation: resource.Key(source),
 		}))
 		content, _ := json.Marshal(obj) // It came from JSON.
-		obj.SetAnnotations(with(obj.GetAnnotations(), map[string]string{hashAnnotation: model.Hash(string(content))}))
+		obj.SetAnnotations(with(obj.GetAnnotations(), map[string]string{hashAnnotation: resource.Hash(string(content))}))
 	}
 	return manifests, err
 }
@@ -136,70 +141,70 @@ func with(theirs, ours map[string]string) map[string]string {
 }
 
 // live gives what stands under a manifest's name, or nil, and reports whether hedgerow may write it.
-func (b broker) live(manifest model.Owned) (model.Object, bool) {
+func (b broker) live(manifest resource.Item) (resource.Object, bool) {
 	found, ok := b.read(model.Read{Kind: manifest.Kind, Name: manifest.Object.GetName()})
 	switch {
 	case !ok || len(found) == 0:
 		return nil, ok
-	case !model.Labelled(found[0]):
+	case !resource.Labelled(found[0]):
 		b.Fail(model.NameConflict, "%s is someone else's, and is left alone; delete it, or hand it over with the labels %s",
 			manifest.Ref(), managedSelector)
 		return nil, false
 	case found[0].GetDeletionTimestamp() != nil:
 		b.Fail(model.RollingOut, "%s is being deleted, and is applied again when it has gone", manifest.Ref())
-		b.RevisitIn(rolloutPoll)
+		b.RequeueAfter(rolloutPoll)
 		return nil, false
 	default:
 		return found[0], true
 	}
 }
 
-// dropWorkloads deletes the managed brokers one after the other, the last to start first, and holds the fences until
+// dropWorkloads deletes the managed brokers one after the other, the last to start first, and keeps the fences until
 // all have gone.
 func (h home) dropWorkloads() {
-	var managed []model.Owned
+	var managed []resource.Item
 	for _, kind := range managedKinds() {
 		answer, answered := h.in.Read(model.Read{Kind: kind, Namespace: h.in.Namespace.Name, Selector: managedSelector})
 		if apierrors.IsForbidden(answer.Err) {
 			// Without that right none can have been applied, and the fences still wait for their pods.
 			h.Warn(model.WriteFailed, "no workload is dropped, since the daemon may not read %s; %s",
-				kind.Resource(), model.WorkloadsComponent)
-			h.RevisitIn(restPoll)
+				kind.Resource(), kind.Info().Grant)
+			h.RequeueAfter(restPoll)
 			return
 		}
 		if answer.Err != nil {
 			h.unreadable(kind, answer.Err)
 		}
-		h.Hold = h.Hold || !answered || answer.Err != nil
+		h.Frozen = h.Frozen || !answered || answer.Err != nil
 		for _, obj := range answer.Objects {
-			managed = append(managed, model.Owned{Kind: kind, Object: obj})
+			managed = append(managed, resource.Item{Kind: kind, Object: obj})
 		}
 	}
-	if h.Hold || len(managed) == 0 {
+	if h.Frozen || len(managed) == 0 {
 		return
 	}
-	h.Hold = true
-	slices.SortStableFunc(managed, func(a, b model.Owned) int { return cmp.Compare(startOrder(b), startOrder(a)) })
+	h.Frozen = true
+	slices.SortStableFunc(managed, func(a, b resource.Item) int { return cmp.Compare(startOrder(b), startOrder(a)) })
 	latest := startOrder(managed[0])
-	last := slices.DeleteFunc(managed, func(o model.Owned) bool { return startOrder(o) != latest })
+	last := slices.DeleteFunc(managed, func(o resource.Item) bool { return startOrder(o) != latest })
 	slices.Reverse(last)
 	h.drop(last)
 }
 
 // drop deletes one broker's objects, in the order given. What comes after a StatefulSet waits until its pods have gone.
-func (h home) drop(objects []model.Owned) {
+func (h home) drop(objects []resource.Item) {
 	for _, owned := range objects {
 		set, isSet := owned.Object.(*appsv1.StatefulSet)
 		switch {
 		case owned.Object.GetDeletionTimestamp() != nil:
 			h.Fail(model.WaitingForPods, "%s is being deleted; the brokers before it, and the fences, go when it has",
 				owned.Ref())
-			h.RevisitIn(rolloutPoll)
+			h.RequeueAfter(rolloutPoll)
 			return
 		case isSet && deletesClaims(set):
 			h.Fail(model.InvalidWorkloads, "%s is not deleted, because its volume claims would go with it; set its "+
 				"persistentVolumeClaimRetentionPolicy to Retain", owned.Ref())
-			h.RevisitIn(restPoll)
+			h.RequeueAfter(restPoll)
 			return
 		}
 		if h.Edits = append(h.Edits, model.Change{Verb: model.Delete, Kind: owned.Kind, Before: owned.Object}); isSet {
@@ -208,7 +213,7 @@ func (h home) drop(objects []model.Owned) {
 	}
 }
 
-func startOrder(o model.Owned) int {
+func startOrder(o resource.Item) int {
 	order, _ := strconv.Atoi(o.Object.GetAnnotations()[orderAnnotation]) // One that was handed over has none yet.
 	return order
 }

@@ -3,60 +3,88 @@ package notebook
 
 import (
 	"strconv"
+	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
-// Wish gives what the notebooks label asks for.
-func Wish(in *model.Input) *model.Wish {
-	w := &model.Wish{Feature: labels.FeatureNotebooks}
+// meshAnnotation says that a Notebook is reached through the mesh. It is all that plans read of one.
+const meshAnnotation = "opendatahub.io/service-mesh"
+
+// Kind is Kubeflow's Notebook. It is cached without its pod and its status.
+var Kind = resource.Custom("kubeflow.org", "v1", "Notebook", "notebooks", resource.Descriptor{
+	Hooks: &resource.Hooks{Trim: func(notebook resource.Object) resource.Object {
+		small := resource.Bare(&unstructured.Unstructured{}, notebook)
+		small.GetObjectKind().SetGroupVersionKind(notebook.GetObjectKind().GroupVersionKind())
+		if meshed, ok := notebook.GetAnnotations()[meshAnnotation]; ok && len(meshed) <= len("false") {
+			small.SetAnnotations(map[string]string{meshAnnotation: meshed})
+		}
+		return small
+	}},
+})
+
+// Feature implements feature.Feature and feature.Fencer.
+type Feature struct{}
+
+// Info implements feature.Feature.
+func (Feature) Info() feature.Info {
+	return feature.Info{Name: labels.FeatureNotebooks, Label: labels.Notebooks, Kinds: []resource.Kind{Kind}}
+}
+
+// Desired gives what the notebooks label asks for.
+func (Feature) Desired(in *feature.Input) *feature.Desired {
+	d := &feature.Desired{}
 	if in.Intent.Notebooks {
-		w.Summary, w.Walled = "notebooks", true
-		for _, key := range in.Config.Notebooks.PodLabels {
-			w.Fences = append(w.Fences, fence(w, in, key))
+		d.Summary, d.Walled = "notebooks", true
+		for _, key := range in.Config.Notebooks().PodLabels {
+			d.Fences = append(d.Fences, fence(d, in, key))
 		}
 	} else if !in.Applied.Has(labels.FeatureNotebooks) {
-		return w
+		return d
 	}
-	// The doors stay for as long as the fence does, so that a notebook which outlives the label can still be used.
+	// The exceptions stay for as long as the fence does, so that a notebook which outlives the label can still be used.
 	name := fenceName(config.NotebookLabel)
-	if !w.Knows(in, model.Notebook, "opening each notebook's proxy") {
-		keepDoors(w, in, name)
-		return w
+	if !d.Knows(in, Kind, "opening each notebook's proxy") {
+		keepExceptions(d, in, name)
+		return d
 	}
-	for _, notebook := range in.Here(model.Notebook) {
+	for _, notebook := range in.Here(Kind) {
 		// No pod can carry a name that is too long for a label.
 		if notebook.GetDeletionTimestamp() != nil || len(validation.IsValidLabelValue(notebook.GetName())) > 0 {
 			continue
 		}
 		// Open Data Hub reads the annotation this way, and takes what it cannot parse for false.
-		meshed, _ := strconv.ParseBool(notebook.GetAnnotations()[model.NotebookMeshAnnotation])
-		switch settings := in.Config.Notebooks; {
+		meshed, _ := strconv.ParseBool(notebook.GetAnnotations()[meshAnnotation])
+		switch settings := in.Config.Notebooks(); {
 		case meshed:
-			w.Policies = append(w.Policies, door(notebook, name, settings.Port, true))
+			d.Policies = append(d.Policies, exception(notebook, name, settings.Port, true))
 		case settings.ProxyPort != 0:
-			w.Policies = append(w.Policies, door(notebook, name, settings.ProxyPort, false))
+			d.Policies = append(d.Policies, exception(notebook, name, settings.ProxyPort, false))
 		}
 	}
-	return w
+	return d
 }
 
-// keepDoors wishes for the notebooks' policies as they stand, for when it is not known which notebooks there are.
-func keepDoors(w *model.Wish, in *model.Input, fence string) {
-	for _, owned := range in.Owned(labels.FeatureNotebooks) {
+// keepExceptions desires the notebooks' policies as they are, for when it is not known which notebooks there are.
+func keepExceptions(d *feature.Desired, in *feature.Input, fence string) {
+	for _, owned := range in.Owned[labels.FeatureNotebooks] {
 		policy, ok := owned.Object.(*networkingv1.NetworkPolicy)
 		_, isFence := in.Applied.Fence(owned.Object.GetName())
 		if ok && len(policy.OwnerReferences) > 0 && len(policy.Spec.Ingress) > 0 && !isFence {
-			standing := model.AsWished(policy)
+			kept := netpol.Restore(policy, nil)
 			// The rule after the first is the tunnel's, which the planner adds again.
-			standing.Within, standing.Owners, standing.Ingress = fence, policy.OwnerReferences, policy.Spec.Ingress[:1]
-			w.Policies = append(w.Policies, standing)
+			kept.ExceptionTo, kept.Owners, kept.Ingress = fence, policy.OwnerReferences, policy.Spec.Ingress[:1]
+			d.Policies = append(d.Policies, kept)
 		}
 	}
 }
@@ -65,52 +93,60 @@ func keepDoors(w *model.Wish, in *model.Input, fence string) {
 // it apart from the policy of any Notebook, whose name cannot start with a hyphen.
 func fenceName(key string) string {
 	if key == config.NotebookLabel {
-		return model.Name(labels.FeatureNotebooks)
+		return resource.Name(labels.FeatureNotebooks)
 	}
-	return model.Name(labels.FeatureNotebooks, "", model.Hash(key))
+	return resource.Name(labels.FeatureNotebooks, "", resource.Hash(key))
 }
 
-// Recognize reports whether a policy that is not on record can be a fence of notebooks, and gives that with every rule
-// that it may be trusted with.
-func Recognize(in *model.Input, policy *networkingv1.NetworkPolicy) (model.Fence, bool) {
+// Essential implements feature.Fencer.
+func (Feature) Essential(*feature.Input, model.IngressRule) bool { return false }
+
+// Remedy implements feature.Fencer.
+func (Feature) Remedy(foreign *networkingv1.NetworkPolicy, _ model.AppliedFence, usual string) string {
+	if strings.HasSuffix(foreign.Name, "-ctrl-np") {
+		return "the notebook controller writes it and would put it back, so name that controller's namespace under " +
+			"notebooks.from in the config, or on OpenShift AI set notebooks.preset to rhoai"
+	}
+	return usual + ", or admit the same peers under notebooks.from in the config"
+}
+
+// Recognize implements feature.Fencer.
+func (Feature) Recognize(in *feature.Input, policy *networkingv1.NetworkPolicy) (feature.Fence, bool) {
 	key := config.NotebookLabel
 	if pods := policy.Spec.PodSelector.MatchExpressions; policy.Name != fenceName(key) && len(pods) == 1 {
 		key = pods[0].Key
 	}
 	if policy.Name != fenceName(key) {
-		return model.Fence{}, false
+		return feature.Fence{}, false
 	}
-	return fence(&model.Wish{}, in, key), true
+	return fence(&feature.Desired{}, in, key), true
 }
 
 // fence is one for all the pods with a label key, so that it stands before any notebook starts.
-func fence(w *model.Wish, in *model.Input, key string) model.Fence {
-	fence := model.Fence{
+func fence(d *feature.Desired, in *feature.Input, key string) feature.Fence {
+	fence := feature.Fence{
 		Name: fenceName(key), Pods: metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpExists},
 	}
-	if in.Config == nil {
-		return fence
-	}
-	for _, rule := range in.Config.Notebooks.From {
-		if peers, ok := w.Peers(in.Environment, rule); ok {
+	for _, rule := range in.Config.Notebooks().From {
+		if peers, ok := d.Peers(in, rule); ok {
 			fence.Rules = append(fence.Rules, model.IngressRule{From: peers, Ports: rule.Ports})
 		}
 	}
 	return fence
 }
 
-// door is the way in that one notebook has beside the fence's: its auth proxy, or the mesh's gateway. It is owned by
+// exception is the way in that one notebook has beside the fence's: its auth proxy, or the mesh's gateway. It is owned by
 // the Notebook, so that it goes with it even while no daemon runs.
-func door(notebook model.Object, fence string, port int32, viaMesh bool) model.Policy {
-	return model.Policy{
-		Name:      model.Name(labels.FeatureNotebooks, notebook.GetName()),
-		Direction: model.Ingress,
-		Pods:      metav1.LabelSelector{MatchLabels: map[string]string{config.NotebookLabel: notebook.GetName()}},
-		Ingress:   []model.IngressRule{{Ports: []model.Port{model.TCP(port)}}},
-		ViaMesh:   viaMesh,
-		Within:    fence,
+func exception(notebook resource.Object, fence string, port int32, viaMesh bool) netpol.Policy {
+	return netpol.Policy{
+		Name:        resource.Name(labels.FeatureNotebooks, notebook.GetName()),
+		Direction:   model.Ingress,
+		Pods:        metav1.LabelSelector{MatchLabels: map[string]string{config.NotebookLabel: notebook.GetName()}},
+		Ingress:     []model.IngressRule{{Ports: []model.Port{model.TCP(port)}}},
+		ViaGateway:  viaMesh,
+		ExceptionTo: fence,
 		Owners: []metav1.OwnerReference{{
-			APIVersion: model.Notebook.Info().GroupVersion.String(), Kind: model.Notebook.String(),
+			APIVersion: Kind.Info().GroupVersion.String(), Kind: Kind.String(),
 			Name: notebook.GetName(), UID: notebook.GetUID(), Controller: new(true),
 		}},
 	}

@@ -16,7 +16,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"hedgerow.dev/hedgerow/controller/internal/document"
-	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/spell"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -103,9 +103,9 @@ func checkData(source *corev1.ConfigMap) error {
 		size += len(source.Data[key])
 	}
 	switch {
-	case size > maxSetting || model.Oversized(source):
+	case size > maxSetting || PodSetting.Oversized(source):
 		return fmt.Errorf("it is larger than %d KiB of data, 64 KiB with its metadata, or %d MiB with the namespace's "+
-			"other settings", maxSetting>>10, model.MaxNamespace>>20)
+			"other settings", maxSetting>>10, resource.MaxNamespace>>20)
 	case len(source.BinaryData) > 0:
 		return errors.New("it has binaryData, and its keys must be UTF-8 text under data")
 	case len(source.Data) == 0:

@@ -9,7 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -29,46 +31,57 @@ const (
 
 // space is one namespace, and the team that its own label names. What a ConfigMap says of teams counts for nothing.
 type space struct {
-	*model.Wish
-	in   *model.Input
+	*feature.Desired
+	in   *feature.Input
 	team string
 }
 
-// Wish gives what the team and space labels ask for.
-func Wish(in *model.Input) *model.Wish {
-	w := &model.Wish{Feature: labels.FeatureTeam, Keep: map[model.Ref]bool{}}
-	s := space{Wish: w, in: in, team: in.Intent.Team}
+// Feature implements feature.Feature and feature.Copier.
+type Feature struct{}
+
+// Info implements feature.Feature.
+func (Feature) Info() feature.Info {
+	return feature.Info{
+		Name: labels.FeatureTeam, Label: labels.Team, ReadsLabels: []string{kubeflowKey},
+		Kinds: []resource.Kind{PodDefault, PodSetting}, Source: PodSetting,
+	}
+}
+
+// Desired gives what the team and space labels ask for.
+func (Feature) Desired(in *feature.Input) *feature.Desired {
+	d := &feature.Desired{Retain: map[resource.Ref]bool{}}
+	s := space{Desired: d, in: in, team: in.Intent.Team}
 	role := in.Intent.Space
 	switch {
 	case in.Intent.Garbled(labels.FeatureTeam):
-		return w
+		return d
 	case s.team != "" && role != "":
-		w.Summary = "team " + s.team + " (" + role + " space)"
-		w.Marks = map[string]string{labels.Team: s.team}
+		d.Summary = "team " + s.team + " (" + role + " space)"
+		d.ObjectLabels = map[string]string{labels.Team: s.team}
 	case s.team != "" || role != "":
-		w.Warn(model.InvalidLabel, "the labels %s and %s do nothing without each other; set both, or neither",
+		d.Warn(model.InvalidLabel, "the labels %s and %s do nothing without each other; set both, or neither",
 			labels.Team, labels.Space)
 		role = ""
 	}
 	if role == labels.SpaceTeam {
 		s.checkOffers()
-		return w
+		return d
 	}
 	s.refuseOffers()
 	if role == labels.SpaceUser {
 		s.receive()
 	}
-	return w
+	return d
 }
 
 // offers gives the settings in the team's spaces, by name.
 func (s space) offers() map[string][]*corev1.ConfigMap {
 	offers := map[string][]*corev1.ConfigMap{}
-	for _, namespace := range s.in.Cluster.List(model.Query{Kind: model.Namespace, Scope: s.team}) {
-		if s.in.Excludes(namespace.GetName()) {
+	for _, namespace := range s.in.Cluster.List(model.Query{Kind: resource.Namespace, Scope: s.team}) {
+		if s.in.Config.Excludes(namespace.GetName()) {
 			continue
 		}
-		for _, setting := range s.in.Cluster.List(model.Query{Kind: model.PodSetting, Scope: namespace.GetName()}) {
+		for _, setting := range s.in.Cluster.List(model.Query{Kind: PodSetting, Scope: namespace.GetName()}) {
 			offers[setting.GetName()] = append(offers[setting.GetName()], setting.(*corev1.ConfigMap))
 		}
 	}
@@ -76,7 +89,7 @@ func (s space) offers() map[string][]*corev1.ConfigMap {
 }
 
 func (s space) parsed(source *corev1.ConfigMap) *setting {
-	return model.Recall(s.in.Memo, source, parse)
+	return feature.Recall(s.in.Memo, source, parse)
 }
 
 // withinLimits reports whether the team's settings may be copied, and warns if not. It parses no more than it must.
@@ -99,11 +112,11 @@ func (s space) checkOffers() {
 	if !s.withinLimits(offers) {
 		return
 	}
-	for _, obj := range s.in.Here(model.PodSetting) {
+	for _, obj := range s.in.Here(PodSetting) {
 		if spec, err := s.parsed(obj.(*corev1.ConfigMap)).render(s.in.Namespace.Name, s.team); err != nil {
 			s.Warn(model.InvalidPodSetting, "ConfigMap %s: %v; its copies stay as they are until it is corrected",
 				obj.GetName(), err)
-			s.Tell(model.PodSetting, obj, model.InvalidPodSetting, "%v; its copies stay as they are", err)
+			s.WarnSource(PodSetting, obj, model.InvalidPodSetting, "%v; its copies stay as they are", err)
 		} else if !fitsNotebookForm(spec) {
 			s.Warn(model.SelectorUnsupported, "ConfigMap %s has a selector that Kubeflow's notebook form cannot offer, and "+
 				`one with no matchLabels breaks the form's whole list; select by one label with the value "true", or `+
@@ -119,69 +132,69 @@ func (s space) checkOffers() {
 func (s space) refuseOffers() {
 	const cause = "is a pod setting outside a team space, and is copied nowhere; move it, or label the namespace with " +
 		labels.Team + " and " + labels.Space + "=" + labels.SpaceTeam
-	strays, warns := s.in.Here(model.PodSetting), !s.in.Excludes(s.in.Namespace.Name)
+	strays, warns := s.in.Here(PodSetting), !s.in.Config.Excludes(s.in.Namespace.Name)
 	if warns && len(strays) > maxStrays {
 		s.Warn(model.MissingTeam, "each of %d ConfigMaps %s", len(strays), cause)
 	}
 	for _, obj := range strays[:min(len(strays), maxStrays)] {
-		s.Tell(model.PodSetting, obj, model.MissingTeam, "this %s", cause)
+		s.WarnSource(PodSetting, obj, model.MissingTeam, "this %s", cause)
 		if warns {
 			s.Warn(model.MissingTeam, "ConfigMap %s %s", obj.GetName(), cause)
 		}
 	}
 }
 
-// receive wishes for a user space's copies.
+// receive desires a user space's copies.
 func (s space) receive() {
 	if s.in.Namespace.Labels[kubeflowKey] != kubeflowValue {
 		s.Warn(model.PodDefaultsIgnored, "Kubeflow's webhook applies no PodDefault here; label the namespace %s=%s, as a "+
 			"Kubeflow Profile does", kubeflowKey, kubeflowValue)
 	}
 	offers := s.offers()
-	if len(offers) > 0 && !s.Needs(s.in, model.PodDefault, "copying the team's pod settings") {
+	if len(offers) > 0 && !s.Needs(s.in, PodDefault, "copying the team's pod settings") {
 		return
 	}
-	standing := map[string]model.Object{}
-	for _, owned := range s.in.Owned(labels.FeatureTeam) {
-		if copied := owned.Object; owned.Kind == model.PodDefault && model.Label(copied, labels.Team) == s.team {
-			standing[copied.GetName()] = copied
+	existing := map[string]resource.Object{}
+	for _, owned := range s.in.Owned[labels.FeatureTeam] {
+		if copied := owned.Object; owned.Kind == PodDefault && resource.Label(copied, labels.Team) == s.team {
+			existing[copied.GetName()] = copied
 		}
 	}
-	held := !s.withinLimits(offers)
-	if !held {
+	frozen := !s.withinLimits(offers)
+	if !frozen {
 		for _, name := range slices.Sorted(maps.Keys(offers)) {
-			s.take(offers[name], standing[name])
+			s.take(offers[name], existing[name])
 		}
 	}
-	for name, copied := range standing {
-		if offered := offers[name] != nil; offered && held || !offered && s.sourceGarbled(copied) {
-			s.keep(copied)
+	for name, copied := range existing {
+		if offered := offers[name] != nil; offered && frozen || !offered && s.sourceGarbled(copied) {
+			s.retain(copied)
 		}
 	}
 }
 
-// take wishes for the copy of one name. standing is the one that is here, or nil.
-func (s space) take(rivals []*corev1.ConfigMap, standing model.Object) {
+// take desires the copy of one name. existing is the one that is here, or nil.
+func (s space) take(rivals []*corev1.ConfigMap, existing resource.Object) {
 	source := rivals[0]
 	if len(rivals) > 1 {
 		s.Fail(model.NameConflict, "%s", rivalry(rivals))
 		i := slices.IndexFunc(rivals, func(rival *corev1.ConfigMap) bool {
-			return standing != nil && standing.GetAnnotations()[model.Source] == model.SourceOf(rival)
+			return existing != nil && existing.GetAnnotations()[resource.SourceAnnotation] == resource.Key(rival)
 		})
 		if i < 0 {
-			s.keep(standing)
+			s.retain(existing)
 			return
 		}
 		source = rivals[i]
 	}
-	s.follow(source, standing)
+	s.follow(source, existing)
 }
 
-// follow wishes for the copy of one setting. A copy that was found current once is not rendered again.
-func (s space) follow(source *corev1.ConfigMap, standing model.Object) {
+// follow desires the copy of one setting. A copy that was found current once is not rendered again.
+func (s space) follow(source *corev1.ConfigMap, existing resource.Object) {
 	setting, here := s.parsed(source), s.in.Namespace.Name
-	if version, known := setting.current.Get(here); known && standing != nil && version == standing.GetResourceVersion() {
-		s.keep(standing)
+	if version, known := setting.current.Get(here); known && existing != nil && version == existing.GetResourceVersion() {
+		s.retain(existing)
 		return
 	}
 	spec, err := setting.render(here, s.team)
@@ -189,25 +202,25 @@ func (s space) follow(source *corev1.ConfigMap, standing model.Object) {
 		// The team space says what is wrong, unless it takes this namespace's name to make it so.
 		if _, errAtHome := setting.render(source.Namespace, s.team); errAtHome == nil {
 			s.Warn(model.InvalidPodSetting, "ConfigMap %s, with this namespace's name filled in: %v; its copy stays as "+
-				"it is until it is corrected", model.SourceOf(source), err)
+				"it is until it is corrected", resource.Key(source), err)
 		}
 	}
 	if err != nil || setting.paused {
-		s.keep(standing)
+		s.retain(existing)
 		return
 	}
-	copied := model.PodDefault.New().(*unstructured.Unstructured)
+	copied := PodDefault.New().(*unstructured.Unstructured)
 	copied.SetName(source.Name)
-	copied.SetAnnotations(map[string]string{model.Source: model.SourceOf(source)})
+	copied.SetAnnotations(map[string]string{resource.SourceAnnotation: resource.Key(source)})
 	copied.Object["spec"] = spec
-	if standing != nil && marksOnly(standing, model.SourceOf(source)) && model.SameContent(standing, copied) {
-		setting.current.Add(here, standing.GetResourceVersion())
+	if existing != nil && cleanMetadata(existing, resource.Key(source)) && PodDefault.SameContent(existing, copied) {
+		setting.current.Add(here, existing.GetResourceVersion())
 	}
-	s.Own(model.PodDefault, copied)
+	s.Own(PodDefault, copied)
 }
 
-// marksOnly reports whether a copy names its source, and has nothing in its metadata that the planner would take off.
-func marksOnly(copied model.Object, source string) bool {
+// cleanMetadata reports whether a copy names its source, and has nothing in its metadata that the planner would take off.
+func cleanMetadata(copied resource.Object, source string) bool {
 	own := 0
 	for _, set := range []map[string]string{copied.GetLabels(), copied.GetAnnotations()} {
 		for key := range set {
@@ -216,24 +229,24 @@ func marksOnly(copied model.Object, source string) bool {
 			}
 		}
 	}
-	const marks = 3 // the feature, the team and the source
-	return own == marks && copied.GetAnnotations()[model.Source] == source && len(copied.GetOwnerReferences()) == 0
+	const expected = 3 // the feature, the team and the source
+	return own == expected && copied.GetAnnotations()[resource.SourceAnnotation] == source && len(copied.GetOwnerReferences()) == 0
 }
 
-func (s space) keep(standing model.Object) {
-	if standing != nil {
-		s.Keep[model.RefTo(model.PodDefault, standing)] = true
+func (s space) retain(existing resource.Object) {
+	if existing != nil {
+		s.Retain[resource.RefTo(PodDefault, existing)] = true
 	}
 }
 
 // sourceGarbled reports whether a copy's source still exists, in a namespace that only a mistyped label keeps from
 // being a team space.
-func (s space) sourceGarbled(copied model.Object) bool {
-	origin, ok := model.Origin(model.PodDefault, copied)
+func (s space) sourceGarbled(copied resource.Object) bool {
+	origin, ok := PodSetting.SourceOf(copied)
 	if !ok || s.in.Cluster.Get(origin) == nil {
 		return false
 	}
-	namespace := s.in.Cluster.Get(model.Ref{Kind: model.Namespace, Name: origin.Namespace})
+	namespace := s.in.Cluster.Get(resource.Ref{Kind: resource.Namespace, Name: origin.Namespace})
 	return namespace != nil && labels.Parse(namespace.GetLabels(), nil).Holds(labels.FeatureTeam)
 }
 

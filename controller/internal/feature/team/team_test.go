@@ -14,30 +14,34 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature"
+	"hedgerow.dev/hedgerow/controller/internal/feature/all"
+	"hedgerow.dev/hedgerow/controller/internal/feature/team"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
 // world holds the team space vision and its user space ada. Like the API server, it gives each write a version.
 type world struct {
 	*snapshot.Snapshot
-	view    model.View
+	view    plan.View
 	version int
 }
 
 func newWorld() *world {
 	w := &world{Snapshot: snapshot.New()}
-	w.view = model.View{Environment: &model.Environment{Config: config.Builtin()}, Cluster: w, Memo: &model.Memo{}}
+	w.view = plan.View{Features: all.Features, Environment: &model.Environment{Config: config.Builtin()}, Cluster: w, Memo: &feature.Memo{}}
 	for name, space := range map[string]string{"vision": labels.SpaceTeam, "ada": labels.SpaceUser} {
-		w.Put(model.Namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
+		w.Put(resource.Namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
 			labels.Team: "vision", labels.Space: space, "app.kubernetes.io/part-of": "kubeflow-profile",
 		}}})
 	}
 	return w
 }
 
-func (w *world) Write(ctx context.Context, change model.Change) (model.Object, error) {
+func (w *world) Write(ctx context.Context, change model.Change) (resource.Object, error) {
 	if w.version++; change.After != nil {
 		change.After.SetResourceVersion(strconv.Itoa(w.version))
 	}
@@ -47,7 +51,7 @@ func (w *world) Write(ctx context.Context, change model.Change) (model.Object, e
 // offer puts the settings s0, s1 and so on into a namespace.
 func (w *world) offer(namespace string, count int, spec string) {
 	for i := range count {
-		w.Put(model.PodSetting, &corev1.ConfigMap{
+		w.Put(team.PodSetting, &corev1.ConfigMap{
 			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprint("s", i)},
 			Data:       map[string]string{"spec": spec},
 		})
@@ -84,9 +88,11 @@ func TestAnUnchangedCopyCostsTheSameWhateverItHolds(t *testing.T) {
 
 func TestACopyThatWasCurrentIsStillRepaired(t *testing.T) {
 	for name, tamper := range map[string]func(*unstructured.Unstructured){
-		"spec":   func(c *unstructured.Unstructured) { c.Object["spec"] = map[string]any{"desc": "mine"} },
-		"source": func(c *unstructured.Unstructured) { c.SetAnnotations(map[string]string{model.Source: "a/b"}) },
-		"owner":  func(c *unstructured.Unstructured) { c.SetOwnerReferences([]metav1.OwnerReference{{Name: "a"}}) },
+		"spec": func(c *unstructured.Unstructured) { c.Object["spec"] = map[string]any{"desc": "mine"} },
+		"source": func(c *unstructured.Unstructured) {
+			c.SetAnnotations(map[string]string{resource.SourceAnnotation: "a/b"})
+		},
+		"owner": func(c *unstructured.Unstructured) { c.SetOwnerReferences([]metav1.OwnerReference{{Name: "a"}}) },
 		"label": func(c *unstructured.Unstructured) {
 			set := c.GetLabels()
 			set[labels.Tenant] = "acme"
@@ -97,11 +103,11 @@ func TestACopyThatWasCurrentIsStillRepaired(t *testing.T) {
 			w := newWorld()
 			w.offer("vision", 1, "args: [a]")
 			w.want(t, "ada", "create PodDefault s0")
-			copied := w.Get(model.Ref{Kind: model.PodDefault, Namespace: "ada", Name: "s0"}).(*unstructured.Unstructured)
+			copied := w.Get(resource.Ref{Kind: team.PodDefault, Namespace: "ada", Name: "s0"}).(*unstructured.Unstructured)
 			copied = copied.DeepCopy()
 			tamper(copied)
 			copied.SetResourceVersion("100")
-			w.Put(model.PodDefault, copied)
+			w.Put(team.PodDefault, copied)
 			plan.Namespace(w.view, "ada") // as when the first repair fails
 			w.want(t, "ada", "update PodDefault s0")
 		})
@@ -120,9 +126,9 @@ func TestPastATeamsLimitsCopiesAreHeldAndDeletionsFollow(t *testing.T) {
 			w.offer("vision", tc.count, tc.spec)
 			w.want(t, "vision", "CopiesHeld")
 			w.want(t, "ada", "CopiesHeld")
-			w.Remove(model.Ref{Kind: model.PodSetting, Namespace: "vision", Name: "s1"})
+			w.Remove(resource.Ref{Kind: team.PodSetting, Namespace: "vision", Name: "s1"})
 			w.want(t, "ada", "delete PodDefault s1", "CopiesHeld")
-			w.Remove(model.Ref{Kind: model.PodSetting, Namespace: "vision", Name: "s2"})
+			w.Remove(resource.Ref{Kind: team.PodSetting, Namespace: "vision", Name: "s2"})
 			if outcome := plan.Converge(t.Context(), w.view, "ada", w); len(outcome.Done) != tc.count-2 {
 				t.Errorf("within the limits there are %d writes, want %d", len(outcome.Done), tc.count-2)
 			}
@@ -134,7 +140,7 @@ func TestManyStraySettingsAreCountedAndFewAreNamed(t *testing.T) {
 	w := newWorld()
 	w.offer("ada", 500, "args: [a]")
 	p := plan.Namespace(w.view, "ada")
-	if len(p.Notices) != 20 || len(p.Problems) != 21 || !strings.Contains(p.Problems[0].Message, "500 ConfigMaps") {
-		t.Errorf("there are %d notices and %d problems, the first %q", len(p.Notices), len(p.Problems), p.Problems[0])
+	if len(p.Events) != 20 || len(p.Problems) != 21 || !strings.Contains(p.Problems[0].Message, "500 ConfigMaps") {
+		t.Errorf("there are %d notices and %d problems, the first %q", len(p.Events), len(p.Problems), p.Problems[0])
 	}
 }

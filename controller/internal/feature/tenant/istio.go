@@ -9,7 +9,7 @@ import (
 
 // othersLabel gives a label of the Namespace, unless hedgerow set it. Where it did, the mesh has policies of its own.
 func (t tenancy) othersLabel(key string) string {
-	if _, ours := t.in.Applied.Labels[key]; ours {
+	if _, applied := t.in.Applied.Labels[key]; applied {
 		return ""
 	}
 	return t.in.Namespace.Labels[key]

@@ -8,16 +8,26 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
+// The walls round a tenant's namespace.
+const (
+	IngressWall = resource.NamePrefix + "tenant-ingress"
+	EgressWall  = resource.NamePrefix + "tenant-egress"
+)
+
+var walls = netpol.Walls{IngressWall: model.Ingress, EgressWall: model.Egress}
+
 // entryPrefix starts the names of the policies that hold the rules of a tenant's own entry. They stand apart from the
-// profile's, so that they can follow the tenant label while the profile is held.
-const entryPrefix = model.NamePrefix + "tenant-rules-"
+// profile's, so that they can follow the tenant label while the profile is frozen.
+const entryPrefix = resource.NamePrefix + "tenant-rules-"
 
 func fromEntry(name string) bool { return strings.HasPrefix(name, entryPrefix) }
 
-// isolate wishes for the walls. In both directions the first rule is the one for the tenant's own namespaces.
+// isolate desires the walls. In both directions the first rule is the one for the tenant's own namespaces.
 func (t tenancy) isolate(network config.Network) {
 	if network.Isolate == config.IsolateNone {
 		return
@@ -26,10 +36,10 @@ func (t tenancy) isolate(network config.Network) {
 	if network.SameTenant {
 		peers = append(peers, model.NamespacesLabelled(labels.Tenant, t.name))
 	}
-	wall := model.Policy{Name: model.TenantIngress, Ingress: append([]model.IngressRule{{From: peers}}, t.probes()...)}
-	t.Admit(t.in.Environment, wall, network.Ingress)
+	wall := netpol.Policy{Name: IngressWall, Ingress: append([]model.IngressRule{{From: peers}}, t.probes()...)}
+	t.AllowIngress(t.in, wall, network.Ingress)
 	if network.Isolate == config.IsolateBoth {
-		t.LetOut(model.TenantEgress, t.egress(network, peers)...)
+		t.AllowEgress(EgressWall, t.egress(network, peers)...)
 	}
 	t.addEntryRules()
 }
@@ -51,21 +61,21 @@ func (t tenancy) egress(network config.Network, peers []model.Peer) []model.Egre
 	if network.Internet && len(t.in.Internet) > 0 {
 		rules = append(rules, model.EgressRule{To: t.in.Internet})
 	}
-	return append(rules, t.Destinations(t.in.Environment, network.Egress)...)
+	return append(rules, t.Destinations(t.in, network.Egress)...)
 }
 
 func (t tenancy) addEntryRules() {
-	t.Admit(t.in.Environment, model.Policy{Name: entryPrefix + "ingress", Supplement: true}, t.entry.Ingress)
-	if t.Names(model.NetworkPolicy, model.TenantEgress) {
-		t.LetOut(entryPrefix+"egress", t.Destinations(t.in.Environment, t.entry.Egress)...)
+	t.AllowIngress(t.in, netpol.Policy{Name: entryPrefix + "ingress", Supplement: true}, t.entry.Ingress)
+	if t.Has(resource.NetworkPolicy, EgressWall) {
+		t.AllowEgress(entryPrefix+"egress", t.Destinations(t.in, t.entry.Egress)...)
 	}
 }
 
-// holdWalls wishes for the profile's policies as they stand, but for the tenant that they name.
-func (t tenancy) holdWalls(owned []model.Owned) {
+// freezeWalls desires the profile's policies as they stand, but for the tenant that they name.
+func (t tenancy) freezeWalls(owned []resource.Item) {
 	for _, o := range owned {
 		if policy, ok := o.Object.(*networkingv1.NetworkPolicy); ok && !fromEntry(policy.Name) {
-			t.Policies = append(t.Policies, t.repeered(policy))
+			t.Policies = append(t.Policies, t.retarget(policy))
 		}
 	}
 	if len(t.Policies) > 0 {
@@ -73,15 +83,15 @@ func (t tenancy) holdWalls(owned []model.Owned) {
 	}
 }
 
-// repeered turns a standing policy back into a wish, in which a wall's first rule names the present tenant.
-func (t tenancy) repeered(standing *networkingv1.NetworkPolicy) model.Policy {
-	policy := model.AsWished(standing.DeepCopy())
+// retarget gives an existing policy as it is, but that a wall's first rule names the present tenant.
+func (t tenancy) retarget(existing *networkingv1.NetworkPolicy) netpol.Policy {
+	policy := netpol.Restore(existing.DeepCopy(), walls)
 	policy.Labels = nil // They name the tenant that was.
 	var peers []model.Peer
 	switch {
-	case policy.Name == model.TenantIngress && len(policy.Ingress) > 0:
+	case policy.Name == IngressWall && len(policy.Ingress) > 0:
 		peers = policy.Ingress[0].From
-	case policy.Name == model.TenantEgress && len(policy.Egress) > 0:
+	case policy.Name == EgressWall && len(policy.Egress) > 0:
 		peers = policy.Egress[0].To
 	}
 	if i := slices.IndexFunc(peers, namesTenant); i >= 0 {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -14,74 +13,91 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/spell"
 	"hedgerow.dev/hedgerow/labels"
 )
 
 // tenancy is one namespace of one tenant.
 type tenancy struct {
-	*model.Wish
-	in    *model.Input
+	*feature.Desired
+	in    *feature.Input
 	name  string
 	entry *config.Tenant // empty for a tenant that is not in the config
 }
 
-// Wish gives what the tenant label asks for.
-func Wish(in *model.Input) *model.Wish {
-	w := &model.Wish{Feature: labels.FeatureTenant, Badge: labels.TenantID}
-	claim(w, in)
+// Feature implements feature.Feature.
+type Feature struct{}
+
+// Info implements feature.Feature.
+func (Feature) Info() feature.Info {
+	return feature.Info{
+		Name: labels.FeatureTenant, Label: labels.Tenant, ReservedLabel: labels.TenantID, Walls: walls,
+		ReadsLabels: []string{model.InjectionLabel, model.RevisionLabel, model.DataplaneLabel},
+	}
+}
+
+// Desired gives what the tenant label asks for.
+func (Feature) Desired(in *feature.Input) *feature.Desired {
+	d := &feature.Desired{}
+	claim(d, in)
 	if in.Intent.Tenant == "" {
-		if in.Intent.Profile != "" && w.Permanent == nil {
-			w.Warn(model.InvalidLabel, "the label %s does nothing without %s; add that, or remove it",
+		if in.Intent.Profile != "" && d.Labels.Permanent == nil {
+			d.Warn(model.InvalidLabel, "the label %s does nothing without %s; add that, or remove it",
 				labels.Profile, labels.Tenant)
 		}
-		return w
+		return d
 	}
-	t := tenancy{Wish: w, in: in, name: in.Intent.Tenant, entry: in.Config.Tenants[in.Intent.Tenant]}
+	t := tenancy{Desired: d, in: in, name: in.Intent.Tenant, entry: in.Config.Tenant(in.Intent.Tenant)}
 	if t.entry == nil {
 		t.entry = &config.Tenant{}
 	}
-	w.Summary = "tenant " + t.name
-	w.Marks = map[string]string{labels.Tenant: t.name}
+	d.Summary = "tenant " + t.name
+	d.ObjectLabels = map[string]string{labels.Tenant: t.name}
 	if t.entry.ID != "" {
-		w.Marks[labels.TenantID] = t.entry.ID
+		d.ObjectLabels[labels.TenantID] = t.entry.ID
 	}
 
-	settings, profile, known := in.Config.Settings(t.name, in.Intent.Profile)
+	// No mistake in a label keeps the id of a former tenant.
+	d.Labels.Revoke = in.Applied.Labels[labels.TenantID].Value != t.entry.ID
+
+	profile := in.Config.Profile(t.name, in.Intent.Profile)
+	known := profile.Settings != nil
 	if !known {
-		w.Fail(model.UnknownProfile, "the config has no profile %q%s; correct the label %s, or add the profile",
-			in.Intent.Profile, spell.Hint(in.Intent.Profile, slices.Collect(maps.Keys(in.Config.Profiles))), labels.Profile)
+		d.Fail(model.UnknownProfile, "the config has no profile %q%s; correct the label %s, or add the profile",
+			in.Intent.Profile, spell.Hint(in.Intent.Profile, in.Config.ProfileNames()), labels.Profile)
 	}
 	if !known || profileGarbled(in.Intent) {
-		t.holdProfile()
-		return w
+		t.freezeProfile()
+		return d
 	}
-	w.Summary += fmt.Sprintf(" (profile %s)", profile)
-	w.Walled = true
-	if profile != config.AdoptProfile {
-		t.isolate(settings.Network)
-		t.limit(settings)
-		t.label(settings.NamespaceLabels)
-		t.admitPeople()
+	d.Summary += fmt.Sprintf(" (profile %s)", profile.Name)
+	d.Walled = true
+	if profile.Name != config.AdoptProfile {
+		t.isolate(profile.Network)
+		t.limit(profile.Settings)
+		t.label(profile.NamespaceLabels)
+		t.grantAccess()
 	}
 	if in.Intent.Holds(labels.FeatureTenant) {
 		t.evictFormerTenant()
 	}
-	return w
+	return d
 }
 
 // claim labels a namespace that a tenant lists, unless it is another's.
-func claim(w *model.Wish, in *model.Input) {
-	lister := in.Lister(in.Namespace.Name)
+func claim(d *feature.Desired, in *feature.Input) {
+	lister := in.Config.Lister(in.Namespace.Name)
 	owner, labelled := in.Namespace.Labels[labels.Tenant]
 	switch {
 	case lister == "":
 	case !labelled:
-		w.Summary, w.Hold = "tenant "+lister, true
-		w.Permanent = map[string]string{labels.Tenant: lister}
+		d.Summary, d.Frozen = "tenant "+lister, true
+		d.Labels.Permanent = map[string]string{labels.Tenant: lister}
 	case owner != lister:
-		w.Warn(model.TenantConflict, "tenant %s lists this namespace, which is labelled for tenant %q and stays so; "+
+		d.Warn(model.TenantConflict, "tenant %s lists this namespace, which is labelled for tenant %q and stays so; "+
 			"change the label %s, or the config", lister, owner, labels.Tenant)
 	}
 }
@@ -98,15 +114,15 @@ func profileGarbled(intent labels.Intent) bool {
 	})
 }
 
-// holdProfile keeps what came from a profile, while peers and access follow the tenant label. A namespace that has
+// freezeProfile keeps what came from a profile, while peers and access follow the tenant label. A namespace that has
 // nothing yet gets nothing.
-func (t tenancy) holdProfile() {
-	owned := t.in.Owned(labels.FeatureTenant)
-	t.Hold = len(owned) == 0 || t.in.Intent.Holds(labels.FeatureTenant)
+func (t tenancy) freezeProfile() {
+	owned := t.in.Owned[labels.FeatureTenant]
+	t.Frozen = len(owned) == 0 || t.in.Intent.Holds(labels.FeatureTenant)
 	if len(owned) == 0 {
 		return
 	}
-	t.holdWalls(owned)
+	t.freezeWalls(owned)
 	for _, o := range owned {
 		switch obj := o.Object.(type) {
 		case *corev1.LimitRange:
@@ -115,56 +131,55 @@ func (t tenancy) holdProfile() {
 			t.Own(o.Kind, &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Name: obj.Name}, Spec: obj.Spec})
 		}
 	}
-	held := t.in.Applied.LabelsOf(labels.FeatureTenant)
-	delete(held, labels.TenantID)
-	if t.label(held); t.secured(owned) {
-		t.admitPeople()
+	frozen := t.in.Applied.LabelsOf(labels.FeatureTenant)
+	delete(frozen, labels.TenantID)
+	if t.label(frozen); t.secured(owned) {
+		t.grantAccess()
 	}
-	if t.Hold {
+	if t.Frozen {
 		t.evictFormerTenant()
 	}
 }
 
-// secured reports whether what is held is a whole profile, and not the part of one that could be written.
-func (t tenancy) secured(owned []model.Owned) bool {
-	fenced, _ := model.Condition(t.in.Namespace, labels.ConditionFenced)
-	return slices.ContainsFunc(owned, func(o model.Owned) bool { return o.Kind == model.RoleBinding }) ||
-		t.Names(model.NetworkPolicy, model.TenantIngress) && strings.Contains(fenced.Message, string(labels.FeatureTenant))
+// secured reports whether what is frozen is a whole profile, and not the part of one that could be written.
+func (t tenancy) secured(owned []resource.Item) bool {
+	return slices.ContainsFunc(owned, func(o resource.Item) bool { return o.Kind == resource.RoleBinding }) ||
+		t.Has(resource.NetworkPolicy, IngressWall) && t.in.WasFenced(labels.FeatureTenant)
 }
 
 func (t tenancy) limit(settings *config.Settings) {
-	meta := metav1.ObjectMeta{Name: model.Name(labels.FeatureTenant)}
+	meta := metav1.ObjectMeta{Name: resource.Name(labels.FeatureTenant)}
 	if len(settings.Limits)+len(settings.Requests) > 0 {
-		t.Own(model.LimitRange, &corev1.LimitRange{ObjectMeta: meta, Spec: corev1.LimitRangeSpec{
+		t.Own(resource.LimitRange, &corev1.LimitRange{ObjectMeta: meta, Spec: corev1.LimitRangeSpec{
 			Limits: []corev1.LimitRangeItem{
 				{Type: corev1.LimitTypeContainer, Default: settings.Limits, DefaultRequest: settings.Requests},
 			},
 		}})
 	}
 	if len(settings.Quota) > 0 {
-		t.Own(model.ResourceQuota, &corev1.ResourceQuota{
+		t.Own(resource.ResourceQuota, &corev1.ResourceQuota{
 			ObjectMeta: meta, Spec: corev1.ResourceQuotaSpec{Hard: settings.Quota},
 		})
 	}
 }
 
 func (t tenancy) label(namespaceLabels map[string]string) {
-	t.Labels = map[string]string{}
-	maps.Copy(t.Labels, namespaceLabels)
+	t.Labels.Set = map[string]string{}
+	maps.Copy(t.Labels.Set, namespaceLabels)
 	if t.entry.ID != "" {
-		t.Labels[labels.TenantID] = t.entry.ID
+		t.Labels.Set[labels.TenantID] = t.entry.ID
 	}
 }
 
-func (t tenancy) admitPeople() {
+func (t tenancy) grantAccess() {
 	for _, access := range t.entry.Access {
-		t.Own(model.RoleBinding, t.binding(access))
+		t.Own(resource.RoleBinding, t.binding(access))
 	}
 }
 
 func (t tenancy) binding(access config.Access) *rbacv1.RoleBinding {
 	binding := &rbacv1.RoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Name: model.Name(labels.FeatureTenant, "access", t.name, access.ClusterRole)},
+		ObjectMeta: metav1.ObjectMeta{Name: resource.Name(labels.FeatureTenant, "access", t.name, access.ClusterRole)},
 		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: access.ClusterRole},
 	}
 	for _, group := range access.Groups {
@@ -183,10 +198,10 @@ func (t tenancy) binding(access config.Access) *rbacv1.RoleBinding {
 	return binding
 }
 
-// evictFormerTenant empties what an earlier tenant was given. A mistaken label holds all removals, but must not leave
+// evictFormerTenant empties what an earlier tenant was given. A mistaken label stops all removals, but must not leave
 // that tenant's people in a namespace that is now another's.
 func (t tenancy) evictFormerTenant() {
-	for _, owned := range t.Unnamed(t.in.Owned(labels.FeatureTenant)) {
+	for _, owned := range t.Omitted(t.in.Owned[labels.FeatureTenant]) {
 		name := owned.Object.GetName()
 		if owned.Object.GetLabels()[labels.Tenant] == t.name {
 			continue
@@ -195,7 +210,7 @@ func (t tenancy) evictFormerTenant() {
 		case *rbacv1.RoleBinding:
 			t.Own(owned.Kind, &rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Name: name}, RoleRef: obj.RoleRef})
 		case *networkingv1.NetworkPolicy:
-			policy := t.repeered(obj)
+			policy := t.retarget(obj)
 			if fromEntry(name) {
 				policy.Ingress, policy.Egress = nil, nil
 			}

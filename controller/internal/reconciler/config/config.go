@@ -19,6 +19,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/status"
 	"hedgerow.dev/hedgerow/queue"
 )
@@ -28,8 +29,8 @@ type Options struct {
 	// Namespace is the daemon's own, and Resolvers are its nameservers.
 	Namespace string
 	Resolvers []addresses.Address
-	// OnChange is told how a new environment differs from the last. For the first it is given nil.
-	OnChange func(*plan.Difference)
+	// OnChange is called when there is a new environment, and is told whether that is the first.
+	OnChange func(first bool)
 	// OnSync is told how each sync ended. After a failure the leader serves nobody, or serves from an old config.
 	OnSync func(error)
 }
@@ -39,7 +40,7 @@ type Reconciler struct {
 	*reconciler.Shared
 	Options
 	queue *queue.Queue
-	signs []model.Ref
+	signs []resource.Ref
 	// state is nil until it has been read.
 	state *state.State
 }
@@ -47,7 +48,7 @@ type Reconciler struct {
 // New returns a reconciler with its key enqueued.
 func New(shared *reconciler.Shared, options Options) *Reconciler {
 	keys := queue.New("config", shared.Metrics.Workqueue())
-	keys.Add(model.ConfigName, queue.Urgent)
+	keys.Add(resource.ConfigName, queue.Urgent)
 	return &Reconciler{Shared: shared, Options: options, queue: keys, signs: model.Signs()}
 }
 
@@ -62,25 +63,25 @@ func (r *Reconciler) Run(ctx context.Context) {
 
 // Enqueue asks for a sync if an informer's event may change the state.
 func (r *Reconciler) Enqueue(event store.Event) {
-	ref := model.RefTo(event.Kind, event.Objects()[0])
+	ref := resource.RefTo(event.Kind, event.Objects()[0])
 	// Whether a sign counts depends on its namespace's labels too.
-	bears := func(sign model.Ref) bool {
-		return sign == ref || ref.Kind == model.Namespace && sign.Namespace == ref.Name
+	bears := func(sign resource.Ref) bool {
+		return sign == ref || ref.Kind == resource.Namespace && sign.Namespace == ref.Name
 	}
 	if (state.DependsOn(event.Kind) && !event.OwnWrite || slices.ContainsFunc(r.signs, bears)) && event.Matters() {
-		r.queue.Add(model.ConfigName, queue.Urgent)
+		r.queue.Add(resource.ConfigName, queue.Urgent)
 	}
 }
 
 // sync saves the next state, and only then acts on it. It reads live: a cache that lags behind the last leader would
 // bring an older config back.
 func (r *Reconciler) sync(ctx context.Context, key string) error {
-	if r.Environment.Load() == nil {
+	if r.Latest.Load() == nil {
 		if err := r.Store.CatchUp(ctx); err != nil {
 			return err
 		}
 	}
-	stored, err := r.readConfigMap(ctx, model.State)
+	stored, err := r.readConfigMap(ctx, resource.State)
 	if err != nil {
 		return err
 	}
@@ -93,7 +94,7 @@ func (r *Reconciler) sync(ctx context.Context, key string) error {
 	// Whatever goes wrong from here on, the last accepted config is in force.
 	defer func() { r.enforce(ctx, *r.state) }()
 
-	given, err := r.readConfigMap(ctx, model.Config)
+	given, err := r.readConfigMap(ctx, resource.Config)
 	if err != nil {
 		return err
 	}
@@ -113,7 +114,7 @@ func (r *Reconciler) sync(ctx context.Context, key string) error {
 }
 
 // readConfigMap returns one of the daemon's two ConfigMaps, or nil if it does not exist.
-func (r *Reconciler) readConfigMap(ctx context.Context, kind model.Kind) (*corev1.ConfigMap, error) {
+func (r *Reconciler) readConfigMap(ctx context.Context, kind resource.Kind) (*corev1.ConfigMap, error) {
 	read := model.Read{Kind: kind, Namespace: r.Namespace, Name: kind.Info().Only}
 	answer := r.Store.Read(ctx, read)
 	if answer.Err != nil {
@@ -126,7 +127,7 @@ func (r *Reconciler) readConfigMap(ctx context.Context, kind model.Kind) (*corev
 func (r *Reconciler) load(stored *corev1.ConfigMap) error {
 	saved, err := state.Decode(stored)
 	if errors.Is(err, state.ErrNewerFormat) {
-		return fmt.Errorf("%w; run that release, or delete the ConfigMap to start from %s", err, model.ConfigName)
+		return fmt.Errorf("%w; run that release, or delete the ConfigMap to start from %s", err, resource.ConfigName)
 	}
 	if err != nil {
 		r.Log.WithError(err).Warn("part of the saved state cannot be read, and will be replaced")
@@ -137,14 +138,14 @@ func (r *Reconciler) load(stored *corev1.ConfigMap) error {
 
 // pristine reports whether the cluster holds nothing of hedgerow's.
 func (r *Reconciler) pristine() bool {
-	return !slices.ContainsFunc(model.Kinds(), func(kind model.Kind) bool {
-		return kind.Info().Ownership != model.NotOwned && slices.ContainsFunc(r.Store.All(kind), model.Labelled)
+	return !slices.ContainsFunc(r.Features.OwnedKinds(nil), func(kind resource.Kind) bool {
+		return slices.ContainsFunc(r.Store.All(kind), resource.Labelled)
 	})
 }
 
 func (r *Reconciler) save(ctx context.Context, stored *corev1.ConfigMap, next state.State) error {
 	encoded := next.Encode(r.Namespace)
-	change := model.Change{Verb: model.Create, Kind: model.State, After: encoded}
+	change := model.Change{Verb: model.Create, Kind: resource.State, After: encoded}
 	if stored != nil {
 		if maps.Equal(stored.Data, encoded.Data) {
 			return nil
@@ -154,7 +155,7 @@ func (r *Reconciler) save(ctx context.Context, stored *corev1.ConfigMap, next st
 	}
 	if _, err := r.Write(ctx, change); err != nil {
 		return fmt.Errorf("save ConfigMap %s/%s, without which no new config is acted on: %w",
-			r.Namespace, model.StateName, err)
+			r.Namespace, resource.StateName, err)
 	}
 	return nil
 }
@@ -162,11 +163,10 @@ func (r *Reconciler) save(ctx context.Context, stored *corev1.ConfigMap, next st
 // enforce puts a state in force.
 func (r *Reconciler) enforce(ctx context.Context, s state.State) {
 	env := s.Environment(r.Namespace)
-	r.Store.Follow(ctx, env.Named())
-	if old := r.Environment.Swap(env); old == nil {
-		r.OnChange(nil)
-	} else if difference := plan.Compare(old, env); !difference.None() {
-		r.OnChange(difference)
+	r.Store.Follow(ctx, r.Features.Watches(env.Config))
+	if old := r.Latest.Load(); old == nil || !plan.Compare(r.Features, old, env).None() {
+		r.Latest.Store(env)
+		r.OnChange(old == nil)
 	}
 }
 
@@ -174,7 +174,7 @@ func (r *Reconciler) announce(ctx context.Context, given *corev1.ConfigMap, befo
 	if before.Text == after.Text && before.Error == after.Error {
 		return
 	}
-	about := &metav1.ObjectMeta{Namespace: r.Namespace, Name: model.ConfigName}
+	about := &metav1.ObjectMeta{Namespace: r.Namespace, Name: resource.ConfigName}
 	if given != nil {
 		about = &given.ObjectMeta
 	}
@@ -190,5 +190,5 @@ func (r *Reconciler) announce(ctx context.Context, given *corev1.ConfigMap, befo
 	default:
 		event.Message = "revision " + revision + " stays in force: " + after.Error
 	}
-	r.Reporter.Record(ctx, model.Config, about, event)
+	r.Reporter.Record(ctx, resource.Config, about, event)
 }

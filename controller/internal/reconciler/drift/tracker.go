@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 const (
@@ -35,7 +36,7 @@ type Tracker struct {
 
 // subject is what can be fought over: an object, or a Namespace's conditions.
 type subject struct {
-	model.Ref
+	resource.Ref
 	conditions bool
 }
 
@@ -80,11 +81,11 @@ func (t *Tracker) Wrote(change model.Change, now time.Time) (repair bool) {
 		t.repairs = map[subject]repairs{}
 	}
 	t.repairs[subjectOf(change)] = repairs{count: t.repairs[subjectOf(change)].count + 1, last: now}
-	return change.Kind.Info().Ownership != model.NotOwned
+	return change.Kind.Owned()
 }
 
 // Converged takes the owned objects of a namespace with nothing left to do as hedgerow's own work.
-func (t *Tracker) Converged(owned []model.Owned) { t.written.reset(owned) }
+func (t *Tracker) Converged(owned []resource.Item) { t.written.reset(owned) }
 
 // Loops gives a warning for each object that someone keeps undoing, and how soon the first of them may expire.
 func (t *Tracker) Loops(now time.Time) (problems []model.Problem, expiry time.Duration) {

@@ -9,11 +9,12 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler/drift"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // bind is the update that gives a binding one subject.
 func bind(group string) model.Change {
-	return model.Change{Verb: model.Update, Kind: model.RoleBinding, After: &rbacv1.RoleBinding{
+	return model.Change{Verb: model.Update, Kind: resource.RoleBinding, After: &rbacv1.RoleBinding{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "hedgerow-tenant"},
 		Subjects:   []rbacv1.Subject{{Name: group}},
 	}}

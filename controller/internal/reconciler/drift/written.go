@@ -6,11 +6,9 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -30,7 +28,7 @@ func newWritten() written {
 
 // undoes reports whether a change is needed only because someone has touched what hedgerow left.
 func (w *written) undoes(change model.Change) bool {
-	if change.Kind.Info().Ownership == model.NotOwned {
+	if !change.Kind.Owned() {
 		return slices.ContainsFunc(w.changedParts(change), func(p part) bool {
 			left, known := w.parts[p.name]
 			return known && left != p.before
@@ -40,32 +38,32 @@ func (w *written) undoes(change model.Change) bool {
 	if change.Verb == model.Delete {
 		return !known && w.complete
 	}
-	return known && left == w.digest(change.After)
+	return known && left == w.digest(change.Kind, change.After)
 }
 
 // add takes in a change that was made.
 func (w *written) add(change model.Change) {
 	switch name := w.name(change.Ref(), ""); {
-	case change.Kind.Info().Ownership == model.NotOwned:
+	case !change.Kind.Owned():
 		for _, p := range w.changedParts(change) {
 			w.parts[p.name] = p.after
 		}
 	case change.Verb != model.Delete:
-		w.owned[name] = w.digest(change.After)
-	case !change.Kind.Typed() || w.owned[name] == w.digest(change.Before):
+		w.owned[name] = w.digest(change.Kind, change.After)
+	case !change.Kind.Typed() || w.owned[name] == w.digest(change.Kind, change.Before):
 		// One that was tampered with past updating is deleted to be made again, and that is a repair.
 		delete(w.owned, name)
 	}
 }
 
 // reset takes the owned objects of a namespace with nothing left to do as hedgerow's own work.
-func (w *written) reset(ours []model.Owned) {
-	if w.complete && len(w.owned) == len(ours) {
+func (w *written) reset(objects []resource.Item) {
+	if w.complete && len(w.owned) == len(objects) {
 		return
 	}
-	w.owned, w.complete = make(map[uint64]uint64, len(ours)), true
-	for _, owned := range ours {
-		w.owned[w.name(owned.Ref(), "")] = w.digest(owned.Object)
+	w.owned, w.complete = make(map[uint64]uint64, len(objects)), true
+	for _, owned := range objects {
+		w.owned[w.name(owned.Ref(), "")] = w.digest(owned.Kind, owned.Object)
 	}
 }
 
@@ -96,7 +94,7 @@ func (w *written) changedParts(change model.Change) []part {
 
 // partsOf gives what a verb can write of a shared object. A manifest that is applied lacks others' keys, and its
 // workload is only polled, so it has none.
-func partsOf(verb model.Verb, obj model.Object) map[string]string {
+func partsOf(verb model.Verb, obj resource.Object) map[string]string {
 	parts := map[string]string{}
 	switch verb {
 	case model.Report:
@@ -112,15 +110,15 @@ func partsOf(verb model.Verb, obj model.Object) map[string]string {
 	return parts
 }
 
-func (w *written) name(ref model.Ref, key string) uint64 {
+func (w *written) name(ref resource.Ref, key string) uint64 {
 	return maphash.Comparable(w.seed, struct {
-		model.Ref
+		resource.Ref
 		key string
 	}{ref, key})
 }
 
 // digest sums up what hedgerow decides of an owned object: its content, and its own labels.
-func (w *written) digest(obj model.Object) uint64 {
+func (w *written) digest(kind resource.Kind, obj resource.Object) uint64 {
 	var hash maphash.Hash
 	hash.SetSeed(w.seed)
 	for _, key := range slices.Sorted(maps.Keys(obj.GetLabels())) {
@@ -128,20 +126,6 @@ func (w *written) digest(obj model.Object) uint64 {
 			hash.WriteString(key + "=" + obj.GetLabels()[key] + ",")
 		}
 	}
-	var content []byte
-	switch obj := obj.(type) { // None of these can fail, and a wrong digest would only misname an Event.
-	case *networkingv1.NetworkPolicy:
-		content, _ = obj.Spec.Marshal()
-	case *corev1.LimitRange:
-		content, _ = obj.Spec.Marshal()
-	case *corev1.ResourceQuota:
-		content, _ = obj.Spec.Marshal()
-	case *rbacv1.RoleBinding:
-		content, _ = (&rbacv1.RoleBinding{RoleRef: obj.RoleRef, Subjects: obj.Subjects}).Marshal()
-	case *unstructured.Unstructured, *model.Condensed:
-		sum := model.Content(obj)
-		content = sum[:]
-	}
-	hash.Write(content)
+	hash.Write(kind.Encode(obj))
 	return hash.Sum64()
 }

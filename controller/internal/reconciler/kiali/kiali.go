@@ -15,6 +15,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/status"
 	"hedgerow.dev/hedgerow/labels"
 	"hedgerow.dev/hedgerow/queue"
@@ -61,14 +62,14 @@ func (r *Reconciler) startPause(key string, failed bool) time.Duration {
 
 // Enqueue turns an event into the keys of the Kiali objects that it concerns.
 func (r *Reconciler) Enqueue(event store.Event) {
-	env := r.Environment.Load()
+	env := r.Latest.Load()
 	switch {
 	case env == nil || env.Config == nil:
-	case event.Kind == model.Kiali && !event.OwnWrite && event.Matters():
-		r.queue.Add(model.SourceOf(event.Objects()[0]), queue.Bulk)
-	case event.Kind == model.Namespace && paused(event.Old) && !paused(event.New):
+	case event.Kind == mesh.Kiali && !event.OwnWrite && event.Matters():
+		r.queue.Add(resource.Key(event.Objects()[0]), queue.Bulk)
+	case event.Kind == resource.Namespace && paused(event.Old) && !paused(event.New):
 		r.EnqueueAll()
-	case event.Kind == model.Namespace && shownIn(event.Old) != shownIn(event.New):
+	case event.Kind == resource.Namespace && shownIn(event.Old) != shownIn(event.New):
 		for _, name := range []string{shownIn(event.Old), shownIn(event.New)} {
 			if m := env.Config.Meshes[name]; m != nil && m.Kiali.Name != "" {
 				r.queue.Add(m.Kiali.Namespace+"/"+m.Kiali.Name, queue.Bulk)
@@ -78,27 +79,29 @@ func (r *Reconciler) Enqueue(event store.Event) {
 }
 
 // shownIn gives the mesh whose Kiali shows a namespace, which may be nil.
-func shownIn(namespace model.Object) string {
+func shownIn(namespace resource.Object) string {
 	if namespace == nil || namespace.GetDeletionTimestamp() != nil {
 		return ""
 	}
 	return namespace.GetLabels()[labels.MemberOf]
 }
 
-func paused(namespace model.Object) bool {
+func paused(namespace resource.Object) bool {
 	return namespace != nil && labels.Parse(nil, namespace.GetAnnotations()).Paused
 }
 
 // EnqueueAll enqueues every Kiali object.
 func (r *Reconciler) EnqueueAll() {
-	for _, kiali := range r.Store.All(model.Kiali) {
-		r.queue.Add(model.SourceOf(kiali), queue.Bulk)
+	for _, kiali := range r.Store.All(mesh.Kiali) {
+		r.queue.Add(resource.Key(kiali), queue.Bulk)
 	}
 }
 
 // sync writes one Kiali object. Its failure blocks no member.
 func (r *Reconciler) sync(ctx context.Context, key string) error {
-	env := r.Environment.Load()
+	ref := resource.Ref{Kind: mesh.Kiali}
+	ref.Namespace, ref.Name, _ = strings.Cut(key, "/")
+	env := r.EnvironmentFor(ref.Namespace)
 	if env == nil || env.Config == nil {
 		return nil
 	}
@@ -106,19 +109,17 @@ func (r *Reconciler) sync(ctx context.Context, key string) error {
 		r.queue.AddAfter(key, queue.Bulk, wait)
 		return nil
 	}
-	ref := model.Ref{Kind: model.Kiali}
-	ref.Namespace, ref.Name, _ = strings.Cut(key, "/")
-	kiali, meshes := r.Store.Get(ref), mesh.Shown(env.Config, ref)
+	kiali, meshes := r.Store.Get(ref), env.Reader().MeshesShownBy(key)
 	if kiali == nil {
 		delete(r.pauses, key)
 		r.Reporter.Warn(key, nil)
 		return nil
 	}
-	if paused(r.Store.Get(model.Ref{Kind: model.Namespace, Name: ref.Namespace})) {
+	if paused(r.Store.Get(resource.Ref{Kind: resource.Namespace, Name: ref.Namespace})) {
 		return nil
 	}
 
-	change, err := mesh.TellKiali(kiali, meshes, r.Store.All(model.Namespace))
+	change, err := mesh.TellKiali(kiali, meshes, r.Store.All(resource.Namespace))
 	if change != nil {
 		_, err = r.Write(ctx, *change)
 		// The queue's own backoff would be reset by each sync that falls into the pause.
@@ -138,8 +139,8 @@ func (r *Reconciler) sync(ctx context.Context, key string) error {
 }
 
 // report shows a failure on the Kiali object, and on the control-plane namespaces of its meshes.
-func (r *Reconciler) report(ctx context.Context, kiali model.Object, meshes map[string]*config.Mesh, err error) {
-	key := model.SourceOf(kiali)
+func (r *Reconciler) report(ctx context.Context, kiali resource.Object, meshes map[string]*config.Mesh, err error) {
+	key := resource.Key(kiali)
 	problem := model.Problem{
 		Feature: labels.FeatureMesh, Reason: model.KialiFailed, Warning: true,
 		Message: fmt.Sprintf("Kiali %s was not told the members: %s", key, kube.Explain(err)),
@@ -149,7 +150,7 @@ func (r *Reconciler) report(ctx context.Context, kiali model.Object, meshes map[
 		warnings = append(warnings, status.Warning{Problem: problem, Namespace: meshes[name].Namespace, About: key})
 	}
 	if r.Reporter.Warn(key, warnings) {
-		r.Reporter.Record(ctx, model.Kiali, kiali,
+		r.Reporter.Record(ctx, mesh.Kiali, kiali,
 			status.Event{Reason: problem.Reason, Message: problem.Message, Warning: true})
 	}
 }

@@ -13,11 +13,11 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/store"
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler/drift"
-	"hedgerow.dev/hedgerow/controller/internal/status"
 	"hedgerow.dev/hedgerow/queue"
 )
 
@@ -30,8 +30,9 @@ type Reconciler struct {
 	queue        *queue.Queue
 	backlog      backlog
 	dependencies store.Dependencies
+	bases        bases
 	// memo is shared by the plans of all namespaces.
-	memo model.Memo
+	memo feature.Memo
 	// judging is held by the one worker that is comparing other people's policies with hedgerow's.
 	judging sync.Mutex
 
@@ -42,14 +43,14 @@ type Reconciler struct {
 // history is what one sync of a namespace leaves to the next. Only the worker that holds the key uses it.
 type history struct {
 	drift    *drift.Tracker
-	verdicts model.Verdicts
+	verdicts plan.Verdicts
 }
 
 // New returns a reconciler that serves the queue.
 func New(shared *reconciler.Shared, keys *queue.Queue) *Reconciler {
 	return &Reconciler{
 		Shared: shared, queue: keys, histories: map[string]*history{},
-		backlog: backlog{queue: keys, waiting: map[string]bool{}},
+		bases: bases{byName: map[string]basis{}}, backlog: backlog{queue: keys, waiting: map[string]bool{}},
 	}
 }
 
@@ -66,18 +67,19 @@ func (r *Reconciler) sync(ctx context.Context, name string) error {
 	if server.admitted {
 		defer r.backlog.done()
 	}
-	env := r.Environment.Load()
+	env := r.EnvironmentFor(name)
 	if env == nil {
 		return nil
 	}
 	defer func() { r.Metrics.ObserveReconcile(time.Since(start)) }()
 
 	outcome := r.converge(ctx, env, server)
-	if latest := r.Environment.Load(); latest != env && len(outcome.Done) > 0 && !plan.Compare(env, latest).None() {
-		// The config changed meanwhile, and a namespace that this sync has only just created was not enqueued for that.
-		r.queue.Add(name, queue.Bulk)
-	}
-	r.Reporter.WarnSources(name, outcome)
+	defer func() { // The report reads the config too.
+		if r.bases.record(r.Shared, name, env, outcome.Plan) {
+			r.queue.Add(name, queue.Bulk)
+		}
+	}()
+	r.Reporter.ReportSources(ctx, name, outcome)
 	failures := retriable(outcome)
 	if outcome.Namespace == nil {
 		r.forget(name)
@@ -85,21 +87,20 @@ func (r *Reconciler) sync(ctx context.Context, name string) error {
 	}
 
 	if len(outcome.Changes) == 0 && !outcome.Halted {
-		server.drift.Converged(outcome.Ours)
+		server.drift.Converged(outcome.Owned)
 	}
 	loops, expiry := server.drift.Loops(start)
 	outcome.Problems = append(outcome.Problems, loops...)
-	for _, delay := range []time.Duration{outcome.Revisit, expiry} {
+	for _, delay := range []time.Duration{outcome.After, expiry} {
 		if delay > 0 {
 			r.queue.AddAfter(name, queue.Urgent, delay)
 		}
 	}
-	r.Reporter.ReportSources(ctx, outcome)
 	// An outcome that was overtaken says nothing true of the namespace; the next one will.
 	if outcome.Pending || slices.ContainsFunc(failures, kube.Stale) {
 		return errors.Join(failures...)
 	}
-	finished, err := r.Reporter.Report(ctx, outcome, env.Config, server)
+	finished, err := r.Reporter.Report(ctx, outcome, server)
 	// The history outlasts the last write a little, so that a fight over a forged label meets its backoff too.
 	if finished && server.drift.Quiet(start) {
 		r.forget(name)
@@ -115,8 +116,9 @@ func (r *Reconciler) sync(ctx context.Context, name string) error {
 func (r *Reconciler) converge(ctx context.Context, env *model.Environment, server *server) plan.Outcome {
 	cluster, verdicts := r.dependencies.Track(r.Store, server.name), &server.verdicts
 	defer cluster.Done()
-	view := model.View{
-		Environment: env, Cluster: cluster, Now: time.Now(), Grace: fenceGrace, Memo: &r.memo, Verdicts: verdicts,
+	view := plan.View{
+		Features: r.Features, Environment: env, Cluster: cluster, Now: time.Now(),
+		Grace: fenceGrace, Memo: &r.memo, Verdicts: verdicts,
 	}
 	verdicts.Due, verdicts.Allowance = false, 0
 	outcome := plan.Converge(ctx, view, server.name, server)
@@ -135,7 +137,7 @@ func (r *Reconciler) converge(ctx context.Context, env *model.Environment, serve
 }
 
 // judgingPause is longer for a sync that did not get its turn, since coming again costs two plans.
-func judgingPause(verdicts *model.Verdicts) time.Duration {
+func judgingPause(verdicts *plan.Verdicts) time.Duration {
 	if verdicts.Allowance < 0 {
 		return 10 * time.Millisecond
 	}
@@ -146,7 +148,7 @@ func judgingPause(verdicts *model.Verdicts) time.Duration {
 func retriable(outcome plan.Outcome) []error {
 	var failures []error
 	for _, failure := range outcome.Failed {
-		if !status.Terminal(failure) && !errors.Is(failure.Err, drift.ErrBackoff) {
+		if failure.Rejection == nil && !errors.Is(failure.Err, drift.ErrBackoff) {
 			failures = append(failures, fmt.Errorf("%s: %w", failure.Change, failure.Err))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler/drift"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/queue"
 )
 
@@ -33,7 +34,7 @@ type server struct {
 }
 
 func (r *Reconciler) newServer(name string) *server {
-	namespace, exists := r.Store.Get(model.Ref{Kind: model.Namespace, Name: name}).(*corev1.Namespace)
+	namespace, exists := r.Store.Get(resource.Ref{Kind: resource.Namespace, Name: name}).(*corev1.Namespace)
 	s := &server{Reconciler: r, history: r.historyOf(name), name: name, unserved: !exists || plan.Unserved(namespace)}
 	var waiting bool
 	if s.admitted, waiting = r.backlog.place(name); !waiting {
@@ -48,7 +49,7 @@ func (s *server) Read(ctx context.Context, read model.Read) model.Answer {
 }
 
 // Write makes a change, unless someone keeps undoing it or more pressing work waits. In both cases the key comes again.
-func (s *server) Write(ctx context.Context, change model.Change) (model.Object, error) {
+func (s *server) Write(ctx context.Context, change model.Change) (resource.Object, error) {
 	if wait := s.drift.Backoff(change, time.Now()); wait > 0 {
 		s.queue.AddAfter(s.name, queue.Urgent, wait)
 		return nil, drift.ErrBackoff
@@ -82,9 +83,9 @@ func (s *server) yields(change model.Change) bool {
 	return true
 }
 
-// isExtra reports whether a change writes a PodDefault, or creates the policy of one Notebook. Tenants decide how many
-// of those there are, and none of them closes anything.
+// isExtra reports whether a change writes an object of PhaseBacklog, or creates one that a tenant's object owns.
+// Tenants decide how many of those there are, and none of them closes anything.
 func isExtra(change model.Change) bool {
-	return change.Kind == model.PodDefault && change.Verb != model.Delete ||
+	return change.Kind.Phase() == resource.PhaseBacklog && change.Verb != model.Delete ||
 		change.Verb == model.Create && len(change.After.GetOwnerReferences()) > 0
 }

@@ -1,0 +1,131 @@
+package feature
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
+)
+
+// Desired is what one feature wants in one namespace. It states what it protects and what it allows. The planner
+// composes the policies, and removes every object of the feature's that is not named here.
+type Desired struct {
+	// Summary says what the namespace has asked of the feature. It is empty when it has asked nothing.
+	Summary string
+
+	Fences   []Fence
+	Policies []netpol.Policy
+	// Walled means that those are all of the feature's policies, so that the namespace counts as fenced once they exist.
+	Walled bool
+	// Tolerate holds patterns of the names of other people's policies that may open the fences further.
+	Tolerate []string
+	Network  Network
+
+	// Objects are created and replaced whole. They and the policies get the namespace, and ObjectLabels.
+	Objects      []resource.Item
+	ObjectLabels map[string]string
+	// Edits are changes to shared objects. They are made in order, after the objects, and each needs the one before.
+	Edits  []model.Change
+	Labels Labels
+
+	// Frozen keeps all that the feature has here and does not name: objects, fences and labels.
+	Frozen bool
+	// Retain names objects that stay exactly as they are. None is a policy.
+	Retain map[resource.Ref]bool
+
+	Problems []model.Problem
+	Events   []model.SourceEvent
+	// Pending means that someone else has been asked for something, and that it is too early to say how that went.
+	Pending bool
+	Requeue
+}
+
+// Fence is the one policy that says who may reach a set of protected pods.
+type Fence struct {
+	// Name must change whenever Pods does, so that the old fence can stay over the old pods.
+	Name     string
+	Pods     metav1.LabelSelectorRequirement
+	Rules    []model.IngressRule
+	Progress model.Progress
+}
+
+// Network is what a feature knows of how traffic reaches the namespace. It bears on every feature's policies.
+type Network struct {
+	netpol.Transport
+	// Unenforced, unless empty, says why no NetworkPolicy has any effect here.
+	Unenforced string
+	// FenceWarnings are shown for each feature that has a fence.
+	FenceWarnings []model.Problem
+}
+
+// Labels are those that a feature wants on the Namespace.
+type Labels struct {
+	// Set goes on before the feature's objects, and comes off after them. Last reverses both.
+	Set  map[string]string
+	Last bool
+	// Permanent labels are never taken back.
+	Permanent map[string]string
+	// Revoke takes the feature's reserved label off even while the feature is frozen, unless Set has it.
+	Revoke bool
+}
+
+// Requeue asks for another plan without an event, because something that is not watched may change.
+type Requeue struct {
+	// After is zero if there is no need.
+	After time.Duration
+}
+
+// RequeueAfter asks for another plan after at most this long. Zero asks for none.
+func (r *Requeue) RequeueAfter(delay time.Duration) {
+	if delay > 0 && (r.After == 0 || delay < r.After) {
+		r.After = delay
+	}
+}
+
+// Own adds an object.
+func (d *Desired) Own(kind resource.Kind, obj resource.Object) {
+	d.Objects = append(d.Objects, resource.Item{Kind: kind, Object: obj})
+}
+
+// Has reports whether a policy or an object of that kind and name is desired.
+func (d *Desired) Has(kind resource.Kind, name string) bool {
+	isPolicy := func(p netpol.Policy) bool { return p.Name == name }
+	return kind == resource.NetworkPolicy && slices.ContainsFunc(d.Policies, isPolicy) ||
+		slices.ContainsFunc(d.Objects, func(o resource.Item) bool { return o.Kind == kind && o.Object.GetName() == name })
+}
+
+// Omitted gives those of the objects that are not desired.
+func (d *Desired) Omitted(objects []resource.Item) []resource.Item {
+	named := map[resource.Ref]bool{}
+	for _, policy := range d.Policies {
+		named[resource.Ref{Kind: resource.NetworkPolicy, Name: policy.Name}] = true
+	}
+	for _, item := range d.Objects {
+		named[resource.Ref{Kind: item.Kind, Name: item.Object.GetName()}] = true
+	}
+	return slices.DeleteFunc(slices.Clone(objects), func(o resource.Item) bool {
+		return named[resource.Ref{Kind: o.Kind, Name: o.Object.GetName()}]
+	})
+}
+
+// Fail reports something that keeps the namespace from being Ready.
+func (d *Desired) Fail(reason model.Reason, format string, args ...any) {
+	d.Problems = append(d.Problems, model.Problem{Reason: reason, Message: fmt.Sprintf(format, args...)})
+}
+
+// Warn reports something that deserves attention, and leaves the namespace Ready.
+func (d *Desired) Warn(reason model.Reason, format string, args ...any) {
+	d.Problems = append(d.Problems, model.Warning(reason, format, args...))
+}
+
+// WarnSource records a warning Event on an object that the feature has read.
+func (d *Desired) WarnSource(kind resource.Kind, obj resource.Object, reason model.Reason, format string, args ...any) {
+	d.Events = append(d.Events, model.SourceEvent{
+		Source: resource.RefTo(kind, obj), Version: obj.GetResourceVersion(), Problem: model.Warning(reason, format, args...),
+	})
+}

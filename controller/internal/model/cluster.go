@@ -1,0 +1,61 @@
+// Package model holds the types that the planner, the features and the write path share: what a plan reads, and the
+// changes and problems that come out of it.
+package model
+
+import (
+	"errors"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/controller/internal/selector"
+)
+
+// Cluster is what is known of the watched kinds: the daemon's caches, or a command's snapshot. The objects that it
+// returns are shared and must not be changed.
+type Cluster interface {
+	// Get returns the object, or nil.
+	Get(ref resource.Ref) resource.Object
+	// List returns the objects that match, sorted by name.
+	List(query Query) []resource.Object
+	// Served returns nil if Get and List tell the truth about a kind. Otherwise they find nothing, and it returns
+	// ErrNotServed, or why it is not known what there is.
+	Served(kind resource.Kind) error
+}
+
+// ErrNotServed means that the cluster has no such API, and so no such objects.
+var ErrNotServed = errors.New("its CustomResourceDefinition is not installed; install it")
+
+// Query asks for the objects of a kind in one scope (see resource.Kind.Scope).
+type Query struct {
+	Kind     resource.Kind
+	Scope    string
+	Selector metav1.LabelSelector
+}
+
+// Matches reports whether an object of the query's kind answers it.
+func (q Query) Matches(obj resource.Object) bool {
+	everything := len(q.Selector.MatchLabels)+len(q.Selector.MatchExpressions) == 0 // This spares a copy of the labels.
+	return q.Kind.Scope(obj) == q.Scope && (everything || selector.Matches(q.Selector, obj.GetLabels()))
+}
+
+// Read asks the API server itself: for one object by Name, or for those that match Selector.
+type Read struct {
+	Kind            resource.Kind
+	Namespace, Name string
+	Selector        string
+}
+
+// Answer is the outcome of a Read. An object that does not exist is no error.
+type Answer struct {
+	Objects []resource.Object
+	Err     error
+}
+
+// First gives the object of a Read by name, or nil.
+func (a Answer) First() resource.Object {
+	if len(a.Objects) == 0 {
+		return nil
+	}
+	return a.Objects[0]
+}

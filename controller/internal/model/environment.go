@@ -1,0 +1,43 @@
+package model
+
+import (
+	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
+	"hedgerow.dev/hedgerow/controller/internal/config"
+)
+
+// Environment is what a namespace is planned against: one revision of the config, and what follows from it.
+type Environment struct {
+	// Home is the daemon's own namespace.
+	Home string
+	// Config is nil when none has been accepted.
+	Config *config.Config
+	Topology
+	// Retiring means that hedgerow is being taken out, so that every namespace counts as having opted out.
+	Retiring bool
+}
+
+// Reader starts one plan's reading of the config.
+func (e *Environment) Reader() *config.Reader { return config.NewReader(e.Config, e.Home) }
+
+// Topology says where things are in the cluster's network.
+type Topology struct {
+	// DNS and APIServer hold the discovered and the configured addresses. Every rule has ports, and peers unless the
+	// config says `any`. APIService and APIEndpoints are the two parts of APIServer.
+	DNS, APIServer, APIService, APIEndpoints []EgressRule
+	// DNSUnknown means that nothing in DNS is sure to work.
+	DNSUnknown bool
+	// Internet holds the public addresses.
+	Internet []Peer
+	// Platform is what the cloud and the network plugin need. It may be wrong while there are UnreadSigns.
+	Platform    platform.Traits
+	UnreadSigns []string
+}
+
+// APIServerPeers gives the API server's addresses.
+func (t *Topology) APIServerPeers() []Peer {
+	var peers []Peer
+	for _, rule := range t.APIServer {
+		peers = append(peers, rule.To...)
+	}
+	return peers
+}

@@ -1,0 +1,101 @@
+package resource
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"maps"
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Content is the part of an object that hedgerow decides. Every API type is one, by its protobuf encoding, which is
+// canonical and, like the API server, does not tell an empty list from none.
+type Content interface{ Marshal() ([]byte, error) }
+
+// Encode gives an owned object's content as bytes, for comparing and hashing.
+func (k Kind) Encode(obj Object) []byte {
+	if !k.Typed() {
+		sum := digestOf(obj)
+		return sum[:]
+	}
+	encoded, _ := k.Info().Hooks.Content(obj).Marshal() // It fails for no API type.
+	return encoded
+}
+
+// SameContent reports whether two owned objects agree in all but metadata and status. What a stub stands for is not
+// known, and so agrees with nothing.
+func (k Kind) SameContent(a, b Object) bool {
+	if IsStub(a) || IsStub(b) {
+		return false
+	}
+	// The encodings decide quickly, but one quantity can be written in several ways.
+	content := k.Info().Hooks.Content
+	return bytes.Equal(k.Encode(a), k.Encode(b)) || k.Typed() && equality.Semantic.DeepEqual(content(a), content(b))
+}
+
+// Updatable reports whether one object can be updated into the other, or has to be deleted first.
+func (k Kind) Updatable(from, to Object) bool {
+	updatable := k.Info().Hooks.Updatable
+	return updatable == nil || updatable(from, to)
+}
+
+// Condensed stands for an owned custom object in the daemon's cache. There may be a copy of one in each of hundreds of
+// namespaces, and a decoded one takes ten times its text.
+type Condensed struct {
+	metav1.PartialObjectMetadata
+	Digest [sha256.Size]byte
+}
+
+// DeepCopyObject implements runtime.Object.
+func (c *Condensed) DeepCopyObject() runtime.Object {
+	return &Condensed{PartialObjectMetadata: *c.DeepCopy(), Digest: c.Digest}
+}
+
+// digestOf sums up a custom object's content: every field but its type, its metadata and its status.
+func digestOf(obj Object) [sha256.Size]byte {
+	if condensed, ok := obj.(*Condensed); ok {
+		return condensed.Digest
+	}
+	fields := maps.Clone(obj.(*unstructured.Unstructured).Object)
+	for _, key := range []string{"apiVersion", "kind", "metadata", "status"} {
+		delete(fields, key)
+	}
+	text, _ := json.Marshal(undefaulted(fields)) // It is all JSON values.
+	return sha256.Sum256(text)
+}
+
+// undefaulted copies a custom object's content without the nulls that the API server drops, and the defaults that it
+// fills in from definitions made of a pod's types. Which it fills in depends on the release that is installed.
+func undefaulted(value any) any {
+	switch value := value.(type) {
+	case []any:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = undefaulted(item)
+		}
+		return list
+	case map[string]any:
+		fields := make(map[string]any, len(value))
+		for key, field := range value {
+			text, isText := field.(string)
+			defaulted := isText && (key == "protocol" && text == "TCP" || (key == "service" || key == "name") && text == "")
+			if field != nil && !defaulted && !addsOnly(key, field) {
+				fields[key] = undefaulted(field)
+			}
+		}
+		return fields
+	default:
+		return value
+	}
+}
+
+// addsOnly recognises a field that Cilium's definition lacks, and so drops, before 1.16. The policy does no harm
+// without it, since it selects only what NetworkPolicies isolate anyway.
+func addsOnly(key string, field any) bool {
+	return key == "enableDefaultDeny" && reflect.DeepEqual(field, map[string]any{"ingress": false, "egress": false})
+}

@@ -1,0 +1,109 @@
+package status
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/labels"
+)
+
+// mostEvents bounds the repairs, and the problems, that one report tells as Events. A tenant can cause any number.
+const mostEvents = 10
+
+// pending is what has been done in a namespace since its last report.
+type pending struct {
+	// due is since when a report has been waiting, or zero.
+	due     time.Time
+	changed []labels.Feature
+	// single holds the Events that are about one write each.
+	single []Event
+}
+
+func (n *pending) add(change model.Change, repair bool) {
+	switch name := change.Ref().Name; {
+	case repair:
+		n.addEvent(Event{Reason: model.DriftRepaired, Message: describeRepair(change), Warning: true})
+	case name == model.OpenIngress && change.Verb == model.Delete:
+		n.addEvent(Event{Reason: model.Closed, Message: "what " + labels.OpenUntil + " opened is closed"})
+	case !model.BreaksGlass(name) && change.Verb != model.Report:
+		n.changed = appendNew(n.changed, change.Feature)
+	}
+}
+
+func (n *pending) addEvent(event Event) {
+	if len(n.single) < mostEvents {
+		n.single = appendNew(n.single, event)
+	}
+}
+
+func describeRepair(change model.Change) string {
+	switch change.Verb {
+	case model.Create:
+		return fmt.Sprintf("%s had been deleted, and is back", change.Ref())
+	case model.Delete:
+		return fmt.Sprintf("%s was not hedgerow's work, and is removed; names that start with %s are reserved",
+			change.Ref(), resource.NamePrefix)
+	default:
+		return fmt.Sprintf("%s had been changed, and is as it was; change the config instead", change.Ref())
+	}
+}
+
+func (n *pending) empty() bool { return len(n.changed)+len(n.single) == 0 }
+
+func (n *pending) clear() { *n = pending{} }
+
+// events gives those that are due. p holds the Namespace with the conditions that it had before this report: a problem
+// that those already tell of is no pending.
+func (n *pending) events(p plan.Plan, problems []model.Problem) []Event {
+	events := n.single
+	var applied, removed []string
+	for _, feature := range p.Features {
+		switch {
+		case !slices.Contains(n.changed, feature.Feature):
+		case feature.Asked != "":
+			applied = append(applied, feature.Asked)
+		case !feature.Present:
+			removed = append(removed, string(feature.Feature))
+		}
+	}
+	if len(applied) > 0 {
+		events = append(events, Event{Reason: model.AppliedEvent, Message: "applied " + strings.Join(applied, "; ")})
+	}
+	if len(removed) > 0 {
+		events = append(events, Event{Reason: model.RemovedEvent, Message: "removed " + strings.Join(removed, ", ")})
+	}
+	return append(events, newProblems(p, problems)...)
+}
+
+func newProblems(p plan.Plan, problems []model.Problem) []Event {
+	if !p.Involved {
+		return nil
+	}
+	ready, _ := resource.Condition(p.Namespace, labels.ConditionReady)
+	warning, _ := resource.Condition(p.Namespace, labels.ConditionWarning)
+	var events []Event
+	for _, problem := range problems {
+		told := ready.Message
+		if problem.Warning {
+			told = warning.Message
+		}
+		// A message that was cut short cannot say what it left out.
+		if !strings.Contains(told, problem.String()) && len(told) < maxMessage-maxProblem && len(events) < mostEvents {
+			events = append(events, Event{Reason: problem.Reason, Message: problem.String(),
+				Warning: problem.Reason != model.RollingOut})
+		}
+	}
+	return events
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}

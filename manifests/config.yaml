@@ -5,7 +5,7 @@ metadata:
   name: hedgerow-config
 data:
   README: |
-    Put your config beside this note, under the key config.yaml. Its first line is `version: 1`, and docs/reference/config.md has
-    every key. Until you add one, the built-in config is in force.
+    Put your config beside this note, under the key config.yaml. Its first line is `version: 1`, and
+    docs/reference/config.md has every key. Until you add one, the built-in config is in force.
     Edits take effect at once. An invalid one is refused, and the last accepted config stays in force.
     Try an edit first with: hedgerow check FILE

@@ -27,7 +27,7 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [list]
-  # Which installation serves, and which replica leads.
+  # Which installation is active, and which replica is the leader.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [clusterrolebindings]
     verbs: [list]
@@ -35,7 +35,7 @@ rules:
     resources: [leases]
     resourceNames: [hedgerow]
     verbs: [get]
-  # The Services that the API server calls, and whether the guard stands.
+  # The Services that the API server calls, and whether the guard is installed.
   - apiGroups: [admissionregistration.k8s.io]
     resources:
       - validatingwebhookconfigurations

@@ -32,7 +32,7 @@ guard:
   requireTenant: false
   # NetworkPolicies and CiliumNetworkPolicies in a tenant's namespace need the verb `manage`.
   lockNetworkPolicies: false
-  # No pod starts until its namespace's policies have stood.
+  # No pod starts until its namespace's policies exist.
   waitForFences: false
 
 # A ServiceMonitor, a PrometheusRule and a Grafana dashboard. Needs the Prometheus operator's CRDs.

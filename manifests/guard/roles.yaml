@@ -11,11 +11,11 @@ rules:
   - apiGroups: [hedgerow.dev]
     resources: [namespaces]
     verbs: [manage]
-  # Make, label, pause and retire namespaces.
+  # Create, label, pause and delete namespaces.
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch, create, update, patch, delete]
-  # Mend walls and limits by hand in a paused namespace.
+  # Fix walls and limits by hand in a paused namespace.
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
     verbs: [get, list, watch, create, update, patch, delete]

@@ -62,7 +62,7 @@ func (d *demo) showReach(ctx context.Context) error {
 				nameOf(c.end), toBroker, toOther, c.broker, c.other))
 		}
 	}
-	d.sayf("Policies only add up, so the tenant's and the mesh's leave the broker out. Only its clients get in.\n\n")
+	d.sayf("The tenant's and the mesh's policies exclude the broker, so only its clients can reach it.\n\n")
 	d.table(rows)
 	return errors.Join(wrong...)
 }

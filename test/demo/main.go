@@ -80,7 +80,7 @@ func run(playground bool) (err error) {
 	if playground {
 		return d.stay(ctx)
 	}
-	d.heading("Every step happened. To try things yourself: make playground")
+	d.heading("Every step worked. To try things yourself: make playground")
 	return nil
 }
 

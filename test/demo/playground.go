@@ -19,7 +19,7 @@ func (d *demo) stay(ctx context.Context) error {
 	d.sayf("export KUBECONFIG=%s", shellQuote(d.cluster.Kubeconfig))
 	d.sayf(`export PATH=%s:%s:"$PATH"`,
 		shellQuote(filepath.Dir(binary)), shellQuote(filepath.Dir(d.cluster.KubectlPath())))
-	d.heading("Things to try")
+	d.heading("Follow docs/start/tutorial.md, or try these")
 	d.table(table{
 		{"kubectl create ns mine", ""},
 		{"kubectl label ns mine " + labels.Tenant + "=acme", "# opt in"},
@@ -27,7 +27,7 @@ func (d *demo) stay(ctx context.Context) error {
 		{"kubectl -n mine delete netpol --all", "# they come back"},
 		{"kubectl -n mine get netpol,events", ""},
 		{"kubectl label ns mine " + labels.Mesh + "=mian", "# a typo"},
-		{"hedgerow status", "# who has what, and what is wrong"},
+		{"hedgerow status", "# each namespace's features and problems"},
 		{"hedgerow doctor", "# the cluster and the installation; --probe needs real nodes"},
 		{"kubectl -n " + harness.Namespace + " edit configmap " + configName, "# takes effect at once"},
 	})

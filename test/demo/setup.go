@@ -45,7 +45,7 @@ func members() []member {
 
 func (d *demo) start(ctx context.Context) (err error) {
 	d.sayf("etcd, kube-apiserver and kube-controller-manager are real, on loopback. Your own kubeconfig is not used.")
-	d.sayf("No pod runs here: who reaches whom is worked out from the live policies.")
+	d.sayf("No pod runs here, so connections are worked out from the live policies.")
 	if d.cluster, err = harness.Start(ctx, harness.Options{}); err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (d *demo) start(ctx context.Context) (err error) {
 	if err := d.createNamespace(ctx, controlPlane); err != nil {
 		return err
 	}
-	d.sayf("The daemon leads, with the rights of its shipped ServiceAccount. Its config:\n\n")
+	d.sayf("The daemon is running, with the rights of its shipped ServiceAccount. Its config:\n\n")
 	for line := range strings.Lines(firstConfig) {
 		d.sayf("  %s", line)
 	}
@@ -92,7 +92,7 @@ func (d *demo) label(ctx context.Context) error {
 }
 
 func (d *demo) showObjects(ctx context.Context) error {
-	d.sayf("Namespace %s is at once a tenant's, a mesh member and a broker's home.", brokerHome)
+	d.sayf("Namespace %s belongs to a tenant, is a mesh member, and runs a broker.", brokerHome)
 	out, err := d.kubectl(ctx, "-n", brokerHome, "get", "netpol,limits,quota,rolebindings",
 		"-o", "custom-columns=KIND:.kind,NAME:.metadata.name")
 	if err != nil {

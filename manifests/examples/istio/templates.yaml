@@ -1,4 +1,4 @@
-# Each member gets a copy of these. They also apply where they stand, in istio-system.
+# Each member gets a copy of these. The originals also apply in istio-system.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

@@ -1,4 +1,4 @@
-# Walls for a cluster that already runs ingress-nginx, cert-manager, Prometheus and sidecars. See docs/guides/gitops.md.
+# Walls for a cluster that runs ingress-nginx, cert-manager, Prometheus and sidecars. See docs/guides/gitops.md.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -24,7 +24,7 @@ data:
           services.nodeports: 10
         network:
           ingress:
-            # Pods that stand behind an Ingress carry this label.
+            # Pods that are behind an Ingress carry this label.
             - namespace: ingress-nginx
               podSelector: app.kubernetes.io/name=ingress-nginx
               to: expose=ingress

@@ -1,5 +1,5 @@
-# No pod starts until the policies that its namespace's labels ask for have stood once. This is about order, not rights,
-# so it holds for everyone: an operator with every right is the likeliest to start a broker before its fence.
+# No pod starts until the policies that its namespace's labels ask for have been created. This is about order, not
+# rights, so it applies to everyone: an all-powerful operator is the likeliest to start a broker before its fence.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:

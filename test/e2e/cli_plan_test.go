@@ -142,19 +142,7 @@ webhooks:
 		t.Errorf("an answer came without the rights for it:\n%s", result.Stdout)
 	}
 
-	t.Cleanup(func() { cluster.MustKubectl(t, "delete", "clusterrole,clusterrolebinding", reader) })
-	cluster.MustKubectl(t, "create", "clusterrole", reader, "--verb=get,list",
-		"--resource=namespaces,networkpolicies,limitranges,"+
-			"resourcequotas,rolebindings,services,endpointslices,configmaps,pods,deployments,statefulsets,daemonsets,"+
-			"replicasets,replicationcontrollers,jobs,cronjobs,validatingwebhookconfigurations,"+
-			"mutatingwebhookconfigurations,apiservices")
-	// kubectl refuses to name a kind that is not installed, and which are depends on the tests that came before.
-	cluster.MustKubectl(t, "patch", "clusterrole", reader, "--type=json", "-p",
-		`[{"op": "add", "path": "/rules/-", "value": {
-		"apiGroups": ["kubeflow.org", "kiali.io", "k8s.cni.cncf.io", "network.openshift.io", "config.openshift.io"],
-		"resources": ["*"], "verbs": ["list"]}}]`)
-	cluster.MustKubectl(t, "create", "clusterrolebinding", reader, "--clusterrole", reader,
-		"--serviceaccount="+namespace+":"+reader)
+	grantDocumentedRights(t, namespace+":"+reader, "hedgerow plan")
 	// The authorizer learns of new bindings through a watch.
 	cluster.Eventually(t, func() error {
 		result, err := cluster.Hedgerow(harness.Context(t), strings.Fields(line)...)

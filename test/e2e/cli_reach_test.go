@@ -3,8 +3,11 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+
+	rbacv1 "k8s.io/api/rbac/v1"
 
 	"hedgerow.dev/hedgerow/test/harness"
 )
@@ -100,22 +103,18 @@ func TestReachNeedsOnlyTheDocumentedRights(t *testing.T) {
 	cluster.MustKubectl(t, "create", "serviceaccount", "reader", "-n", namespace)
 	kubeconfig, err := cluster.KubeconfigFor(harness.Context(t), namespace, "reader")
 	harness.Must(t, err)
-	grant := func(name, verb, resources string) {
-		cluster.MustKubectl(t, "create", "role", name, "-n", namespace, "--verb", verb, "--resource", resources)
-		cluster.MustKubectl(t, "create", "rolebinding", name, "-n", namespace, "--role", name, "--serviceaccount",
-			namespace+":reader")
-	}
+	rules := documentedRights(t, "hedgerow reach and map", "the namespaces you name")
 	question := fmt.Sprintf("reach --kubeconfig=%s --port 80 %s/ ", kubeconfig, namespace)
 
-	grant("namespace", "get", "namespaces")
-	grant("workloads", "list",
-		"pods,services,deployments,statefulsets,daemonsets,replicasets,replicationcontrollers,jobs,cronjobs")
+	grantRights(t, namespace+":reader", namespace, slices.DeleteFunc(slices.Clone(rules), func(r rbacv1.PolicyRule) bool {
+		return r.APIGroups[0] == "networking.k8s.io"
+	}))
 	for _, line := range []string{question + namespace + "/", "map --kubeconfig=" + kubeconfig + " " + namespace} {
 		waitCLI(t, line, 2, "list networkpolicies", "forbidden", "grant that right")
 		harness.Must(t, same("", cli(t, line, 2).Stdout))
 	}
 
-	grant("policies", "list", "networkpolicies")
+	grantRights(t, namespace+":reader", namespace, rules)
 	waitCLI(t, question+namespace+"/", 0, "hedgerow-tenant-ingress")
 	cli(t, question+"10.0.0.1", 2, "list pods", "forbidden")
 

@@ -7,9 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
@@ -186,26 +183,7 @@ func TestStatusNeedsOnlyTheDocumentedRights(t *testing.T) {
 		t.Errorf("an answer came without the rights for it:\n%s", result.Stdout)
 	}
 
-	subject := "--serviceaccount=" + namespace + ":" + reader
-	t.Cleanup(func() { cluster.MustKubectl(t, "delete", "clusterrole,clusterrolebinding", reader) })
-	// The last two rules are for the optional APIs and the control planes that other tests have meanwhile.
-	_, err = cluster.Client.RbacV1().ClusterRoles().Create(harness.Context(t), decode[rbacv1.ClusterRole](t, `
-metadata: {name: %s}
-rules:
-  - apiGroups: ["", networking.k8s.io, rbac.authorization.k8s.io]
-    resources: [namespaces, networkpolicies, limitranges, resourcequotas, rolebindings, services]
-    verbs: [get, list]
-  - {apiGroups: [""], resources: [configmaps], verbs: [list]}
-  - apiGroups: [kubeflow.org, k8s.cni.cncf.io, kiali.io, config.openshift.io, network.openshift.io]
-    resources:
-      [notebooks, poddefaults, network-attachment-definitions, kialis, networks, clusternetworks, netnamespaces]
-    verbs: [list]
-  - {apiGroups: [apps], resources: [deployments], verbs: [get]}`, reader), metav1.CreateOptions{})
-	harness.Must(t, err)
-	cluster.MustKubectl(t, "create", "clusterrolebinding", reader, "--clusterrole", reader, subject)
-	t.Cleanup(func() { cluster.MustKubectl(t, "delete", "role,rolebinding", reader, "-n", "default") })
-	cluster.MustKubectl(t, "create", "role", reader, "-n", "default", "--verb=list", "--resource=endpointslices")
-	cluster.MustKubectl(t, "create", "rolebinding", reader, "-n", "default", "--role", reader, subject)
+	grantDocumentedRights(t, namespace+":"+reader, "hedgerow status")
 	// The authorizer learns of new bindings through a watch.
 	cluster.Eventually(t, func() error {
 		result, err := cluster.Hedgerow(harness.Context(t), "status", asReader, "-o", "json", namespace)

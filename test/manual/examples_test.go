@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // examples finds configs in YAML, and checks them.
@@ -75,7 +77,7 @@ func (e examples) search(name string, line int, text string) error {
 			continue
 		}
 		config, err := yaml.Marshal(top)
-		must(e.t, err)
+		harness.Must(e.t, err)
 		if !slices.Contains(keys, "version") {
 			config = append(config, "version: 1\n"...)
 		}

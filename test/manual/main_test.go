@@ -1,5 +1,5 @@
-// Package manual holds the README and docs/ to the product. It takes each list from the code or from the binary, so a
-// new page, key or command is covered as soon as it exists.
+// Package manual checks the README and docs/ against the product. It takes each list from the code or from the binary,
+// so a new page, key or command is covered as soon as it exists.
 package manual
 
 import (
@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"hedgerow.dev/hedgerow/test/harness"
 	"hedgerow.dev/hedgerow/test/internal/child"
 )
 
@@ -43,13 +44,6 @@ func run(m *testing.M) (err error) {
 	return nil
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // hedgerow runs the binary, and returns all that it printed.
 func hedgerow(t *testing.T, stdin string, args ...string) (output string, ok bool) {
 	t.Helper()
@@ -57,23 +51,21 @@ func hedgerow(t *testing.T, stdin string, args ...string) (output string, ok boo
 	cmd := exec.Command(binary, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &text, &text
 	code, err := child.Run(t.Context(), cmd)
-	must(t, err)
+	harness.Must(t, err)
 	return text.String(), code == 0
 }
 
 // read gives a file by its path in the checkout.
 func read(t *testing.T, name string) string {
 	t.Helper()
-	content, err := fs.ReadFile(os.DirFS(root), name)
-	must(t, err)
-	return string(content)
+	return harness.ReadFile(t, root, name)
 }
 
 // files lists those under the folders that have the suffix.
 func files(t *testing.T, suffix string, folders ...string) (names []string) {
 	t.Helper()
 	for _, folder := range folders {
-		must(t, fs.WalkDir(os.DirFS(root), folder, func(name string, entry fs.DirEntry, err error) error {
+		harness.Must(t, fs.WalkDir(os.DirFS(root), folder, func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && !entry.IsDir() && strings.HasSuffix(name, suffix) {
 				names = append(names, name)
 			}

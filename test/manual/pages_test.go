@@ -139,3 +139,13 @@ func TestLinksResolve(t *testing.T) {
 		t.Error("no link was found")
 	}
 }
+
+func TestIndexListsEveryPage(t *testing.T) {
+	const index = "docs/README.md"
+	listed := links(read(t, index))
+	for _, name := range files(t, ".md", "docs") {
+		if name != index && !slices.Contains(listed, strings.TrimPrefix(name, "docs/")) {
+			t.Errorf("%s does not link to %s", index, name)
+		}
+	}
+}

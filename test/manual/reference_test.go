@@ -11,7 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"go.yaml.in/yaml/v3"
+
 	"hedgerow.dev/hedgerow/labels"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // nodes gives every node of one type in the folders' code, less its tests.
@@ -22,7 +25,7 @@ func nodes[N ast.Node](t *testing.T, folders ...string) (found []N) {
 			continue
 		}
 		file, err := parser.ParseFile(token.NewFileSet(), name, read(t, name), parser.SkipObjectResolution)
-		must(t, err)
+		harness.Must(t, err)
 		for node := range ast.Preorder(file) {
 			if node, ok := node.(N); ok {
 				found = append(found, node)
@@ -164,10 +167,28 @@ func TestEveryCommandAndFlagIsDocumented(t *testing.T) {
 		text := "`--help`\n" + p.prose[i]
 		for _, link := range append(links(p.prose[i]), "#common-flags") {
 			section, err := p.follow(t, link)
-			must(t, err)
+			harness.Must(t, err)
 			text += "\n" + section
 		}
 		flags := captures(`(?m)^ +(?:-\w, )?(--[\w-]+)`, help(t, "Flags", command))
 		wantNamed(t, "the reference of hedgerow "+command, text, flags, "--help")
 	}
+}
+
+// leaves returns the dotted path of each value in a map of the chart's values.
+func leaves(prefix string, values *yaml.Node) (paths []string) {
+	for i, key := range keysOf(values) {
+		if value := values.Content[2*i+1]; len(keysOf(value)) > 0 {
+			paths = append(paths, leaves(prefix+key+".", value)...)
+		} else {
+			paths = append(paths, prefix+key)
+		}
+	}
+	return paths
+}
+
+func TestEveryChartValueIsDocumented(t *testing.T) {
+	var values yaml.Node
+	harness.Must(t, yaml.Unmarshal([]byte(read(t, "manifests/chart/values.yaml")), &values))
+	wantOnPage(t, "docs/reference/chart.md", leaves("", values.Content[0]), "guard.waitForFences")
 }

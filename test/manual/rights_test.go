@@ -1,27 +1,130 @@
 package manual
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"hedgerow.dev/hedgerow/test/harness"
+	"hedgerow.dev/hedgerow/test/internal/rights"
 )
 
-func TestEachRightOfTheDaemonHasItsReasonAndNoneIsTooWide(t *testing.T) {
-	for _, name := range append(files(t, "rbac.yaml", "manifests/components"), "manifests/rbac.yaml") {
+// A right is one verb on one resource, or on one URL. With no name, it covers all objects.
+type right struct{ verb, group, resource, name string }
+
+func expand(rules ...rbacv1.PolicyRule) (all []right) {
+	for _, rule := range rules {
+		names := rule.ResourceNames
+		if len(names) == 0 {
+			names = []string{""}
+		}
+		for _, verb := range rule.Verbs {
+			for _, url := range rule.NonResourceURLs {
+				all = append(all, right{verb: verb, resource: url})
+			}
+			for _, group := range rule.APIGroups {
+				for _, resource := range rule.Resources {
+					for _, name := range names {
+						all = append(all, right{verb, group, resource, name})
+					}
+				}
+			}
+		}
+	}
+	return all
+}
+
+// rolesIn returns the rights of each role in the files, under its kind and name, as the page's headings have them.
+func rolesIn(t *testing.T, names ...string) map[string][]right {
+	t.Helper()
+	roles := map[string][]right{}
+	for _, name := range names {
+		for _, object := range harness.Parse(t, read(t, name)) {
+			if kind := object.GetKind(); kind == "Role" || kind == "ClusterRole" {
+				var role rbacv1.ClusterRole
+				harness.Must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &role))
+				roles[kind+" "+role.Name] = expand(role.Rules...)
+			}
+		}
+	}
+	if len(roles) == 0 {
+		t.Fatalf("there is no role in %q", names)
+	}
+	return roles
+}
+
+func daemonRoleFiles(t *testing.T) []string {
+	t.Helper()
+	return append(files(t, "rbac.yaml", "manifests/components"), "manifests/rbac.yaml")
+}
+
+func TestShippedRolesHaveExactlyTheDocumentedRights(t *testing.T) {
+	// test/release checks that the chart renders the same objects. Not every other file is a manifest.
+	shipped := rolesIn(t, slices.DeleteFunc(files(t, ".yaml", "manifests"), func(name string) bool {
+		return strings.HasPrefix(name, "manifests/chart/") || !strings.Contains(read(t, name), rbacv1.GroupName+"/")
+	})...)
+	page := rights.Read(t, root)
+	for title := range page {
+		if _, found := shipped[title]; !found && strings.Contains(title, "Role ") {
+			t.Errorf("%s describes %s, which is not shipped", rights.Path, title)
+		}
+	}
+	for _, role := range slices.Sorted(maps.Keys(shipped)) {
+		var documented []right
+		for _, rule := range page.Rules(t, role) {
+			documented = append(documented, expand(rule.PolicyRule)...)
+		}
+		for _, r := range without(shipped[role], documented) {
+			t.Errorf("%s has %+v, which %s does not list", role, r, rights.Path)
+		}
+		for _, r := range without(documented, shipped[role]) {
+			t.Errorf("%s lacks %+v, which %s lists", role, r, rights.Path)
+		}
+	}
+}
+
+func without(all, some []right) []right {
+	return slices.DeleteFunc(slices.Clone(all), func(r right) bool { return slices.Contains(some, r) })
+}
+
+// tooWide reports whether a right breaks a promise that the page makes about the daemon.
+func (r right) tooWide() bool {
+	reads := slices.Contains([]string{"get", "list", "watch"}, r.verb)
+	switch {
+	case strings.Contains(r.verb+r.group+r.resource+r.name, "*"), r.verb == "escalate", r.verb == "impersonate":
+		return true
+	case r.verb == "bind":
+		return !slices.Contains([]string{"admin", "edit", "view"}, r.name)
+	case r.resource == "namespaces":
+		return strings.HasPrefix(r.verb, "delete")
+	case r.resource == "pods":
+		return !reads
+	}
+	// Even `get` on a pod's subresource can run a command in it.
+	return r.resource == "secrets" || strings.HasPrefix(r.resource, "pods/")
+}
+
+func TestNoRightOfTheDaemonIsTooWide(t *testing.T) {
+	for role, granted := range rolesIn(t, daemonRoleFiles(t)...) {
+		for _, r := range granted {
+			if r.tooWide() {
+				t.Errorf("%s must not have %+v", role, r)
+			}
+		}
+	}
+}
+
+func TestEachRuleOfTheDaemonHasItsReason(t *testing.T) {
+	for _, name := range daemonRoleFiles(t) {
 		lines := strings.Split(read(t, name), "\n")
 		rules := 0
 		for i, line := range lines {
-			line = strings.TrimSpace(line)
-			if strings.HasPrefix(line, "#") {
-				continue
-			}
-			if slices.ContainsFunc([]string{"*", "secrets", "escalate", "impersonate"}, func(word string) bool {
-				return strings.Contains(line, word)
-			}) {
-				t.Errorf("%s:%d: the daemon must not have %s", name, i+1, line)
-			}
-			if strings.HasPrefix(line, "- apiGroups:") {
-				if rules++; !strings.HasPrefix(strings.TrimSpace(lines[i-1]), "#") {
+			if strings.HasPrefix(line, "  - apiGroups:") {
+				if rules++; !strings.HasPrefix(lines[i-1], "  #") {
 					t.Errorf("%s:%d: this rule has no reason above it", name, i+1)
 				}
 			}

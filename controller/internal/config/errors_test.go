@@ -271,7 +271,7 @@ func TestNotebookMistakes(t *testing.T) {
 		{`podLabels: [a, b, c, d, e, f, g, h, i]`, ".podLabels", "at most 8"},
 		{`port: 0`, ".port", "1 to 65535"},
 		{`port: http`, ".port", "1 to 65535"},
-		{`preset: odh, port: 8443`, ".proxyPort", "open the notebook to all"},
+		{`preset: odh, port: 8443`, ".proxyPort", "open the notebook to everyone"},
 		{`from: [{}]`, ".from[0]", "names no peer"},
 	})
 }

@@ -14,7 +14,7 @@ import (
 const (
 	ConfigMapName = "hedgerow-config"
 	ConfigMapKey  = "config.yaml"
-	// noteKey is all that the manifests put there, so that applying them again replaces nobody's config.
+	// noteKey is the only key that the manifests put there, so that applying them again never replaces a config.
 	noteKey = "README"
 )
 
@@ -37,7 +37,7 @@ func Extract(file []byte) (text []byte, lineOffset int, err error) {
 	return ExtractFrom(docs...)
 }
 
-// ExtractFrom is Extract for manifests that have been read.
+// ExtractFrom is Extract for manifests that are already parsed.
 func ExtractFrom(docs ...document.Document) (text []byte, lineOffset int, err error) {
 	configMap, err := findConfigMap(docs)
 	if err != nil {

@@ -5,22 +5,6 @@ import (
 	"hedgerow.dev/hedgerow/labels"
 )
 
-func readKiali(v value, namespace string) ObjectName {
-	if v.isKeyword("none") {
-		return ObjectName{}
-	}
-	return v.qualifiedName(objectName("Kiali name"), ObjectName{Namespace: namespace, Name: "kiali"})
-}
-
-func readMeshes(v value) map[string]*Mesh {
-	meshes := map[string]*Mesh{}
-	for _, e := range v.entries() {
-		labelName("mesh name").check(e.value, e.key)
-		meshes[e.key] = readMesh(e)
-	}
-	return meshes
-}
-
 func readMesh(e entry) *Mesh {
 	o := e.object("namespace", "enabled", "controlPlane", "mode", "revision", "networkMode", "memberTraffic",
 		"ingress", "egress", "templates", "omitKeys", "namespaceLabels", "networkAttachment", "kiali")
@@ -45,9 +29,16 @@ func readMesh(e entry) *Mesh {
 	}
 	if templates := o.get("templates").selector(); templates != nil {
 		if len(selector.Requirements(*templates)) == 0 {
-			o.get("templates").fail("would copy every RoleBinding and NetworkPolicy of the control plane; name a label")
+			o.get("templates").fail("would copy every RoleBinding and NetworkPolicy of the control plane; select by a label")
 		}
 		m.Templates = *templates
 	}
 	return m
+}
+
+func readKiali(v value, namespace string) ObjectName {
+	if v.isKeyword("none") {
+		return ObjectName{}
+	}
+	return v.qualifiedName(objectName("Kiali name"), ObjectName{Namespace: namespace, Name: "kiali"})
 }

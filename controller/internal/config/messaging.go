@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/selector"
@@ -12,15 +13,6 @@ import (
 
 // maxBrokers bounds a stack, whose brokers are compared in pairs.
 const maxBrokers = 32
-
-func readStacks(v value) map[string]*Stack {
-	stacks, presets := map[string]*Stack{}, brokerPresets()
-	for _, e := range v.entries() {
-		labelName("stack name").check(e.value, e.key)
-		stacks[e.key] = readStack(e.value, presets)
-	}
-	return stacks
-}
 
 func readStack(v value, presets map[string]brokerPreset) *Stack {
 	o := v.object("untrusted", "restart", "restartToken", "workloads", "tolerate", "brokers")
@@ -32,7 +24,7 @@ func readStack(v value, presets map[string]brokerPreset) *Stack {
 		Workloads: o.get("workloads").name(objectName("ConfigMap name")),
 		Tolerate:  o.get("tolerate").patterns(namePattern()),
 	}
-	items := o.require("brokers", "list at least one").nonEmptyItems("list at least one broker, or remove the stack")
+	items := o.require("brokers", "list at least one broker").nonEmptyItems("list at least one broker, or remove the stack")
 	if len(items) > maxBrokers {
 		o.get("brokers").fail("has %d brokers, and at most %d are allowed; split the stack", len(items), maxBrokers)
 		return s
@@ -46,10 +38,10 @@ func readStack(v value, presets map[string]brokerPreset) *Stack {
 	return s
 }
 
-// checkBroker compares b with what the stack has so far.
+// checkBroker compares b with the stack's earlier brokers.
 func (s *Stack) checkBroker(o object, b Broker) {
 	if b.Name != "" && slices.ContainsFunc(s.Brokers, func(other Broker) bool { return other.Name == b.Name }) {
-		o.get("name").fail("%s is the name of an earlier broker; give each its own", quoted(b.Name))
+		o.get("name").fail("%s is the name of an earlier broker; give each broker a different name", quoted(b.Name))
 	}
 	if b.Pods.Key == "" {
 		return
@@ -106,9 +98,63 @@ func readBrokerPods(v value) requirement {
 	}
 	all := selector.Requirements(*sel)
 	if len(all) != 1 || all[0].Operator != metav1.LabelSelectorOpIn && all[0].Operator != metav1.LabelSelectorOpExists {
-		v.fail("must name exactly one label, because other policies leave the broker out by negating it; " +
+		v.fail("must name exactly one label, because other policies exclude the broker's pods by negating it; " +
 			`write key=value, "key in (a,b)" or key`)
 		return requirement{}
 	}
 	return all[0]
+}
+
+// brokerPreset holds a broker's usual ports. Admin and metrics ports are never client ports.
+type brokerPreset struct {
+	clientPorts, memberPorts ports
+	clients                  []Rule
+	local                    bool // remoteClients defaults to none
+}
+
+func brokerPresets() map[string]brokerPreset {
+	rabbitMQ := brokerPreset{
+		clientPorts: tcp(5672, 5671, 5552, 5551),
+		memberPorts: append(tcp(4369, 25672),
+			portRange(corev1.ProtocolTCP, 6000, 6500),   // stream replication
+			portRange(corev1.ProtocolTCP, 35672, 35682), // rabbitmqctl
+		),
+	}
+	operated := rabbitMQ
+	operated.clients = rabbitMQOperators()
+	return map[string]brokerPreset{
+		// 9093 is the KRaft controller; 9094 is where Bitnami's chart puts the listener between brokers.
+		"kafka":             {clientPorts: tcp(9092), memberPorts: tcp(9093, 9094)},
+		"strimzi":           {clientPorts: tcp(9092, 9093), memberPorts: tcp(9090, 9091), clients: strimziClients()},
+		"confluent":         {clientPorts: tcp(9071), memberPorts: tcp(9072, 9074)},
+		"redpanda":          {clientPorts: tcp(9093), memberPorts: tcp(33145, 9644)},
+		"zookeeper":         {clientPorts: tcp(2181), memberPorts: tcp(2888, 3888), local: true},
+		"nats":              {clientPorts: tcp(4222), memberPorts: tcp(6222)},
+		"rabbitmq":          rabbitMQ,
+		"rabbitmq-operator": operated,
+		"redis":             {clientPorts: tcp(6379, 26379), memberPorts: tcp(16379)},
+		"mosquitto":         {clientPorts: tcp(1883, 8883)},
+		"pulsar": {clientPorts: tcp(6650, 6651), memberPorts: tcp(
+			8080, 8443, 3181, // HTTP, and the bookies
+			2181, 2888, 3888, 2281, // ZooKeeper, with TLS
+			6648, 6649, // Oxia
+			6750, 6751, // the function worker
+		)},
+	}
+}
+
+// rabbitMQOperators admits the cluster and topology operators to the management API. Only a password protects it,
+// so they are admitted from their usual namespace alone.
+func rabbitMQOperators() []Rule {
+	operators := selector.In("app.kubernetes.io/component", "rabbitmq-operator", "messaging-topology-operator")
+	return []Rule{podRule(namespacesNamed("rabbitmq-system"), canonical(operators), 15672, 15671)}
+}
+
+// strimziClients admits the cluster operator from any namespace, as Strimzi's own policy does: where it runs is not
+// known, and these ports require its certificate.
+func strimziClients() []Rule {
+	operator := canonical(selector.In("strimzi.io/kind", "cluster-operator"))
+	helpers := canonical(selector.In("strimzi.io/kind", "Kafka"),
+		selector.In("app.kubernetes.io/name", "entity-operator", "kafka-exporter", "cruise-control"))
+	return []Rule{podRule(&metav1.LabelSelector{}, operator, 9090, 9091, 8443), podRule(nil, helpers, 9091)}
 }

@@ -3,8 +3,6 @@ package config
 import (
 	"maps"
 	"slices"
-
-	networkingv1 "k8s.io/api/networking/v1"
 )
 
 // NotebookLabel is what the controller of Notebook objects labels each pod with; the value is the Notebook's name.
@@ -48,29 +46,17 @@ func readNotebooks(v value) Notebooks {
 			keys.fail("has %d keys, and at most %d are allowed; give the pods a label in common", len(n.PodLabels), maxPodLabels)
 		}
 	}
-	callers := networkingv1.NetworkPolicyPeer{NamespaceSelector: namespacesNamed(preset.callers...)}
-	n.From = []Rule{{Peers: []networkingv1.NetworkPolicyPeer{callers}, Ports: tcp(n.Port)}}
+	n.From = []Rule{podRule(namespacesNamed(preset.callers...), nil, n.Port)}
 	if from := o.get("from"); from.present() {
 		n.From = from.nonNullList().rules(ruleKind{ports: tcp(n.Port)})
 	}
-	if proxy := o.get("proxyPort"); proxy.isKeyword("0") || proxy.isKeyword("none") {
+	if proxy := o.get("proxyPort"); proxy.isKeyword("0", "none") {
 		n.ProxyPort = 0
 	} else {
 		n.ProxyPort = proxy.portNumber(n.ProxyPort)
 	}
 	if n.ProxyPort == n.Port {
-		o.get("proxyPort").fail("equals port (%d), which would open the notebook to all; write another, or 0", n.Port)
+		o.get("proxyPort").fail("equals port (%d), which would open the notebook to everyone; use another, or 0", n.Port)
 	}
 	return n
-}
-
-func (v value) portNumber(fallback int32) int32 {
-	const want = "a port number from 1 to 65535"
-	if text, ok := v.text(want); ok {
-		if n, ok := portNumber(text); ok {
-			return n
-		}
-		v.mismatch(want)
-	}
-	return fallback
 }

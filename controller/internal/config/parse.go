@@ -82,14 +82,15 @@ func readConfig(root value) *Config {
 	if root.present() {
 		version := o.require("version", `add "version: 1"`)
 		if text, ok := version.text("1"); ok && text != "1" {
-			version.fail("%s is not a version that this release reads; write 1", quoted(text))
+			version.fail("%s is not a config version that this release supports; write 1", quoted(text))
 		}
 	}
 	c := &Config{Cluster: readCluster(o.get("cluster"))}
 	c.readProfiles(o.get("profiles"))
 	c.readTenants(o.get("tenants"))
-	c.Meshes = readMeshes(o.get("meshes"))
-	c.Stacks = readStacks(o.get("messaging"))
+	c.Meshes = readNamed(o.get("meshes"), "mesh name", readMesh)
+	presets := brokerPresets()
+	c.Stacks = readNamed(o.get("messaging"), "stack name", func(e entry) *Stack { return readStack(e.value, presets) })
 	c.Notebooks = readNotebooks(o.get("notebooks"))
 	return c
 }
@@ -121,7 +122,7 @@ func readPlatforms(v value) []platform.Name {
 	for _, item := range items {
 		switch {
 		case item.isKeyword("none") && len(items) == 1:
-		case item.isKeyword("none"), item.isKeyword("auto"):
+		case item.isKeyword("none", "auto"):
 			item.fail("cannot be combined with other names, since a list replaces detection; write it alone")
 		case len(items) == 1:
 			names = append(names, oneOf(item, "", append(platform.Names(), "auto", "none")...))
@@ -136,7 +137,7 @@ func readPlatforms(v value) []platform.Name {
 // Excluded reports whether cluster.exclude matches the namespace. It does not know the daemon's own namespace.
 func (c *Config) Excluded(namespace string) bool {
 	return slices.ContainsFunc(c.Cluster.Exclude, func(pattern string) bool {
-		matched, err := path.Match(pattern, namespace)
-		return err == nil && matched
+		matched, _ := path.Match(pattern, namespace) // Parse has rejected malformed patterns.
+		return matched
 	})
 }

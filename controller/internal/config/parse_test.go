@@ -35,6 +35,7 @@ func TestSavedFormsMeanTheSame(t *testing.T) {
 		"BOM":         "\ufeff" + text,
 		"CRLF":        strings.ReplaceAll(text, "\n", "\r\n"),
 		"UTF-16":      utf16LE(text),
+		"UTF-16 CRLF": utf16LE(strings.ReplaceAll(text, "\n", "\r\n")),
 		"markers":     "---\n" + text + "---\n# the end\n",
 		"no newline":  strings.TrimSpace(text),
 		"JSON":        string(asJSON),

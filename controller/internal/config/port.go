@@ -69,6 +69,17 @@ func parsePort(text string) (networkingv1.NetworkPolicyPort, error) {
 	return portRange(protocol, first, last), nil
 }
 
+func (v value) portNumber(fallback int32) int32 {
+	const want = "a port number from 1 to 65535"
+	if text, ok := v.text(want); ok {
+		if n, ok := portNumber(text); ok {
+			return n
+		}
+		v.mismatch(want)
+	}
+	return fallback
+}
+
 func portNumber(text string) (int32, bool) {
 	n, err := strconv.ParseUint(text, 10, 16)
 	return int32(n), err == nil && n > 0

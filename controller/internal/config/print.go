@@ -18,7 +18,7 @@ import (
 // Print returns the config as YAML, with defaults filled in, profiles resolved and presets expanded. Equal configs
 // print the same, and the text parses back to an equal Config as long as it is within MaxSize.
 //
-// Most types print by their tags. Those with a MarshalYAML method are written differently from how they are held.
+// Most types print by their tags. Those with a MarshalYAML method have another shape in YAML than in memory.
 func (c *Config) Print() ([]byte, error) {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
@@ -55,13 +55,13 @@ func (c Cluster) MarshalYAML() (any, error) {
 // MarshalYAML writes a profile with all that it inherits.
 func (s *Settings) MarshalYAML() (any, error) {
 	type containerDefaults struct {
-		Limits   any `yaml:"limits,flow"`
-		Requests any `yaml:"requests,flow"`
+		Limits   quantities `yaml:"limits,flow"`
+		Requests quantities `yaml:"requests,flow"`
 	}
 	defaults := containerDefaults{printQuantities(s.Limits), printQuantities(s.Requests)}
 	return struct {
 		Extends           string            `yaml:"extends"`
-		Quota             any               `yaml:"quota"`
+		Quota             quantities        `yaml:"quota"`
 		ContainerDefaults containerDefaults `yaml:"containerDefaults"`
 		NamespaceLabels   map[string]string `yaml:"namespaceLabels"`
 		Network           Network           `yaml:"network"`
@@ -113,10 +113,24 @@ func (m *Mesh) MarshalYAML() (any, error) {
 		kiali = cmp.Or(path.Join(m.Kiali.Namespace, m.Kiali.Name), "none")
 	}
 	return struct {
-		Mesh      Mesh   `yaml:",inline"`
-		Templates any    `yaml:"templates"`
-		Kiali     string `yaml:"kiali,omitempty"`
-	}{*m, printSelector(&m.Templates), kiali}, nil
+		Namespace         string            `yaml:"namespace"`
+		Enabled           bool              `yaml:"enabled"`
+		ControlPlane      string            `yaml:"controlPlane,omitempty"`
+		Mode              MeshMode          `yaml:"mode"`
+		Revision          string            `yaml:"revision,omitempty"`
+		NetworkMode       NetworkMode       `yaml:"networkMode"`
+		MemberTraffic     MemberTraffic     `yaml:"memberTraffic"`
+		Ingress           []Rule            `yaml:"ingress"`
+		Egress            []Rule            `yaml:"egress"`
+		Templates         any               `yaml:"templates"`
+		OmitKeys          []string          `yaml:"omitKeys,flow"`
+		NamespaceLabels   map[string]string `yaml:"namespaceLabels"`
+		NetworkAttachment string            `yaml:"networkAttachment,omitempty"`
+		Kiali             string            `yaml:"kiali,omitempty"`
+	}{
+		m.Namespace, m.Enabled, m.ControlPlane, m.Mode, m.Revision, m.NetworkMode, m.MemberTraffic, m.Ingress, m.Egress,
+		printSelector(&m.Templates), m.OmitKeys, m.NamespaceLabels, m.NetworkAttachment, kiali,
+	}, nil
 }
 
 // MarshalYAML implements yaml.Marshaler.
@@ -183,7 +197,7 @@ func printSelector(sel *metav1.LabelSelector) any {
 	case text == "":
 		return struct{}{}
 	case soundsLikeKeyword(text):
-		return map[string]any{"matchExpressions": map[string]any{"key": text, "operator": metav1.LabelSelectorOpExists}}
+		return map[string]map[string]string{"matchExpressions": {"key": text, "operator": "Exists"}}
 	default:
 		return text
 	}
@@ -208,8 +222,10 @@ func printPorts(all ports) []any {
 	return printed
 }
 
-func printQuantities(list corev1.ResourceList) any {
-	printed := map[corev1.ResourceName]*yaml.Node{}
+type quantities = map[corev1.ResourceName]*yaml.Node
+
+func printQuantities(list corev1.ResourceList) quantities {
+	printed := quantities{}
 	for name, q := range list {
 		printed[name] = printQuantity(q)
 	}

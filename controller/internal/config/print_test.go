@@ -74,3 +74,15 @@ func TestKialiAndNotebookChoicesPrintAsTheyWereMade(t *testing.T) {
 		checkRoundTrip(t, mustParse(t, "{version: 1, notebooks: {preset: "+preset+"}}"))
 	}
 }
+
+func TestTextThatLooksLikeAnotherTypePrintsAsText(t *testing.T) {
+	checkRoundTrip(t, mustParse(t, `
+version: 1
+profiles: {"007": {namespaceLabels: {a: "yes", b: "", c: "1e3", d: "null"}}}
+tenants:
+  "no":
+    namespaceLabels: {a: null, b: "null"}
+    access: {clusterRole: "a: b", users: ["1:30", "#x", "a, b", "~"]}
+meshes: {m: {namespace: n, revision: "1.20", templates: {matchExpressions: {key: any, operator: Exists}}}}
+messaging: {s: {restartToken: "2026-01-01", brokers: {name: a, podSelector: a, preset: kafka}}}`))
+}

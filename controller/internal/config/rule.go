@@ -67,7 +67,7 @@ func readPeers(o object) Rule {
 	return r
 }
 
-// checkPeers allows one kind of peer in a rule: a reader could take two to mean either "both" or "either".
+// checkPeers allows one kind of peer in a rule: with two, a reader could not tell "and" from "or".
 func checkPeers(o object, r Rule, kind ruleKind) {
 	var kinds []string
 	if o.get("cidrs").present() {
@@ -95,4 +95,10 @@ func checkPeers(o object, r Rule, kind ruleKind) {
 
 func namespacesNamed(names ...string) *metav1.LabelSelector {
 	return canonical(selector.In(corev1.LabelMetadataName, names...))
+}
+
+// podRule names the pods that both selectors match, on some TCP ports.
+func podRule(namespaces, pods *metav1.LabelSelector, numbers ...int32) Rule {
+	peer := networkingv1.NetworkPolicyPeer{NamespaceSelector: namespaces, PodSelector: pods}
+	return Rule{Peers: []networkingv1.NetworkPolicyPeer{peer}, Ports: tcp(numbers...)}
 }

@@ -5,9 +5,11 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 )
 
 // text returns a scalar as it was written, whatever type YAML would give it, so 1.20, 007 and no stay what they are.
@@ -25,18 +27,19 @@ func (v value) text(want string) (string, bool) {
 	return strings.TrimSpace(v.node.Value), true
 }
 
-func (v value) boolean(fallback bool) bool {
-	if _, ok := v.text("true or false"); !ok {
-		return fallback
+func (v value) boolean(fallback bool) bool { return ptr.Deref(v.optionalBoolean(), fallback) }
+
+func (v value) optionalBoolean() *bool {
+	switch _, ok := v.text("true or false"); {
+	case !ok:
+	case v.isKeyword("true", "yes", "on"):
+		return new(true)
+	case v.isKeyword("false", "no", "off"):
+		return new(false)
+	default:
+		v.mismatch("true or false")
 	}
-	switch {
-	case v.isKeyword("true"), v.isKeyword("yes"), v.isKeyword("on"):
-		return true
-	case v.isKeyword("false"), v.isKeyword("no"), v.isKeyword("off"):
-		return false
-	}
-	v.mismatch("true or false")
-	return fallback
+	return nil
 }
 
 // oneOf reads one of the choices, ignoring case.
@@ -111,6 +114,18 @@ func namePattern() syntax {
 func keyPattern() syntax {
 	return syntax{"key pattern", `the key of a label or an annotation, with "*" as a wildcard, such as example.com/*`,
 		func(s string) bool { return labelKey().valid(strings.ReplaceAll(s, "*", "x")) }}
+}
+
+func subjectName(what string) syntax {
+	return syntax{what, "one line of text", func(s string) bool {
+		return s != "" && !strings.ContainsFunc(s, unicode.IsControl)
+	}}
+}
+
+func roleName() syntax {
+	return syntax{"ClusterRole name", `a name without "/" or "%"`, func(s string) bool {
+		return subjectName("").valid(s) && s != "." && s != ".." && !strings.ContainsAny(s, "/%")
+	}}
 }
 
 // check reports text, which was found at v, unless it has the syntax.
@@ -190,10 +205,3 @@ func (v value) prefix() netip.Prefix {
 }
 
 func sortedSet(words []string) []string { return slices.Compact(slices.Sorted(slices.Values(words))) }
-
-func (v value) optionalBoolean() *bool {
-	if !v.present() {
-		return nil
-	}
-	return new(v.boolean(false))
-}

@@ -34,7 +34,7 @@ func (v value) selector() *metav1.LabelSelector {
 	return canonical(all...)
 }
 
-// soundsLikeKeyword reports whether text is a valid selector that nobody means as one.
+// soundsLikeKeyword reports whether text is a valid selector that was more likely meant as a keyword.
 func soundsLikeKeyword(text string) bool {
 	return slices.Contains([]string{"all", "any", "none", "true", "false", "yes", "no"}, strings.ToLower(text))
 }
@@ -78,18 +78,12 @@ func (v value) mapSelector() []requirement {
 		switch e.key {
 		case "matchLabels":
 			structured = true
-			if e.null() {
-				e.mismatch("a map of labels")
-			}
-			for _, label := range e.entries() {
+			for _, label := range e.nonNull("a map of labels").entries() {
 				all = append(all, label.equality())
 			}
 		case "matchExpressions":
 			structured = true
-			if e.null() {
-				e.mismatch("a list of expressions")
-			}
-			for _, item := range e.items() {
+			for _, item := range e.nonNull("a list of expressions").items() {
 				all = append(all, item.expression())
 			}
 		default:
@@ -135,7 +129,7 @@ func (v value) expression() requirement {
 	return r
 }
 
-// canonical gives every spelling of a selector the same form, so that respelling one rewrites no policy. The
+// canonical gives every spelling of a selector the same form, so that a new spelling rewrites no policy. The
 // requirements must not contradict each other.
 func canonical(all ...requirement) *metav1.LabelSelector {
 	var sel metav1.LabelSelector

@@ -5,8 +5,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
-	"unicode"
 )
 
 // Settings returns what a namespace with these tenant and profile labels gets, and the name of its profile. The
@@ -33,11 +31,9 @@ func (t *Tenant) overridesApply(profile string) bool {
 }
 
 func (c *Config) readTenants(v value) {
-	c.Tenants, c.Listed = map[string]*Tenant{}, map[string]string{}
-	profiles := slices.Sorted(maps.Keys(c.Profiles))
-	ids := map[string]string{}
-	for _, e := range v.entries() {
-		labelName("tenant name").check(e.value, e.key)
+	c.Listed = map[string]string{}
+	profiles, ids := slices.Sorted(maps.Keys(c.Profiles)), map[string]string{}
+	c.Tenants = readNamed(v, "tenant name", func(e entry) *Tenant {
 		o := e.object(layerKeys("id", "profile", "namespaces", "access")...)
 		own := readLayer(o)
 		t := &Tenant{
@@ -50,7 +46,7 @@ func (c *Config) readTenants(v value) {
 			overrides:  own.overrides,
 		}
 		if other, taken := ids[t.ID]; taken {
-			o.get("id").fail("%s is also the id of tenant %s; give each its own", quoted(t.ID), quoted(other))
+			o.get("id").fail("%s is also the id of tenant %s; give each tenant a different id", quoted(t.ID), quoted(other))
 		} else if t.ID != "" {
 			ids[t.ID] = e.key
 		}
@@ -60,8 +56,8 @@ func (c *Config) readTenants(v value) {
 		} else if t.overridesApply(t.Profile) {
 			t.settings = own.apply(c.declared[t.Profile]).withRequests()
 		}
-		c.Tenants[e.key] = t
-	}
+		return t
+	})
 }
 
 func (c *Config) readNamespaces(v value, tenant string) []string {
@@ -71,7 +67,7 @@ func (c *Config) readNamespaces(v value, tenant string) []string {
 		switch owner, taken := c.Listed[name]; {
 		case name == "" || taken && owner == tenant:
 		case taken:
-			item.fail("%s is also listed by tenant %s; a namespace has one tenant, so keep one",
+			item.fail("%s is also listed by tenant %s; a namespace can have only one tenant, so remove it from one",
 				quoted(name), quoted(owner))
 		case c.Excluded(name):
 			item.fail("%s is excluded by cluster.exclude; remove it here, or change that list", quoted(name))
@@ -114,16 +110,4 @@ func readAccess(v value) []Access {
 		all = append(all, a)
 	}
 	return all
-}
-
-func subjectName(what string) syntax {
-	return syntax{what, "one line of text", func(s string) bool {
-		return s != "" && !strings.ContainsFunc(s, unicode.IsControl)
-	}}
-}
-
-func roleName() syntax {
-	return syntax{"ClusterRole name", `a name without "/" or "%"`, func(s string) bool {
-		return subjectName("").valid(s) && s != "." && s != ".." && !strings.ContainsAny(s, "/%")
-	}}
 }

@@ -146,21 +146,21 @@ const (
 
 // Mesh is an entry of meshes.
 type Mesh struct {
-	Namespace         string               `yaml:"namespace"`
-	Enabled           bool                 `yaml:"enabled"`
-	ControlPlane      string               `yaml:"controlPlane,omitempty"`
-	Mode              MeshMode             `yaml:"mode"`
-	Revision          string               `yaml:"revision,omitempty"`
-	NetworkMode       NetworkMode          `yaml:"networkMode"`
-	MemberTraffic     MemberTraffic        `yaml:"memberTraffic"`
-	Ingress           []Rule               `yaml:"ingress"`
-	Egress            []Rule               `yaml:"egress"`
-	Templates         metav1.LabelSelector `yaml:"-"`             // never empty
-	OmitKeys          []string             `yaml:"omitKeys,flow"` // path.Match patterns
-	NamespaceLabels   map[string]string    `yaml:"namespaceLabels"`
-	NetworkAttachment string               `yaml:"networkAttachment,omitempty"`
-	Kiali             ObjectName           `yaml:"-"` // zero: none
-	KialiByDefault    bool                 `yaml:"-"` // the key kiali is left out
+	Namespace         string
+	Enabled           bool
+	ControlPlane      string
+	Mode              MeshMode
+	Revision          string
+	NetworkMode       NetworkMode
+	MemberTraffic     MemberTraffic
+	Ingress           []Rule
+	Egress            []Rule
+	Templates         metav1.LabelSelector // never empty
+	OmitKeys          []string             // path.Match patterns
+	NamespaceLabels   map[string]string
+	NetworkAttachment string
+	Kiali             ObjectName // zero: none
+	KialiByDefault    bool       // the key kiali is left out
 }
 
 // ObjectName locates a namespaced object.

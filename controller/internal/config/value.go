@@ -12,7 +12,7 @@ import (
 )
 
 // value is a place in the config. Its readers report what is wrong and return something harmless, so that parsing
-// goes on and all errors come at once. An absent value reads as the default, with no error.
+// goes on and all errors are reported together. An absent value reads as the default, with no error.
 type value struct {
 	report *report
 	node   *yaml.Node // never an alias; nil when absent
@@ -26,9 +26,10 @@ func (v value) null() bool { return v.is(yaml.ScalarNode) && v.node.Tag == "!!nu
 
 func (v value) is(kind yaml.Kind) bool { return v.present() && v.node.Kind == kind }
 
-// isKeyword reports whether v is the given keyword.
-func (v value) isKeyword(word string) bool {
-	return v.is(yaml.ScalarNode) && strings.EqualFold(strings.TrimSpace(v.node.Value), word)
+// isKeyword reports whether v is one of the words, ignoring case.
+func (v value) isKeyword(words ...string) bool {
+	return v.is(yaml.ScalarNode) &&
+		slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(strings.TrimSpace(v.node.Value), word) })
 }
 
 func (v value) fail(format string, args ...any) {
@@ -105,18 +106,30 @@ func (v value) nonEmptyItems(advice string) []value {
 	return items
 }
 
-// nonNullList rejects null for a list that replaces a default, where it could mean either the default or nothing.
-func (v value) nonNullList() value {
+// nonNull rejects null where it is ambiguous, such as for a list that replaces a default.
+func (v value) nonNull(want string) value {
 	if v.null() {
-		v.mismatch("a list, [] for an empty one")
+		v.mismatch(want)
 	}
 	return v
 }
+
+func (v value) nonNullList() value { return v.nonNull("a list, [] for an empty one") }
 
 // entry is a key of a map, with its value.
 type entry struct {
 	key string
 	value
+}
+
+// readNamed reads a map whose keys are names that a label can select.
+func readNamed[T any](v value, what string, read func(entry) T) map[string]T {
+	all := map[string]T{}
+	for _, e := range v.entries() {
+		labelName(what).check(e.value, e.key)
+		all[e.key] = read(e)
+	}
+	return all
 }
 
 // entries returns a map's keys in the order written, and then those that it merges with "<<". Null is an empty map.

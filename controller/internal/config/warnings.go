@@ -9,8 +9,8 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 )
 
-// maxFence is a little under the largest object that etcd stores by default, 1.5 MiB.
-const maxFence = 1400 << 10
+// maxPolicySize is a little under the largest object that etcd stores by default, 1.5 MiB.
+const maxPolicySize = 1400 << 10
 
 // aksMeshNamespace is where AKS's Istio add-on runs its control plane.
 const aksMeshNamespace = "aks-istio-system"
@@ -45,23 +45,23 @@ func (c *Config) Warnings() []Warning {
 		checkKey("messaging."+name+".untrusted", c.Stacks[name].Untrusted)
 		for i, broker := range c.Stacks[name].Brokers {
 			checkKey(fmt.Sprintf("messaging.%s.brokers[%d].podSelector", name, i), broker.Pods.Key)
-			all = append(all, checkFence(fmt.Sprintf("messaging.%s.brokers[%d].clients", name, i), broker.Clients)...)
+			all = append(all, checkPolicySize(fmt.Sprintf("messaging.%s.brokers[%d].clients", name, i), broker.Clients)...)
 		}
 	}
 	for _, key := range c.Notebooks.PodLabels {
 		checkKey("notebooks.podLabels", key)
 	}
-	return append(all, checkFence("notebooks.from", c.Notebooks.From)...)
+	return append(all, checkPolicySize("notebooks.from", c.Notebooks.From)...)
 }
 
-func checkFence(path string, rules []Rule) []Warning {
+func checkPolicySize(path string, rules []Rule) []Warning {
 	size := 0
 	for _, rule := range rules {
 		size += (&networkingv1.NetworkPolicyIngressRule{From: rule.Peers, Ports: rule.Ports}).Size()
 	}
-	if size <= maxFence {
+	if size <= maxPolicySize {
 		return nil
 	}
 	return []Warning{{path, fmt.Sprintf("makes a NetworkPolicy of %d KiB, and an API server may reject one over "+
-		"%d KiB; merge addresses into ranges", size>>10, maxFence>>10)}}
+		"%d KiB; merge addresses into ranges", size>>10, maxPolicySize>>10)}}
 }

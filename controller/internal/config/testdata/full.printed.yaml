@@ -116,11 +116,11 @@ meshes:
       - {namespace: [monitoring], ports: [15020]}
     egress:
       - {namespace: [tracing], ports: [4317]}
+    templates: share=members
     omitKeys: [deploy.example.com/*, build]
     namespaceLabels:
       discovery: enabled
     networkAttachment: istio-cni
-    templates: share=members
     kiali: observability/console
 messaging:
   events:

@@ -66,7 +66,7 @@ func IsOwn(key string) bool {
 	return strings.HasPrefix(key, Prefix) || strings.Contains(key, "."+Prefix)
 }
 
-// Features lists those that the labels ask for, well spelt or not.
+// Features lists those that the labels ask for, even with an invalid value.
 func (in Intent) Features() []Feature {
 	var features []Feature
 	add := func(feature Feature, asked bool) {
@@ -82,8 +82,8 @@ func (in Intent) Features() []Feature {
 	return features
 }
 
-// Holds reports whether a mistaken label means that nothing of the feature may be removed. An unknown key could have
-// been meant for any feature, so it holds them all.
+// Holds reports whether the feature's objects must be retained because a label is invalid. An unknown key could have
+// been meant for any feature, so it retains them all.
 func (in Intent) Holds(feature Feature) bool {
 	return slices.ContainsFunc(in.Mistakes, func(m Mistake) bool {
 		return !m.Annotation && (m.UnknownKey || m.Feature == feature)
@@ -134,7 +134,7 @@ func (in *Intent) annotation(key, value string) {
 	given := Mistake{Key: key, Value: value, Annotation: true}
 	switch key {
 	case Paused:
-		// Whoever misspells the value wanted hedgerow to keep its hands off.
+		// Whoever misspells the value most likely wanted to pause.
 		in.Paused = in.oneOf(given, "", "true", "false") != "false"
 	case OpenUntil:
 		until, err := time.Parse(time.RFC3339, strings.TrimSpace(value))

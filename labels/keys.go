@@ -2,7 +2,7 @@
 // Namespace's labels and annotations into one typed value.
 package labels
 
-// Prefix starts every key of hedgerow's, but for ClientPrefix and SettingPrefix.
+// Prefix starts every key of hedgerow's, except ClientPrefix and SettingPrefix.
 const Prefix = "hedgerow.dev/"
 
 // Labels that people put on a Namespace.

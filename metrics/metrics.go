@@ -3,7 +3,10 @@
 package metrics
 
 import (
+	"cmp"
+	"net/http"
 	"runtime"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,55 +16,43 @@ import (
 
 // Metrics records what the daemon does. It is safe for concurrent use.
 type Metrics struct {
-	factory     promauto.Factory
+	factory     factory
 	leader      prometheus.Gauge
 	configValid *prometheus.GaugeVec // a vector without labels has no series until it is first set
 	writes      *prometheus.CounterVec
 	drift       *prometheus.CounterVec
-	reconcile   prometheus.Histogram
-	namespaces  *namespaces
-	queues      *queues
-	requests    *requests
+	reconcile   prometheus.Observer
+	// These two have no label for the path, which would make a series per namespace.
+	requests        *prometheus.CounterVec
+	requestDuration *prometheus.HistogramVec
+	namespaces      *namespaces
+	queues          *queues
 }
 
 // New registers the collectors on reg. It panics if reg has them already.
 func New(reg prometheus.Registerer, version string) *Metrics {
-	factory := promauto.With(reg)
-	factory.NewGauge(prometheus.GaugeOpts{
-		Name:        "hedgerow_build_info",
-		Help:        "Always 1. The labels name the running build.",
-		ConstLabels: prometheus.Labels{"version": text(version), "goversion": runtime.Version()},
-	}).Set(1)
+	f := factory{promauto.With(reg)}
+	f.gauge("hedgerow_build_info", "Always 1. The labels name the running build.", "version", "goversion").
+		WithLabelValues(text(version), runtime.Version()).Set(1)
 	return &Metrics{
-		factory: factory,
-		leader: factory.NewGauge(prometheus.GaugeOpts{
-			Name: "hedgerow_leader",
-			Help: "1 on the replica that writes, 0 on a standby.",
-		}),
-		configValid: factory.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "hedgerow_config_valid",
-			Help: "1 when the config was accepted, 0 when it was refused. Absent on a standby.",
-		}, nil),
-		writes: factory.NewCounterVec(prometheus.CounterOpts{
-			Name: "hedgerow_writes_total",
-			Help: "Writes to the API server.",
-		}, []string{"kind", "verb", "result"}),
-		drift: factory.NewCounterVec(prometheus.CounterOpts{
-			Name: "hedgerow_drift_repairs_total",
-			Help: "Owned objects that were put back after someone changed or deleted them.",
-		}, []string{"kind"}),
-		reconcile: factory.NewHistogram(prometheus.HistogramOpts{
-			Name:    "hedgerow_reconcile_duration_seconds",
-			Help:    "Time that one reconcile of a namespace took.",
-			Buckets: durationBuckets(),
-		}),
-		namespaces: newNamespaces(factory),
-		queues:     newQueues(factory),
-		requests:   newRequests(factory),
+		factory: f,
+		leader:  f.gauge("hedgerow_leader", "1 on the replica that writes, 0 on a standby.").WithLabelValues(),
+		configValid: f.gauge("hedgerow_config_valid",
+			"1 when the config was accepted, 0 when it was refused. Absent on a standby."),
+		writes: f.counter("hedgerow_writes_total", "Writes to the API server.", "kind", "verb", "result"),
+		drift: f.counter("hedgerow_drift_repairs_total",
+			"Owned objects that were put back after someone changed or deleted them.", "kind"),
+		reconcile: f.histogram("hedgerow_reconcile_duration_seconds",
+			"Time that one reconcile of a namespace took.").WithLabelValues(),
+		requests: f.counter("rest_client_requests_total", "Requests to the API server.", "code", "method", "host"),
+		requestDuration: f.histogram("rest_client_request_duration_seconds",
+			"Time until the API server began to answer.", "verb", "host"),
+		namespaces: newNamespaces(f),
+		queues:     newQueues(f),
 	}
 }
 
-// SetLeader records whether this replica is the one that writes. One that is not has no verdict on the config.
+// SetLeader records whether this replica is the one that writes. A standby does not report on the config.
 func (m *Metrics) SetLeader(leading bool) {
 	m.leader.Set(oneIf(leading))
 	if !leading {
@@ -69,7 +60,7 @@ func (m *Metrics) SetLeader(leading bool) {
 	}
 }
 
-// FollowReadiness has each scrape ask check, which is the readiness probe's. It may be called once.
+// FollowReadiness reports the result of the readiness check at each scrape. It may be called once.
 func (m *Metrics) FollowReadiness(check func() error) {
 	m.factory.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "hedgerow_ready",
@@ -97,9 +88,21 @@ func (m *Metrics) ObserveReconcile(took time.Duration) {
 	m.reconcile.Observe(took.Seconds())
 }
 
-// durationBuckets spans a reconcile that writes nothing and a wait behind a rollout to a large cluster.
-func durationBuckets() []float64 {
-	return []float64{0.0001, 0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300}
+// factory makes and registers collectors.
+type factory struct{ promauto.Factory }
+
+func (f factory) gauge(name, help string, labels ...string) *prometheus.GaugeVec {
+	return f.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
+}
+
+func (f factory) counter(name, help string, labels ...string) *prometheus.CounterVec {
+	return f.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+}
+
+// histogram's buckets range from a reconcile that writes nothing to a wait behind a rollout to a large cluster.
+func (f factory) histogram(name, help string, labels ...string) *prometheus.HistogramVec {
+	seconds := []float64{0.0001, 0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300}
+	return f.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: seconds}, labels)
 }
 
 // text makes s safe as a label value: the client panics on one that is not UTF-8.
@@ -112,4 +115,33 @@ func oneIf(b bool) float64 {
 		return 1
 	}
 	return 0
+}
+
+// WrapTransport returns a transport that counts and times the requests that go through next. Pass it to
+// rest.Config.Wrap. It replaces client-go's own hooks, which are global and can be set only once.
+func (m *Metrics) WrapTransport(next http.RoundTripper) http.RoundTripper {
+	return &transport{next: next, metrics: m}
+}
+
+type transport struct {
+	next    http.RoundTripper
+	metrics *Metrics
+}
+
+func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	start := time.Now()
+	resp, err := t.next.RoundTrip(req)
+	code := "<error>" // client-go's word for no answer
+	if err == nil {
+		code = strconv.Itoa(resp.StatusCode)
+	}
+	method, host := text(cmp.Or(req.Method, http.MethodGet)), text(req.URL.Host)
+	t.metrics.requests.WithLabelValues(code, method, host).Inc()
+	t.metrics.requestDuration.WithLabelValues(method, host).Observe(time.Since(start).Seconds())
+	return resp, err
+}
+
+// WrappedRoundTripper lets client-go find the transport underneath, to cancel requests and close idle connections.
+func (t *transport) WrappedRoundTripper() http.RoundTripper {
+	return t.next
 }

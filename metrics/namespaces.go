@@ -7,7 +7,6 @@ import (
 	"unique"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
 // NamespaceState is what the metrics say about one namespace.
@@ -21,7 +20,7 @@ type NamespaceState struct {
 	Problems []string
 }
 
-// SetNamespace replaces what is recorded about a namespace. Series that no longer hold vanish.
+// SetNamespace replaces what is recorded about a namespace. Series that no longer apply are removed.
 func (m *Metrics) SetNamespace(name string, state NamespaceState) {
 	m.namespaces.replace(name, m.namespaces.seriesOf(name, state))
 }
@@ -46,7 +45,7 @@ type series struct {
 	n      int // how many of labels are used
 }
 
-// A seriesID is one word, however many namespaces count toward the series.
+// A seriesID takes one machine word, however many namespaces count toward the series.
 type seriesID = unique.Handle[series]
 
 func newSeries(gauge *prometheus.GaugeVec, labels ...string) seriesID {
@@ -57,21 +56,15 @@ func newSeries(gauge *prometheus.GaugeVec, labels ...string) seriesID {
 	return unique.Make(s)
 }
 
-func newNamespaces(factory promauto.Factory) *namespaces {
+func newNamespaces(f factory) *namespaces {
 	return &namespaces{
-		features: factory.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "hedgerow_namespaces",
-			Help: "Namespaces that have opted in to a feature, by whether they are ready.",
-		}, []string{"feature", "ready"}),
-		members: factory.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "hedgerow_mesh_members",
-			Help: "Namespaces in a mesh, by whether they are ready.",
-		}, []string{"mesh", "ready"}),
+		features: f.gauge("hedgerow_namespaces",
+			"Namespaces that have opted in to a feature, by whether they are ready.", "feature", "ready"),
+		members: f.gauge("hedgerow_mesh_members", "Namespaces in a mesh, by whether they are ready.", "mesh", "ready"),
 		// Prometheus gives the label "namespace" to the namespace of the pod that it scrapes.
-		problems: factory.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "hedgerow_namespace_problem",
-			Help: "1 for each failure, warning, pause or break-glass that stands in a namespace.",
-		}, []string{"target_namespace", "tenant", "reason"}),
+		problems: f.gauge("hedgerow_namespace_problem",
+			"1 for each current failure, warning, pause or break-glass in a namespace.",
+			"target_namespace", "tenant", "reason"),
 		countedIn: map[string][]seriesID{},
 		counts:    map[seriesID]int{},
 	}

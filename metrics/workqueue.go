@@ -2,7 +2,6 @@ package metrics
 
 import (
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"k8s.io/client-go/util/workqueue"
 )
 
@@ -19,25 +18,15 @@ type queues struct {
 	waited, worked             *prometheus.HistogramVec
 }
 
-func newQueues(factory promauto.Factory) *queues {
-	labels := []string{"name"}
-	gauge := func(name, help string) *prometheus.GaugeVec {
-		return factory.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
-	}
-	counter := func(name, help string) *prometheus.CounterVec {
-		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
-	}
-	histogram := func(name, help string) *prometheus.HistogramVec {
-		return factory.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: durationBuckets()}, labels)
-	}
+func newQueues(f factory) *queues {
 	return &queues{
-		depth:      gauge("workqueue_depth", "Keys that are waiting."),
-		unfinished: gauge("workqueue_unfinished_work_seconds", "Time spent so far on the keys that workers hold."),
-		longest:    gauge("workqueue_longest_running_processor_seconds", "Time spent so far on the key held longest."),
-		adds:       counter("workqueue_adds_total", "Keys that were added and not waiting already."),
-		retries:    counter("workqueue_retries_total", "Keys that were put back after an error."),
-		waited:     histogram("workqueue_queue_duration_seconds", "Time that a key waited for a worker."),
-		worked:     histogram("workqueue_work_duration_seconds", "Time that a worker spent on a key."),
+		depth:      f.gauge("workqueue_depth", "Keys that are waiting.", "name"),
+		unfinished: f.gauge("workqueue_unfinished_work_seconds", "Time spent so far on the keys that workers hold.", "name"),
+		longest:    f.gauge("workqueue_longest_running_processor_seconds", "Time spent so far on the key held longest.", "name"),
+		adds:       f.counter("workqueue_adds_total", "Keys that were added and not waiting already.", "name"),
+		retries:    f.counter("workqueue_retries_total", "Keys that were put back after an error.", "name"),
+		waited:     f.histogram("workqueue_queue_duration_seconds", "Time that a key waited for a worker.", "name"),
+		worked:     f.histogram("workqueue_work_duration_seconds", "Time that a worker spent on a key.", "name"),
 	}
 }
 

@@ -25,15 +25,15 @@ const (
 	starvedShare = 50
 )
 
-// lanes is the order of a workqueue: one line per priority. The workqueue passes only keys to it, so a key's priority
-// is noted beforehand, with ask.
+// lanes is the order of a workqueue: one lane per priority. The workqueue passes only keys to it, so a key's priority
+// is noted beforehand, with request.
 type lanes struct {
-	mu      sync.Mutex
-	lines   [Urgent + 1]list.List // of *entry
-	passed  [Urgent + 1]int       // turns that went to others since a starved line had its last
-	waiting map[string]*list.Element
-	asked   map[string]Priority // for keys about to be added, or to be added again when their worker is done
-	taken   map[string]Priority // for keys in a worker's hands
+	mu         sync.Mutex
+	lists      [Urgent + 1]list.List // of *entry
+	skipped    [Urgent + 1]int       // turns that went to others since a starved lane had its last
+	waiting    map[string]*list.Element
+	requested  map[string]Priority // for keys about to be added, or to be added again when their worker is done
+	processing map[string]Priority // for keys that a worker has popped
 }
 
 type entry struct {
@@ -43,38 +43,38 @@ type entry struct {
 }
 
 func newLanes() *lanes {
-	return &lanes{waiting: map[string]*list.Element{}, asked: map[string]Priority{}, taken: map[string]Priority{}}
+	return &lanes{waiting: map[string]*list.Element{}, requested: map[string]Priority{}, processing: map[string]Priority{}}
 }
 
-// ask notes the priority for the next Push or Touch of key. The highest one asked for wins.
-func (l *lanes) ask(key string, priority Priority) {
+// request notes the priority for the next Push or Touch of key. The highest one wins.
+func (l *lanes) request(key string, priority Priority) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.asked[key] = max(l.asked[key], priority)
+	l.requested[key] = max(l.requested[key], priority)
 }
 
 // Push implements workqueue.Queue.
 func (l *lanes) Push(key string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.join(key)
-	delete(l.asked, key)
+	l.enqueue(key)
+	delete(l.requested, key)
 }
 
 // Touch implements workqueue.Queue: a key that waits already was added again.
 func (l *lanes) Touch(key string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if element := l.waiting[key]; entryOf(element).priority < l.asked[key] {
-		l.lines[entryOf(element).priority].Remove(element)
-		l.join(key)
+	if element := l.waiting[key]; entryOf(element).priority < l.requested[key] {
+		l.lists[entryOf(element).priority].Remove(element)
+		l.enqueue(key)
 	}
-	delete(l.asked, key)
+	delete(l.requested, key)
 }
 
-func (l *lanes) join(key string) {
-	priority := l.asked[key]
-	l.waiting[key] = l.lines[priority].PushBack(&entry{key: key, priority: priority, since: time.Now()})
+func (l *lanes) enqueue(key string) {
+	priority := l.requested[key]
+	l.waiting[key] = l.lists[priority].PushBack(&entry{key: key, priority: priority, since: time.Now()})
 }
 
 // Len implements workqueue.Queue.
@@ -88,59 +88,52 @@ func (l *lanes) Len() int {
 func (l *lanes) Pop() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	line := &l.lines[l.turn()]
-	e := entryOf(line.Front())
-	line.Remove(line.Front())
+	lane := &l.lists[l.nextLane()]
+	e := entryOf(lane.Front())
+	lane.Remove(lane.Front())
 	delete(l.waiting, e.key)
-	l.taken[e.key] = e.priority
+	l.processing[e.key] = e.priority
 	return e.key
 }
 
-// turn picks the line to serve: the highest that has work, unless a starved one is owed its share.
-func (l *lanes) turn() Priority {
-	top := Urgent
-	for l.lines[top].Len() == 0 {
-		top--
-	}
+// nextLane picks the lane to serve: the highest that has work, unless a starved one is owed its share.
+func (l *lanes) nextLane() Priority {
+	top := l.top()
 	next := top
 	for p := Report; p < top; p++ {
-		if front := l.lines[p].Front(); front == nil || time.Since(entryOf(front).since) < starvedAfter {
-			l.passed[p] = 0
+		if front := l.lists[p].Front(); front == nil || time.Since(entryOf(front).since) < starvedAfter {
+			l.skipped[p] = 0
 			continue
 		}
-		if l.passed[p]++; l.passed[p] >= starvedShare && next == top {
+		if l.skipped[p]++; l.skipped[p] >= starvedShare && next == top {
 			next = p
 		}
 	}
-	l.passed[next] = 0
+	l.skipped[next] = 0
 	return next
+}
+
+// top returns the highest priority that has work. A key must be waiting.
+func (l *lanes) top() Priority {
+	top := Urgent
+	for l.lists[top].Len() == 0 {
+		top--
+	}
+	return top
 }
 
 // claim returns the priority at which key was popped. The worker that got it calls this once.
 func (l *lanes) claim(key string) Priority {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	priority := l.taken[key]
-	delete(l.taken, key)
+	priority := l.processing[key]
+	delete(l.processing, key)
 	return priority
 }
 
-func (l *lanes) ahead(priority Priority) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for p := Urgent; p > priority; p-- {
-		if l.lines[p].Len() > 0 {
-			return true
-		}
-	}
-	return false
-}
+func entryOf(element *list.Element) *entry { return element.Value.(*entry) }
 
-func entryOf(element *list.Element) *entry {
-	return element.Value.(*entry)
-}
-
-// bounded takes a number that is no priority as the nearest one.
+// bounded clamps p to the valid priorities.
 func (p Priority) bounded() Priority {
 	return min(max(p, Report), Urgent)
 }

@@ -1,6 +1,6 @@
 // Package queue is a rate-limited priority workqueue, and the worker loop that serves it.
 //
-// It is client-go's workqueue with another order, and keeps its promises: a key waits at most once, no two workers
+// It is client-go's workqueue with another order, and the same guarantees: a key waits at most once, no two workers
 // hold it at the same time, and one that is added while a worker holds it is processed again.
 package queue
 
@@ -18,9 +18,9 @@ import (
 const (
 	firstBackoff = 10 * time.Millisecond
 	maxBackoff   = 30 * time.Second
-	// promptRetries is how many retries keep a key's priority. One that fails more often is not about to succeed, and
+	// urgentRetries is how many retries keep a key's priority. One that fails more often is not about to succeed, and
 	// should not get ahead of urgent work that can.
-	promptRetries = 5
+	urgentRetries = 5
 )
 
 // Queue holds the keys that need work. It is safe for concurrent use.
@@ -29,24 +29,24 @@ type Queue struct {
 	lanes   *lanes
 	backoff workqueue.TypedRateLimiter[string]
 	retries workqueue.CounterMetric // nil without a provider
-	// inHand measure the keys that workers hold. The workqueue leaves them as they were when it was shut down.
-	inHand []workqueue.SettableGaugeMetric
+	// inFlight measure the keys that workers hold. The workqueue leaves them as they were when it was shut down.
+	inFlight []workqueue.SettableGaugeMetric
 
 	// mu makes one step of noting a priority and adding the key, and guards the fields below.
 	mu      sync.Mutex
-	alarms  map[slot]*alarm
+	timers  map[slot]*timer
 	stopped bool
 }
 
-// A key has one alarm per priority, so that an early report neither cancels a later repair nor takes its priority.
+// A key has one timer per priority, so that an early report neither cancels a later repair nor takes its priority.
 type slot struct {
 	key      string
 	priority Priority
 }
 
-type alarm struct {
-	due   time.Time
-	timer *time.Timer
+type timer struct {
+	*time.Timer
+	due time.Time
 }
 
 // New returns an empty queue whose metrics carry name. The provider may be nil. What the queue holds is released when
@@ -56,14 +56,14 @@ func New(name string, provider workqueue.MetricsProvider) *Queue {
 		lanes: newLanes(),
 		// client-go's default adds a bucket that all keys share, through which one failing key would slow the others.
 		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstBackoff, maxBackoff),
-		alarms:  map[slot]*alarm{},
+		timers:  map[slot]*timer{},
 	}
 	q.keys = workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[string]{
 		Name: name, MetricsProvider: provider, Queue: q.lanes,
 	})
 	if provider != nil {
 		q.retries = provider.NewRetriesMetric(name)
-		q.inHand = append(q.inHand,
+		q.inFlight = append(q.inFlight,
 			provider.NewUnfinishedWorkSecondsMetric(name), provider.NewLongestRunningProcessorSecondsMetric(name))
 	}
 	return q
@@ -79,7 +79,7 @@ func (q *Queue) Add(key string, priority Priority) {
 
 func (q *Queue) add(key string, priority Priority) {
 	if !q.stopped {
-		q.lanes.ask(key, priority)
+		q.lanes.request(key, priority)
 		q.keys.Add(key)
 	}
 }
@@ -95,19 +95,19 @@ func (q *Queue) AddAfter(key string, priority Priority, delay time.Duration) {
 	if q.stopped {
 		return
 	}
-	s, a := slot{key, priority.bounded()}, &alarm{due: time.Now().Add(delay)}
-	if set, ok := q.alarms[s]; ok {
-		if !a.due.Before(set.due) {
+	s, t := slot{key, priority.bounded()}, &timer{due: time.Now().Add(delay)}
+	if set, ok := q.timers[s]; ok {
+		if !t.due.Before(set.due) {
 			return
 		}
-		set.timer.Stop()
+		set.Stop()
 	}
-	q.alarms[s] = a
-	a.timer = time.AfterFunc(delay, func() {
+	q.timers[s] = t
+	t.Timer = time.AfterFunc(delay, func() {
 		q.mu.Lock()
 		defer q.mu.Unlock()
-		if q.alarms[s] == a {
-			delete(q.alarms, s)
+		if q.timers[s] == t {
+			delete(q.timers, s)
 			q.add(s.key, s.priority)
 		}
 	})
@@ -115,11 +115,21 @@ func (q *Queue) AddAfter(key string, priority Priority, delay time.Duration) {
 
 // Ahead reports whether work of a higher priority is waiting.
 func (q *Queue) Ahead(priority Priority) bool {
-	return q.lanes.ahead(priority.bounded())
+	q.lanes.mu.Lock()
+	defer q.lanes.mu.Unlock()
+	return len(q.lanes.waiting) > 0 && q.lanes.top() > priority.bounded()
+}
+
+// Again reports whether a key that is being processed has been added since, at that priority or a higher one.
+func (q *Queue) Again(key string, priority Priority) bool {
+	q.lanes.mu.Lock()
+	defer q.lanes.mu.Unlock()
+	requested, added := q.lanes.requested[key]
+	return added && requested >= priority
 }
 
 // Run calls sync for each key, on the given number of workers (at least one), until ctx ends. Workers then finish the
-// key in hand and take no more, and Run returns when they all have. A queue runs once.
+// current key and take no more, and Run returns when they all have. A queue runs once.
 //
 // sync is given ctx itself; one that must finish its writes after a stop uses a context of its own for them. When it
 // fails or panics, onError is told, unless it is nil, and the key comes back after a delay that doubles from 10 ms to
@@ -161,7 +171,7 @@ func (q *Queue) serve(ctx context.Context, workers int, process func(key string,
 	<-ctx.Done()
 	q.stop()
 	running.Wait()
-	for _, gauge := range q.inHand {
+	for _, gauge := range q.inFlight {
 		gauge.Set(0)
 	}
 }
@@ -171,7 +181,7 @@ func (q *Queue) retry(key string, priority Priority, err error) {
 	if seconds, ok := apierrors.SuggestsClientDelay(err); ok {
 		delay = max(delay, time.Duration(seconds)*time.Second)
 	}
-	if q.backoff.NumRequeues(key) > promptRetries {
+	if q.backoff.NumRequeues(key) > urgentRetries {
 		priority = min(priority, Bulk)
 	}
 	if q.retries != nil {
@@ -184,10 +194,10 @@ func (q *Queue) stop() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.stopped = true
-	for _, a := range q.alarms {
-		a.timer.Stop()
+	for _, t := range q.timers {
+		t.Stop()
 	}
-	clear(q.alarms)
+	clear(q.timers)
 	q.keys.ShutDown()
 }
 

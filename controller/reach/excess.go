@@ -16,7 +16,7 @@ const (
 	// excessBudget bounds one call of Excess to a fraction of a second, however the policy is built.
 	excessBudget = 500_000
 	maxOpenings  = 64
-	// bytesPerUnit prices the reading of a policy.
+	// Parsing a policy costs one unit of the budget for each bytesPerUnit of its size.
 	bytesPerUnit = 4
 )
 
@@ -268,17 +268,11 @@ func (p *peer) labels() metav1.LabelSelector {
 
 // prefixed returns sel with prefix before each key, and with expressions only.
 func prefixed(prefix string, sel metav1.LabelSelector) metav1.LabelSelector {
-	var out metav1.LabelSelector
-	for key, value := range sel.MatchLabels {
-		out.MatchExpressions = append(out.MatchExpressions, metav1.LabelSelectorRequirement{
-			Key: prefix + key, Operator: metav1.LabelSelectorOpIn, Values: []string{value},
-		})
+	all := selector.Requirements(sel)
+	for i := range all {
+		all[i].Key = prefix + all[i].Key
 	}
-	for _, r := range sel.MatchExpressions {
-		r.Key = prefix + r.Key
-		out.MatchExpressions = append(out.MatchExpressions, r)
-	}
-	return out
+	return metav1.LabelSelector{MatchExpressions: all}
 }
 
 // join is a cheap selector.And for the results of prefixed.

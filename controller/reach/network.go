@@ -19,7 +19,12 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 )
 
-// Endpoint is one end of a connection: a pod, real or imagined, or a host outside the cluster.
+const (
+	ingress = networkingv1.PolicyTypeIngress
+	egress  = networkingv1.PolicyTypeEgress
+)
+
+// Endpoint is one end of a connection: a pod, real or hypothetical, or a host outside the cluster.
 type Endpoint struct {
 	// Namespace is empty for a host outside the cluster.
 	Namespace string
@@ -39,10 +44,8 @@ type Verdict struct {
 	Ingress Decision `json:"ingress"` // the destination's
 }
 
-// Allowed reports whether the connection may be made, which needs the consent of both ends.
-func (v Verdict) Allowed() bool {
-	return v.Egress.Allowed && v.Ingress.Allowed
-}
+// Allowed reports whether the connection may be made, which needs both ends to allow it.
+func (v Verdict) Allowed() bool { return v.Egress.Allowed && v.Ingress.Allowed }
 
 // Decision is the answer of one end. The policies that it names are in that end's namespace.
 type Decision struct {
@@ -115,12 +118,12 @@ func (ns *namespace) policies() []*policy {
 	return ns.parsed
 }
 
-// Check judges a connection to one port. Between dual-stack ends it is allowed when both allow it over the same
-// address family. When no family does, the verdict is that of the first one in which an end consents, if any.
+// Check evaluates a connection to one port. Between dual-stack ends it is allowed when both allow it over the same
+// address family. When no family does, the verdict is that of the first one that one end allows, if any.
 func (n *Network) Check(from, to Endpoint, port Port) Verdict {
 	var best Verdict
-	for i, r := range routes(from, to) {
-		v := Verdict{Egress: n.egress(&from, &to, r).decide(port), Ingress: n.ingress(&from, &to, r).decide(port)}
+	for i, r := range routes(&from, &to) {
+		v := Verdict{Egress: n.gate(egress, &from, &to, r).decide(port), Ingress: n.gate(ingress, &from, &to, r).decide(port)}
 		if v.Allowed() {
 			return v
 		}
@@ -131,35 +134,29 @@ func (n *Network) Check(from, to Endpoint, port Port) Verdict {
 	return best
 }
 
-func (v Verdict) oneAllows() bool {
-	return v.Egress.Allowed || v.Ingress.Allowed
-}
+func (v Verdict) oneAllows() bool { return v.Egress.Allowed || v.Ingress.Allowed }
 
 // Ports returns every port for which Check allows the connection.
 func (n *Network) Ports(from, to Endpoint) PortSet {
 	var open PortSet
-	for _, r := range routes(from, to) {
-		if in := n.ingress(&from, &to, r).ports(); !in.IsEmpty() {
-			open = open.Union(in.Intersect(n.egress(&from, &to, r).ports()))
+	for _, r := range routes(&from, &to) {
+		if in := n.gate(ingress, &from, &to, r).ports(); !in.IsEmpty() {
+			open = open.Union(in.Intersect(n.gate(egress, &from, &to, r).ports()))
 		}
 	}
 	return open
 }
 
 // IngressPorts returns the ports on which to accepts connections from from, whether or not from may send them.
-func (n *Network) IngressPorts(from, to Endpoint) PortSet {
-	var open PortSet
-	for _, r := range routes(from, to) {
-		open = open.Union(n.ingress(&from, &to, r).ports())
-	}
-	return open
-}
+func (n *Network) IngressPorts(from, to Endpoint) PortSet { return n.portsAt(ingress, &from, &to) }
 
 // EgressPorts returns the ports on which from may send connections to to, whether or not to accepts them.
-func (n *Network) EgressPorts(from, to Endpoint) PortSet {
+func (n *Network) EgressPorts(from, to Endpoint) PortSet { return n.portsAt(egress, &from, &to) }
+
+func (n *Network) portsAt(direction networkingv1.PolicyType, from, to *Endpoint) PortSet {
 	var open PortSet
 	for _, r := range routes(from, to) {
-		open = open.Union(n.egress(&from, &to, r).ports())
+		open = open.Union(n.gate(direction, from, to, r).ports())
 	}
 	return open
 }
@@ -170,7 +167,7 @@ type route struct {
 }
 
 // routes returns at least one route. Ends that share no family get one without addresses, which no ipBlock matches.
-func routes(from, to Endpoint) []route {
+func routes(from, to *Endpoint) []route {
 	var found []route
 	for _, source := range orUnknown(from.IPs) {
 		for _, destination := range orUnknown(to.IPs) {
@@ -200,20 +197,13 @@ type gate struct {
 	loopback  bool
 }
 
-func (n *Network) ingress(from, to *Endpoint, r route) gate {
-	g := n.gate(to, from, r.source)
-	g.direction, g.declared = networkingv1.PolicyTypeIngress, to.Ports
-	return g
-}
-
-func (n *Network) egress(from, to *Endpoint, r route) gate {
-	g := n.gate(from, to, r.destination)
-	g.direction, g.declared = networkingv1.PolicyTypeEgress, to.Ports
-	return g
-}
-
-func (n *Network) gate(own, other *Endpoint, otherAddr netip.Addr) gate {
+func (n *Network) gate(direction networkingv1.PolicyType, from, to *Endpoint, r route) gate {
+	own, other, otherAddr := from, to, r.destination
+	if direction == ingress {
+		own, other, otherAddr = to, from, r.source
+	}
 	g := gate{
+		direction: direction, declared: to.Ports,
 		labels: own.Labels,
 		other:  party{labels: other.Labels, addr: otherAddr},
 		// API: a pod cannot block access to itself.

@@ -8,6 +8,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 )
 
@@ -33,7 +34,7 @@ type Opening struct {
 // String returns a phrase such as "9092/TCP from pods app=web in namespaces team=a".
 func (o Opening) String() string {
 	text := o.Ports + " from " + o.Peer
-	if o.Direction == networkingv1.PolicyTypeEgress {
+	if o.Direction == egress {
 		text = o.Ports + " to " + o.Peer
 	}
 	if o.Unproven {
@@ -46,7 +47,7 @@ func (r *rule) describePorts(some []portSpec) string {
 	if r.allPorts && len(some) == len(r.ports) {
 		return "every port"
 	}
-	return list(some)
+	return list(some, maxListed)
 }
 
 func (p *peer) String() string {
@@ -54,7 +55,7 @@ func (p *peer) String() string {
 	case p.everyone:
 		return "everyone"
 	case p.block != nil && len(p.block.except) > 0:
-		return p.block.cidr.String() + " except " + list(p.block.except)
+		return p.block.cidr.String() + " except " + list(p.block.except, maxListed)
 	case p.block != nil:
 		return p.block.cidr.String()
 	}
@@ -73,15 +74,12 @@ func (p *peer) String() string {
 }
 
 func describeSelector(sel metav1.LabelSelector) string {
-	text := selector.String(sel)
-	if len(text) > maxSelectorText {
-		return strings.ToValidUTF8(text[:maxSelectorText], "") + "..."
-	}
-	return text
+	return quote.Clip(selector.String(sel), maxSelectorText)
 }
 
-func list[T fmt.Stringer](items []T) string {
-	parts := make([]string, min(len(items), maxListed))
+// list is quote.List, but formats only the items that it shows.
+func list[T fmt.Stringer](items []T, limit int) string {
+	parts := make([]string, min(len(items), limit))
 	for i := range parts {
 		parts[i] = items[i].String()
 	}

@@ -42,9 +42,9 @@ type side struct {
 
 func (p *policy) side(direction networkingv1.PolicyType) side {
 	switch direction {
-	case networkingv1.PolicyTypeIngress:
+	case ingress:
 		return p.ingress
-	case networkingv1.PolicyTypeEgress:
+	case egress:
 		return p.egress
 	}
 	return side{}
@@ -60,7 +60,9 @@ func parse(np *networkingv1.NetworkPolicy) *policy {
 	ps := parser{namespace: namespaceOf(np)}
 	p := &policy{name: np.Name}
 	// When it is unknown which pods were meant, all of them are isolated.
-	if ps.selector(&np.Spec.PodSelector, "spec.podSelector") {
+	if err := validateSelector(&np.Spec.PodSelector, "spec.podSelector"); err != nil {
+		ps.errs = append(ps.errs, err)
+	} else {
 		p.pods = np.Spec.PodSelector
 	}
 	p.ingress.isolates, p.egress.isolates = ps.types(&np.Spec)
@@ -84,23 +86,18 @@ func namespaceOf(np *networkingv1.NetworkPolicy) string {
 	return cmp.Or(np.Namespace, metav1.NamespaceDefault)
 }
 
-func (ps *parser) types(spec *networkingv1.NetworkPolicySpec) (ingress, egress bool) {
+func (ps *parser) types(spec *networkingv1.NetworkPolicySpec) (isolatesIngress, isolatesEgress bool) {
 	// API: without policyTypes, every policy affects ingress, and one that has an egress rule affects egress too.
 	if len(spec.PolicyTypes) == 0 {
 		return true, len(spec.Egress) > 0
 	}
 	for _, t := range spec.PolicyTypes {
-		switch t {
-		case networkingv1.PolicyTypeIngress:
-			ingress = true
-		case networkingv1.PolicyTypeEgress:
-			egress = true
-		default:
+		if t != ingress && t != egress {
 			ps.errs = append(ps.errs, fmt.Errorf("spec.policyTypes: unknown type %q; use Ingress or Egress", t))
 			return true, true
 		}
 	}
-	return ingress, egress
+	return slices.Contains(spec.PolicyTypes, ingress), slices.Contains(spec.PolicyTypes, egress)
 }
 
 func (ps *parser) rule(
@@ -132,14 +129,6 @@ func (ps *parser) rule(
 		}
 	}
 	return r
-}
-
-func (ps *parser) selector(sel *metav1.LabelSelector, path string) bool {
-	err := validateSelector(sel, path)
-	if err != nil {
-		ps.errs = append(ps.errs, err)
-	}
-	return err == nil
 }
 
 func validateSelector(sel *metav1.LabelSelector, path string) error {

@@ -92,14 +92,10 @@ func NewPortSet(ranges ...PortRange) PortSet {
 }
 
 // AllPorts returns the set of every port of every protocol.
-func AllPorts() PortSet {
-	return PortSet{}.complement()
-}
+func AllPorts() PortSet { return PortSet{}.complement() }
 
 // IsEmpty reports whether s holds no port.
-func (s PortSet) IsEmpty() bool {
-	return len(s.ranges) == 0
-}
+func (s PortSet) IsEmpty() bool { return len(s.ranges) == 0 }
 
 // Contains reports whether s holds p.
 func (s PortSet) Contains(p Port) bool {
@@ -135,9 +131,7 @@ func (s PortSet) Intersect(other PortSet) PortSet {
 }
 
 // Subtract returns the ports that are in s and not in other.
-func (s PortSet) Subtract(other PortSet) PortSet {
-	return s.Intersect(other.complement())
-}
+func (s PortSet) Subtract(other PortSet) PortSet { return s.Intersect(other.complement()) }
 
 func (s PortSet) complement() PortSet {
 	var gaps []PortRange
@@ -160,14 +154,10 @@ func (s PortSet) complement() PortSet {
 }
 
 // Equal reports whether s and other hold the same ports.
-func (s PortSet) Equal(other PortSet) bool {
-	return slices.Equal(s.ranges, other.ranges)
-}
+func (s PortSet) Equal(other PortSet) bool { return slices.Equal(s.ranges, other.ranges) }
 
 // Ranges returns s as the fewest ranges, ascending, in the order TCP, UDP, SCTP.
-func (s PortSet) Ranges() []PortRange {
-	return slices.Clone(s.ranges)
-}
+func (s PortSet) Ranges() []PortRange { return slices.Clone(s.ranges) }
 
 // String returns "no port", "every port", or a list such as "80/TCP, 53/UDP" or "every port but 9092/TCP".
 func (s PortSet) String() string {
@@ -177,17 +167,9 @@ func (s PortSet) String() string {
 	case missing.IsEmpty():
 		return "every port"
 	case len(missing.ranges)+2 <= len(s.ranges):
-		return "every port but " + missing.list()
+		return "every port but " + list(missing.ranges, len(missing.ranges))
 	}
-	return s.list()
-}
-
-func (s PortSet) list() string {
-	parts := make([]string, len(s.ranges))
-	for i, r := range s.ranges {
-		parts[i] = r.String()
-	}
-	return strings.Join(parts, ", ")
+	return list(s.ranges, len(s.ranges))
 }
 
 func protocols() [3]corev1.Protocol {
@@ -199,9 +181,7 @@ func rank(protocol corev1.Protocol) int {
 	return slices.Index(known[:], protocol)
 }
 
-func isProtocol(protocol corev1.Protocol) bool {
-	return rank(protocol) >= 0
-}
+func isProtocol(protocol corev1.Protocol) bool { return rank(protocol) >= 0 }
 
 // orTCP applies the API's default, which is the same for a policy's ports and a container's.
 func orTCP(protocol corev1.Protocol) corev1.Protocol {

@@ -45,13 +45,13 @@ type Document struct {
 type Error struct {
 	Line  int
 	Cause string
-	// PastLimit means that the text may well be valid YAML.
+	// PastLimit means that the text is over a limit, and may well be valid YAML.
 	PastLimit bool
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("yaml: line %d: %s", e.Line, e.Cause) }
 
-// UTF8 drops a byte order mark, and undoes the UTF-16 in which PowerShell saves a command's output.
+// UTF8 drops a byte order mark, and decodes UTF-16, in which PowerShell saves a command's output.
 func UTF8(text []byte) []byte {
 	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text) // What is malformed becomes U+FFFD.
 	return text
@@ -181,5 +181,5 @@ func (m *measure) walk(n, via *yaml.Node, depth int) *Error {
 	return nil
 }
 
-// Printable escapes and shortens a message that repeats someone's text.
+// Printable escapes and shortens a message that repeats untrusted text.
 func Printable(message string) string { return quote.Clip(quote.Text(message), maxCause) }

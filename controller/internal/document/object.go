@@ -20,8 +20,8 @@ import (
 // Fields is one document, in the form that unstructured objects have.
 type Fields = map[string]any
 
-// ErrDoubled is wrapped in the error for a duplicate key.
-var ErrDoubled = errors.New("already set in map")
+// ErrDuplicateKey is wrapped in the error for a duplicate key.
+var ErrDuplicateKey = errors.New("already set in map")
 
 // JSON gives the document as kubectl would send it. The last of duplicate keys wins, unless unique forbids them.
 func (d Document) JSON(unique func(key string) bool) ([]byte, error) {
@@ -93,7 +93,7 @@ func convertMap(n *yaml.Node, unique func(string) bool) (Fields, error) {
 				return nil, &Error{Line: pair[0].Line, Cause: "<< takes a map, or a list of maps"}
 			}
 		case written[key] && unique(key):
-			return nil, fmt.Errorf("line %d: key %s %w", pair[0].Line, Printable(strconv.Quote(key)), ErrDoubled)
+			return nil, fmt.Errorf("line %d: key %s %w", pair[0].Line, Printable(strconv.Quote(key)), ErrDuplicateKey)
 		default:
 			fields[key], written[key] = value, true
 		}
@@ -111,7 +111,7 @@ func convertKey(n *yaml.Node, unique func(string) bool) (string, error) {
 	case bool, int, int64:
 		return fmt.Sprint(key), nil
 	}
-	return "", cmp.Or[error](err, &Error{Line: n.Line, Cause: "a key must be text"})
+	return "", cmp.Or[error](err, &Error{Line: n.Line, Cause: "a key must be text, not a map, a list or null; put it in quotes"})
 }
 
 // merge copies in a map, or a list of maps of which the earlier win. As in kubectl, they replace the keys above "<<".
@@ -147,7 +147,7 @@ func Decode(fields Fields, into any) error {
 	return nil
 }
 
-// Past these, to parse or compare a resource.Quantity can take minutes and gigabytes.
+// Past these limits, parsing or comparing a resource.Quantity can take minutes and gigabytes.
 const (
 	maxDigits         = 100
 	maxExponentDigits = 3
@@ -178,8 +178,8 @@ func CheckQuantities(text []byte, into any) error {
 	}
 	err := strictjson.UnmarshalCaseSensitivePreserveInts(append(trial, text[copied:]...), into)
 	if errors.Is(err, resource.ErrSuffix) || errors.Is(err, resource.ErrFormatWrong) {
-		return fmt.Errorf("a quantity is malformed, or has more than %d digits, or more than %d in its exponent",
-			maxDigits, maxExponentDigits)
+		return fmt.Errorf("a quantity is malformed, or has more than %d digits, or more than %d in its exponent; "+
+			"write one such as 500m or 8Gi", maxDigits, maxExponentDigits)
 	}
 	if err == nil {
 		reflect.ValueOf(into).Elem().SetZero()

@@ -1,4 +1,4 @@
-// Package quote puts other people's text into messages and commands, so that it stays text.
+// Package quote makes untrusted text safe to put into messages and shell commands.
 package quote
 
 import (
@@ -8,7 +8,7 @@ import (
 	"unicode"
 )
 
-// Text spells out whatever a terminal would act on instead of showing: control characters, and marks that reorder or
+// Text escapes whatever a terminal would act on instead of showing: control characters, and marks that reorder or
 // hide text. Bytes that are not UTF-8 become U+FFFD. Applying it again changes nothing.
 func Text(text string) string {
 	var out strings.Builder

@@ -98,7 +98,7 @@ func String(sel metav1.LabelSelector) string {
 }
 
 func format(r metav1.LabelSelectorRequirement) string {
-	values := slices.Compact(slices.Sorted(slices.Values(r.Values)))
+	values := sortedSet(r.Values)
 	switch {
 	case r.Operator == metav1.LabelSelectorOpExists:
 		return r.Key
@@ -127,3 +127,5 @@ func Requirements(sel metav1.LabelSelector) []metav1.LabelSelectorRequirement {
 func In(key string, values ...string) metav1.LabelSelectorRequirement {
 	return metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpIn, Values: values}
 }
+
+func sortedSet(values []string) []string { return slices.Compact(slices.Sorted(slices.Values(values))) }

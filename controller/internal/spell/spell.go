@@ -13,7 +13,7 @@ import (
 const maxWord = 320
 
 // Nearest returns the known word that is the fewest edits from word, ignoring case, and whether it is close enough
-// to be a slip of the hand. Ties go to the word that sorts first, so the order of known does not matter.
+// to be a typo. Ties go to the word that sorts first, so the order of known does not matter.
 func Nearest(word string, known []string) (best string, near bool) {
 	word = strings.ToLower(word[:min(len(word), maxWord)])
 	least := -1

@@ -162,7 +162,7 @@ func unreadable(f file, err error) error {
 // decodeYAML lets a doubled key pass, as charts often have one, unless it shows that a whole object would be lost.
 func (d *decoder) decodeYAML(c *contents, doc document.Document) error {
 	text, err := doc.JSON(func(key string) bool { return key == "kind" })
-	if errors.Is(err, document.ErrDoubled) {
+	if errors.Is(err, document.ErrDuplicateKey) {
 		err = fmt.Errorf("%w, as when --- is missing between two objects", err)
 	}
 	if err != nil {

@@ -3,8 +3,11 @@ package addresses
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	k8slabels "k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 )
@@ -23,7 +27,7 @@ const grace = time.Hour
 type Role string
 
 // The roles. Whether a Service's address is translated before policies apply is up to the network plugin, so both it
-// and what stands behind it are needed.
+// and its backends are needed.
 const (
 	DNSService        Role = "dnsService"
 	DNSPods           Role = "dnsPods"
@@ -86,7 +90,7 @@ func endpoints(slice *discoveryv1.EndpointSlice) []Address {
 }
 
 func dns(service *corev1.Service) []Address {
-	// The Service usually has a metrics port too, which is none of a tenant's business.
+	// The Service usually has a metrics port too, which tenants must not reach.
 	ports := slices.DeleteFunc(slices.Clone(service.Spec.Ports), func(p corev1.ServicePort) bool { return p.Port != 53 })
 	found := clusterIPs(DNSService, service, ports)
 	if len(service.Spec.Selector) == 0 {
@@ -163,4 +167,48 @@ func Follow(known []Known, found []Address, now time.Time) (next []Known, expiry
 			cmp.Compare(a.Protocol, b.Protocol))
 	})
 	return slices.CompactFunc(next, func(a, b Known) bool { return a.Address == b.Address }), expiry
+}
+
+// Resolvers gives the nameservers in the text of a resolv.conf. Loopback is left out, since no policy applies to it.
+func Resolvers(text string) []Address {
+	var found []Address
+	for line := range strings.Lines(text) {
+		words := strings.Fields(line)
+		if len(words) < 2 || words[0] != "nameserver" {
+			continue
+		}
+		ip, err := netip.ParseAddr(words[1])
+		if ip = ip.Unmap().WithZone(""); err != nil || ip.IsLoopback() || ip.IsUnspecified() {
+			continue
+		}
+		for _, protocol := range []corev1.Protocol{corev1.ProtocolTCP, corev1.ProtocolUDP} {
+			found = append(found, Address{Role: DNSResolver, IP: ip, Port: intstr.FromInt32(53), Protocol: protocol})
+		}
+	}
+	return found
+}
+
+// Parse reads stored addresses. It rejects those that Discover could not have found, since the API server would reject
+// every policy that names one.
+func Parse(text string) ([]Known, error) {
+	var known []Known
+	if err := json.Unmarshal([]byte(text), &known); err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(known, func(k Known) bool { return !k.valid() }); i >= 0 {
+		return nil, fmt.Errorf("entry %d has an invalid address, namespace, port or protocol", i+1)
+	}
+	return known, nil
+}
+
+func (a Address) valid() bool {
+	problems := validation.IsValidPortNum(int(a.Port.IntVal))
+	if a.Port.Type == intstr.String {
+		problems = validation.IsValidPortName(a.Port.StrVal)
+	}
+	if !a.IP.IsValid() {
+		problems = append(problems, validation.IsDNS1123Label(a.Namespace)...)
+	}
+	protocols := []corev1.Protocol{corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP}
+	return len(problems) == 0 && slices.Contains(protocols, a.Protocol) && a.IP.Zone() == "" && !a.IP.Is4In6()
 }

@@ -19,7 +19,7 @@ func Environment(home string, cfg *config.Config, known []Known) *model.Environm
 		APIService:   rules(known, APIServerService),
 		APIEndpoints: rules(known, APIServerEndpoint),
 	}}
-	// A nameserver alone may be the address of a Service that was not found, and most plugins judge the pods behind it.
+	// A nameserver alone may be the address of a Service that was not found, and most plugins match the pods behind it.
 	env.DNSUnknown = (cfg == nil || len(cfg.Cluster.DNS) == 0) && !slices.ContainsFunc(known, func(k Known) bool {
 		return k.Role == DNSService || k.Role == DNSPods || k.Role == DNSResolver && k.IP.IsLinkLocalUnicast()
 	})
@@ -38,10 +38,10 @@ func rules(known []Known, roles ...Role) []model.EgressRule {
 	for _, address := range known {
 		peer, ok := address.peer()
 		// The daemon's own resolver is most often the DNS Service.
-		twin := func(k Known) bool {
+		sameAsService := func(k Known) bool {
 			return k.Role == DNSService && k.IP == address.IP && k.Protocol == address.Protocol
 		}
-		if !ok || !slices.Contains(roles, address.Role) || address.Role == DNSResolver && slices.ContainsFunc(known, twin) {
+		if !ok || !slices.Contains(roles, address.Role) || address.Role == DNSResolver && slices.ContainsFunc(known, sameAsService) {
 			continue
 		}
 		if len(perPeer) == 0 || !reflect.DeepEqual(perPeer[len(perPeer)-1].To[0], peer) {

@@ -41,7 +41,7 @@ var ErrLeaseLost = errors.New("this replica no longer holds the Lease")
 type Lease interface {
 	// Context returns the context for writes. It outlives a request to stop, and ends when the Lease is lost.
 	Context() context.Context
-	// Check returns ErrLeaseLost if the Lease has run out. A process that was frozen learns it here first.
+	// Check returns ErrLeaseLost if the Lease has expired. A process that was frozen learns it here first.
 	Check() error
 }
 
@@ -50,16 +50,16 @@ type Lead func(ctx context.Context, lease Lease)
 
 // RunWithoutLease leads without a Lease.
 func RunWithoutLease(ctx context.Context, lead Lead) error {
-	lead(ctx, forever{})
+	lead(ctx, noLease{})
 	return nil
 }
 
-type forever struct{}
+type noLease struct{}
 
-func (forever) Context() context.Context { return context.Background() }
-func (forever) Check() error             { return nil }
+func (noLease) Context() context.Context { return context.Background() }
+func (noLease) Check() error             { return nil }
 
-// Elector stands for election.
+// Elector competes for the Lease.
 type Elector struct {
 	lock resourcelock.LeaseLock
 	log  logrus.FieldLogger
@@ -69,7 +69,7 @@ type Elector struct {
 func New(config *rest.Config, namespace string, log logrus.FieldLogger) (*Elector, error) {
 	host, err := os.Hostname()
 	if err != nil {
-		return nil, fmt.Errorf("name this replica: %w", err)
+		return nil, fmt.Errorf("read the host name, which identifies this replica: %w", err)
 	}
 	// With a dialer of its own the Lease gets its own connection, and never queues behind other writes.
 	config = rest.CopyConfig(config)
@@ -92,24 +92,24 @@ func New(config *rest.Config, namespace string, log logrus.FieldLogger) (*Electo
 func (e *Elector) Run(ctx context.Context, lead Lead) error {
 	for ctx.Err() == nil {
 		e.log.Info("standing by for the Lease")
-		if err := e.standOnce(ctx, lead); err != nil {
+		if err := e.runOnce(ctx, lead); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (e *Elector) standOnce(ctx context.Context, lead Lead) error {
+func (e *Elector) runOnce(ctx context.Context, lead Lead) error {
 	// Renewals go on after ctx has ended, until the last write is done.
 	lease := newLock(context.WithoutCancel(ctx), e.lock)
-	defer lease.end()
+	defer lease.cancel()
 	won := make(chan struct{})
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 		Name: LeaseName, Lock: lease,
 		LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod,
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(context.Context) { close(won) },
-			OnStoppedLeading: lease.end,
+			OnStoppedLeading: lease.cancel,
 		},
 	})
 	if err != nil {
@@ -131,12 +131,12 @@ func (e *Elector) standOnce(ctx context.Context, lead Lead) error {
 		defer context.AfterFunc(lease.Context(), stopWork)()
 		lead(work, lease)
 	}
-	lease.end()
+	lease.cancel()
 	<-stopped
 	if ctx.Err() == nil {
 		e.log.Warn("lost the Lease, and stopped writing")
 	} else if err := lease.release(context.WithoutCancel(ctx)); err != nil {
-		e.log.WithError(err).Warn("could not release the Lease; a standby takes it when it runs out")
+		e.log.WithError(err).Warn("could not release the Lease; a standby takes it when it expires")
 	}
 	return nil
 }

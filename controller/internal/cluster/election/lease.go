@@ -12,7 +12,7 @@ import (
 )
 
 // lock implements Lease. client-go counts its deadline from when it next tries to renew, so a process that was frozen
-// would lead on; this counts from the last renewal that succeeded.
+// would keep writing; this counts from the last renewal that succeeded.
 type lock struct {
 	*resourcelock.LeaseLock
 	ctx    context.Context //nolint:containedctx // Its lifetime is what this type is for.
@@ -46,7 +46,7 @@ func (l *lock) Check() error {
 func (l *lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	record, raw, err := l.LeaseLock.Get(ctx)
 	if err == nil && record.HolderIdentity != l.Identity() && l.won() {
-		l.end()
+		l.cancel()
 	}
 	return record, raw, err
 }
@@ -81,9 +81,7 @@ func (l *lock) won() bool {
 	return l.expiry != nil
 }
 
-func (l *lock) end() { l.cancel() }
-
-// release hands the Lease on, if it is this replica's. A renewal that was cut short may still land, hence the retry.
+// release gives up the Lease, if it is this replica's. A renewal that was cut short may still land, hence the retry.
 func (l *lock) release(ctx context.Context) error {
 	if !l.won() {
 		return nil

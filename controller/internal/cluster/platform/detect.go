@@ -21,7 +21,7 @@ const (
 	Deployment Kind = "Deployment"
 )
 
-// Sign is an object that shows a platform, and that no tenant can create.
+// Sign is an object whose presence shows a platform, and that no tenant can create.
 type Sign struct {
 	Kind            Kind
 	Namespace, Name string
@@ -54,7 +54,7 @@ func Signs() []Sign {
 // Detection is what a cluster shows of its platforms. Its JSON form is stored.
 type Detection struct {
 	Names []Name `json:"names,omitempty"`
-	// Found lists the signs that stand, or stood when they could last be read. Unread lists those that cannot be read.
+	// Found lists the signs that exist, or did when they could last be read. Unread lists those that cannot be read.
 	Found  []string `json:"found,omitempty"`
 	Unread []string `json:"unread,omitempty"`
 }

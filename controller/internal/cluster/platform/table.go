@@ -20,7 +20,8 @@ func table() []row {
 
 func everywhere() Effect {
 	ports := []networkingv1.NetworkPolicyPort{port(corev1.ProtocolTCP, 53), port(corev1.ProtocolUDP, 53)}
-	rules := egress{{Ports: ports, To: peers{block("169.254.0.0/16"), systemPods("k8s-app", "node-local-dns")}}}
+	caches := pods(metav1.NamespaceSystem, "k8s-app", "node-local-dns")
+	rules := egress{{Ports: ports, To: peers{block("169.254.0.0/16"), caches}}}
 	return Effect{
 		Says:   "pods may reach link-local addresses, and node-local DNS caches, on port 53",
 		Traits: Traits{DNS: rules, OnHost: rules},
@@ -42,7 +43,7 @@ func gke() row {
 				with: []Sign{metadata}, Says: "pods may reach the metadata server at 169.254.169.252, for Workload Identity",
 				Traits: Traits{Identity: redirected, OnHost: redirected},
 			},
-			// Calico judges a connection after the node has redirected it.
+			// Calico evaluates a connection after the node has redirected it.
 			Effect{
 				with: []Sign{metadata}, without: []Sign{daemonSet("calico-node")},
 				Says: "pods may reach the metadata server at 169.254.169.254; in a node pool without Workload Identity, " +
@@ -63,7 +64,7 @@ func eks() row {
 		effects: []Effect{
 			{with: agent, Says: "pods may reach the Pod Identity agent", Traits: Traits{Identity: identity, OnHost: identity}},
 			{
-				with: []Sign{autoMode()}, Says: "Auto Mode has no DNS Service, so the daemon's own nameserver stands for DNS",
+				with: []Sign{autoMode()}, Says: "Auto Mode has no DNS Service, so the daemon's own nameserver is used for DNS",
 				Traits: Traits{NoDNSService: true},
 			},
 		},
@@ -106,7 +107,7 @@ func cilium() row {
 					"server, and DNS and cloud identity on the pod's node",
 				Traits: Traits{Entities: true, Enforces: true},
 			},
-			{with: []Sign{policies}, Says: "`apiServer: true` also admits the nodes", Traits: Traits{relayed: true}},
+			{with: []Sign{policies}, Says: "`apiServer: true` also admits the nodes", Traits: Traits{callersNamed: true}},
 		},
 	}
 }
@@ -116,7 +117,7 @@ func calico() row {
 		name: "calico",
 		signs: append(canal(), daemonSet("calico-node"),
 			definition("ippools.crd.projectcalico.org"), definition("ippools.projectcalico.org")),
-		effects: []Effect{{Says: overlay, Traits: Traits{masked: true, Enforces: true}}},
+		effects: []Effect{{Says: overlay, Traits: Traits{callersHidden: true, Enforces: true}}},
 	}
 }
 
@@ -126,7 +127,7 @@ func flannel() row {
 		signs: append(canal(), daemonSet("kube-flannel-ds"), daemonSet("kube-flannel"),
 			Sign{Kind: DaemonSet, Namespace: "kube-flannel", Name: "kube-flannel-ds"},
 			definition("addons.k3s.cattle.io")), // k3s has Flannel built in.
-		effects: []Effect{{Says: overlay, Traits: Traits{masked: true}}},
+		effects: []Effect{{Says: overlay, Traits: Traits{callersHidden: true}}},
 	}
 }
 
@@ -135,7 +136,7 @@ func awsVPCCNI() row {
 		name:  "aws-vpc-cni",
 		signs: []Sign{daemonSet("aws-node"), definition("policyendpoints.networking.k8s.aws"), autoMode()},
 		effects: []Effect{{
-			Says:   "the internet is written as plain ranges, since an `except` would outlast break-glass and `any` rules",
+			Says:   "the internet is written as plain ranges, since an `except` would override break-glass and `any` rules",
 			Traits: Traits{ExceptDenies: true},
 		}},
 	}
@@ -152,7 +153,7 @@ func azureNPM() row {
 	}
 }
 
-const overlay = "over an overlay, the API server calls pods from a node's tunnel address, which no rule can name"
+const overlay = "over an overlay, the API server calls pods from a node's tunnel address, which no rule can match"
 
 func autoMode() Sign { return definition("nodeclasses.eks.amazonaws.com") }
 
@@ -160,15 +161,15 @@ func canal() []Sign { return []Sign{daemonSet("canal"), daemonSet("rke2-canal")}
 
 // konnectivity is for a managed control plane, which calls pods through agents that carry a label, if it has them.
 func konnectivity(key string) []Effect {
-	agent, callers := []Sign{konnectivityAgent(key)}, peers{systemPods(key, "konnectivity-agent")}
+	agent, callers := []Sign{konnectivityAgent(key)}, peers{pods(metav1.NamespaceSystem, key, "konnectivity-agent")}
 	return []Effect{
 		{
 			with: agent, Says: "`apiServer: true` also admits the konnectivity agents",
-			Traits: Traits{Callers: callers, relayed: true},
+			Traits: Traits{Callers: callers, callersNamed: true},
 		},
 		{
 			without: agent, Says: "no konnectivity agent was found, so it is not known where the API server calls pods from",
-			Traits: Traits{Callers: callers, masked: true},
+			Traits: Traits{Callers: callers, callersHidden: true},
 		},
 	}
 }
@@ -203,10 +204,6 @@ func port(protocol corev1.Protocol, number int32) networkingv1.NetworkPolicyPort
 
 func block(cidr string) networkingv1.NetworkPolicyPeer {
 	return networkingv1.NetworkPolicyPeer{IPBlock: &networkingv1.IPBlock{CIDR: cidr}}
-}
-
-func systemPods(key, value string) networkingv1.NetworkPolicyPeer {
-	return pods(metav1.NamespaceSystem, key, value)
 }
 
 func pods(namespace, key, value string) networkingv1.NetworkPolicyPeer {

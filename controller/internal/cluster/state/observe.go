@@ -29,7 +29,7 @@ func DependsOn(kind model.Kind) bool {
 func (s State) Observe(cluster Cluster, resolvers []addresses.Address, now time.Time) (next State, expiry time.Time) {
 	s.Addresses, expiry = addresses.Follow(s.Addresses, append(addresses.Discover(cluster), resolvers...), now)
 	s.Platform = platform.Detect(s.Platform, func(sign platform.Sign) (metav1.Object, error) {
-		if tenants(cluster, sign.Namespace) {
+		if isTenant(cluster, sign.Namespace) {
 			return nil, nil
 		}
 		return cluster.Lookup(model.SignRef(sign))
@@ -37,8 +37,8 @@ func (s State) Observe(cluster Cluster, resolvers []addresses.Address, now time.
 	return s, expiry
 }
 
-// tenants reports whether a namespace is a tenant's, who could forge a sign there. A label on kube-system is a mistake.
-func tenants(cluster model.Cluster, name string) bool {
+// isTenant reports whether a tenant could forge a sign in a namespace. A tenant label on kube-system is ignored.
+func isTenant(cluster model.Cluster, name string) bool {
 	namespace := cluster.Get(model.Ref{Kind: model.Namespace, Name: name})
 	return name != metav1.NamespaceSystem && namespace != nil && namespace.GetLabels()[labels.Tenant] != ""
 }

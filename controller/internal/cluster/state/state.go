@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,7 +32,7 @@ const (
 // ErrNewerFormat means that a later release wrote the state, so that this one must not replace it.
 var ErrNewerFormat = errors.New("it was written by a later release")
 
-// State is what outlives the daemon.
+// State is what the daemon keeps across restarts.
 type State struct {
 	// Text is the last accepted config, and Config the same parsed. Config is nil when there is none.
 	Text   string
@@ -54,10 +55,10 @@ func Decode(stored *corev1.ConfigMap) (State, error) {
 		return State{}, fmt.Errorf("ConfigMap %s has format %q: %w", model.StateName, got, ErrNewerFormat)
 	}
 	state := State{Error: stored.Data[errorKey]}
-	var faults []error
+	var errs []error
 	if text, ok := stored.Data[config.ConfigMapKey]; ok {
 		if cfg, err := config.Parse([]byte(text)); err != nil {
-			faults = append(faults, fmt.Errorf("the config saved in ConfigMap %s: %w", model.StateName, err))
+			errs = append(errs, fmt.Errorf("the config saved in ConfigMap %s: %w", model.StateName, err))
 		} else {
 			state.Text, state.Config = text, cfg
 		}
@@ -65,16 +66,16 @@ func Decode(stored *corev1.ConfigMap) (State, error) {
 	if text, ok := stored.Data[addressesKey]; ok {
 		var err error
 		if state.Addresses, err = addresses.Parse(text); err != nil {
-			faults = append(faults, fmt.Errorf("the addresses saved in ConfigMap %s: %w", model.StateName, err))
+			errs = append(errs, fmt.Errorf("the addresses saved in ConfigMap %s: %w", model.StateName, err))
 		}
 	}
 	if text, ok := stored.Data[platformKey]; ok {
 		if err := json.Unmarshal([]byte(text), &state.Platform); err != nil {
 			state.Platform = platform.Detection{}
-			faults = append(faults, fmt.Errorf("the platform saved in ConfigMap %s: %w", model.StateName, err))
+			errs = append(errs, fmt.Errorf("the platform saved in ConfigMap %s: %w", model.StateName, err))
 		}
 	}
-	return state, errors.Join(faults...)
+	return state, errors.Join(errs...)
 }
 
 // Encode gives the ConfigMap that stores the state.
@@ -106,4 +107,48 @@ func encode[T []addresses.Known | platform.Detection](value T) string {
 		panic(err) // the types hold nothing that JSON cannot
 	}
 	return string(text)
+}
+
+// maxError leaves room for the largest config within a ConfigMap's 1 MiB.
+const maxError = 16 << 10
+
+// WithConfigMap returns the state after reading the config's ConfigMap, which is nil if it does not exist. If that is
+// invalid, the last accepted config stays in force. pristine reports whether the cluster has no owned object: only then
+// can the built-in config replace a missing or unset one without undoing something.
+func (s State) WithConfigMap(given *corev1.ConfigMap, pristine func() bool) State {
+	s.Error = ""
+	if s.Config == nil && (given == nil || config.Unset(given.Data)) && pristine() {
+		s.Text, s.Config = config.BuiltinText, config.Builtin()
+	}
+	if given == nil {
+		if s.Text != config.BuiltinText {
+			s.Error = fmt.Sprintf("ConfigMap %s does not exist; create it with the key %s",
+				model.ConfigName, config.ConfigMapKey)
+		}
+		return s
+	}
+	if config.Unset(given.Data) && s.Config != nil {
+		// The texts may differ: the first release shipped a config that sets nothing.
+		if !reflect.DeepEqual(s.Config, config.Builtin()) {
+			s.Error = fmt.Sprintf("ConfigMap %s has no key %s, which applying the manifests may have removed; "+
+				"copy that key back from ConfigMap %s, as docs/start/install.md shows",
+				model.ConfigName, config.ConfigMapKey, model.StateName)
+		}
+		return s
+	}
+	text, ok := given.Data[config.ConfigMapKey]
+	if !ok {
+		s.Error = fmt.Sprintf("ConfigMap %s has no key %s; put the config there", model.ConfigName, config.ConfigMapKey)
+		return s
+	}
+	if s.Config != nil && text == s.Text {
+		return s
+	}
+	cfg, err := config.Parse([]byte(text))
+	if err != nil {
+		s.Error = model.Clip(err.Error(), maxError)
+		return s
+	}
+	s.Text, s.Config = text, cfg
+	return s
 }

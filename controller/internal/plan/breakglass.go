@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -52,7 +51,8 @@ func (p *planner) opens(recordReadable bool) bool {
 	case left > longestOpening || p.refusedBefore(until):
 		// Once refused it stays so, or the namespace would open by itself a day before that time.
 		p.OpenRefused = until
-		p.warnFirst(model.InvalidLabel, "%s", tooFar(until))
+		p.warnFirst(model.InvalidLabel, "the annotation %s is %s, which was over 24 hours ahead when it was set, so it is "+
+			"rejected for good and opens nothing; set a new time", labels.OpenUntil, stamp(until))
 	case p.Config.Excludes(p.Namespace.Name):
 		p.warnFirst(model.InvalidLabel, "the annotation %s opens nothing in an excluded namespace; remove it",
 			labels.OpenUntil)
@@ -71,7 +71,8 @@ func (p *planner) opens(recordReadable bool) bool {
 func (p *planner) refusedBefore(until time.Time) bool {
 	refused, _ := resource.Condition(p.Namespace, labels.ConditionOpenRefused)
 	warning, _ := resource.Condition(p.Namespace, labels.ConditionWarning)
-	return refused.Message == stamp(until) || strings.HasPrefix(warning.Message, tooFar(until))
+	return refused.Message == stamp(until) || strings.HasPrefix(warning.Message,
+		"the annotation "+labels.OpenUntil+" was over 24 hours ahead when it was set to "+stamp(until))
 }
 
 // reportOpening says what the policies that stand let through, which a refused write keeps from being what is asked.
@@ -114,11 +115,6 @@ func opensAsMuch(have, want *networkingv1.NetworkPolicy) bool {
 // warnFirst puts a warning ahead of all others.
 func (p *planner) warnFirst(reason model.Reason, format string, args ...any) {
 	p.Problems = slices.Insert(p.Problems, 0, model.Warning(reason, format, args...))
-}
-
-func tooFar(until time.Time) string {
-	return fmt.Sprintf("the annotation %s was over 24 hours ahead when it was set to %s, so it opens nothing; "+
-		"set a nearer time", labels.OpenUntil, stamp(until))
 }
 
 func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

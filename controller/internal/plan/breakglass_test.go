@@ -119,6 +119,20 @@ func TestGlassThatWasTooFarAheadStaysRefused(t *testing.T) {
 	}
 }
 
+func TestGlassThatTheFirstReleaseRefusedStaysRefused(t *testing.T) {
+	w := walled(t)
+	w.openFor(time.Hour)
+	namespace := w.namespace(here)
+	namespace.Status.Conditions = []corev1.NamespaceCondition{{
+		Type: labels.ConditionWarning, Message: "the annotation hedgerow.dev/open-until was over 24 hours ahead when it " +
+			"was set to 2030-01-01T01:00:00Z, so it opens nothing; set a nearer time",
+	}}
+	w.Put(resource.Namespace, namespace)
+	for range 2 { // The second time, only the new condition tells.
+		w.wantOpen(false, "over 24 hours ahead")
+	}
+}
+
 func TestGlassSaysWhyItOpensNothing(t *testing.T) {
 	w := walled(t)
 	w.openFor(time.Hour)

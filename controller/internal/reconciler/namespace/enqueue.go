@@ -64,7 +64,7 @@ func (r *Reconciler) EnqueueAll() {
 
 // EnqueueOutdated enqueues the namespaces whose plans rest on something that has changed in their environment.
 func (r *Reconciler) EnqueueOutdated() {
-	for _, name := range r.bases.outdated(r.Shared) {
+	for _, name := range r.bases.outdated() {
 		r.queue.Add(name, queue.Bulk)
 	}
 	r.enqueueMissing()

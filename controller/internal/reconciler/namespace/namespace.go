@@ -30,7 +30,7 @@ type Reconciler struct {
 	queue        *queue.Queue
 	backlog      backlog
 	dependencies store.Dependencies
-	bases        bases
+	bases        *bases
 	// memo is shared by the plans of all namespaces.
 	memo feature.Memo
 	// judging is held by the one worker that is comparing other people's policies with hedgerow's.
@@ -50,7 +50,8 @@ type history struct {
 func New(shared *reconciler.Shared, keys *queue.Queue) *Reconciler {
 	return &Reconciler{
 		Shared: shared, queue: keys, histories: map[string]*history{},
-		bases: bases{byName: map[string]basis{}}, backlog: backlog{queue: keys, waiting: map[string]bool{}},
+		bases:   newBases(shared.Features, shared.EnvironmentFor),
+		backlog: backlog{queue: keys, waiting: map[string]bool{}},
 	}
 }
 
@@ -75,7 +76,7 @@ func (r *Reconciler) sync(ctx context.Context, name string) error {
 
 	outcome := r.converge(ctx, env, server)
 	defer func() { // The report reads the config too.
-		if r.bases.record(r.Shared, name, env, outcome.Plan) {
+		if r.bases.record(name, env, outcome.Plan) {
 			r.queue.Add(name, queue.Bulk)
 		}
 	}()

@@ -31,7 +31,7 @@ func TestReachResolvesEndsAndPorts(t *testing.T) {
 		"192.168.1.1 app/db -p 9187":             {exitYes, []string{"spec.ingress[0]", "not a pod address"}},
 		"app/ds/agent app/api -p 1":              {exitYes, []string{"caveat: on the host's network: app/agent"}},
 		"app/db app/db -p 5432":                  {exitNo, []string{"ingress  refused in app: no rule of db"}},
-		"app/api-aaa-1 app/db -p admin":          {exitNo, []string{"9901/TCP", "that takes a NetworkPolicy"}},
+		"app/api-aaa-1 app/db -p admin":          {exitNo, []string{"9901/TCP", "add a NetworkPolicy"}},
 		"app/api-aaa-1 app/db -p 5432/udp":       {exitNo, []string{"5432/UDP"}},
 		"10.244.0.7 app/db -p 5432":              {exitNo, []string{"Refused: 10.244.0.7"}},
 		"app/api app/db -p 5432":                 {exitNo, []string{"Refused in part", "From api-aaa-1", "From api-bbb-1"}},
@@ -48,7 +48,7 @@ func TestReachResolvesEndsAndPorts(t *testing.T) {
 		"app/api app/svc/db -p 80":               {exitError, []string{"no port 80/TCP", "15432/TCP"}},
 		"app/api app/db -p http":                 {exitError, []string{`a port named "http"`}},
 		"app/api app/db -p 70000":                {exitError, []string{"1 to 65535"}},
-		"api 10.0.0.0/8 -p 1":                    {exitError, []string{`"api" names no end`, `"10.0.0.0/8" names no end`}},
+		"api 10.0.0.0/8 -p 1":                    {exitError, []string{`"api" is not a valid`, `"10.0.0.0/8" is not a`}},
 		"app/a=b,c app/db -p 1":                  {exitError, []string{"KEY=VALUE"}},
 		"203.0.113.1 203.0.113.2 -p 1":           {exitError, []string{"name a pod at one end"}},
 		"app/api app/db -p 1 --context one":      {exitError, []string{"-f reads files instead of a cluster"}},
@@ -246,7 +246,7 @@ func TestReachSaysWhatItAssumedOfFiles(t *testing.T) {
 	ask(fmt.Sprintf(namespace, ", hedgerow.dev/profile: huge")).want(t, exitYes, "UnknownProfile")
 	ask(labelled+"version: 1\nprofiles: {default: {network: {isolate: ingress}}}").want(t, exitYes)
 	ask(labelled+"version: 1\ntenats: {}").want(t, exitError, "<stdin>:4:", "tenants")
-	ask(labelled+"version: 1\n---\nversion: 1\ntenants: {}").want(t, exitError, "each hold a config")
+	ask(labelled+"version: 1\n---\nversion: 1\ntenants: {}").want(t, exitError, "contain different configs")
 	ask("version: 1\ntenants: {t: {namespaces: [a]}}").want(t, exitNo, "hedgerow-tenant-egress")
 	ask(labelled+`kind: ConfigMap
 apiVersion: v1

@@ -88,7 +88,7 @@ type ConnectionChange struct {
 	From   Party             `json:"from"`
 	To     Party             `json:"to"`
 	Ports  []reach.PortRange `json:"ports"`
-	// Alike lists further namespaces in which the same befalls workloads of the same names.
+	// Alike lists further namespaces where the same happens to workloads of the same names.
 	Alike []string `json:"alike,omitempty"`
 	// Pairs counts the pairs of ends, those of Alike included.
 	Pairs int `json:"pairs"`

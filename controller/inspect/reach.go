@@ -17,7 +17,7 @@ type Reach struct {
 	To      End  `json:"to"`
 	// Port is the one that was asked about, as "9092/TCP" or a name.
 	Port string `json:"port"`
-	// Paths has one entry, unless the pods of an end fare differently.
+	// Paths has one entry, unless the pods of an end get different verdicts.
 	Paths []Path `json:"paths"`
 	// Remedies are alternatives. Each was rehearsed with the planner, and allows the connection.
 	Remedies []Remedy `json:"remedies"`

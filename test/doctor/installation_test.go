@@ -53,7 +53,7 @@ func TestBeforeInstalling(t *testing.T) {
 		"ok platform: detected cilium", "ok enforcement", "ok addresses: "+harness.DNSServiceIP)
 
 	tenant(t, "orphan")
-	want(t, "--namespace=elsewhere", "fault daemon: nothing keeps the walls of orphan")
+	want(t, "--namespace=elsewhere", "fault daemon: nothing maintains the walls of orphan")
 }
 
 func TestConfigThatIsNotInForce(t *testing.T) {

@@ -37,7 +37,7 @@ func TestFlannel(t *testing.T) {
 	t.Run("an unread sign is not an absent one", func(t *testing.T) {
 		create(t, clusterRole("partial", `{apiGroups: ["", networking.k8s.io, rbac.authorization.k8s.io, discovery.k8s.io],
   resources: ["*"], verbs: [get, list]}`))
-		want(t, account(t, "partial", "partial"), "unknown platform: may not read these signs", "unknown enforcement")
+		want(t, account(t, "partial", "partial"), "unknown platform: may not read these objects", "unknown enforcement")
 	})
 	t.Run("k3s", func(t *testing.T) {
 		define(t, "Addon", "addons.k3s.cattle.io", "Namespaced")
@@ -67,7 +67,7 @@ func TestVPCCNI(t *testing.T) {
 	want(t, "", "fault enforcement: no PolicyEndpoint for shop/hedgerow-tenant-egress, and")
 
 	create(t, endpoint("hedgerow-tenant-egress"))
-	want(t, "", "ok enforcement: at work")
+	want(t, "", "ok enforcement: is working")
 }
 
 func TestOpenShift(t *testing.T) {

@@ -264,7 +264,7 @@ func TestAMistakeChangesNothing(t *testing.T) {
 	refused("--keep --purge", "one of --keep and --purge")
 	refused("--keep shop", "shop")
 	refused("--keep --request-timeout 0", "leaves no time")
-	refused("--keep --namespace Shop", "not a namespace's name")
+	refused("--keep --namespace Shop", "not a valid namespace name")
 	refused("--purge --namespace shop", "hedgerow-system, not shop", "--namespace")
 	refused("--purge --kubeconfig "+almost, `cannot delete resource "clusterroles"`,
 		"grant that right", "nothing was changed")

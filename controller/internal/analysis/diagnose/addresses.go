@@ -30,7 +30,8 @@ func checkAddresses(_ context.Context, f *facts) ([]Finding, error) {
 		apiServer = found(OK, "the API server is at %s", destinations(f.env.APIServer))
 	case len(f.env.APIServer) > 0:
 		apiServer.Verdict = Warning
-		apiServer.Message = "only the API server's Service is known, and most network plugins judge the address behind it"
+		apiServer.Message = "only the API server's Service is known, and most network plugins apply policies to " +
+			"the addresses behind it"
 	}
 	return []Finding{dns, apiServer}, nil
 }

@@ -34,7 +34,7 @@ func (d *doctor) checkDaemon(ctx context.Context) ([]Finding, error) {
 		return nil, err
 	}
 	if len(tenants) > 0 {
-		return []Finding{found(Fault, "namespace %s has no daemon, so nothing keeps the walls of %s",
+		return []Finding{found(Fault, "namespace %s has no daemon, so nothing maintains the walls of %s",
 			d.Namespace, inventory.Some(snapshot.Names(tenants))).next(inventory.InstallAdvice)}, nil
 	}
 	return []Finding{found(Warning, "hedgerow is not installed in namespace %s", d.Namespace).

@@ -61,7 +61,7 @@ func unread(err error) Finding {
 	if kube.LacksRight(err) {
 		return f.next(rightStep)
 	}
-	return f.next("see to that error, and run hedgerow doctor again")
+	return f.next("fix that error, and run hedgerow doctor again")
 }
 
 // Options says what to examine.

@@ -50,9 +50,9 @@ func (d *doctor) enforced(ctx context.Context, f *facts) (Finding, error) {
 	case sdn && strings.HasSuffix(plugin, "-networkpolicy"), strings.EqualFold(network, "OVNKubernetes"):
 		return found(OK, "OpenShift's network, %s, enforces NetworkPolicies", network).next(probeStep), nil
 	case len(enforcers) > 0:
-		return found(OK, "the signs of %s show an enforcer of NetworkPolicies", join(enforcers)).next(probeStep), nil
+		return found(OK, "detected %s, which enforces NetworkPolicies", join(enforcers)).next(probeStep), nil
 	case len(signs.Unread) > 0:
-		return found(Unknown, "the signs that you may read show no enforcer of NetworkPolicies").next(rightStep), nil
+		return found(Unknown, "no object that you may read shows that NetworkPolicies are enforced").next(rightStep), nil
 	case slices.Contains(signs.Names, "aws-vpc-cni"):
 		return d.enforcedByVPCCNI(ctx, f)
 	case k3s:
@@ -93,14 +93,14 @@ func (d *doctor) enforcedByVPCCNI(ctx context.Context, f *facts) (Finding, error
 	}
 	switch {
 	case len(ignored) > 0:
-		return found(Fault, "AWS VPC CNI has made no PolicyEndpoint for %s, and enforces none without",
+		return found(Fault, "AWS VPC CNI has made no PolicyEndpoint for %s, and enforces no policy without one",
 			inventory.Some(ignored)).
 			next("unless they were written just now, look at the health of the vpc-cni add-on"), nil
 	case len(endpoints) == 0:
-		return found(Unknown, "AWS VPC CNI's policy controller is switched on, but no PolicyEndpoint shows it at work").
+		return found(Unknown, "AWS VPC CNI's policy controller is switched on, but it has created no PolicyEndpoint").
 			next(probeStep), nil
 	}
-	return found(OK, "AWS VPC CNI's policy controller is at work; it covers no pod on Fargate or Windows, and may miss "+
+	return found(OK, "AWS VPC CNI's policy controller is working; it covers no pod on Fargate or Windows, and may miss "+
 		"one that has no owner").next(probeStep), nil
 }
 

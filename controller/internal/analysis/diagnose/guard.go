@@ -16,8 +16,8 @@ import (
 
 func (d *doctor) checkGuard(ctx context.Context) ([]Finding, error) {
 	const exposed = "so whoever may edit a Namespace or its policies can take its walls down"
-	admission, ours := d.api.AdmissionregistrationV1(), metav1.ListOptions{LabelSelector: election.Installed}
-	policies, err := admission.ValidatingAdmissionPolicies().List(ctx, ours)
+	admission, installed := d.api.AdmissionregistrationV1(), metav1.ListOptions{LabelSelector: election.Installed}
+	policies, err := admission.ValidatingAdmissionPolicies().List(ctx, installed)
 	if apierrors.IsNotFound(err) {
 		return []Finding{found(Warning, "this cluster has no ValidatingAdmissionPolicy, %s", exposed).
 			next("upgrade to Kubernetes 1.30 or later, and install the guard")}, nil
@@ -25,7 +25,7 @@ func (d *doctor) checkGuard(ctx context.Context) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	bindings, err := admission.ValidatingAdmissionPolicyBindings().List(ctx, ours)
+	bindings, err := admission.ValidatingAdmissionPolicyBindings().List(ctx, installed)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ func (d *doctor) checkGuard(ctx context.Context) ([]Finding, error) {
 	if len(policies.Items)+len(bindings.Items) == 0 {
 		return []Finding{found(Warning, "the guard is not installed, %s", exposed).next(install)}, nil
 	}
-	// An opt-in is expected once a part of it stands.
+	// An opt-in is expected once a part of it is installed.
 	expected := sets.New("hedgerow-addresses", "hedgerow-namespaces", "hedgerow-objects", "hedgerow-pod-settings")
 	denying := sets.New[string]()
 	for _, policy := range policies.Items {
@@ -48,11 +48,11 @@ func (d *doctor) checkGuard(ctx context.Context) ([]Finding, error) {
 		}
 	}
 	if broken := expected.Difference(denying); len(broken) > 0 {
-		return []Finding{found(Fault, "the guard lacks the policy, or a binding that denies, for %s",
+		return []Finding{found(Fault, "the guard lacks the policy, or a binding with the action Deny, for %s",
 			inventory.Some(sets.List(broken))).next("apply the guard and its opt-ins again")}, nil
 	}
 	findings, err := d.checkExcludedNames(policies.Items)
-	return append(findings, found(OK, "these policies stand and deny: %s", join(sets.List(denying)))), err
+	return append(findings, found(OK, "these policies are installed and enforced: %s", join(sets.List(denying)))), err
 }
 
 // checkExcludedNames compares require-tenant's copy of cluster.exclude with the config, which a policy cannot read.

@@ -19,12 +19,12 @@ func checkPlatform(_ context.Context, f *facts) (findings []Finding, err error) 
 			next("if this is one of %s, set cluster.platform in the config", join(platform.Names())))
 	}
 	if len(detected.Unread) > 0 {
-		findings = append(findings, found(Unknown, "you may not read these signs: %s", inventory.Some(detected.Unread)).
-			next(rightStep))
+		findings = append(findings, found(Unknown, "you may not read these objects, which identify the platform: %s",
+			inventory.Some(detected.Unread)).next(rightStep))
 	}
 	if unread := f.Saved.Platform.Unread; len(unread) > 0 {
-		findings = append(findings, found(Warning, "the daemon may not read these signs: %s", inventory.Some(unread)).
-			next(applyStep))
+		findings = append(findings, found(Warning, "the daemon may not read these objects, which identify the platform: %s",
+			inventory.Some(unread)).next(applyStep))
 	}
 	if f.Config.Cluster.Platforms != nil {
 		finding := found(OK, "cluster.platform in the config replaces that with %s", cmp.Or(join(inForce), "none"))

@@ -23,7 +23,7 @@ func (d *doctor) checkLeftovers(ctx context.Context) ([]Finding, error) {
 	if len(left) == 0 {
 		return nil, err
 	}
-	return []Finding{found(Warning, "these namespaces of a probe stand: %s", inventory.Some(snapshot.Names(left))).
+	return []Finding{found(Warning, "these probe namespaces still exist: %s", inventory.Some(snapshot.Names(left))).
 		next("unless a probe is running, run kubectl delete namespace -l %s", probe.Selector)}, nil
 }
 
@@ -46,7 +46,7 @@ func (d *doctor) addProbe(ctx context.Context, findings []Finding) ([]Finding, e
 	}
 	if err != nil {
 		findings = append(findings, found(Fault, "the probe did not finish: %v", err).
-			next("see to that, and probe again; --timeout gives a slow cluster longer").of("probe"))
+			next("fix that, and probe again; --timeout gives a slow cluster longer").of("probe"))
 	}
 	return findings, nil
 }
@@ -129,7 +129,7 @@ func need(o probe.Outcome, what string, attempt func(probe.Needs) probe.Attempt,
 	}
 	if _, failsOutside := failure(o.Control, attempt); failsOutside {
 		return found(Fault, "pods do not reach %s at %s, with walls or without: %s", what, tried.Target, tried.Error).
-			next("mend the cluster's network or that service, and probe again")
+			next("fix the cluster's network or that service, and probe again")
 	}
 	return found(Fault, "the tenant's pods do not reach %s at %s, and pods with no walls do: %s",
 		what, tried.Target, tried.Error).next("%s", remedy)
@@ -146,13 +146,13 @@ func wall(direction string, from, to probe.Side, tenant, control reach.Decision)
 			direction).next("see network.isolate and the rules of profiles.default, in hedgerow check --print")
 	case from.Across.Error == "":
 		return found(Fault, "the tenant's %s wall let a connection to %s through", direction, from.Across.Target).
-			next("see that the network plugin enforces %s policies, and look in its log for one that it dropped", direction)
+			next("check that the network plugin enforces %s policies, and look in its log for one that it dropped", direction)
 	case !control.Allowed:
 		return found(Unknown, "the control namespace was given the policies %s, which block the same connection",
 			inventory.Some(control.IsolatedBy)).next("exempt namespaces with the label %s from what adds them", probe.Selector)
 	case callerFails || targetFails:
 		return found(Unknown, "%s did not answer, but pods of one namespace failed to reach each other too",
-			from.Across.Target).next("mend the traffic between pods, and probe again")
+			from.Across.Target).next("fix the traffic between pods, and probe again")
 	}
 	return found(OK, "the %s wall blocked a connection to a server that answers its own namespace", direction)
 }

@@ -1,28 +1,23 @@
 package diagnose
 
 import (
-	"os"
 	"path"
 	"slices"
 	"strings"
 	"testing"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/yaml"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 func TestNeededRightsAreTheShippedOnes(t *testing.T) {
-	text, err := os.ReadFile("../../../../manifests/rbac.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
 	shipped := sets.New[right]()
-	for document := range strings.SplitSeq(string(text), "\n---\n") {
+	for _, obj := range harness.Parse(t, harness.ReadFile(t, "../../../../manifests/rbac.yaml")) {
 		var role rbacv1.Role
-		if err := yaml.Unmarshal([]byte(document), &role); err != nil {
-			t.Fatal(err)
-		}
+		harness.Must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &role))
 		for _, rule := range role.Rules {
 			if role.Name != "hedgerow" || slices.Contains(rule.Verbs, "bind") {
 				continue

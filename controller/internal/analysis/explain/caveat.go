@@ -21,7 +21,7 @@ type Caveat struct{ Reason, Message string }
 func caveats(w *rehearsal.World, namespaces, hostNetworked []string) (caveats []Caveat) {
 	if len(hostNetworked) > 0 {
 		caveats = append(caveats, Caveat{"HostNetwork", fmt.Sprintf("on the host's network: %s; most network plugins "+
-			"take such a pod for its node, which no policy selects and no selector matches", inventory.Some(hostNetworked))})
+			"treat such a pod as its node, which no policy selects and no selector matches", inventory.Some(hostNetworked))})
 	}
 	var kinds []string
 	names := map[string][]string{}

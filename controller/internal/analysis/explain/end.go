@@ -61,7 +61,8 @@ func parseEnd(text string) (endQuery, error) {
 	}
 	namespace, rest, found := strings.Cut(text, "/")
 	if !found || len(validation.IsDNS1123Label(namespace)) > 0 {
-		return endQuery{}, fmt.Errorf("%q names no end; write NAMESPACE/NAME, NAMESPACE/KEY=VALUE or one IP address", text)
+		return endQuery{}, fmt.Errorf("%q is not a valid source or destination; "+
+			"write NAMESPACE/NAME, NAMESPACE/KEY=VALUE or one IP address", text)
 	}
 	q := endQuery{namespace: namespace, name: rest}
 	if rest == "" || strings.Contains(rest, "=") {
@@ -178,7 +179,7 @@ func (q endQuery) findAddress(w *rehearsal.World, port *portQuery) foundEnd {
 				return end
 			}
 			w.Note("%s is the Service %s/%s, whose pods are not known; most network plugins "+
-				"judge the address behind it instead", q.ip, service.Namespace, service.Name)
+				"apply policies to the address behind a Service, so ask about that one", q.ip, service.Namespace, service.Name)
 		}
 	}
 	return foundEnd{End: End{Kind: KindAddress, Name: q.ip.String()}, pods: []inventory.Pod{host}}

@@ -39,8 +39,8 @@ func (c connection) remedies(ctx context.Context, judged *rehearsal.World, paths
 			func(remedy Remedy) bool { return !c.allowedAfter(ctx, w, remedy) })
 	}
 	if len(found) == 0 {
-		judged.Note("no label or rule of hedgerow's was found that would allow it; " +
-			"that takes a NetworkPolicy at each end that refuses")
+		judged.Note("no hedgerow label or config rule was found that would allow it; " +
+			"add a NetworkPolicy at each end that refuses")
 	}
 	return found, ctx.Err()
 }
@@ -128,7 +128,7 @@ func (c connection) ingressRules(w *rehearsal.World) (rules []Rule) {
 	if stack := cfg.Stacks[to.Messaging]; stack != nil {
 		for _, broker := range stack.Brokers {
 			rules = append(rules,
-				newRule([]string{"messaging", to.Messaging, brokersKey, broker.Name, "clients"}, c.rule(c.from, false)))
+				newRule([]string{"messaging", to.Messaging, "brokers", broker.Name, "clients"}, c.rule(c.from, false)))
 		}
 	}
 	if to.Notebooks {

@@ -1,7 +1,7 @@
 package explain
 
 import (
-	"errors"
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -18,20 +18,20 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/config"
 )
 
-// brokersKey is the one key on the way to a list of rules that holds a list itself.
-const brokersKey = "brokers"
-
 // Rule is an addition to one list of rules in the config. inspect.Rule describes the fields.
 type Rule struct {
 	Path, Add []string
 	Lines     string
 }
 
+// namesBroker reports whether a step of a path picks an item of a list. Every other step is a key of a map.
+func namesBroker(path []string, depth int) bool { return depth == 3 && path[2] == "brokers" }
+
 func newRule(path []string, add ...string) Rule {
 	var lines strings.Builder
 	for depth, key := range path {
 		line := Scalar(key) + ":"
-		if depth == 3 && path[2] == brokersKey {
+		if namesBroker(path, depth) {
 			line = "- name: " + Scalar(key)
 		}
 		lines.WriteString(strings.Repeat("  ", depth) + line + "\n")
@@ -111,100 +111,88 @@ func withRules(inForce state.State, rules []Rule) (*config.Config, error) {
 	if len(rules) == 0 {
 		return inForce.Config, nil
 	}
-	var root yaml.Node
+	var root value
 	if err := yaml.Unmarshal([]byte(inForce.Text), &root); err != nil {
 		return nil, err
 	}
-	if len(root.Content) == 0 {
-		return nil, errors.New("the config is empty")
-	}
-	edited := expanded(root.Content[0])
 	for _, rule := range rules {
-		node := edited
+		list := &root
 		for depth, key := range rule.Path {
-			if depth == 3 && rule.Path[2] == brokersKey {
-				node = itemNamed(node, key)
+			if namesBroker(rule.Path, depth) {
+				list = list.itemNamed(key)
 			} else {
-				node = field(node, key)
+				list = list.field(key)
 			}
 		}
-		var items yaml.Node
-		if err := yaml.Unmarshal([]byte("["+strings.Join(rule.Add, ", ")+"]"), &items); err != nil {
+		var added []*value
+		if err := yaml.Unmarshal([]byte("["+strings.Join(rule.Add, ", ")+"]"), &added); err != nil {
 			return nil, err
 		}
-		node.Content = slices.Concat(asList(node).Content, items.Content[0].Content)
+		*list = value{items: append(list.asList(), added...)}
 	}
-	text, err := yaml.Marshal(edited)
+	text, err := yaml.Marshal(&root)
 	if err != nil {
 		return nil, err
 	}
 	return config.Parse(text)
 }
 
-// expanded copies a node with its aliases and merges written out, so that an edit changes one place only. An accepted
-// config is known not to expand without bound.
-func expanded(node *yaml.Node) *yaml.Node {
-	if node.Alias != nil {
-		return expanded(node.Alias)
-	}
-	copied := &yaml.Node{Kind: node.Kind, Style: node.Style, Tag: node.Tag, Value: node.Value}
-	for _, child := range node.Content {
-		copied.Content = append(copied.Content, expanded(child))
-	}
-	if i := keyIndex(copied, "<<"); i >= 0 {
-		merged := asList(copied.Content[i+1]).Content
-		copied.Content = slices.Delete(copied.Content, i, i+2)
-		for _, source := range merged {
-			for pair := range slices.Chunk(source.Content, 2) {
-				if keyIndex(copied, pair[0].Value) < 0 {
-					copied.Content = append(copied.Content, pair...)
-				}
-			}
-		}
-	}
-	return copied
+// value is YAML with its aliases and merges written out, so that an edit changes one place only. Scalars stay as they
+// were written: a tenant named 007 must not become 7.
+type value struct {
+	fields map[string]*value
+	items  []*value
+	scalar yaml.Node
 }
 
-func keyIndex(node *yaml.Node, key string) int {
-	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
-		if node.Content[i].Value == key {
-			return i
+func (v *value) UnmarshalYAML(node *yaml.Node) error {
+	switch node.Kind {
+	case yaml.MappingNode:
+		for pair := range slices.Chunk(node.Content, 2) {
+			if pair[0].Tag == "!!null" {
+				pair[0].Tag = "!!str" // The decoder would drop a tenant named null.
+			}
 		}
+		return node.Decode(&v.fields)
+	case yaml.SequenceNode:
+		return node.Decode(&v.items)
 	}
-	return -1
+	v.scalar = yaml.Node{Kind: node.Kind, Style: node.Style, Tag: node.Tag, Value: node.Value}
+	return nil
+}
+
+func (v *value) MarshalYAML() (any, error) {
+	switch {
+	case v.fields != nil:
+		return v.fields, nil
+	case v.items != nil:
+		return v.items, nil
+	}
+	return &v.scalar, nil
 }
 
 // field gives the value of a key, which it adds if need be.
-func field(node *yaml.Node, key string) *yaml.Node {
-	if i := keyIndex(node, key); i >= 0 {
-		return node.Content[i+1]
+func (v *value) field(key string) *value {
+	if v.fields == nil {
+		v.fields = map[string]*value{}
 	}
-	if node.Kind != yaml.MappingNode {
-		*node = yaml.Node{Kind: yaml.MappingNode}
-	}
-	name, value := &yaml.Node{}, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
-	name.SetString(key)
-	node.Content = append(node.Content, name, value)
-	return value
+	v.fields[key] = cmp.Or(v.fields[key], &value{})
+	return v.fields[key]
 }
 
-func itemNamed(list *yaml.Node, name string) *yaml.Node {
-	for _, item := range asList(list).Content {
-		if i := keyIndex(item, "name"); i >= 0 && item.Content[i+1].Value == name {
+func (v *value) itemNamed(name string) *value {
+	for _, item := range v.asList() {
+		if item.field("name").scalar.Value == name {
 			return item
 		}
 	}
-	return &yaml.Node{}
+	return &value{}
 }
 
-// asList turns nothing into an empty list, and one value into a list of one, in place.
-func asList(node *yaml.Node) *yaml.Node {
-	switch only := *node; node.Kind {
-	case yaml.SequenceNode:
-	case yaml.MappingNode:
-		*node = yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{&only}}
-	default:
-		*node = yaml.Node{Kind: yaml.SequenceNode}
+// asList takes a single map for a list of one, as the config does.
+func (v *value) asList() []*value {
+	if v.fields != nil {
+		return []*value{{fields: v.fields}}
 	}
-	return node
+	return v.items
 }

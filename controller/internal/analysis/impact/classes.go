@@ -20,8 +20,8 @@ import (
 // rule can cost.
 const narrowLimit = 32
 
-// A gate is what one policy says about one direction in one state.
-type gate struct {
+// A ruleSet is what one policy says about one direction in one state.
+type ruleSet struct {
 	pods  metav1.LabelSelector
 	facts []fact
 }
@@ -36,65 +36,64 @@ type fact struct {
 
 // A class is the workloads of one namespace that have the same facts.
 type class struct {
-	id      int
-	place   *place
-	members []*Workload
+	id        int
+	namespace *namespace
+	members   []*Workload
 	// end stands for any member.
 	end reach.Endpoint
-	// rules are the facts of the gates that select it, and traits the others.
+	// rules are the facts of the rule sets that select it, and traits the others.
 	rules, traits []fact
 	// near means that its connections are asked for.
 	near bool
 
-	// kind is the same for classes that only their own namespaces tell apart.
-	kind  int
-	crowd *crowd
-	tied  []*class
-	ties  map[*class]bool
+	// signature is the same for classes that only their own namespaces tell apart.
+	signature int
+	group     *group
+	tied      []*class
+	ties      map[*class]bool
 }
 
-// A crowd is the classes that no broad peer tells apart.
-type crowd struct {
+// A group is the classes that no broad peer tells apart.
+type group struct {
 	id      int
 	classes []*class
 	size    int
 }
 
-// strangers yields the crowd's classes that are neither beside near nor tied to it.
-func (c *crowd) strangers(near *class) iter.Seq[*class] {
+// untied yields the group's classes that are neither in near's namespace nor tied to it.
+func (c *group) untied(near *class) iter.Seq[*class] {
 	return func(yield func(*class) bool) {
 		for _, far := range c.classes {
-			if far.place != near.place && !near.ties[far] && !yield(far) {
+			if far.namespace != near.namespace && !near.ties[far] && !yield(far) {
 				return
 			}
 		}
 	}
 }
 
-// stranger returns the first of strangers, or nil.
-func (c *crowd) stranger(near *class) *class {
-	for far := range c.strangers(near) {
+func (c *group) firstUntied(near *class) *class {
+	for far := range c.untied(near) {
 		return far
 	}
 	return nil
 }
 
 // classify returns the classes, in order of namespace.
-func classify(places map[string]*place, workloads []Workload) []*class {
-	residents := map[string][]*Workload{}
+func classify(namespaces map[string]*namespace, workloads []Workload) []*class {
+	inNamespace := map[string][]*Workload{}
 	for i := range workloads {
 		name := workloads[i].End.Namespace
-		residents[name] = append(residents[name], &workloads[i])
+		inNamespace[name] = append(inNamespace[name], &workloads[i])
 	}
-	names := slices.Sorted(maps.Keys(residents))
-	index := newPeerIndex(places)
+	names := slices.Sorted(maps.Keys(inNamespace))
+	index := newPeerIndex(namespaces)
 	for _, name := range names {
-		index.readPolicies(placeNamed(places, name))
+		index.readPolicies(namespaceNamed(namespaces, name))
 	}
 	var classes []*class
 	for _, name := range names {
-		index.divide(places[name], residents[name])
-		classes = append(classes, places[name].classes...)
+		index.divide(namespaces[name], inNamespace[name])
+		classes = append(classes, namespaces[name].classes...)
 	}
 	for i, c := range classes {
 		c.id = i
@@ -102,8 +101,8 @@ func classify(places map[string]*place, workloads []Workload) []*class {
 	return classes
 }
 
-func (x *peerIndex) readPolicies(p *place) {
-	for side, policies := range p.policies {
+func (x *peerIndex) readPolicies(ns *namespace) {
+	for side, policies := range ns.policies {
 		in, out := "ingress"+strconv.Itoa(side), "egress"+strconv.Itoa(side)
 		for _, policy := range policies {
 			spec, types := &policy.Spec, policy.Spec.PolicyTypes
@@ -113,14 +112,14 @@ func (x *peerIndex) readPolicies(p *place) {
 				for _, rule := range spec.Ingress {
 					facts = append(facts, x.readRule(in, rule.From, rule.Ports)...)
 				}
-				p.gates = append(p.gates, gate{spec.PodSelector, facts})
+				ns.ruleSets = append(ns.ruleSets, ruleSet{spec.PodSelector, facts})
 			}
 			if len(types) == 0 && len(spec.Egress) > 0 || slices.Contains(types, networkingv1.PolicyTypeEgress) {
 				facts := []fact{{text: out}}
 				for _, rule := range spec.Egress {
 					facts = append(facts, x.readRule(out, rule.To, rule.Ports)...)
 				}
-				p.gates = append(p.gates, gate{spec.PodSelector, facts})
+				ns.ruleSets = append(ns.ruleSets, ruleSet{spec.PodSelector, facts})
 			}
 		}
 	}
@@ -149,10 +148,10 @@ func (x *peerIndex) readRule(
 }
 
 // divide sorts a namespace's workloads into classes.
-func (x *peerIndex) divide(p *place, workloads []*Workload) {
+func (x *peerIndex) divide(ns *namespace, workloads []*Workload) {
 	var local []*peer
-	for _, g := range p.gates {
-		for _, f := range g.facts {
+	for _, set := range ns.ruleSets {
+		for _, f := range set.facts {
 			if f.peer != nil && f.peer.local {
 				local = append(local, f.peer)
 			}
@@ -160,24 +159,24 @@ func (x *peerIndex) divide(p *place, workloads []*Workload) {
 	}
 	local = sortPeers(local)
 	var candidates [2][]*peer
-	for side, labels := range p.labels {
+	for side, labels := range ns.labels {
 		candidates[side] = append(x.selecting(labels), local...)
 	}
 
 	known := map[string]*class{}
 	for _, w := range workloads {
-		var gates []gate
+		var ruleSets []ruleSet
 		var key []byte
-		for i, g := range p.gates {
-			if selector.Matches(g.pods, w.End.Labels) {
-				gates, key = append(gates, g), append(strconv.AppendInt(key, int64(i), 10), ',')
+		for i, set := range ns.ruleSets {
+			if selector.Matches(set.pods, w.End.Labels) {
+				ruleSets, key = append(ruleSets, set), append(strconv.AppendInt(key, int64(i), 10), ',')
 			}
 		}
 		traits := x.traits(w.End, candidates)
 		key = describe(key, traits, func(*peer) bool { return true })
 		c := known[string(key)]
 		if c == nil {
-			c = newClass(p, gates, traits)
+			c = newClass(ns, ruleSets, traits)
 			c.end = w.End
 			c.end.IPs = x.distinct(w.End.IPs)
 			known[string(key)] = c
@@ -186,18 +185,18 @@ func (x *peerIndex) divide(p *place, workloads []*Workload) {
 	}
 }
 
-func newClass(p *place, gates []gate, traits []fact) *class {
-	c := &class{place: p, traits: traits}
-	p.classes = append(p.classes, c)
-	for _, g := range gates {
-		c.rules = append(c.rules, g.facts...)
+func newClass(ns *namespace, ruleSets []ruleSet, traits []fact) *class {
+	c := &class{namespace: ns, traits: traits}
+	ns.classes = append(ns.classes, c)
+	for _, set := range ruleSets {
+		c.rules = append(c.rules, set.facts...)
 	}
 	for _, f := range traits {
 		if f.peer == nil {
 			continue
 		}
 		last := len(f.peer.matched) - 1
-		if last < 0 || f.peer.matched[last].place != p {
+		if last < 0 || f.peer.matched[last].namespace != ns {
 			f.peer.spread++
 		}
 		if last < 0 || f.peer.matched[last] != c {
@@ -254,26 +253,27 @@ func describe(key []byte, facts []fact, counts func(*peer) bool) []byte {
 	return key
 }
 
-// gather gives each class its kind, its crowd and its ties, and returns the crowds. No kind is a crowd's id.
-func gather(classes []*class, limit int) []*crowd {
+// groupClasses gives each class its signature, its group and its ties, and returns the groups. Signatures are positive
+// and groups' ids are not, so one map can be keyed by either.
+func groupClasses(classes []*class, limit int) []*group {
 	remote := func(p *peer) bool { return !p.local }
 	broad := func(p *peer) bool { return !p.local && p.spread > limit }
-	kinds, known := map[string]int{}, map[string]*crowd{}
-	var crowds []*crowd
+	signatures, known := map[string]int{}, map[string]*group{}
+	var groups []*group
 	for _, c := range classes {
 		key := string(describe(describe(nil, c.rules, remote), c.traits, remote))
-		if kinds[key] == 0 {
-			kinds[key] = len(kinds) + 1
+		if signatures[key] == 0 {
+			signatures[key] = len(signatures) + 1
 		}
-		c.kind = kinds[key]
+		c.signature = signatures[key]
 
 		key = string(describe(describe(strconv.AppendBool(nil, c.near), c.rules, broad), c.traits, broad))
 		if known[key] == nil {
-			known[key] = &crowd{id: -len(crowds)}
-			crowds = append(crowds, known[key])
+			known[key] = &group{id: -len(groups)}
+			groups = append(groups, known[key])
 		}
-		c.crowd = known[key]
-		c.crowd.classes, c.crowd.size = append(c.crowd.classes, c), c.crowd.size+len(c.members)
+		c.group = known[key]
+		c.group.classes, c.group.size = append(c.group.classes, c), c.group.size+len(c.members)
 
 		for _, f := range c.rules {
 			if f.peer != nil && remote(f.peer) && !broad(f.peer) {
@@ -284,11 +284,11 @@ func gather(classes []*class, limit int) []*crowd {
 			}
 		}
 	}
-	return crowds
+	return groups
 }
 
 func (c *class) tie(far *class) {
-	if !c.near || far.place == c.place || c.ties[far] {
+	if !c.near || far.namespace == c.namespace || c.ties[far] {
 		return
 	}
 	if c.ties == nil {

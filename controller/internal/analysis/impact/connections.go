@@ -3,7 +3,7 @@
 // No step compares all pairs of workloads. The workloads of a namespace that no policy tells apart form a class. A
 // peer that matches in few namespaces ties the classes that name it to those that it matches, and tied classes are
 // judged pair by pair. Between all others only the broad peers count, and the classes that those do not tell apart
-// form a crowd, which is judged once.
+// form a group, which is judged once.
 package impact
 
 import (
@@ -68,33 +68,33 @@ func Compare(old, next State) *Change {
 	}}
 }
 
-// A shift is what becomes of the connections from one end to another.
-type shift struct{ cut, opened reach.PortSet }
+// A delta is what becomes of the connections from one end to another.
+type delta struct{ cut, opened reach.PortSet }
 
-func (c *Change) shift(from, to reach.Endpoint) shift {
+func (c *Change) delta(from, to reach.Endpoint) delta {
 	old, next := c.networks[before].Ports(from, to), c.networks[after].Ports(from, to)
 	if old.Equal(next) {
-		return shift{}
+		return delta{}
 	}
-	return shift{cut: old.Subtract(next), opened: next.Subtract(old)}
+	return delta{cut: old.Subtract(next), opened: next.Subtract(old)}
 }
 
-func (s shift) none() bool { return s.cut.IsEmpty() && s.opened.IsEmpty() }
+func (s delta) none() bool { return s.cut.IsEmpty() && s.opened.IsEmpty() }
 
-// with adds the part of another shift that is on the given ports.
-func (s shift) with(other shift, ports reach.PortSet) shift {
-	return shift{s.cut.Union(other.cut.Intersect(ports)), s.opened.Union(other.opened.Intersect(ports))}
+// with adds the part of another delta that is on the given ports.
+func (s delta) with(other delta, ports reach.PortSet) delta {
+	return delta{s.cut.Union(other.cut.Intersect(ports)), s.opened.Union(other.opened.Intersect(ports))}
 }
 
-// routed is shift for ends that have an address family in common, or may have. Others have no connection to lose.
-func (c *Change) routed(from, to reach.Endpoint) shift {
+// routed is delta for ends that have an address family in common, or may have. Others have no connection to lose.
+func (c *Change) routed(from, to reach.Endpoint) delta {
 	shared := len(from.IPs) == 0 || len(to.IPs) == 0 || slices.ContainsFunc(from.IPs, func(a netip.Addr) bool {
 		return slices.ContainsFunc(to.IPs, func(b netip.Addr) bool { return a.Is4() == b.Is4() })
 	})
 	if !shared {
-		return shift{}
+		return delta{}
 	}
-	return c.shift(from, to)
+	return c.delta(from, to)
 }
 
 // Cut returns the ports on which from reaches to before the change, and not after it.
@@ -126,46 +126,46 @@ func (c *Change) PodKeys() []string {
 
 // Connections returns what is cut and opened. If focus names namespaces, one end is in one of them.
 func (c *Change) Connections(workloads []Workload, landmarks []Landmark, focus []string) []Connection {
-	return c.survey(workloads, landmarks, focus, narrowLimit).summarise()
+	return c.scan(workloads, landmarks, focus, narrowLimit).summarise()
 }
 
-// A survey collects the shifts of the near classes.
-type survey struct {
+// A scan collects the deltas of the near classes.
+type scan struct {
 	*Change
-	crowds []*crowd
-	// judged holds the shifts between classes of different namespaces, by their kinds or by their crowds.
-	judged   map[[2]int]shift
+	groups []*group
+	// judged holds the deltas between classes of different namespaces, by their signatures or by their groups.
+	judged   map[[2]int]delta
 	findings []finding
 }
 
-// A finding is a shift between a near class and a landmark, another class, or a crowd less the classes tied to it.
+// A finding is a delta between a near class and a landmark, another class, or a group less the classes tied to it.
 type finding struct {
-	shift
+	delta
 	near    *class
 	inbound bool
 
 	landmark string
 	far      *class
-	crowd    *crowd
+	group    *group
 	// size counts the workloads at the far end.
 	size int
 }
 
-func (c *Change) survey(workloads []Workload, landmarks []Landmark, focus []string, limit int) *survey {
-	s := &survey{Change: c, judged: map[[2]int]shift{}}
-	places := placesOf(c.states)
-	if !slices.ContainsFunc(slices.Collect(maps.Values(places)), func(p *place) bool { return p.changed }) {
+func (c *Change) scan(workloads []Workload, landmarks []Landmark, focus []string, limit int) *scan {
+	s := &scan{Change: c, judged: map[[2]int]delta{}}
+	namespaces := namespacesOf(c.states)
+	if !slices.ContainsFunc(slices.Collect(maps.Values(namespaces)), func(ns *namespace) bool { return ns.changed }) {
 		return s
 	}
-	classes := classify(places, workloads)
+	classes := classify(namespaces, workloads)
 	for _, class := range classes {
-		class.near = slices.Contains(focus, class.place.name) || len(focus) == 0 && class.place.changed
+		class.near = slices.Contains(focus, class.namespace.name) || len(focus) == 0 && class.namespace.changed
 	}
-	s.crowds = gather(classes, limit)
+	s.groups = groupClasses(classes, limit)
 	// DNS runs in a namespace, and a change there concerns everyone.
 	moved := slices.ContainsFunc(landmarks, func(l Landmark) bool {
 		return slices.ContainsFunc(l.Targets, func(t Target) bool {
-			return places[t.End.Namespace] != nil && places[t.End.Namespace].changed
+			return namespaces[t.End.Namespace] != nil && namespaces[t.End.Namespace].changed
 		})
 	})
 	for _, class := range classes {
@@ -173,73 +173,73 @@ func (c *Change) survey(workloads []Workload, landmarks []Landmark, focus []stri
 			s.judgeLandmarks(class, landmarks)
 		}
 		if class.near {
-			s.judgeNeighbours(class)
-			s.judgeStrangers(class)
+			s.judgeOwnNamespace(class)
+			s.judgeOtherNamespaces(class)
 		}
 	}
 	return s
 }
 
-func (s *survey) note(f finding) {
+func (s *scan) note(f finding) {
 	if !f.none() {
 		s.findings = append(s.findings, f)
 	}
 }
 
-func (s *survey) judgeLandmarks(near *class, landmarks []Landmark) {
+func (s *scan) judgeLandmarks(near *class, landmarks []Landmark) {
 	for _, landmark := range landmarks {
-		var out, in shift
+		var out, in delta
 		for _, target := range landmark.Targets {
 			out = out.with(s.routed(near.end, target.End), target.Ports)
 		}
 		for _, source := range landmark.Sources {
 			in = in.with(s.routed(source, near.end), reach.AllPorts())
 		}
-		s.note(finding{shift: out, near: near, landmark: landmark.Name})
-		s.note(finding{shift: in, near: near, landmark: landmark.Name, inbound: true})
+		s.note(finding{delta: out, near: near, landmark: landmark.Name})
+		s.note(finding{delta: in, near: near, landmark: landmark.Name, inbound: true})
 	}
 }
 
-// judgeNeighbours covers the class's own namespace. The class is one of them: a workload's pods call each other.
-func (s *survey) judgeNeighbours(near *class) {
-	if !near.place.changed {
+// judgeOwnNamespace covers the class's own namespace. The class is one of them: a workload's pods call each other.
+func (s *scan) judgeOwnNamespace(near *class) {
+	if !near.namespace.changed {
 		return
 	}
-	for _, far := range near.place.classes {
-		s.note(finding{shift: s.shift(near.end, far.end), near: near, far: far, size: len(far.members)})
+	for _, far := range near.namespace.classes {
+		s.note(finding{delta: s.delta(near.end, far.end), near: near, far: far, size: len(far.members)})
 	}
 }
 
-// judgeStrangers covers the other namespaces. A pair of near classes is left to its source.
-func (s *survey) judgeStrangers(near *class) {
-	apart := map[*crowd]int{}
-	for _, far := range near.place.classes {
-		apart[far.crowd] += len(far.members)
+// judgeOtherNamespaces covers the other namespaces. A pair of near classes is left to its source.
+func (s *scan) judgeOtherNamespaces(near *class) {
+	apart := map[*group]int{}
+	for _, far := range near.namespace.classes {
+		apart[far.group] += len(far.members)
 	}
 	for _, far := range near.tied {
-		apart[far.crowd] += len(far.members)
-		s.judgeBothWays(finding{near: near, far: far, size: len(far.members)}, far, near.kind, far.kind)
+		apart[far.group] += len(far.members)
+		s.judgeBothWays(finding{near: near, far: far, size: len(far.members)}, far, near.signature, far.signature)
 	}
-	for _, crowd := range s.crowds {
-		if size := crowd.size - apart[crowd]; size > 0 {
-			s.judgeBothWays(finding{near: near, crowd: crowd, size: size}, crowd.stranger(near), near.crowd.id, crowd.id)
+	for _, group := range s.groups {
+		if size := group.size - apart[group]; size > 0 {
+			s.judgeBothWays(finding{near: near, group: group, size: size}, group.firstUntied(near), near.group.id, group.id)
 		}
 	}
 }
 
-func (s *survey) judgeBothWays(f finding, far *class, nearID, farID int) {
-	f.shift = s.judge(f.near, far, [2]int{nearID, farID})
+func (s *scan) judgeBothWays(f finding, far *class, nearID, farID int) {
+	f.delta = s.judge(f.near, far, [2]int{nearID, farID})
 	s.note(f)
 	if !far.near {
-		f.shift, f.inbound = s.judge(far, f.near, [2]int{farID, nearID}), true
+		f.delta, f.inbound = s.judge(far, f.near, [2]int{farID, nearID}), true
 		s.note(f)
 	}
 }
 
-func (s *survey) judge(from, to *class, key [2]int) shift {
+func (s *scan) judge(from, to *class, key [2]int) delta {
 	found, ok := s.judged[key]
 	if !ok {
-		found = s.shift(from.end, to.end)
+		found = s.delta(from.end, to.end)
 		s.judged[key] = found
 	}
 	return found

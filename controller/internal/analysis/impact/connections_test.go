@@ -111,26 +111,26 @@ func (t tally) add(opened bool, ports reach.PortSet, pairs int) {
 	}
 }
 
-func TestClassesAndCrowdsAgreeWithComparingAllPairs(t *testing.T) {
+func TestClassesAndGroupsAgreeWithComparingAllPairs(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		change, workloads := drawChange(t)
 		focus := oneOf(t, nil, nil, []string{"n1"}, []string{"n0", "n3"})
-		want, wantShifts := tally{}, map[[2]string]string{}
+		want, wantDeltas := tally{}, map[[2]string]string{}
 		for _, from := range workloads {
 			for _, to := range workloads {
 				if focus == nil || slices.Contains(focus, from.End.Namespace) || slices.Contains(focus, to.End.Namespace) {
-					s := change.shift(from.End, to.End)
+					s := change.delta(from.End, to.End)
 					want.add(false, s.cut, 1)
 					want.add(true, s.opened, 1)
-					wantShifts[[2]string{from.End.Namespace + "/" + from.Name, to.End.Namespace + "/" + to.Name}] =
+					wantDeltas[[2]string{from.End.Namespace + "/" + from.Name, to.End.Namespace + "/" + to.Name}] =
 						fmt.Sprint(s.cut, s.opened)
 				}
 			}
 		}
 		got := tally{}
-		for _, c := range change.survey(workloads, nil, focus, oneOf(t, 0, 1, 2, narrowLimit)).summarise() {
+		for _, c := range change.scan(workloads, nil, focus, oneOf(t, 0, 1, 2, narrowLimit)).summarise() {
 			got.add(c.Opened, c.Ports, c.Pairs)
-			example := wantShifts[[2]string{c.From.Examples[0], c.To.Examples[0]}]
+			example := wantDeltas[[2]string{c.From.Examples[0], c.To.Examples[0]}]
 			if !strings.Contains(example, c.Ports.String()) {
 				t.Errorf("%+v: its first examples have %q", c, example)
 			}
@@ -166,7 +166,7 @@ func isolating(namespaces int) (*Change, []Workload) {
 func TestIsolatingEveryoneIsOneRowAndLinearWork(t *testing.T) {
 	const namespaces = 500
 	change, workloads := isolating(namespaces)
-	s := change.survey(workloads, nil, nil, narrowLimit)
+	s := change.scan(workloads, nil, nil, narrowLimit)
 	if work := len(s.judged) + len(s.findings); work > 2*namespaces {
 		t.Errorf("%d verdicts and findings for %d namespaces", work, namespaces)
 	}

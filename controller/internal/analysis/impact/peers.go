@@ -44,13 +44,13 @@ type peerIndex struct {
 	portNames map[string]bool
 }
 
-func newPeerIndex(places map[string]*place) *peerIndex {
+func newPeerIndex(namespaces map[string]*namespace) *peerIndex {
 	x := &peerIndex{
 		byText: map[string]*peer{}, byLabel: map[label][]*peer{}, byPrefix: map[netip.Prefix][]*peer{},
 		frequency: map[label]int{}, portNames: map[string]bool{},
 	}
-	for _, p := range places {
-		for key, value := range p.labels[after] {
+	for _, ns := range namespaces {
+		for key, value := range ns.labels[after] {
 			x.frequency[label{key, value}]++
 		}
 	}
@@ -168,40 +168,41 @@ func sortPeers(peers []*peer) []*peer {
 	return slices.Compact(peers)
 }
 
-// A place is a namespace in both states.
-type place struct {
+// A namespace has its labels and policies in both states.
+type namespace struct {
 	name     string
 	labels   [2]map[string]string
 	policies [2][]*networkingv1.NetworkPolicy
 	changed  bool
 
-	gates   []gate
-	classes []*class
+	ruleSets []ruleSet
+	classes  []*class
 }
 
-func placesOf(states [2]State) map[string]*place {
-	places := map[string]*place{}
+func namespacesOf(states [2]State) map[string]*namespace {
+	namespaces := map[string]*namespace{}
 	for side, state := range states {
-		for _, namespace := range state.Namespaces {
-			maps.Copy(placeNamed(places, namespace.Name).labels[side], namespace.Labels)
+		for _, obj := range state.Namespaces {
+			maps.Copy(namespaceNamed(namespaces, obj.Name).labels[side], obj.Labels)
 		}
 		for _, policy := range state.Policies {
-			p := placeNamed(places, policy.Namespace)
-			p.policies[side] = append(p.policies[side], policy)
+			ns := namespaceNamed(namespaces, policy.Namespace)
+			ns.policies[side] = append(ns.policies[side], policy)
 		}
 	}
-	for _, p := range places {
-		p.labels[before][corev1.LabelMetadataName], p.labels[after][corev1.LabelMetadataName] = p.name, p.name
-		p.changed = !maps.Equal(p.labels[before], p.labels[after]) || !slices.Equal(p.policies[before], p.policies[after])
+	for _, ns := range namespaces {
+		ns.labels[before][corev1.LabelMetadataName], ns.labels[after][corev1.LabelMetadataName] = ns.name, ns.name
+		ns.changed = !maps.Equal(ns.labels[before], ns.labels[after]) ||
+			!slices.Equal(ns.policies[before], ns.policies[after])
 	}
-	return places
+	return namespaces
 }
 
-func placeNamed(places map[string]*place, name string) *place {
-	if places[name] == nil {
-		places[name] = &place{
+func namespaceNamed(namespaces map[string]*namespace, name string) *namespace {
+	if namespaces[name] == nil {
+		namespaces[name] = &namespace{
 			name: name, labels: [2]map[string]string{{corev1.LabelMetadataName: name}, {corev1.LabelMetadataName: name}},
 		}
 	}
-	return places[name]
+	return namespaces[name]
 }

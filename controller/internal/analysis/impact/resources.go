@@ -85,15 +85,15 @@ func (u Usage) Above(hard corev1.ResourceList) []corev1.ResourceName {
 	})
 }
 
-// Fresh returns the entries of next that old lacks, or has with another amount.
-func Fresh(old, next corev1.ResourceList) corev1.ResourceList {
-	fresh := corev1.ResourceList{}
+// Changed returns the entries of next that old lacks, or has with another amount.
+func Changed(old, next corev1.ResourceList) corev1.ResourceList {
+	changed := corev1.ResourceList{}
 	for name, amount := range next {
 		if earlier, had := old[name]; !had || !earlier.Equal(amount) {
-			fresh[name] = amount
+			changed[name] = amount
 		}
 	}
-	return fresh
+	return changed
 }
 
 // Defaulted reports whether a container would get one of the default limits, and whether it requests more than that

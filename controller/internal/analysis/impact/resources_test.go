@@ -6,14 +6,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 func decode[T any](t *testing.T, text string) *T {
 	t.Helper()
 	var value T
-	if err := yaml.UnmarshalStrict([]byte(text), &value); err != nil {
-		t.Fatal(err)
-	}
+	harness.Must(t, yaml.UnmarshalStrict([]byte(text), &value))
 	return &value
 }
 

@@ -17,7 +17,7 @@ type Connection struct {
 	Opened   bool
 	Ports    reach.PortSet
 	From, To End
-	// Alike lists further namespaces in which the same befalls workloads of the same names.
+	// Alike lists further namespaces where the same happens to workloads of the same names.
 	Alike []string
 	// Pairs counts the pairs of ends, those of Alike included.
 	Pairs int
@@ -36,12 +36,12 @@ type End struct {
 
 func (e *End) add(c *class) {
 	e.Workloads += len(c.members)
-	e.cite(c)
+	e.addExamples(c)
 }
 
-func (e *End) cite(c *class) {
+func (e *End) addExamples(c *class) {
 	for _, w := range c.members[:min(len(c.members), maxExamples-len(e.Examples))] {
-		e.Examples = append(e.Examples, c.place.name+"/"+w.Name)
+		e.Examples = append(e.Examples, c.namespace.name+"/"+w.Name)
 	}
 }
 
@@ -62,7 +62,7 @@ type row struct {
 
 // summarise joins the far ends of each near class, then the near classes that have the same far end, and last the
 // rows that differ only in their namespaces.
-func (s *survey) summarise() []Connection {
+func (s *scan) summarise() []Connection {
 	var rows []*row
 	for start, end := 0, 0; start < len(s.findings); start = end {
 		for end < len(s.findings) && s.findings[end].near == s.findings[start].near {
@@ -97,29 +97,29 @@ func rowsOf(findings []finding) []*row {
 				continue
 			}
 			h := heading{
-				opened: i == 1, inbound: f.inbound, others: f.crowd != nil, ports: ports.String(), landmark: f.landmark,
+				opened: i == 1, inbound: f.inbound, others: f.group != nil, ports: ports.String(), landmark: f.landmark,
 			}
 			if known[h] == nil {
 				known[h] = &row{heading: h, ports: ports, near: []*class{f.near}}
 				rows = append(rows, known[h])
 			}
-			known[h].take(f)
+			known[h].addFar(f)
 		}
 	}
 	return rows
 }
 
-func (r *row) take(f finding) {
+func (r *row) addFar(f finding) {
 	switch {
 	case f.far != nil:
 		r.far = append(r.far, f.far)
-	case f.crowd != nil:
+	case f.group != nil:
 		r.others.Workloads += f.size
-		for far := range f.crowd.strangers(f.near) {
+		for far := range f.group.untied(f.near) {
 			if len(r.others.Examples) == maxExamples {
 				break
 			}
-			r.others.cite(far)
+			r.others.addExamples(far)
 		}
 	}
 }
@@ -167,7 +167,7 @@ func fold(rows []*row) []Connection {
 		first := &connections[i]
 		first.Pairs += connection.Pairs
 		for _, c := range r.near {
-			first.Alike = append(first.Alike, c.place.name)
+			first.Alike = append(first.Alike, c.namespace.name)
 		}
 	}
 	for i := range connections {

@@ -115,7 +115,7 @@ func (f *Files) State() (state.State, error) {
 	}
 	given := f.Configs[0]
 	if i := slices.IndexFunc(f.Configs, func(c Config) bool { return c.Text != given.Text }); i >= 0 {
-		return saved, fmt.Errorf("%s and %s each hold a config, and they differ; leave one out",
+		return saved, fmt.Errorf("%s and %s contain different configs; leave one out",
 			given.Source, f.Configs[i].Source)
 	}
 	saved.Text = given.Text

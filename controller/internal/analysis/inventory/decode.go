@@ -139,7 +139,8 @@ func (d *decoder) decodeFile(f file, workers *errgroup.Group) (all []*contents) 
 	return all
 }
 
-// splitJSON reads one JSON value after another, which YAML cannot. It gives none unless the text is JSON throughout.
+// splitJSON reads one JSON value after another, as jq prints them. YAML has no such stream, so the YAML decoder refuses
+// it. The result is empty unless the text is JSON throughout.
 func splitJSON(text []byte) (values []json.RawMessage, lines []int) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	for line, counted := 1, 0; ; {
@@ -187,7 +188,8 @@ func (d *decoder) decodeJSON(c *contents, text []byte) error {
 	return nil
 }
 
-// cutDocument gives the text from a line up to the next marker.
+// cutDocument gives the text from a line up to the next marker. A config is compared and hashed as it was written, and
+// the YAML decoder keeps no source text.
 func cutDocument(text []byte, line int) string {
 	for range line - 1 {
 		_, text, _ = bytes.Cut(text, []byte("\n"))
@@ -307,7 +309,7 @@ func place(obj model.Object, namespaced bool) error {
 // CheckNamespaceName refuses a name that no namespace can have.
 func CheckNamespaceName(name string) error {
 	if len(validation.IsDNS1123Label(name)) > 0 {
-		return fmt.Errorf("%q is not a namespace's name; use at most 63 lower-case letters, digits and '-'", name)
+		return fmt.Errorf("%q is not a valid namespace name; use at most 63 lower-case letters, digits and '-'", name)
 	}
 	return nil
 }

@@ -1,18 +1,18 @@
 package inventory
 
 import (
-	"encoding/binary"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const (
@@ -31,9 +31,7 @@ func read(text string) (*Files, error) {
 // wantWorkloads compares those of the default namespace, each with its pods.
 func wantWorkloads(t *testing.T, files *Files, err error, want ...string) {
 	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	harness.Must(t, err)
 	var got []string
 	for _, workload := range Workloads(files.Objects, "default") {
 		text := workload.Kind + " " + workload.Name + ":"
@@ -47,20 +45,14 @@ func wantWorkloads(t *testing.T, files *Files, err error, want ...string) {
 	}
 }
 
-func inUTF16(text string) string {
-	var encoded []byte
-	for _, unit := range utf16.Encode([]rune("\ufeff" + text)) {
-		encoded = binary.LittleEndian.AppendUint16(encoded, unit)
-	}
-	return string(encoded)
-}
-
 func TestOrdinaryFormsReadAlike(t *testing.T) {
 	both := podA + "---\n" + podB
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(both)
+	harness.Must(t, err)
 	for name, text := range map[string]string{
 		"documents":      both,
 		"CRLF and a BOM": "\ufeff" + strings.ReplaceAll(both, "\n", "\r\n"),
-		"UTF-16":         inUTF16(both),
+		"UTF-16":         utf16,
 		"markers":        "%YAML 1.1\n--- # first\n" + podA + "...\n---\n---  \n" + podB + "---",
 		"Helm":           "NAME: x\nMANIFEST:\n---\n# Source: empty.yaml\n---\n# Source: pods.yaml\n" + both,
 		"doubled label":  both + "  labels: {app: x, app: z}\n",
@@ -97,7 +89,7 @@ func TestBadFilesNameThePlaceAndTheCause(t *testing.T) {
 		"metadata: {name: a}":                  "has no kind",
 		"apiVersion: v1\nitems:\n- " + jsonA:   "cut short",
 		"apiVersion: v1\nkind: Pod":            "Pod: it has no name",
-		podA + "  namespace: Shop":             `"Shop" is not a namespace's name`,
+		podA + "  namespace: Shop":             `"Shop" is not a valid namespace name`,
 		namespaceA + "  labels: {k: a b}":      "metadata.labels: Invalid value",
 		"apiVersion: v1\nkind: NetworkPolicy":  "write networking.k8s.io/v1",
 		"[" + jsonA + `, {"kind": "Job"}]`:     "item 2: there is no Job",
@@ -116,9 +108,7 @@ func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestTheSizeLimitEndsAnEndlessInput(t *testing.T) {
 	in := &input{size: MaxSize - 1000}
-	if err := in.read("first", io.LimitReader(endless{}, 1000)); err != nil {
-		t.Fatal(err)
-	}
+	harness.Must(t, in.read("first", io.LimitReader(endless{}, 1000)))
 	if err := in.read("second", endless{}); err == nil || !strings.Contains(err.Error(), "larger than 256 MiB") {
 		t.Errorf("got %v", err)
 	}
@@ -130,16 +120,10 @@ func TestDirectoriesAreReadOnceAndToTheBottom(t *testing.T) {
 		"a.yaml": podA, "deep/er/b.JSON": jsonB, "README.md": "{{", ".git/c.yaml": "{{", "values.yml": "replicas: 1",
 	} {
 		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		harness.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		harness.Must(t, os.WriteFile(path, []byte(text), 0o600))
 	}
-	if err := os.Symlink(dir, filepath.Join(dir, "loop")); err != nil {
-		t.Fatal(err)
-	}
+	harness.Must(t, os.Symlink(dir, filepath.Join(dir, "loop")))
 	files, err := FromFiles([]string{dir, filepath.Join(dir, "a.yaml")}, nil, "")
 	wantWorkloads(t, files, err, "Pod a: a", "Pod b: b")
 	if diff := cmp.Diff([]string{filepath.Join(dir, "values.yml:1")}, files.Skipped); diff != "" {
@@ -180,9 +164,7 @@ webhooks:
   - clientConfig: {url: "https://example.com"}
 --- {apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: api},
   spec: {service: {namespace: b, name: t}}}`)
-	if err != nil {
-		t.Fatal(err)
-	}
+	harness.Must(t, err)
 	want := []Backend{{"APIService", "api", "b", "t", 443}, {"MutatingWebhookConfiguration", "hook", "a", "s", 8443}}
 	if diff := cmp.Diff(want, files.Backends); diff != "" {
 		t.Error(diff)

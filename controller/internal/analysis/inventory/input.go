@@ -21,7 +21,7 @@ const Stdin = "-"
 
 const stdinName = "<stdin>"
 
-// A file is the text of one, in UTF-8.
+// A file has its text in UTF-8.
 type file struct {
 	name string
 	text []byte

@@ -1,4 +1,4 @@
-// Package inventory takes stock of a cluster, or of manifests that stand for one: the objects that the planner reads,
+// Package inventory reads a cluster, or manifests that stand for one: the objects that the planner reads,
 // the workloads that make connections, and whatever else bears on an answer about them.
 package inventory
 

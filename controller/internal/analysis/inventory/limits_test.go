@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 func TestFilesHaveTheReadersLimits(t *testing.T) {
@@ -28,9 +30,7 @@ func TestAConfigAmongManifestsKeepsItsTextAndLines(t *testing.T) {
 		jsonA + "\n" + `{"version": 1} ` + jsonB:        {"<stdin>", 1, `{"version": 1}`},
 	} {
 		files, err := read(text)
-		if err != nil {
-			t.Fatal(err)
-		}
+		harness.Must(t, err)
 		if diff := cmp.Diff([]Config{want}, files.Configs); diff != "" {
 			t.Errorf("%q: %s", text, diff)
 		}

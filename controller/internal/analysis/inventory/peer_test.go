@@ -15,6 +15,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/reach"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 // The cases are those of np-guard's netpol-analyzer: manifests, and a list of every connection that they allow.
@@ -107,9 +108,7 @@ func within(name string, probes []netip.Addr) []string {
 func loadCase(t *testing.T, dir string) (*reach.Network, map[string]reach.Endpoint) {
 	t.Helper()
 	files, err := FromFiles([]string{dir}, nil, "")
-	if err != nil {
-		t.Fatal(err)
-	}
+	harness.Must(t, err)
 	var namespaces []*corev1.Namespace
 	var policies []*networkingv1.NetworkPolicy
 	ends := map[string]reach.Endpoint{}
@@ -129,12 +128,8 @@ func loadCase(t *testing.T, dir string) (*reach.Network, map[string]reach.Endpoi
 // readConnections reads lines like "a => b : TCP 80,90-95,UDP 53", up to the first blank one.
 func readConnections(t *testing.T, path string) map[[2]string]reach.PortSet {
 	t.Helper()
-	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
 	allowed := map[[2]string]reach.PortSet{}
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.Lines(harness.ReadFile(t, path)) {
 		if line = strings.TrimSpace(line); line == "" {
 			break
 		}

@@ -17,7 +17,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// Workload is a set of pods that one object keeps, or a pod that nothing keeps.
+// Workload is a set of pods with one owner, or a pod with none.
 type Workload struct {
 	// Kind may be any, since a pod may have any owner.
 	Kind, Namespace, Name string
@@ -63,13 +63,13 @@ type owner struct{ kind, name string }
 // not workloads of their own.
 func Workloads(cluster model.Cluster, namespace string) []*Workload {
 	found := map[owner]*Workload{}
-	keepers := map[owner]owner{}
+	parents := map[owner]owner{}
 	for _, kind := range workloadKinds() {
 		for _, obj := range cluster.List(model.Query{Kind: kind, Scope: namespace}) {
 			self, template := owner{kind.String(), obj.GetName()}, Template(obj)
 			if ref := metav1.GetControllerOfNoCopy(obj); ref != nil && (kind == model.ReplicaSet || kind == model.Job) &&
 				found[owner{ref.Kind, ref.Name}] != nil {
-				keepers[self] = owner{ref.Kind, ref.Name}
+				parents[self] = owner{ref.Kind, ref.Name}
 				continue
 			}
 			found[self] = &Workload{Template: newPod(namespace, template.Labels, &template.Spec), Replicas: Replicas(obj)}
@@ -80,14 +80,14 @@ func Workloads(cluster model.Cluster, namespace string) []*Workload {
 		if finished(pod) {
 			continue
 		}
-		keeper := ownerOf(pod, found)
-		keeper = cmp.Or(keepers[keeper], keeper)
+		top := ownerOf(pod, found)
+		top = cmp.Or(parents[top], top)
 		end := newPod(namespace, pod.Labels, &pod.Spec)
-		if found[keeper] == nil {
-			found[keeper] = &Workload{Template: end}
+		if found[top] == nil {
+			found[top] = &Workload{Template: end}
 		}
 		end.Name, end.IPs = pod.Name, PodIPs(pod)
-		found[keeper].Pods = append(found[keeper].Pods, end)
+		found[top].Pods = append(found[top].Pods, end)
 	}
 	for key, workload := range found {
 		workload.Kind, workload.Namespace, workload.Name = key.kind, namespace, key.name

@@ -125,7 +125,7 @@ func parseLabel(text string) (l rehearsal.Label, err error) {
 	case len(faults) > 0:
 		return l, errors.New(faults[0])
 	case key == corev1.LabelMetadataName:
-		return l, errors.New("the API server keeps that label as it is")
+		return l, errors.New("the API server does not allow that label to change")
 	}
 	return l, nil
 }

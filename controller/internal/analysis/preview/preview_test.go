@@ -13,6 +13,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 func TestPlanNotesARejectedConfigMap(t *testing.T) {
@@ -42,9 +43,7 @@ func TestPlanNotesARejectedConfigMap(t *testing.T) {
 			present.Objects.Put(model.Namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "home"}})
 			present.SetState("home", c.saved.WithConfigMap(c.given, pristine))
 			plan, err := compare(t.Context(), present, proposal{config: c.tried}, nil)
-			if err != nil {
-				t.Fatal(err)
-			}
+			harness.Must(t, err)
 			if !slices.Equal(plan.Notes, c.want) {
 				t.Errorf("the notes are %q, want %q", plan.Notes, c.want)
 			}

@@ -35,13 +35,13 @@ func (c *comparison) addWarnings(edits []rehearsal.Edit) {
 		switch after := e.After.(type) {
 		case *corev1.ResourceQuota:
 			before, _ := e.Before.(*corev1.ResourceQuota)
-			c.warnOfQuota(after.Namespace, impact.Fresh(cmp.Or(before, &corev1.ResourceQuota{}).Spec.Hard, after.Spec.Hard))
+			c.warnOfQuota(after.Namespace, impact.Changed(cmp.Or(before, &corev1.ResourceQuota{}).Spec.Hard, after.Spec.Hard))
 		case *corev1.LimitRange:
-			c.warnOfLimits(after.Namespace, impact.Fresh(defaultLimits(e.Before), defaultLimits(after)))
+			c.warnOfLimits(after.Namespace, impact.Changed(defaultLimits(e.Before), defaultLimits(after)))
 		case *appsv1.StatefulSet, *appsv1.Deployment:
 			if e.Before != nil && !equality.Semantic.DeepEqual(inventory.Template(e.Before), inventory.Template(after)) {
 				c.warn(e.Ref.Namespace, "BrokerRestart", "%s would be restarted, and its clients would have to reconnect; "+
-					"choose a time for that", e.Ref)
+					"apply the change when that is acceptable", e.Ref)
 			}
 		}
 	}
@@ -151,7 +151,7 @@ func (c *comparison) warnOfLimits(namespace string, limits corev1.ResourceList) 
 	}
 	if len(defaulted) > 0 {
 		c.warn(namespace, "DefaultLimits", "containers would get default limits (%s) at their next start: %s; "+
-			"if that is too little, give them their own, or change containerDefaults",
+			"if those are too low, give them limits of their own, or change containerDefaults",
 			strings.Join(amounts, ", "), inventory.Some(defaulted))
 	}
 }
@@ -173,7 +173,8 @@ func (c *comparison) withQuotaRefusal(namespace string, problems []model.Problem
 			problems = slices.DeleteFunc(problems, func(p model.Problem) bool { return p.Reason == model.Opened })
 		}
 		return append(problems, model.Problem{Reason: model.WriteFailed, Message: "ResourceQuota " + quota.Name +
-			" has no room for all the new NetworkPolicies, so part of this plan would be refused; raise its count of them"})
+			" has no room for all the new NetworkPolicies, so part of this plan would be refused; raise its " +
+			"count/networkpolicies.networking.k8s.io"})
 	}
 	return problems
 }

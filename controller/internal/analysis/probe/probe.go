@@ -49,7 +49,7 @@ type Outcome struct{ Tenant, Control Side }
 // Side is one namespace's part.
 type Side struct {
 	Report
-	// Policies is what the NetworkPolicies that stood say of the call Across.
+	// Policies is what the NetworkPolicies at the time say of the call Across.
 	Policies reach.Verdict
 	// SameNode means that the client and the server shared a node.
 	SameNode bool

@@ -67,7 +67,8 @@ func (w *World) Rehearse(ctx context.Context, names []string, assumed inventory.
 			return &Result{Edits: edits, Problems: problems}, nil
 		}
 	}
-	return nil, errors.New("the namespaces keep changing each other; this is a fault in hedgerow, so please report it")
+	return nil, errors.New("the plan does not converge, because namespaces keep changing each other; " +
+		"report this as a bug in hedgerow")
 }
 
 // inOrder compares edits by namespace, by the place of their kind in the list, and by name.

@@ -51,8 +51,8 @@ func (w *World) SetState(home string, inForce state.State) {
 		Features: all.Features, Environment: w.State.Environment(home), Cluster: w.Objects, Now: now, Memo: &feature.Memo{},
 	}
 	if len(w.Unchecked) > 0 && !w.Offline() {
-		w.Note("you may not read these signs of a platform, so they count as the daemon last saved them, and the "+
-			"policies may differ if it has not: %s", inventory.Some(w.Unchecked))
+		w.Note("you may not read these objects, which identify the platform: %s; the daemon's last saved "+
+			"detection is used, and the policies may differ if it is missing or out of date", inventory.Some(w.Unchecked))
 	}
 }
 

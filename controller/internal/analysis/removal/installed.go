@@ -78,7 +78,7 @@ func (u *uninstaller) stopDaemon(ctx context.Context) error {
 	}
 	holder, err := u.awaitLease(ctx, expiryTimeout)
 	if err == nil && holder != "" {
-		return fmt.Errorf("%s still renews the Lease %s/%s, with rights of its own; stop it",
+		return fmt.Errorf("%s still renews the Lease %s/%s, with rights that the uninstall did not remove; stop it",
 			holder, u.Namespace, election.LeaseName)
 	}
 	return err
@@ -112,7 +112,7 @@ func (u *uninstaller) removeRest(ctx context.Context) error {
 	if err := u.removeNamed(ctx, leases, election.LeaseName); err != nil {
 		return err
 	}
-	// A daemon that is installed again needs the last accepted config for as long as anything of its work stands.
+	// A daemon that is installed again needs the last accepted config for as long as any of its objects remain.
 	if u.Purge && len(u.left) == 0 {
 		if err := u.removeNamed(ctx, configMaps, model.StateName); err != nil {
 			return err

@@ -106,7 +106,7 @@ func (p *pass) purgeNamespace(ctx context.Context, env *model.Environment, name 
 		}
 	}
 	if (outcome.Pending || finalizing) && !p.DryRun {
-		p.leave(name, model.WriteFailed, "another controller has yet to finish its part")
+		p.leave(name, model.WriteFailed, "another controller has yet to finish its part; wait, and run the uninstall again")
 	}
 
 	// With no daemon, a condition would go on saying what was true once.

@@ -36,7 +36,7 @@ type replica struct {
 
 func startCluster(t *testing.T) *harness.Cluster {
 	t.Helper()
-	return harness.StartFor(t, harness.Options{NoControllerManager: true, Patience: patience})
+	return harness.StartFor(t, harness.Options{NoControllerManager: true, Race: true, Patience: patience})
 }
 
 // addReplica starts a daemon, which ends with the test, and waits until its caches are filled.

@@ -1,8 +1,11 @@
-// Package e2e tests the hedgerow binary from outside, against one real control plane and one daemon.
+// Package e2e tests the hedgerow binary from outside, against a real control plane.
 //
 // A test that needs only its own namespaces and config entries calls t.Parallel, and names them with unique. A test
 // that restarts the daemon, breaks the config, changes something cluster-wide or counts all requests calls serial. Go
 // runs those one at a time, before the parallel ones.
+//
+// A whole run is divided into shards, each with a control plane and a daemon of its own.
+// So no test may rely on another.
 package e2e
 
 import (
@@ -16,8 +19,10 @@ import (
 )
 
 const (
-	// parallelism is above the number of cores, go test's default, because these tests mostly wait.
-	parallelism = "8"
+	// shards is how many clusters run side by side, and parallelism how many parallel tests share each. Together they
+	// are above the number of cores, because these tests mostly wait.
+	shards      = 3
+	parallelism = "4"
 	// serialEnv is set while a serial test runs.
 	serialEnv = "HEDGEROW_SERIAL_TEST"
 )
@@ -34,7 +39,8 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("test.parallel", parallelism); err != nil {
 		panic(err)
 	}
-	harness.Main(m, harness.Options{}, func(ctx context.Context, c *harness.Cluster) error {
+	harness.Shard(shards)
+	harness.Main(m, harness.Options{Race: true}, func(ctx context.Context, c *harness.Cluster) error {
 		cluster = c
 		return launchLeader(ctx)
 	})

@@ -36,10 +36,16 @@ type Options struct {
 	NoControllerManager bool
 	// Binary is the hedgerow to run, in place of one built from the checkout.
 	Binary string
+	// Race builds hedgerow with the race detector if HEDGEROW_TEST_RACE is set, although the test itself has none.
+	// Under `go test -race`, hedgerow always has it.
+	Race bool
 	// Progress is told of installs and builds. The default is standard error.
 	Progress io.Writer
 	// Patience is how long Eventually waits. The default is the constant of that name.
 	Patience time.Duration
+
+	// serverEnv is added to the environment of the control plane.
+	serverEnv []string
 }
 
 // Cluster is a running control plane with hedgerow's manifests applied.
@@ -61,10 +67,12 @@ type Cluster struct {
 	patience      time.Duration
 	programs      map[string]string
 	cancelCleanup func()
+	serverEnv     []string
 	apiServerArgs []string
 	apiServer     *process
 
 	binary    string
+	race      bool
 	buildOnce sync.Once
 	buildErr  error
 
@@ -76,7 +84,8 @@ type Cluster struct {
 func Start(ctx context.Context, options Options) (*Cluster, error) {
 	c := &Cluster{
 		progress: cmp.Or[io.Writer](options.Progress, os.Stderr), patience: cmp.Or(options.Patience, Patience),
-		binary: options.Binary, programs: map[string]string{},
+		binary: options.Binary, race: options.wantsRace(), serverEnv: options.serverEnv,
+		programs: map[string]string{},
 	}
 	var err error
 	if c.Root, err = tools.Root(); err != nil {

@@ -4,14 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
+	"os"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
 
-	"hedgerow.dev/hedgerow/test/internal/child"
+	"hedgerow.dev/hedgerow/test/internal/tools"
 )
+
+// raceEnv is set by `make test` where the race detector can be built.
+const raceEnv = "HEDGEROW_TEST_RACE"
+
+const daemonName = "hedgerow"
 
 // Daemon is one `hedgerow run` process. Its methods include Logs, Tail, LogPath, PID, Signal, Kill, Wait and Exited.
 type Daemon struct {
@@ -20,23 +25,21 @@ type Daemon struct {
 	URL string
 }
 
-// Binary builds cmd/hedgerow, once, and returns its path. It has the race detector if this program does.
+// Binary returns the path of the hedgerow under test: Options.Binary, or else one built from the checkout.
 func (c *Cluster) Binary(ctx context.Context) (string, error) {
-	if c.binary != "" {
-		return c.binary, nil
-	}
-	path := c.path("hedgerow")
 	c.buildOnce.Do(func() {
-		args := []string{"build", "-buildvcs=false", "-o", path}
-		info, ok := debug.ReadBuildInfo()
-		if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-			args = append(args, "-race")
+		if c.binary == "" {
+			c.binary, c.buildErr = tools.Hedgerow(ctx, c.race)
 		}
-		cmd := exec.Command("go", append(args, "./cmd/hedgerow")...)
-		cmd.Dir = c.Root
-		c.buildErr = child.Check(ctx, cmd)
 	})
-	return path, c.buildErr
+	return c.binary, c.buildErr
+}
+
+// wantsRace reports whether the hedgerow under test is to have the race detector.
+func (o Options) wantsRace() bool {
+	info, ok := debug.ReadBuildInfo()
+	return o.Race && os.Getenv(raceEnv) != "" ||
+		ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // Hedgerow runs a command to its end, with the administrator's kubeconfig in KUBECONFIG. A non-zero exit is no error.
@@ -67,7 +70,7 @@ func (c *Cluster) StartDaemon(ctx context.Context, flags ...string) (*Daemon, er
 	}
 	listen := addresses[0].String()
 	args := []string{"run", "--kubeconfig", c.DaemonKubeconfig, "--namespace", Namespace, "--listen", listen}
-	p, err := c.spawn("hedgerow", binary, append(args, flags...)...)
+	p, err := c.spawn(daemonName, binary, append(args, flags...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +92,7 @@ func (c *Cluster) DaemonLogs() string {
 	defer c.mu.Unlock()
 	var logs strings.Builder
 	for _, p := range slices.Backward(c.processes) {
-		if p.name == "hedgerow" && (logs.Len() == 0 || !p.Exited()) {
+		if p.name == daemonName && (logs.Len() == 0 || !p.Exited()) {
 			fmt.Fprintf(&logs, "\nThe log of daemon %d ends:\n%s", p.PID(), p.Tail(15))
 		}
 	}

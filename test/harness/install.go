@@ -53,7 +53,8 @@ func (c *Cluster) seed(ctx context.Context) error {
 }
 
 func (c *Cluster) install(ctx context.Context) error {
-	if _, err := c.Kubectl(ctx, "apply", "-k", filepath.Join(c.Root, "manifests")); err != nil {
+	// Validation would have the API server build its OpenAPI schema. test/release installs with it.
+	if _, err := c.Kubectl(ctx, "apply", "--validate=false", "-k", filepath.Join(c.Root, "manifests")); err != nil {
 		return err
 	}
 	var err error

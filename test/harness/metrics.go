@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 )
 
-// Metrics is one scrape, sorted. A histogram appears as its _bucket, _sum and _count series.
+// Metrics is one scrape. A histogram appears as its _bucket, _sum and _count series.
 type Metrics []*model.Sample
 
 // Metrics scrapes the daemon.
@@ -29,19 +30,20 @@ func (d *Daemon) Metrics(ctx context.Context) (Metrics, error) {
 	if err != nil {
 		return nil, fmt.Errorf("parse /metrics: %w", err)
 	}
-	slices.SortFunc(samples, func(a, b *model.Sample) int { return strings.Compare(a.Metric.String(), b.Metric.String()) })
 	return Metrics(samples), nil
 }
 
-// Select returns the series of a name that have all the labels, each written key=value.
+// Select returns the series of a name that have all the labels, each written key=value. They are sorted.
 func (m Metrics) Select(name string, labels ...string) Metrics {
 	labels = append([]string{model.MetricNameLabel + "=" + name}, labels...)
-	return slices.DeleteFunc(slices.Clone(m), func(sample *model.Sample) bool {
+	selected := slices.DeleteFunc(slices.Clone(m), func(sample *model.Sample) bool {
 		return slices.ContainsFunc(labels, func(label string) bool {
 			key, value, _ := strings.Cut(label, "=")
 			return string(sample.Metric[model.LabelName(key)]) != value
 		})
 	})
+	sort.Sort(model.Samples(selected))
+	return selected
 }
 
 // Sum adds up what Select returns. It is 0 where there is no such series.

@@ -42,6 +42,7 @@ func get(ctx context.Context, url string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	request.Header.Set("Accept-Encoding", "identity") // On loopback, compressing each scrape only costs CPU time.
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return "", err

@@ -45,6 +45,9 @@ func (c *Cluster) spawn(name, path string, args ...string) (*process, error) {
 	defer log.Close()
 	cmd := c.command(path, args)
 	cmd.Stdout, cmd.Stderr = log, log
+	if name != daemonName {
+		cmd.Env = append(cmd.Env, c.serverEnv...)
+	}
 	started, err := child.Start(cmd)
 	if err != nil {
 		return nil, err

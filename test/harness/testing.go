@@ -28,8 +28,12 @@ const Patience = time.Minute
 // stops the cluster.
 func Main(m *testing.M, options Options, setUp func(context.Context, *Cluster) error) {
 	flag.Parse()
+	if flagIsSet("test.list") {
+		m.Run()
+		return
+	}
 	ctx := context.Background()
-	c, err := Start(ctx, options)
+	c, err := Start(ctx, forTest(options))
 	if err == nil {
 		if err = setUp(ctx, c); err == nil {
 			m.Run()
@@ -45,10 +49,17 @@ func Main(m *testing.M, options Options, setUp func(context.Context, *Cluster) e
 // StartFor starts a cluster that stops when the test ends.
 func StartFor(t testing.TB, options Options) *Cluster {
 	t.Helper()
-	c, err := Start(t.Context(), options)
+	c, err := Start(t.Context(), forTest(options))
 	Must(t, err)
 	t.Cleanup(func() { Must(t, c.Stop()) })
 	return c
+}
+
+// forTest has the control plane collect garbage less often, which trades memory for CPU time. The benchmarks call Start
+// themselves, and so measure a stock one.
+func forTest(options Options) Options {
+	options.serverEnv = []string{"GOGC=400"}
+	return options
 }
 
 // Must ends the test if err is not nil.

@@ -81,12 +81,9 @@ func benchmark(ctx context.Context, s settings, runs int, cases []string) error 
 }
 
 // measure runs the daemon, and then the floor with the objects that the daemon wrote.
-func measure(ctx context.Context, c scenario, s settings) (r result, err error) {
-	var written replay
-	if err := withRig(ctx, c, s, func(rig *rig) error {
-		written, err = (&daemonRun{rig: rig, result: &r}).run(ctx)
-		return err
-	}); err != nil {
+func measure(ctx context.Context, c scenario, s settings) (result, error) {
+	r, written, err := measureDaemon(ctx, c, s)
+	if err != nil {
 		return r, fmt.Errorf("the daemon: %w", err)
 	}
 	if err := withRig(ctx, c, s, func(rig *rig) error {
@@ -96,4 +93,12 @@ func measure(ctx context.Context, c scenario, s settings) (r result, err error) 
 		return r, fmt.Errorf("the floor: %w", err)
 	}
 	return r, nil
+}
+
+func measureDaemon(ctx context.Context, c scenario, s settings) (r result, written replay, err error) {
+	err = withRig(ctx, c, s, func(rig *rig) error {
+		written, err = (&daemonRun{rig: rig, result: &r}).run(ctx)
+		return err
+	})
+	return r, written, err
 }

@@ -2,12 +2,12 @@ package main
 
 import "testing"
 
-// The benchmark at a small size. Only its counts are asserted: its times mean nothing on a shared machine.
+// The benchmark at a small size, without its floor. Only counts are asserted: times mean nothing on a shared machine.
 func TestCounts(t *testing.T) {
 	const namespaces = 100
 	for _, c := range scenarios() {
 		t.Run(c.name, func(t *testing.T) {
-			r, err := measure(t.Context(), c, settings{namespaces: namespaces, samples: 3})
+			r, _, err := measureDaemon(t.Context(), c, settings{namespaces: namespaces, samples: 3})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -1,0 +1,38 @@
+package tools
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"hedgerow.dev/hedgerow/test/internal/child"
+)
+
+// Hedgerow builds cmd/hedgerow, with or without the race detector, and returns its path. All test packages use the same
+// file under bin/test. `go build` leaves a file alone that is up to date, so only the first of them links it.
+func Hedgerow(ctx context.Context, race bool) (string, error) {
+	root, err := Root()
+	if err != nil {
+		return "", err
+	}
+	// Without debug information, linking takes half as long. Stack traces and profiles do not need it.
+	args, variant := []string{"build", "-buildvcs=false", "-ldflags=-w"}, "plain"
+	if race {
+		args, variant = append(args, "-race"), "race"
+	}
+	dir := filepath.Join(root, "bin", "test", variant)
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return "", err
+	}
+	held, err := lock(ctx, dir+".lock", io.Discard)
+	if err != nil {
+		return "", err
+	}
+	defer held.Close()
+	path := filepath.Join(dir, "hedgerow")
+	cmd := exec.Command("go", append(args, "-o", path, "./cmd/hedgerow")...)
+	cmd.Dir = root
+	return path, child.Check(ctx, cmd)
+}

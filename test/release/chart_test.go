@@ -80,12 +80,6 @@ func kustomize(t *testing.T, folders ...string) objects {
 
 func TestChartGivesWhatKustomizeGives(t *testing.T) {
 	t.Parallel()
-	components, err := filepath.Glob(filepath.Join(clone, "manifests/guard/components/*"))
-	harness.Must(t, err)
-	all := []string{"guard", "monitoring", "components/workloads", "components/restart", "components/rancher"}
-	for _, component := range components {
-		all = append(all, "guard/components/"+filepath.Base(component))
-	}
 	// Kustomize adds a blank line before each indented line of a folded string, such as the guard's expressions.
 	ignoreBlankLines := cmpopts.AcyclicTransformer("lines", func(text string) string {
 		return regexp.MustCompile(`\n+`).ReplaceAllString(text, "\n")
@@ -102,7 +96,7 @@ func TestChartGivesWhatKustomizeGives(t *testing.T) {
 		"guard.enabled=true,guard.lockNetworkPolicies=true": {"guard", "guard/components/lock-network-policies"},
 		"guard.enabled=true,guard.waitForFences=true":       {"guard", "guard/components/wait-for-fences"},
 
-		everything: all,
+		everything: allFolders(t),
 	} {
 		t.Run(values, func(t *testing.T) {
 			want := kustomize(t, folders...)

@@ -121,6 +121,11 @@ func TestViewerReadsWhatTheDaemonDoesAndWritesNothing(t *testing.T) {
 		}
 		return all
 	}
+	for _, rule := range decode[rbacv1.ClusterRole](t, shipped, "ClusterRole/hedgerow-viewer").Rules {
+		if err := tooWide(rule); err != nil {
+			t.Errorf("the viewer's rule %s is too wide: %v", &rule, err)
+		}
+	}
 	viewer, admin := rights("hedgerow-viewer"), rights("hedgerow-platform-admin")
 	for _, right := range rights("hedgerow") {
 		if strings.HasPrefix(right, "list ") && !slices.Contains(viewer, right) {
@@ -128,7 +133,7 @@ func TestViewerReadsWhatTheDaemonDoesAndWritesNothing(t *testing.T) {
 		}
 	}
 	for _, right := range viewer {
-		if verb, resource, _ := strings.Cut(right, " "); verb != "get" && verb != "list" || resource == "secrets." {
+		if verb, _, _ := strings.Cut(right, " "); verb != "get" && verb != "list" {
 			t.Errorf("the viewer may %s", right)
 		}
 		if !slices.Contains(admin, right) {

@@ -19,6 +19,9 @@ import (
 	"hedgerow.dev/hedgerow/test/internal/proxy"
 )
 
+// lostLease is what a deposed leader logs. One case wants it and another wants it absent, so it cannot go out of date.
+const lostLease = "lost the Lease"
+
 // TestFaults causes one fault at a time, at a chosen moment. Each case has daemons of its own.
 func TestFaults(t *testing.T) {
 	t.Parallel()
@@ -125,6 +128,7 @@ func lateWrites(r *rig) {
 	}
 	r.depose(leader, successor)
 	r.converge()
+	r.Eventually(r.t, func() error { return atLeast(1, strings.Count(leader.Logs(), lostLease), "lines of "+lostLease) })
 
 	for _, tc := range cases {
 		want := r.version(quotas, tc.namespace)
@@ -229,7 +233,7 @@ func backlog(r *rig) {
 	}
 	unclog()
 	r.converge(names...)
-	if log := leader.Logs(); strings.Contains(log, "lost the Lease") {
+	if log := leader.Logs(); strings.Contains(log, lostLease) {
 		r.t.Errorf("the leader lost the Lease:\n%s", log)
 	}
 }

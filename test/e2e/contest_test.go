@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net"
 	"net/http"
 	"testing"
@@ -72,9 +73,8 @@ func TestProfilesAreServedOnlyWhereAskedFor(t *testing.T) {
 	harness.Must(t, listener.Close())
 	standby := startStandby(t, "--pprof", address)
 
-	if _, err := standby.Get(harness.Context(t), "/debug/pprof/heap"); err == nil {
-		t.Error("the metrics' address serves the heap")
-	}
+	_, err = standby.Get(harness.Context(t), "/debug/pprof/heap")
+	harness.Must(t, mentions(fmt.Sprint(err), "404 Not Found"))
 	response, err := http.Get("http://" + address + "/debug/pprof/heap")
 	harness.Must(t, err)
 	defer response.Body.Close()

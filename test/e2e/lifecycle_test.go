@@ -196,9 +196,8 @@ func TestMissingRightToListIsLoggedAndRemovesNothing(t *testing.T) {
 	harness.Must(t, err)
 	t.Cleanup(func() { terminate(t, blind) })
 	cluster.Eventually(t, func() error { return mentions(blind.Logs(), "limitranges", "forbidden") })
-	if _, err := blind.Get(harness.Context(t), "/readyz"); err == nil {
-		t.Error("/readyz passes though a cache cannot be filled")
-	}
+	_, err = blind.Get(harness.Context(t), "/readyz")
+	harness.Must(t, mentions(fmt.Sprint(err), "503 Service Unavailable"))
 
 	restoreWatch()
 	restoreList()

@@ -10,8 +10,10 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -43,7 +45,27 @@ func TestMain(m *testing.M) {
 	harness.Main(m, harness.Options{Race: true}, func(ctx context.Context, c *harness.Cluster) error {
 		cluster = c
 		return launchLeader(ctx)
+	}, checkAllRequests)
+}
+
+// checkAllRequests looks at every request that the daemons made during the tests. None may be for a Secret, and none
+// may watch pods or other people's ConfigMaps.
+func checkAllRequests() error {
+	requests, err := cluster.Audit.Since(harness.Mark{})
+	if err != nil {
+		return err
+	}
+	if len(requests.Verb("watch").Resource("configmaps")) == 0 {
+		return errors.New("the audit log lacks even the watch of the config")
+	}
+	forbidden := requests.Where(func(r harness.Request) bool {
+		unselected := r.Resource == "configmaps" && !strings.Contains(r.URI, "Selector=")
+		return r.Resource == "secrets" || r.Verb == "watch" && (r.Resource == "pods" || unselected)
 	})
+	if len(forbidden) > 0 {
+		return fmt.Errorf("the daemon should have made none of these requests:\n%s", forbidden)
+	}
+	return nil
 }
 
 // serial marks a test that must have the cluster to itself.

@@ -108,5 +108,4 @@ func TestUnlabelledNamespaceIsLeftAlone(t *testing.T) {
 	createPolicy(t, ns, "theirs", `{podSelector: {}}`)
 	settle(t)
 	wantNoRequests(t, cluster.RequestsSince(t, mark).In(ns))
-	wantNoRequests(t, cluster.RequestsSince(t, harness.Mark{}).Resource("secrets"))
 }

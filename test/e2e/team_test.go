@@ -321,8 +321,11 @@ func TestSettingThatIsInvalidInOneUserSpaceOnly(t *testing.T) {
 	t.Parallel()
 	team := newTeam(t)
 	long := createNamespace(t, unique(strings.Repeat("n", 55)), teamIs+team, userSpace, kubeflowProfile)
+	short := newUserSpace(t, team)
 	putSetting(t, team, "gpu", "d", `selector: {matchLabels: {owner: "space-of-${namespace}"}}`)
 	waitWarning(t, long, "InvalidPodSetting", "gpu", "63")
+	waitPodDefaults(t, descs{"gpu": "d"}, short)
+	waitPodDefaults(t, descs{}, long)
 }
 
 func TestUserSpaceWithoutKubeflowsLabelIsWarned(t *testing.T) {

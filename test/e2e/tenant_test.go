@@ -121,6 +121,8 @@ func TestQuotaStatusSurvivesAnUpdate(t *testing.T) {
 	ns := newNamespace(t, tenantIs+tenant)
 	waitReady(t, ns)
 	createPod(t, ns, "only")
+	before, err := getQuota(t, ns)
+	harness.Must(t, err)
 	setConfig(t, `tenants: {%s: {quota: {pods: 1}}}`, tenant)
 	cluster.Eventually(t, func() error {
 		quota, err := getQuota(t, ns)
@@ -130,7 +132,8 @@ func TestQuotaStatusSurvivesAnUpdate(t *testing.T) {
 		if one := resource.MustParse("1"); !one.Equal(*quota.Status.Hard.Pods()) || !one.Equal(*quota.Status.Used.Pods()) {
 			return fmt.Errorf("the status is %v, want 1 of 1 pods", quota.Status)
 		}
-		return nil
+		// The controller manager would give a new quota the same status, but it would refuse every pod until then.
+		return same(before.UID, quota.UID)
 	})
 }
 

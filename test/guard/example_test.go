@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/test/harness"
@@ -97,8 +95,7 @@ func TestApplyKeepsWhatHedgerowWrote(t *testing.T) {
 	} {
 		apply := func() {
 			manifest := newNamespace(name, "hedgerow.dev/tenant=acme", "hedgerow.dev/mesh=main").body
-			_, err := cluster.KubectlInput(t.Context(), "---\n"+manifest, append([]string{"apply", "-f", "-"}, flags...)...)
-			harness.Must(t, err)
+			cluster.MustKubectlInput(t, "---\n"+manifest, append([]string{"apply", "-f", "-"}, flags...)...)
 		}
 		apply()
 		waitReady(t, name, "Reconciled")
@@ -119,7 +116,7 @@ type flow struct {
 
 func wantFlows(t *testing.T, flows []flow) {
 	t.Helper()
-	network := liveNetwork(t)
+	network := cluster.Network(t)
 	for _, f := range flows {
 		if got := network.Ports(f.from, f.to); !got.Equal(f.want) {
 			t.Errorf("%s: %s open, want %s", f.name, got, f.want)
@@ -144,21 +141,4 @@ func tcp(ports ...int32) reach.PortSet {
 		ranges = append(ranges, reach.PortRange{First: port, Last: port})
 	}
 	return reach.NewPortSet(ranges...)
-}
-
-func liveNetwork(t *testing.T) *reach.Network {
-	t.Helper()
-	namespaceList, err := cluster.Client.CoreV1().Namespaces().List(t.Context(), metav1.ListOptions{})
-	harness.Must(t, err)
-	policyList, err := cluster.Client.NetworkingV1().NetworkPolicies("").List(t.Context(), metav1.ListOptions{})
-	harness.Must(t, err)
-	var namespaces []*corev1.Namespace
-	for i := range namespaceList.Items {
-		namespaces = append(namespaces, &namespaceList.Items[i])
-	}
-	var all []*networkingv1.NetworkPolicy
-	for i := range policyList.Items {
-		all = append(all, &policyList.Items[i])
-	}
-	return reach.New(namespaces, all)
 }

@@ -1,9 +1,6 @@
 package guard
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -80,10 +77,9 @@ func TestRecipes(t *testing.T) {
 		}},
 	}
 
-	page, err := os.ReadFile(filepath.Join(cluster.Root, "docs", "guides", "recipes.md"))
-	harness.Must(t, err)
-	recipes := regexp.MustCompile("(?m)^## (.+) \\(run\\)\n[^`]*```yaml\n([^`]+)").FindAllStringSubmatch(string(page), -1)
-	if marked := strings.Count(string(page), "(run)"); len(recipes) != marked || len(cases) != marked {
+	page := harness.ReadFile(t, cluster.Root, "docs", "guides", "recipes.md")
+	recipes := regexp.MustCompile("(?m)^## (.+) \\(run\\)\n[^`]*```yaml\n([^`]+)").FindAllStringSubmatch(page, -1)
+	if marked := strings.Count(page, "(run)"); len(recipes) != marked || len(cases) != marked {
 		t.Fatalf("%d recipes are marked as run, %d were read, and %d have a case", marked, len(recipes), len(cases))
 	}
 	for _, recipe := range recipes {
@@ -92,8 +88,7 @@ func TestRecipes(t *testing.T) {
 			if !found {
 				t.Fatal("this recipe is marked as run; give it a case")
 			}
-			cluster.MustKubectl(t, "patch", "configmap", "hedgerow-config", "--namespace", harness.Namespace,
-				"--patch", fmt.Sprintf(`{"data": {"config.yaml": %q}}`, "version: 1\n"+recipe[2]))
+			cluster.SetConfig(t, "version: 1\n"+recipe[2])
 			waitConverged(t, "recipes")
 			wantFlows(t, append(c.flows, flow{"a stranger", podIn("default", name, "traefik"), database, none}))
 			for _, namespace := range c.excluded {

@@ -25,8 +25,8 @@ import (
 const Patience = time.Minute
 
 // Main is the body of a TestMain whose tests share one cluster. It starts the cluster, calls setUp, runs the tests and
-// stops the cluster.
-func Main(m *testing.M, options Options, setUp func(context.Context, *Cluster) error) {
+// then any final checks, and stops the cluster.
+func Main(m *testing.M, options Options, setUp func(context.Context, *Cluster) error, finalChecks ...func() error) {
 	flag.Parse()
 	if flagIsSet("test.list") {
 		m.Run()
@@ -37,6 +37,9 @@ func Main(m *testing.M, options Options, setUp func(context.Context, *Cluster) e
 	if err == nil {
 		if err = setUp(ctx, c); err == nil {
 			m.Run()
+			for _, check := range finalChecks {
+				err = errors.Join(err, check())
+			}
 		}
 		err = errors.Join(err, c.Stop())
 	}

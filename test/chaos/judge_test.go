@@ -90,8 +90,8 @@ func trespass(before *unstructured.Unstructured, w write) error {
 func theirLabels(namespace *unstructured.Unstructured) map[string]string {
 	set := namespace.GetLabels()
 	delete(set, stampKey) // The webhook sets it within the daemon's own writes.
-	for _, ours := range []string{labels.MemberOf, labels.TenantID, "istio-injection", "istio.io/rev", "tier"} {
-		delete(set, ours)
+	for _, owned := range []string{labels.MemberOf, labels.TenantID, "istio-injection", "istio.io/rev", "tier"} {
+		delete(set, owned)
 	}
 	return set
 }

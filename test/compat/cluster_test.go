@@ -1,5 +1,5 @@
-// Package compat holds every release to what earlier ones offered and stored. In testdata, interface/v* is what one
-// release offered, and v* is a cluster as it left it. Neither is ever edited.
+// Package compat checks the checkout against what each release offered and stored. In testdata, interface/v* is
+// what one release offered, and v* is a cluster as it left it. Neither is ever edited.
 package compat
 
 import (

@@ -101,7 +101,7 @@ func (c *cluster) goBackTo(stored map[string]unstructured.Unstructured) {
 	}
 }
 
-// upgrade runs today's daemon over the cluster once, and holds each write to the notes.
+// upgrade runs today's daemon over the cluster once, and checks each write against the notes.
 func (c *cluster) upgrade(s setting, n notes) {
 	resolvConf := filepath.Join(c.t.TempDir(), "resolv.conf")
 	writeFile(c.t, resolvConf, s.resolvConf)

@@ -28,7 +28,7 @@ const (
   metadata: {name: second, labels: {app.kubernetes.io/name: hedgerow}}, roleRef: {kind: ClusterRole, name: hedgerow},
   subjects: [{kind: ServiceAccount, name: hedgerow, namespace: second}]}`
 
-	standsBack = "OtherInstallation: hedgerow is installed in namespace " + harness.Namespace
+	yields = "OtherInstallation: hedgerow is installed in namespace " + harness.Namespace
 )
 
 // startSecond installs hedgerow in the namespace second, after a tenant has forged all that it can of an installation.
@@ -48,29 +48,29 @@ func startSecond(t *testing.T) *harness.Daemon {
 	return second
 }
 
-func waitStandsBack(t *testing.T, d *harness.Daemon) {
+func waitYields(t *testing.T, d *harness.Daemon) {
 	t.Helper()
 	cluster.EventuallyContext(t, func(ctx context.Context) error {
-		if body, _ := d.Get(ctx, "/readyz"); !strings.Contains(body, standsBack) {
+		if body, _ := d.Get(ctx, "/readyz"); !strings.Contains(body, yields) {
 			return fmt.Errorf("/readyz says %q", body)
 		}
 		return nil
 	})
 }
 
-func wantStatusStandsBack(t *testing.T) {
+func wantStatusYields(t *testing.T) {
 	t.Helper()
 	result, err := cluster.Hedgerow(t.Context(), "status", "--namespace=second")
 	harness.Must(t, err)
-	if result.Code != 1 || !strings.Contains(result.Stdout, "Daemon: "+standsBack) {
-		t.Errorf("status does not say that the daemon stands back: %+v", result)
+	if result.Code != 1 || !strings.Contains(result.Stdout, "Daemon: "+yields) {
+		t.Errorf("status does not say that the daemon yields: %+v", result)
 	}
 }
 
-func TestSecondInstallationStandsBackUntilTheFirstHasGone(t *testing.T) {
+func TestSecondInstallationYieldsUntilTheFirstHasGone(t *testing.T) {
 	second := startSecond(t)
-	waitStandsBack(t, second)
-	want(t, "--namespace=second", "fault daemon: "+standsBack)
+	waitYields(t, second)
+	want(t, "--namespace=second", "fault daemon: "+yields)
 	want(t, "", "ok daemon: leads", "warning daemon: OtherInstallation: hedgerow is installed in second too")
 	events := cluster.MustKubectl(t, "get", "events", "-n=second", "--field-selector=reason=OtherInstallation", "-o=name")
 	if events == "" || !strings.Contains(second.Logs(), "reason=OtherInstallation") {
@@ -82,7 +82,7 @@ func TestSecondInstallationStandsBackUntilTheFirstHasGone(t *testing.T) {
 	harness.Must(t, err)
 	cluster.MustKubectl(t, "patch", "lease/hedgerow", "--namespace", harness.Namespace,
 		"--patch", `{"spec": {"renewTime": "2020-01-01T00:00:00.000000Z"}}`)
-	wantStatusStandsBack(t)
+	wantStatusYields(t)
 	metrics, err := second.Metrics(t.Context())
 	harness.Must(t, err)
 	if writes := metrics.Select("hedgerow_writes_total"); writes.Sum("hedgerow_writes_total") != 1 ||
@@ -97,5 +97,5 @@ func TestSecondInstallationStandsBackUntilTheFirstHasGone(t *testing.T) {
 	t.Log("The first comes back.")
 	cluster.MustKubectl(t, "apply", "-k", filepath.Join(cluster.Root, "manifests"))
 	harness.Must(t, startDaemon(harness.Context(t)))
-	waitStandsBack(t, second)
+	waitYields(t, second)
 }

@@ -62,7 +62,7 @@ func TestBreakGlassOpensAllButProtectedPods(t *testing.T) {
 
 func TestBreakGlassClosesByItself(t *testing.T) {
 	t.Parallel()
-	for reason, hold := range map[string]func(*testing.T, string){
+	for reason, prepare := range map[string]func(*testing.T, string){
 		"Reconciled":   func(*testing.T, string) {},
 		"Paused":       func(t *testing.T, ns string) { annotate(t, ns, "hedgerow.dev/paused=true") },
 		"InvalidLabel": func(t *testing.T, ns string) { label(t, ns, "hedgerow.dev/tennant=acme") },
@@ -70,7 +70,7 @@ func TestBreakGlassClosesByItself(t *testing.T) {
 		t.Run(reason, func(t *testing.T) {
 			t.Parallel()
 			ns, _ := newBrokerHome(t)
-			hold(t, ns)
+			prepare(t, ns)
 			waitReason(t, ns, reason)
 			until := openFor(t, ns, brief)
 			wantReach(t, glassFlows(ns, true)...)

@@ -72,7 +72,7 @@ func TestReachGivesRulesThatWork(t *testing.T) {
 	cli(t, question+"5433", 1)
 }
 
-func TestReachResolvesWhatAClusterHolds(t *testing.T) {
+func TestReachResolvesLivePodsAndServices(t *testing.T) {
 	t.Parallel()
 	namespace := newNamespace(t)
 	cluster.MustKubectl(t, "create", "deployment", "web", "-n", namespace, "--image=example.com/web", "--port=8080")

@@ -120,7 +120,7 @@ func TestTenantPodIsIsolatedWhateverItsLabels(t *testing.T) {
 	}
 }
 
-func TestHeldMeshPolicyGainsTheCarveOut(t *testing.T) {
+func TestRetainedMeshPolicyGainsTheCarveOut(t *testing.T) {
 	t.Parallel()
 	mesh, stack, controlPlane := unique("mesh"), unique("events"), newNamespace(t)
 	setConfig(t, meshAndStack, mesh, controlPlane, stack)

@@ -73,7 +73,7 @@ func TestSharedTenantIDIsRefused(t *testing.T) {
 	waitRejected(t, "t-1")
 }
 
-func TestNoConfigHoldsEverything(t *testing.T) {
+func TestNoConfigFreezesEveryNamespace(t *testing.T) {
 	serial(t)
 	tenant := unique("acme")
 	const config = `tenants: {%s: {quota: {pods: 7}}}`

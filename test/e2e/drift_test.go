@@ -116,7 +116,7 @@ func TestOthersMetadataSurvivesARepair(t *testing.T) {
 	harness.Must(t, same("mine", policy.Annotations["note"]))
 }
 
-func TestOurNameCreatedFirstIsTakenOver(t *testing.T) {
+func TestPolicyCreatedFirstUnderAnOwnedNameIsTakenOver(t *testing.T) {
 	t.Parallel()
 	ns := newNamespace(t)
 	annotate(t, ns, "hedgerow.dev/paused=true")

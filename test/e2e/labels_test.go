@@ -6,7 +6,7 @@ import (
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
-func TestUnknownLabelHoldsAllRemovals(t *testing.T) {
+func TestUnknownLabelStopsAllRemovals(t *testing.T) {
 	t.Parallel()
 	tenant := unique("acme")
 	ns := newNamespace(t, tenantIs+tenant)
@@ -39,7 +39,7 @@ func TestUnknownLabelBlocksNoAddition(t *testing.T) {
 	wantReachNow(t, denied(podIn("default"), podIn(ns)))
 }
 
-func TestSwitchWithAnotherValueHoldsItsFeature(t *testing.T) {
+func TestSwitchWithAnotherValueFreezesItsFeature(t *testing.T) {
 	t.Parallel()
 	home, _ := newBrokerHome(t)
 	ns := newNamespace(t, tenantIs+unique("globex"), clientOf(home))
@@ -52,7 +52,7 @@ func TestSwitchWithAnotherValueHoldsItsFeature(t *testing.T) {
 	harness.Must(t, same(before, owned(t, ns)))
 }
 
-func TestEmptyTenantLabelHoldsTheTenant(t *testing.T) {
+func TestEmptyTenantLabelRetainsTheTenantsObjects(t *testing.T) {
 	t.Parallel()
 	ns := newNamespace(t, tenantIs+unique("acme"))
 	waitReady(t, ns)
@@ -63,7 +63,7 @@ func TestEmptyTenantLabelHoldsTheTenant(t *testing.T) {
 	harness.Must(t, same(before, owned(t, ns)))
 }
 
-func TestUnknownProfileHoldsUntilItIsDefined(t *testing.T) {
+func TestUnknownProfileFreezesTheTenantUntilItIsDefined(t *testing.T) {
 	t.Parallel()
 	profile := unique("large")
 	ns := newNamespace(t, tenantIs+unique("acme"))

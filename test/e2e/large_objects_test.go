@@ -36,7 +36,7 @@ func TestLargePoliciesThatTakeHedgerowsNamesAreReplacedOrRemoved(t *testing.T) {
 	wantReachNow(t, denied(podIn("default"), podIn(ns)), allowed(podIn(ns), podIn(ns)))
 }
 
-func TestTemplatesOfACrowdedNamespaceAreHeldUntilThereIsRoom(t *testing.T) {
+func TestTemplatesOfACrowdedNamespaceAreFrozenUntilThereIsRoom(t *testing.T) {
 	t.Parallel()
 	mesh, controlPlane := newMesh(t, "")
 	createBindingTemplate(t, controlPlane, "viewers", mesh, viewersTemplate)
@@ -61,7 +61,7 @@ func TestTemplatesOfACrowdedNamespaceAreHeldUntilThereIsRoom(t *testing.T) {
 }
 
 // Taking a finalizer off is an update, which needs the spec that the cache has only a digest of.
-func TestCopyOfASettingGoesAlthoughAFinalizerHoldsIt(t *testing.T) {
+func TestCopyOfASettingGoesAlthoughItHasAFinalizer(t *testing.T) {
 	t.Parallel()
 	needCRD(t, podDefaults())
 	team := "hedgerow.dev/team=" + unique("ml")

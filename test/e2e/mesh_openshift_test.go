@@ -77,7 +77,7 @@ clusterNetworks: [{CIDR: 10.128.0.0/14, hostSubnetLength: 9}]
 serviceNetwork: 172.30.0.0/16`)
 	netNamespaces().create(t, "", controlPlane, `{netname: %s, netid: %d}`, controlPlane, meshNetID)
 	// This goes first, since it also waits until the daemon has seen the plugin.
-	t.Run("a tenant is told that no policy holds", sdnWarnsATenant)
+	t.Run("a tenant is told that no policy is enforced", sdnWarnsATenant)
 
 	for name, test := range map[string]func(t *testing.T, mesh, join string){
 		"a member joins and is isolated again":  sdnJoinsAndIsolates,

@@ -166,7 +166,7 @@ func TestBindingTemplateFollowsItsSubjectsAndItsRole(t *testing.T) {
 	waitAccess(t, false, viewers, "list", ns)
 }
 
-func TestCopyCarriesNoMarkOwnerOrFinalizer(t *testing.T) {
+func TestCopyCarriesNoToolsLabelOwnerOrFinalizer(t *testing.T) {
 	t.Parallel()
 	mesh, controlPlane := unique("mesh"), newNamespace(t)
 	setConfig(t, `meshes: {%s: {namespace: %s, templates: maistra.io/owner=%[2]s, omitKeys: [ci.example.com/*]}}`,
@@ -210,7 +210,7 @@ ownerReferences: [{apiVersion: v1, kind: Namespace, name: %[1]s, uid: %[2]s}]
 			got, err := getPolicy(t, ns, copyOf+"marked")
 			harness.Must(t, err)
 			return same(metav1.ObjectMeta{Labels: labels, Annotations: annotations}, metav1.ObjectMeta{
-				Labels: withoutOurKeys(got.Labels), Annotations: withoutOurKeys(got.Annotations),
+				Labels: withoutHedgerowsKeys(got.Labels), Annotations: withoutHedgerowsKeys(got.Annotations),
 				Finalizers: got.Finalizers, OwnerReferences: got.OwnerReferences,
 			})
 		}
@@ -222,7 +222,7 @@ ownerReferences: [{apiVersion: v1, kind: Namespace, name: %[1]s, uid: %[2]s}]
 	cluster.Eventually(t, carries(labelSet([]string{managed, owner}), labelSet([]string{"note=new"})))
 }
 
-func withoutOurKeys(all map[string]string) map[string]string {
+func withoutHedgerowsKeys(all map[string]string) map[string]string {
 	rest := map[string]string{}
 	for key, value := range all {
 		if !strings.HasPrefix(key, "hedgerow.dev/") {

@@ -155,7 +155,7 @@ func TestAgreeingIstioLabelOutlivesMembership(t *testing.T) {
 	harness.Must(t, hasLabels(getNamespace(t, ns), "istio-injection=enabled", "hedgerow.dev/member-of-"))
 }
 
-func TestUnknownMeshHoldsMembership(t *testing.T) {
+func TestUnknownMeshRetainsMembership(t *testing.T) {
 	t.Parallel()
 	mesh, controlPlane := newMesh(t, "")
 	ns := newNamespace(t, meshIs+mesh)

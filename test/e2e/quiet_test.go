@@ -120,11 +120,11 @@ func wantQuietResync(t *testing.T, namespaces ...string) {
 	}
 }
 
-func TestQuotaUsageWakesNothing(t *testing.T) {
+func TestQuotaUsageEnqueuesNothing(t *testing.T) {
 	serial(t)
 	ns := newNamespace(t, tenantIs+unique("acme"))
 	waitEvent(t, ns, "Applied")
-	// Earlier tests' namespaces wake the daemon as they go, and afterwards if it had meant to look at them again.
+	// Earlier tests' namespaces are enqueued as they go, and afterwards if the daemon had requeued them.
 	waitNoneTerminating(t)
 	restartDaemon(t)
 	settle(t)

@@ -37,7 +37,7 @@ func TestOneEditCostsOneWriteInEachUserSpace(t *testing.T) {
 	team, otherTeam := newTeam(t), newTeam(t)
 	putSetting(t, team, "gpu", "one", "")
 	users := newLastingUserSpaces(t, team, size)
-	// A copy that the CRD refuses is tried again only when its namespace is woken, which then shows in the audit log.
+	// A copy that the CRD refuses is tried again only when its namespace is enqueued, which shows in the audit log.
 	putSetting(t, otherTeam, "gpu", "one", namelessVariable)
 	bystander := newUserSpace(t, otherTeam)
 	waitWarning(t, otherTeam, "InvalidPodSetting")
@@ -57,10 +57,10 @@ func TestOneEditCostsOneWriteInEachUserSpace(t *testing.T) {
 	t.Logf("One edit: %d object writes, %d Events, %d requests in all, %v reconciles.",
 		len(writes), len(requests.Resource("events")), len(requests), scrape(t).Sum(reconciles)-before)
 
-	label(t, bystander, "wake=up")
+	label(t, bystander, "touched=true")
 	cluster.Eventually(t, func() error {
 		if len(cluster.RequestsSince(t, mark).In(bystander).Resource("poddefaults")) == 0 {
-			return fmt.Errorf("waking %s shows no request, so its silence proved nothing", bystander)
+			return fmt.Errorf("a change to %s shows no request, so its silence proved nothing", bystander)
 		}
 		return nil
 	})

@@ -156,7 +156,7 @@ func TestNamespaceLabelsAreSetAndPutBack(t *testing.T) {
 	cluster.Eventually(t, func() error { return same("", getNamespace(t, ns).Annotations["hedgerow.dev/applied"]) })
 }
 
-func TestOptOutRemovesOnlyOurs(t *testing.T) {
+func TestOptOutRemovesOnlyOwnedObjects(t *testing.T) {
 	t.Parallel()
 	tenant := unique("acme")
 	setConfig(t, `tenants: {%s: {access: {clusterRole: view, groups: [devs]}}}`, tenant)

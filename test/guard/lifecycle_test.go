@@ -20,9 +20,9 @@ func TestWithoutTheDaemon(t *testing.T) {
 	root.may(t, configMaps.create(ns, "name: proxy, "+podSetting, "data: {desc: Proxy}"),
 		policies.create(ns, "name: extra", openPolicy))
 	ways := []string{"Background", "Foreground", "Orphan"}
-	door := func(i int) string { return policies.at(ns, fmt.Sprint("hedgerow-notebooks-n", i)) }
+	exception := func(i int) string { return policies.at(ns, fmt.Sprint("hedgerow-notebooks-n", i)) }
 	for i := range ways {
-		tenant.may(t, notebooks.create(ns, fmt.Sprint("name: n", i), ""), get(door(i)))
+		tenant.may(t, notebooks.create(ns, fmt.Sprint("name: n", i), ""), get(exception(i)))
 	}
 	applyWholeGuard(t)
 	_, err := daemon.Stop(t.Context())
@@ -46,12 +46,12 @@ func TestWithoutTheDaemon(t *testing.T) {
 	})
 	t.Run("garbage collection", func(t *testing.T) {
 		for i, way := range ways {
-			tenant.mayNot(t, manage, remove(door(i)))
+			tenant.mayNot(t, manage, remove(exception(i)))
 			at := notebooks.at(ns, fmt.Sprint("n", i))
 			tenant.may(t, request{method: http.MethodDelete, path: at, body: "propagationPolicy: " + way})
 			waitGone(t, at)
 			if way != "Orphan" {
-				waitGone(t, door(i))
+				waitGone(t, exception(i))
 			}
 		}
 	})

@@ -115,7 +115,7 @@ func TestChartGivesWhatKustomizeGives(t *testing.T) {
 }
 
 // Flux packs only regular files, so a chart that it installs from git can rely on no link.
-func TestChartHoldsCurrentCopiesAndNoLinks(t *testing.T) {
+func TestChartContainsCurrentCopiesAndNoLinks(t *testing.T) {
 	t.Parallel()
 	if links := output(t, clone, "find", chart, "-type", "l"); links != "" {
 		t.Fatalf("Flux would drop:\n%s", links)

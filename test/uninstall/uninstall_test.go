@@ -92,7 +92,7 @@ func TestPurgeLeavesOnlyWorkloadsAndFencesOverPods(t *testing.T) {
 		}
 	}
 	if len(done.Left) != 2 || len(fences) != 3 {
-		t.Fatalf("want the broker's fence, and the notebooks' with its door; got %q and %+v", fences, done.Left)
+		t.Fatalf("want the broker's fence, and the notebooks' with its exception; got %q and %+v", fences, done.Left)
 	}
 	hedgerow(t, "uninstall --purge", 1, "run this again",
 		"left in ada: WaitingForPods: NetworkPolicy hedgerow-notebooks", "hedgerow.dev/drop=notebooks",

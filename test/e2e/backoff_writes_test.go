@@ -19,13 +19,13 @@ import (
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
-// wantSlowed fights until the daemon warns, and asserts that its writes have by then had to wait for each other.
-func wantSlowed(t *testing.T, ns string, fight func(round int), writes func(harness.Requests) harness.Requests) {
+// wantSlowed calls undo until the daemon warns, and asserts that its writes have by then had to wait for each other.
+func wantSlowed(t *testing.T, ns string, undo func(round int), writes func(harness.Requests) harness.Requests) {
 	t.Helper()
 	mark, round := cluster.Audit.Mark(), 0
 	cluster.Eventually(t, func() error {
 		round++
-		fight(round)
+		undo(round)
 		made := writes(cluster.RequestsSince(t, mark).In(ns).Writes()).Where(func(r harness.Request) bool {
 			return r.Code < 300
 		})
@@ -49,7 +49,7 @@ func patchNamespace(t *testing.T, ns, patch string, subresource ...string) {
 	harness.Must(t, err)
 }
 
-func TestEveryKindOfWriteBacksOffUnderAFight(t *testing.T) {
+func TestEveryKindOfWriteBacksOffWhileItIsUndone(t *testing.T) {
 	t.Parallel()
 	tenant := unique("acme")
 	setConfig(t, `tenants: {%s: {namespaceLabels: {example.com/tier: gold}}}`, tenant)
@@ -78,7 +78,7 @@ func TestEveryKindOfWriteBacksOffUnderAFight(t *testing.T) {
 	}
 }
 
-func TestAWebhookThatRewritesOurLabelMeetsBackoff(t *testing.T) {
+func TestAWebhookThatRewritesManagedByMeetsBackoff(t *testing.T) {
 	t.Parallel()
 	webhook := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview

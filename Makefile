@@ -2,6 +2,8 @@
 RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC) >/dev/null && echo -race)
 PACKAGES ?= ./...
 TESTFLAGS ?=
+# How many packages are tested at once. Those with a cluster mostly wait, so four fit on two cores.
+JOBS ?= 4
 N ?= 1000
 FAULTS ?= 200
 SEED ?= $(shell date +%s)
@@ -12,6 +14,18 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 # Not ?=, so that a stray variable in the environment pushes nothing.
 IMAGE =
+
+# The race detector makes code several times slower, so it is on only where it can find something: in the packages that
+# start goroutines or share state, and in the daemon that the tests of a cluster run (see Race in test/harness).
+CONCURRENT = $(shell grep -rlE --include '*.go' '^[[:space:]]+go [a-z]|"sync|/sync/|/queue"' \
+	cmd controller labels metrics queue | sed 's|^|%/hedgerow/|; s|/[^/]*$$||')
+SELECTED = $(or $(shell go list $(PACKAGES)),$(error PACKAGES names no package))
+RACED = $(if $(RACE),$(filter $(CONCURRENT),$(SELECTED)))
+# The longest start first, so that the others fill the time in which they wait.
+LONGEST := %/test/e2e %/test/chaos %/test/release %/test/platforms
+OTHERS = $(strip $(filter $(LONGEST),$(SELECTED)) $(filter-out $(LONGEST) $(RACED),$(SELECTED)))
+# No result is cached: `go test` cannot see that a test builds and runs the daemon.
+GO_TEST = HEDGEROW_TEST_RACE=$(RACE) go test -count 1 -p $(JOBS) -timeout 45m $(TESTFLAGS)
 
 LOCATE := go run ./test/tools/locate
 IMAGE_BINARIES := $(DIST)/bin/linux/amd64/hedgerow $(DIST)/bin/linux/arm64/hedgerow
@@ -44,7 +58,10 @@ dist: $(PLATFORMS:%=$(DIST)/bin/%/hedgerow) ## Write an archive for each of PLAT
 # The control plane is installed first, since `go test` would hide the progress and count the time.
 test: ## Run the unit tests, and the end-to-end tests against a real API server
 	@$(LOCATE) etcd kube-apiserver kube-controller-manager kubectl helm prometheus promtool crane apidiff >/dev/null
-	go test $(RACE) -timeout 45m $(TESTFLAGS) $(PACKAGES)
+	@failed=0; \
+	$(if $(RACED),$(GO_TEST) $(RACE) $(RACED) || failed=1;) \
+	$(if $(OTHERS),$(GO_TEST) $(OTHERS) || failed=1;) \
+	exit $$failed
 
 test-packets: ## Check the policies with real packets, in network namespaces (Linux, root)
 	@[ "$$(uname)" = Linux ] || { echo 'The packet tests need network namespaces: run them on Linux.' >&2; exit 1; }

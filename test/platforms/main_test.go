@@ -32,7 +32,7 @@ var (
 
 func TestMain(m *testing.M) {
 	flag.Parse()
-	harness.Main(m, harness.Options{NoControllerManager: true, Race: true, Binary: *released}, setUp)
+	harness.Main(m, harness.Options{NoControllerManager: true, Binary: *released}, setUp)
 }
 
 func setUp(ctx context.Context, c *harness.Cluster) error {

@@ -68,11 +68,13 @@ func startDaemon(t *testing.T, binary, namespace string) string {
 	return serve(t, binary, "run", "--kubeconfig", kubeconfig, "--namespace", namespace, "--listen")
 }
 
-// hostBinary returns the release binary for this machine.
+// hostBinary returns the release binary for this machine. Only serial tests may call it.
 func hostBinary(t *testing.T) string {
 	t.Helper()
 	path := filepath.Join("dist", "bin", hostPlatform, "hedgerow")
-	output(t, clone, "make", path)
+	if _, err := os.Stat(filepath.Join(clone, path)); err != nil {
+		output(t, clone, "make", path)
+	}
 	return filepath.Join(clone, path)
 }
 

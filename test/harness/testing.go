@@ -58,10 +58,10 @@ func StartFor(t testing.TB, options Options) *Cluster {
 	return c
 }
 
-// forTest has the control plane collect garbage less often, which trades memory for CPU time. The benchmarks call Start
-// themselves, and so measure a stock one.
+// forTest has each server of the control plane use one core and collect garbage less often. That saves CPU time, which
+// several clusters at once are short of. The benchmarks call Start themselves, and so measure stock servers.
 func forTest(options Options) Options {
-	options.serverEnv = []string{"GOGC=400"}
+	options.serverEnv = []string{"GOGC=300", "GOMAXPROCS=1"}
 	return options
 }
 

@@ -124,12 +124,14 @@ func (c connection) hostNetworked() (names []string) {
 	return slices.Compact(names)
 }
 
-// networkOf evaluates the policies of the named namespaces, which are distinct and exist.
+// networkOf evaluates the policies of the named namespaces, which are distinct.
 func networkOf(w *rehearsal.World, names []string) *reach.Network {
 	var namespaces []*corev1.Namespace
 	var policies []*networkingv1.NetworkPolicy
 	for _, name := range names {
-		namespaces, policies = append(namespaces, w.Objects.Namespace(name)), append(policies, policiesIn(w, name)...)
+		if namespace := w.Objects.Namespace(name); namespace != nil {
+			namespaces, policies = append(namespaces, namespace), append(policies, policiesIn(w, name)...)
+		}
 	}
 	return reach.New(namespaces, policies)
 }

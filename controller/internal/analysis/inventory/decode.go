@@ -105,20 +105,20 @@ func (d *decoder) decodeAll(files []file) ([]*contents, error) {
 		})
 	}
 	_, _ = readers.Wait(), workers.Wait() // Each error is with its contents.
-	all := slices.Concat(byFile...)
-	for _, c := range all {
+	docs := slices.Concat(byFile...)
+	for _, c := range docs {
 		if c.err != nil {
 			return nil, c.err
 		}
 	}
-	return all, nil
+	return docs, nil
 }
 
 // decodeFile gives contents that are filled in when the workers have finished.
-func (d *decoder) decodeFile(f file, workers *errgroup.Group) (all []*contents) {
+func (d *decoder) decodeFile(f file, workers *errgroup.Group) (docs []*contents) {
 	start := func(line int, decode func(*contents) error) {
 		c := &contents{file: f, line: line}
-		all = append(all, c)
+		docs = append(docs, c)
 		workers.Go(func() error {
 			c.err = decode(c)
 			return nil
@@ -128,15 +128,15 @@ func (d *decoder) decodeFile(f file, workers *errgroup.Group) (all []*contents) 
 		for i, value := range values {
 			start(lines[i], func(c *contents) error { return d.decodeJSON(c, value) })
 		}
-		return all
+		return docs
 	}
 	for doc, err := range document.Read(f.text) {
 		if err != nil {
-			return append(all, &contents{err: unreadable(f, err)})
+			return append(docs, &contents{err: unreadable(f, err)})
 		}
 		start(doc.Line, func(c *contents) error { return d.decodeYAML(c, doc) })
 	}
-	return all
+	return docs
 }
 
 // splitJSON reads one JSON value after another, as jq prints them. YAML has no such stream, so the YAML decoder refuses
@@ -160,7 +160,7 @@ func unreadable(f file, err error) error {
 	return fmt.Errorf("%s: %w; correct it or, if it is a template, render it first", f.name, err)
 }
 
-// decodeYAML lets a doubled key pass, as charts often have one, unless it shows that a whole object would be lost.
+// decodeYAML lets a duplicate key pass, as charts often have one, unless it shows that a whole object would be lost.
 func (d *decoder) decodeYAML(c *contents, doc document.Document) error {
 	text, err := doc.JSON(func(key string) bool { return key == "kind" })
 	if errors.Is(err, document.ErrDuplicateKey) {

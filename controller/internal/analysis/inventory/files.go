@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -16,7 +15,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // Files is the inventory of a set of manifests.
@@ -37,20 +35,20 @@ func FromFiles(paths []string, stdin io.Reader, home string) (*Files, error) {
 		return nil, err
 	}
 	d := newDecoder()
-	all, err := d.decodeAll(files)
+	docs, err := d.decodeAll(files)
 	if err != nil {
 		return nil, err
 	}
-	a := assembly{decoder: d, Files: &Files{Home: home}, places: map[identity]*contents{}, served: map[model.Kind]bool{}}
+	a := assembly{decoder: d, Files: &Files{Home: home}, places: map[identity]*contents{}}
 	a.Objects = snapshot.New()
-	for _, c := range all {
+	for _, c := range docs {
 		a.findConfig(c)
 	}
-	if len(a.Configs) == 0 && !slices.ContainsFunc(all, func(c *contents) bool { return c.manifests > 0 }) {
+	if len(a.Configs) == 0 && !slices.ContainsFunc(docs, func(c *contents) bool { return c.manifests > 0 }) {
 		return nil, fmt.Errorf("there is no Kubernetes object in %s; give manifests, named *.yaml, *.yml or *.json "+
 			"if they are in a directory", strings.Join(paths, ", "))
 	}
-	for _, c := range all {
+	for _, c := range docs {
 		for _, m := range c.objects {
 			if err := a.add(c, m); err != nil {
 				return nil, err
@@ -70,9 +68,8 @@ type identity struct {
 type assembly struct {
 	*decoder
 	*Files
+	// places holds where each object was found.
 	places map[identity]*contents
-	// served holds the kinds of which there is an object.
-	served map[model.Kind]bool
 }
 
 func (a *assembly) findConfig(c *contents) {
@@ -119,35 +116,30 @@ func (a *assembly) add(doc *contents, m manifest) error {
 	if slices.Contains(a.backends, m.kind) {
 		a.addBackends(m.Object)
 	}
-	var errs []error
 	for _, kind := range a.sets[m.kind] {
-		belongs, err := a.belongs(kind.Info(), m)
-		if errs = append(errs, err); belongs {
+		if a.belongs(kind, m) {
 			a.Objects.Put(kind, m.Object)
-			a.served[kind] = true
 		}
 	}
-	return errors.Join(errs...)
+	return nil
 }
 
-// belongs reports whether listing a kind of the model would give the object.
-func (a *assembly) belongs(info resource.Descriptor, obj model.Object) (bool, error) {
+// belongs reports whether listing a kind in a cluster would give the object.
+func (a *assembly) belongs(kind model.Kind, obj model.Object) bool {
+	info := kind.Info()
 	if info.AtHome {
 		info.Namespace = a.Home
 	}
 	if info.Namespace != "" && info.Namespace != obj.GetNamespace() || info.Only != "" && info.Only != obj.GetName() {
-		return false, nil
-	}
-	if info.Selector == "" {
-		return true, nil
+		return false
 	}
 	selector, err := k8slabels.Parse(info.Selector)
-	return err == nil && selector.Matches(k8slabels.Set(obj.GetLabels())), err
+	return err == nil && selector.Matches(k8slabels.Set(obj.GetLabels()))
 }
 
 func (a *assembly) finish() {
 	for id := range a.places {
-		if id.namespace != "" && a.Objects.Get(model.Ref{Kind: model.Namespace, Name: id.namespace}) == nil {
+		if id.namespace != "" && a.Objects.Namespace(id.namespace) == nil {
 			namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: id.namespace}}
 			applyDefaults(namespace)
 			a.Objects.Put(model.Namespace, namespace)
@@ -155,7 +147,7 @@ func (a *assembly) finish() {
 	}
 	// Other optional kinds pass for installed, but these would make every cluster OpenShift.
 	for _, kind := range []model.Kind{model.OpenShiftNetwork, mesh.ClusterNetwork} {
-		if !a.served[kind] {
+		if len(a.Objects.All(kind)) == 0 {
 			a.Objects.Withdraw(kind)
 		}
 	}

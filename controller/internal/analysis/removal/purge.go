@@ -91,7 +91,8 @@ func (u *uninstaller) environment(objects *snapshot.Snapshot) *model.Environment
 }
 
 func (p *pass) purgeNamespace(ctx context.Context, env *model.Environment, name string) {
-	outcome := plan.Converge(ctx, plan.View{Features: all.Features, Environment: env, Cluster: p.objects, Now: time.Now()}, name, p)
+	view := plan.View{Features: all.Features, Environment: env, Cluster: p.objects, Now: time.Now()}
+	outcome := plan.Converge(ctx, view, name, p)
 	if outcome.Namespace == nil {
 		return
 	}

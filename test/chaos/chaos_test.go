@@ -128,11 +128,7 @@ func (s *storm) strike(f fault) {
 }
 
 func (s *storm) terminate(leader, standby *replica) {
-	code, err := leader.Stop(s.t.Context())
-	harness.Must(s.t, err)
-	if code != 0 {
-		s.t.Fatalf("the leader's exit code is %d. Its log ends:\n%s", code, leader.Tail(15))
-	}
+	leader.MustStop(s.t)
 	s.awaitRole(standby, true)
 	s.launch(leader)
 }

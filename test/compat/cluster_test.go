@@ -126,13 +126,6 @@ func (c *cluster) startDaemon(flags ...string) {
 	})
 }
 
-// stopDaemon returns when the daemon has finished what it had in hand.
-func (c *cluster) stopDaemon() {
-	c.t.Helper()
-	_, err := c.daemon.Stop(c.t.Context())
-	harness.Must(c.t, err)
-}
-
 func (c *cluster) client(name string) dynamic.NamespaceableResourceInterface {
 	c.t.Helper()
 	i := slices.IndexFunc(kinds(), func(k kind) bool { return k.name == name })

@@ -82,7 +82,7 @@ func (c *cluster) writesOfOnePass(flags ...string) harness.Requests {
 		}
 		return err
 	})
-	c.stopDaemon()
+	c.daemon.MustStop(c.t)
 	requests := c.RequestsSince(c.t, mark)
 	return requests.Writes().Where(func(r harness.Request) bool {
 		// The words of a condition or an Event are no stored format, and may change.

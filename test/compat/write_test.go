@@ -62,7 +62,7 @@ func writeFixture(t *testing.T) {
 		c.await("Namespace", "", namespace, reason, "status", "conditions")
 	}
 	c.await("Kiali", "istio-system", "kiali", "[istio-system queue shop]", "spec")
-	c.stopDaemon()
+	c.daemon.MustStop(c.t)
 
 	text := fmt.Sprintf("# A cluster as hedgerow %s left it. Never edit this file.\n%s", *release, c.dump())
 	writeFile(t, filepath.Join(folder, fixtureFile), text)

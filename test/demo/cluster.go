@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,11 +11,8 @@ import (
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
-// patience bounds every wait. Only a failure waits it out.
-const patience = time.Minute
-
 func eventually(ctx context.Context, check func() error) error {
-	return harness.Poll(ctx, patience, func(context.Context) error { return check() })
+	return harness.Poll(ctx, harness.Patience, func(context.Context) error { return check() })
 }
 
 // kubectl shows a command and runs it.

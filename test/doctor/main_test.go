@@ -33,8 +33,7 @@ func startDaemon(ctx context.Context) (err error) {
 
 func stopDaemon(t *testing.T) {
 	t.Helper()
-	_, err := daemon.Stop(t.Context())
-	harness.Must(t, err)
+	daemon.MustStop(t)
 	t.Cleanup(func() { harness.Must(t, startDaemon(harness.Context(t))) })
 }
 

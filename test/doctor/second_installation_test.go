@@ -78,8 +78,7 @@ func TestSecondInstallationYieldsUntilTheFirstHasGone(t *testing.T) {
 	}
 
 	t.Log("The first is down for long, and still installed.")
-	_, err := daemon.Stop(t.Context())
-	harness.Must(t, err)
+	daemon.MustStop(t)
 	cluster.MustKubectl(t, "patch", "lease/hedgerow", "--namespace", harness.Namespace,
 		"--patch", `{"spec": {"renewTime": "2020-01-01T00:00:00.000000Z"}}`)
 	wantStatusYields(t)

@@ -22,7 +22,7 @@ func stopDaemon(t *testing.T) {
 	t.Helper()
 	serial(t)
 	t.Cleanup(func() { reviveDaemon(t) })
-	terminate(t, daemon)
+	daemon.MustStop(t)
 }
 
 // startDaemon starts the shared daemon, and waits until it leads. Flags last until the test ends.
@@ -33,7 +33,7 @@ func startDaemon(t *testing.T, flags ...string) {
 	if started := daemon; len(flags) > 0 {
 		t.Cleanup(func() {
 			if !started.Exited() {
-				terminate(t, started)
+				started.MustStop(t)
 			}
 			reviveDaemon(t)
 		})
@@ -61,22 +61,12 @@ func startStandby(t *testing.T, flags ...string) *harness.Daemon {
 	harness.Must(t, err)
 	t.Cleanup(func() {
 		if !standby.Exited() {
-			terminate(t, standby)
+			standby.MustStop(t)
 		}
 		reviveDaemon(t)
 	})
 	harness.Must(t, standby.WaitReady(harness.Context(t)))
 	return standby
-}
-
-// terminate sends SIGTERM and wants a clean exit.
-func terminate(t *testing.T, d *harness.Daemon) {
-	t.Helper()
-	code, err := d.Stop(harness.Context(t))
-	harness.Must(t, err)
-	if code != 0 {
-		t.Errorf("the daemon's exit code is %d, want 0. Its log ends:\n%s", code, d.Tail(10))
-	}
 }
 
 // settle waits until the daemon has nothing to do. In a parallel test that waits for the other tests too, so prefer

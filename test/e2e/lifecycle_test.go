@@ -138,7 +138,7 @@ func TestLeaderThatLosesItsLeaseStopsWriting(t *testing.T) {
 	mark := cluster.Audit.Mark()
 	ns := newNamespace(t, tenantIs+unique("acme"))
 	// A replica takes longer to start than a leader would to act.
-	terminate(t, startStandby(t))
+	startStandby(t).MustStop(t)
 	wantNoRequests(t, cluster.RequestsSince(t, mark).In(ns))
 	harness.Must(t, same("another-replica", leaseHolder(t)))
 }
@@ -194,7 +194,7 @@ func TestMissingRightToListIsLoggedAndRemovesNothing(t *testing.T) {
 
 	blind, err := cluster.StartDaemon(harness.Context(t))
 	harness.Must(t, err)
-	t.Cleanup(func() { terminate(t, blind) })
+	t.Cleanup(func() { blind.MustStop(t) })
 	cluster.Eventually(t, func() error { return mentions(blind.Logs(), "limitranges", "forbidden") })
 	_, err = blind.Get(harness.Context(t), "/readyz")
 	harness.Must(t, mentions(fmt.Sprint(err), "503 Service Unavailable"))

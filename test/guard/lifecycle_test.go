@@ -25,8 +25,7 @@ func TestWithoutTheDaemon(t *testing.T) {
 		tenant.may(t, notebooks.create(ns, fmt.Sprint("name: n", i), ""), get(exception(i)))
 	}
 	applyWholeGuard(t)
-	_, err := daemon.Stop(t.Context())
-	harness.Must(t, err)
+	daemon.MustStop(t)
 	t.Cleanup(func() { harness.Must(t, startDaemon(harness.Context(t))) })
 
 	t.Run("policies are labelled and type-check", func(t *testing.T) {

@@ -114,6 +114,16 @@ func (c *Cluster) EventuallyContext(t testing.TB, check func(context.Context) er
 	}
 }
 
+// MustStop sends SIGTERM, and ends the test unless the daemon exits with code 0.
+func (d *Daemon) MustStop(t testing.TB) {
+	t.Helper()
+	code, err := d.Stop(Context(t))
+	Must(t, err)
+	if code != 0 {
+		t.Fatalf("the daemon's exit code is %d, want 0. Its log ends:\n%s", code, d.Tail(15))
+	}
+}
+
 // MustKubectl is Kubectl, and ends the test if that fails. It starts a process, so in a loop prefer Client.
 func (c *Cluster) MustKubectl(t testing.TB, args ...string) string {
 	t.Helper()

@@ -4,17 +4,16 @@ package manual
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"hedgerow.dev/hedgerow/test/harness"
 	"hedgerow.dev/hedgerow/test/internal/child"
+	"hedgerow.dev/hedgerow/test/internal/tools"
 )
 
 // root is the checkout, from this package's folder.
@@ -23,25 +22,12 @@ const root = "../.."
 var binary string
 
 func TestMain(m *testing.M) {
-	if err := run(m); err != nil {
+	var err error
+	if binary, err = tools.Hedgerow(context.Background(), false); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-}
-
-func run(m *testing.M) (err error) {
-	dir, err := os.MkdirTemp("", "hedgerow-manual-")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	binary = filepath.Join(dir, "hedgerow")
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", binary, root+"/cmd/hedgerow")
-	if err := child.Check(context.Background(), build); err != nil {
-		return err
-	}
 	m.Run()
-	return nil
 }
 
 // hedgerow runs the binary, and returns all that it printed.

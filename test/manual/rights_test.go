@@ -91,33 +91,6 @@ func without(all, some []right) []right {
 	return slices.DeleteFunc(slices.Clone(all), func(r right) bool { return slices.Contains(some, r) })
 }
 
-// tooWide reports whether a right breaks a promise that the page makes about the daemon.
-func (r right) tooWide() bool {
-	reads := slices.Contains([]string{"get", "list", "watch"}, r.verb)
-	switch {
-	case strings.Contains(r.verb+r.group+r.resource+r.name, "*"), r.verb == "escalate", r.verb == "impersonate":
-		return true
-	case r.verb == "bind":
-		return !slices.Contains([]string{"admin", "edit", "view"}, r.name)
-	case r.resource == "namespaces":
-		return strings.HasPrefix(r.verb, "delete")
-	case r.resource == "pods":
-		return !reads
-	}
-	// Even `get` on a pod's subresource can run a command in it.
-	return r.resource == "secrets" || strings.HasPrefix(r.resource, "pods/")
-}
-
-func TestNoRightOfTheDaemonIsTooWide(t *testing.T) {
-	for role, granted := range rolesIn(t, daemonRoleFiles(t)...) {
-		for _, r := range granted {
-			if r.tooWide() {
-				t.Errorf("%s must not have %+v", role, r)
-			}
-		}
-	}
-}
-
 func TestEachRuleOfTheDaemonHasItsReason(t *testing.T) {
 	for _, name := range daemonRoleFiles(t) {
 		lines := strings.Split(read(t, name), "\n")

@@ -77,14 +77,14 @@ func TestCiliumNetworkPolicy(t *testing.T) {
 
 	t.Log("A restart and a resync write nothing.")
 	harness.Must(t, daemon.WaitIdle(harness.Context(t)))
-	stop(t, daemon)
+	daemon.MustStop(t)
 	wantQuietResync(t)
 
 	t.Log("It goes on opt-out.")
 	daemon = startDaemon(t)
 	apply(t, namespace("shop", ""))
 	waitNoCiliumPolicy(t, "shop")
-	stop(t, daemon)
+	daemon.MustStop(t)
 
 	t.Log("It goes with a purge.")
 	hedgerow[any](t, 0, "uninstall", "--purge")
@@ -137,7 +137,7 @@ func wantQuietResync(t *testing.T) {
 		}
 		return err
 	})
-	stop(t, daemon)
+	daemon.MustStop(t)
 	requests := cluster.RequestsSince(t, mark)
 	if writes := requests.Writes().Where(func(r harness.Request) bool {
 		return r.Namespace != harness.Namespace || r.Resource != "events"

@@ -97,7 +97,7 @@ func TestUnreadableSignIsReportedAndNotTakenForAbsent(t *testing.T) {
 	restore()
 	f.want(t, f.needs(web))
 	waitWarning(t, "")
-	stop(t, daemon)
+	daemon.MustStop(t)
 
 	// The next daemon has only what the last one saved, also for a namespace that is new.
 	forbidDaemonSets(t)
@@ -186,7 +186,7 @@ func TestUselessResolvConfAddsNothing(t *testing.T) {
 		harness.Must(t, daemon.WaitIdle(harness.Context(t)))
 		waitWarning(t, "AddressesUnknown")
 		f.want(t, shut("DNS", web, loopback...), shut("DNS", web, f.DNS...), open("API server", web, f.APIServer...))
-		stop(t, daemon)
+		daemon.MustStop(t)
 	}
 
 	startDaemon(t, "--resolv-conf", tempFile(t, "nameserver 127.0.0.53\n"+f.ResolvConf))

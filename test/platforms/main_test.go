@@ -126,19 +126,13 @@ func startDaemon(t *testing.T, flags ...string) *harness.Daemon {
 	daemon, err := cluster.StartDaemon(harness.Context(t), append(flags, "--leader-elect=false")...)
 	harness.Must(t, err)
 	t.Cleanup(func() {
-		stop(t, daemon)
+		daemon.MustStop(t)
 		if t.Failed() {
 			t.Logf("The daemon's log ends:\n%s", daemon.Tail(5))
 		}
 	})
 	harness.Must(t, daemon.WaitLeader(harness.Context(t)))
 	return daemon
-}
-
-func stop(t *testing.T, daemon *harness.Daemon) {
-	t.Helper()
-	_, err := daemon.Stop(harness.Context(t))
-	harness.Must(t, err)
 }
 
 // hedgerow runs a command, wants this exit code, and decodes its JSON.

@@ -27,7 +27,7 @@ type manifests struct {
 	state state.State
 }
 
-// Progress, unless nil, is told what is being worked on.
+// Progress is told what is being worked on. It may be nil.
 type Progress func(doing string)
 
 // Report formats a step only if someone is listening.

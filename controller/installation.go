@@ -69,7 +69,7 @@ func (d *daemon) standBack(ctx context.Context, lease election.Lease, why string
 		about = given
 	}
 	status.NewRecorder(d.newWriter(lease)).
-		Record(ctx, resource.Config, about, status.Event{Reason: model.OtherInstallation, Message: why, Warning: true})
+		Record(ctx, resource.Config, about, model.Problem{Reason: model.OtherInstallation, Message: why, Warning: true})
 }
 
 // awaitOther returns when ctx ends, or when another installation is found to go first.

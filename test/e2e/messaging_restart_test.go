@@ -171,9 +171,9 @@ func TestRestartRequiredSaysWhatToRun(t *testing.T) {
 		cause, command string
 	}{
 		"restart off": {false, statefulSet(threeReplicas), "restart is off", rolloutRestart},
-		"on delete": {true, statefulSet(func(spec *appsv1.StatefulSetSpec) {
+		"OnDelete": {true, statefulSet(func(spec *appsv1.StatefulSetSpec) {
 			spec.UpdateStrategy.Type = appsv1.OnDeleteStatefulSetStrategyType
-		}), "on delete", "delete pod kafka-0"},
+		}), "OnDelete", "delete pod kafka-0"},
 		"partition": {true, statefulSet(func(spec *appsv1.StatefulSetSpec) {
 			spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(1))}
 		}), "in part", "delete pod kafka-0"},

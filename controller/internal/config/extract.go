@@ -8,11 +8,12 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"hedgerow.dev/hedgerow/controller/internal/document"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // Where the config is kept in a cluster.
 const (
-	ConfigMapName = "hedgerow-config"
+	ConfigMapName = resource.ConfigName
 	ConfigMapKey  = "config.yaml"
 	// noteKey is the only key that the manifests put there, so that applying them again never replaces a config.
 	noteKey = "README"

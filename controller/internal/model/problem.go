@@ -2,7 +2,6 @@ package model
 
 import (
 	"fmt"
-	"strings"
 
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
@@ -75,13 +74,14 @@ const (
 	Propagated      Reason = "Propagated"
 )
 
-// Problem is something that a person should hear of. Its message names the thing, the cause and the next step.
+// Problem is something that a person should hear of, in a condition or an Event. Its message
+// names the thing, the cause and the next step.
 type Problem struct {
 	// Feature is empty for a problem of the whole namespace.
 	Feature labels.Feature
 	Reason  Reason
 	Message string
-	// Warning means that the namespace is Ready all the same.
+	// Warning means, in a condition, that the namespace is Ready all the same. An Event without it is Normal.
 	Warning bool
 }
 
@@ -108,12 +108,3 @@ type SourceEvent struct {
 
 // FencedSeparator stands between the features in the message of the Fenced condition, which the guard reads.
 const FencedSeparator = ", "
-
-// Clip shortens a text to at most limit bytes of valid UTF-8.
-func Clip(text string, limit int) string {
-	const ellipsis = "..."
-	if len(text) > limit {
-		text = text[:limit-len(ellipsis)] + ellipsis
-	}
-	return strings.ToValidUTF8(text, "")
-}

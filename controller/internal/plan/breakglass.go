@@ -93,13 +93,13 @@ func (p *planner) reportOpening() {
 	switch {
 	case len(open) == 0:
 	case !asked:
-		p.warnFirst(model.Opened, "all traffic is still allowed by NetworkPolicy %s, which has yet to be "+
-			"removed; see that the daemon runs, and that nothing refuses the deletion", strings.Join(open, " and "))
+		p.warnFirst(model.Opened, "all traffic is still allowed by NetworkPolicy %s, which has yet to be removed; check "+
+			"that the daemon runs, and that no admission policy refuses the deletion", strings.Join(open, " and "))
 	case len(missing) > 0:
-		p.warnFirst(model.WriteFailed, "the annotation %s opens only one direction: NetworkPolicy %s stands, "+
-			"and %s has yet to be written; see that nothing refuses it", labels.OpenUntil, open[0], missing[0])
+		p.warnFirst(model.WriteFailed, "the annotation %s opens only one direction: NetworkPolicy %s exists, and %s has "+
+			"yet to be written; check that no quota or admission policy refuses it", labels.OpenUntil, open[0], missing[0])
 	default:
-		p.warnFirst(model.Opened, "all traffic is allowed in and out until %s, but into protected pods; "+
+		p.warnFirst(model.Opened, "all traffic is allowed in and out until %s, except into protected pods; "+
 			"remove the annotation %s to close sooner", stamp(p.Intent.OpenUntil), labels.OpenUntil)
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
-	"hedgerow.dev/hedgerow/labels"
 )
 
 // orderPolicies orders the steps on policies so that no pod is ever more open than both before and after.
@@ -173,7 +172,7 @@ func (p *planner) bridge(steps []*step) []*step {
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: before.Namespace,
 			Name:      resource.Name("bridge", resource.Hash(before.Name+before.Spec.PodSelector.String())),
-			Labels:    map[string]string{labels.ManagedBy: labels.Manager, labels.OwningFeature: string(s.Feature)},
+			Labels:    resource.OwnerLabels(s.Feature),
 		},
 		Spec: networkingv1.NetworkPolicySpec{PodSelector: before.Spec.PodSelector, PolicyTypes: before.Spec.PolicyTypes},
 	}

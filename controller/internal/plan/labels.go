@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	k8slabels "k8s.io/apimachinery/pkg/labels"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -34,9 +35,7 @@ func (p *planner) wantedLabels() map[string]model.AppliedLabel {
 // relabel gives the step that brings one feature's labels up to date, or nil, and reports whether it sets any.
 func (p *planner) relabel(d *desired, want map[string]model.AppliedLabel, applied model.Applied) (s *step, sets bool) {
 	current := p.Namespace.Labels
-	next := relabelling{labels: map[string]string{}, records: map[string]model.AppliedLabel{}}
-	maps.Copy(next.labels, current)
-	maps.Copy(next.labels, d.Labels.Permanent)
+	next := relabelling{labels: k8slabels.Merge(current, d.Labels.Permanent), records: map[string]model.AppliedLabel{}}
 	maps.Copy(next.records, p.in.Applied.Labels)
 
 	for key, label := range want {

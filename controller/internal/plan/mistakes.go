@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 	"hedgerow.dev/hedgerow/controller/internal/spell"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -20,13 +21,13 @@ func (p *planner) reportMistakes() {
 }
 
 func explain(m labels.Mistake) string {
-	what, effect := "label", "nothing of this feature is removed until it is corrected"
+	what, effect := "label", "none of this feature's objects is removed until it is corrected"
 	if m.Annotation {
 		what, effect = "annotation", "correct or remove it"
 	} else if m.UnknownKey {
 		effect = "nothing is removed from this namespace until it is corrected or removed"
 	}
-	value := model.Clip(m.Value, 100)
+	value := quote.Clip(m.Value, 100)
 	switch {
 	case m.UnknownKey:
 		nearest, _ := spell.Nearest(m.Key, m.Valid)

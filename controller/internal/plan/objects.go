@@ -9,6 +9,7 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	k8slabels "k8s.io/apimachinery/pkg/labels"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
@@ -32,8 +33,7 @@ func (p *planner) want(d *desired, kind resource.Kind, obj resource.Object) {
 		netpol.DropIPv6(&policy.Spec)
 	}
 	obj.SetNamespace(p.Namespace.Name)
-	obj.SetLabels(union(obj.GetLabels(), d.ObjectLabels,
-		map[string]string{labels.ManagedBy: labels.Manager, labels.OwningFeature: string(d.Name)}))
+	obj.SetLabels(k8slabels.Merge(k8slabels.Merge(obj.GetLabels(), d.ObjectLabels), resource.OwnerLabels(d.Name)))
 	p.wanted = append(p.wanted, wanted{resource.Item{Kind: kind, Object: obj}, d})
 }
 
@@ -105,8 +105,8 @@ func (p *planner) remove(owned resource.Item, feature labels.Feature) *step {
 func keepOthersMetadata(want, have resource.Object) {
 	copied := strings.Fields(have.GetAnnotations()[resource.CopiedKeysAnnotation])
 	others := func(key string) bool { return !ownKey(key) && !slices.Contains(copied, key) }
-	want.SetLabels(union(resource.Pick(have.GetLabels(), others), want.GetLabels()))
-	want.SetAnnotations(union(resource.Pick(have.GetAnnotations(), others), want.GetAnnotations()))
+	want.SetLabels(k8slabels.Merge(resource.Pick(have.GetLabels(), others), want.GetLabels()))
+	want.SetAnnotations(k8slabels.Merge(resource.Pick(have.GetAnnotations(), others), want.GetAnnotations()))
 	want.SetFinalizers(have.GetFinalizers())
 	want.SetUID(have.GetUID())
 	want.SetResourceVersion(have.GetResourceVersion())
@@ -119,16 +119,3 @@ func sameMetadata(a, b resource.Object) bool {
 }
 
 func ownKey(key string) bool { return key == labels.ManagedBy || labels.IsOwn(key) }
-
-// union merges maps, of which the later win. It is nil when they are all empty.
-func union(sets ...map[string]string) map[string]string {
-	var all map[string]string
-	for _, set := range sets {
-		if len(all) == 0 && len(set) > 0 {
-			all = maps.Clone(set)
-		} else {
-			maps.Copy(all, set)
-		}
-	}
-	return all
-}

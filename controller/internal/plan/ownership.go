@@ -67,7 +67,8 @@ func (p *planner) halt(view View, unreadable error) bool {
 		p.fail(model.Excluded, "hedgerow keeps out of its own namespace and of those under cluster.exclude; "+
 			"remove the hedgerow.dev labels, or change cluster.exclude in the config")
 	case p.Intent.Paused:
-		p.fail(model.Paused, "nothing is written here; remove the annotation %s to go on", labels.Paused)
+		p.fail(model.Paused, "the namespace is paused, so nothing is written here; remove the annotation %s to "+
+			"resume", labels.Paused)
 	case view.Config == nil:
 		p.fail(model.NoConfig, "no config has been accepted, so everything stays as it is; "+
 			"create or correct ConfigMap %s/%s (`hedgerow check` says what is wrong)", view.Home, resource.ConfigName)

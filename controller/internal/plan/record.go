@@ -141,7 +141,7 @@ func (p *planner) complete(fence model.AppliedFence) model.AppliedFence {
 		}
 	}
 	p.desiredBy(fence.Feature).Fail(model.WaitingForPods, "NetworkPolicy %s may refuse some of its clients, because the "+
-		"annotation %s does not have all its rules; ask for the fence again, by its label and in the config",
+		"annotation %s does not have all its rules; restore the label and the config entry that asked for this fence",
 		fence.Name, labels.Applied)
 	return fence
 }

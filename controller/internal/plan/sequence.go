@@ -96,9 +96,12 @@ func split(steps []*step) (removals, policies, writes []*step) {
 			writes = append(writes, s)
 		}
 	}
-	if len(policies)+len(writes) > 1 {
-		for _, s := range writes {
-			removals = appendStep(removals, revocation(s))
+	// The half of a RoleBinding's update that takes subjects out need not wait, as letting others in does.
+	for _, s := range writes {
+		half, _ := withoutNewSubjects(s)
+		if half != nil && len(policies)+len(writes) > 1 && len(half.Subjects) != len(s.Before.(*rbacv1.RoleBinding).Subjects) {
+			revocation := &step{Change: s.Change}
+			revocation.After, removals = half, append(removals, revocation)
 		}
 	}
 	// No wall waits for the backlog's removals.
@@ -159,32 +162,25 @@ func (p *planner) depend(s *step, earlier map[resource.Phase][]*step) {
 	}
 }
 
-// revokes reports whether a step only takes subjects out of a RoleBinding, which need wait for nothing.
-func revokes(s *step) bool {
-	before, wasBinding := s.Before.(*rbacv1.RoleBinding)
-	after, isBinding := s.After.(*rbacv1.RoleBinding)
-	return wasBinding && isBinding && !slices.ContainsFunc(after.Subjects, func(subject rbacv1.Subject) bool {
-		return !slices.Contains(before.Subjects, subject)
-	})
-}
-
-// revocation gives the half of a RoleBinding's update that takes subjects out, or nil. That half need not wait for the
-// walls and limits, as letting others in does.
-func revocation(s *step) *step {
+// withoutNewSubjects gives what a step makes of a RoleBinding, less the subjects that it adds, and reports whether it
+// adds any. The binding is nil for a step that updates none.
+func withoutNewSubjects(s *step) (binding *rbacv1.RoleBinding, adds bool) {
 	before, wasBinding := s.Before.(*rbacv1.RoleBinding)
 	after, isBinding := s.After.(*rbacv1.RoleBinding)
 	if !wasBinding || !isBinding {
-		return nil
+		return nil, false
 	}
-	half := &step{Change: s.Change}
-	after = after.DeepCopy()
-	after.Subjects = slices.DeleteFunc(after.Subjects, func(subject rbacv1.Subject) bool {
+	binding = after.DeepCopy()
+	binding.Subjects = slices.DeleteFunc(binding.Subjects, func(subject rbacv1.Subject) bool {
 		return !slices.Contains(before.Subjects, subject)
 	})
-	if half.After = after; len(after.Subjects) == len(before.Subjects) {
-		return nil
-	}
-	return half
+	return binding, len(binding.Subjects) < len(after.Subjects)
+}
+
+// revokes reports whether a step only takes subjects out of a RoleBinding, which need wait for nothing.
+func revokes(s *step) bool {
+	binding, adds := withoutNewSubjects(s)
+	return binding != nil && !adds
 }
 
 // confirm blocks the steps unless this plan rests on a live read of the Namespace and its policies, and asks for one.
@@ -198,7 +194,8 @@ func (p *planner) confirm(steps []*step) {
 	policies, knowsPolicies := p.in.Read(model.Read{Kind: resource.NetworkPolicy, Namespace: name})
 	err := cmp.Or(namespace.Err, policies.Err)
 	if err != nil {
-		p.fail(model.WriteFailed, "no policy is removed, because the live read that comes first failed: %v", err)
+		p.fail(model.WriteFailed, "no policy is removed, because the namespace and its policies could not first be read "+
+			"from the API server: %v", err)
 		p.RequeueAfter(podPoll)
 	}
 	for _, s := range steps {

@@ -75,7 +75,7 @@ func (p *planner) reportNotJudged(policies []*networkingv1.NetworkPolicy) {
 		return
 	}
 	p.Problems = append(p.Problems, model.Warning(model.NotJudged,
-		"it is not known what %s opens, because that is past a limit on the work of comparing, or on size (%s); "+
+		"it is not known what %s opens, because it is too complex to compare, or too large (the limits are %s); "+
 			"make the policies here smaller or fewer", namePolicies(policies), resource.Limits))
 	for _, fence := range p.fences {
 		d := p.desiredBy(fence.Feature)
@@ -84,7 +84,8 @@ func (p *planner) reportNotJudged(policies []*networkingv1.NetworkPolicy) {
 				!resource.NetworkPolicy.Oversized(policy) && !p.reachesBehind(policy.Spec.PodSelector, fence)
 		})
 		if len(suspects) > 0 {
-			d.Fail(model.NotJudged, "%s was not judged, and may open the protected pods; make it smaller, or delete it",
+			d.Fail(model.NotJudged, "%s could not be compared with hedgerow's policies, and may open the protected pods; "+
+				"make it smaller, or delete it",
 				namePolicies(suspects))
 		}
 	}

@@ -14,13 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/labels"
 )
 
 // The two ConfigMaps in the daemon's namespace.
 const (
-	ConfigName = config.ConfigMapName
+	ConfigName = "hedgerow-config"
 	StateName  = "hedgerow-state"
 )
 

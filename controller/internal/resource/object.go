@@ -99,6 +99,11 @@ func Hash(text string) string {
 	return hex.EncodeToString(sum[:5])
 }
 
+// OwnerLabels gives the labels that say that an object is a feature's.
+func OwnerLabels(feature labels.Feature) map[string]string {
+	return map[string]string{labels.ManagedBy: labels.Manager, labels.OwningFeature: string(feature)}
+}
+
 // Labelled reports whether an object carries hedgerow's labels.
 func Labelled(obj Object) bool {
 	return Label(obj, labels.ManagedBy) == labels.Manager && Label(obj, labels.OwningFeature) != ""

@@ -36,7 +36,7 @@ func Problems(outcome plan.Outcome) []model.Problem {
 		problems = append(problems, problem)
 	}
 	for i := range problems {
-		problems[i].Message = model.Clip(quote.Text(problems[i].Message), maxProblem)
+		problems[i].Message = printable(problems[i].Message, maxProblem)
 	}
 	return problems
 }
@@ -45,7 +45,7 @@ func explain(failure plan.Failure) string {
 	cause := kube.Explain(failure.Err)
 	binding, isBinding := failure.After.(*rbacv1.RoleBinding)
 	if isBinding && (kube.Escalates(failure.Err) || apierrors.IsNotFound(failure.Err)) {
-		cause = fmt.Sprintf("the daemon may not bind ClusterRole %[1]q; see that it exists, and add this rule to the "+
+		cause = fmt.Sprintf("the daemon may not bind ClusterRole %[1]q; check that it exists, and add this rule to the "+
 			"daemon's ClusterRole: {apiGroups: [%[2]s], resources: [clusterroles], resourceNames: [%[1]q], verbs: [bind]}",
 			binding.RoleRef.Name, rbacv1.GroupName)
 	}
@@ -68,7 +68,7 @@ func Conditions(p plan.Plan, problems []model.Problem, now time.Time) []corev1.N
 		}
 		conditions = append(conditions, corev1.NamespaceCondition{
 			Type: corev1.NamespaceConditionType(conditionType), Status: status, LastTransitionTime: since,
-			Reason: string(reason), Message: model.Clip(quote.Text(message), maxMessage),
+			Reason: string(reason), Message: printable(message, maxMessage),
 		})
 	}
 	failures, warnings := divide(problems)
@@ -162,3 +162,6 @@ func joinFeatures(features []labels.Feature, separator string) string {
 	}
 	return strings.Join(names, separator)
 }
+
+// printable escapes what is not text, and shortens the result to at most limit bytes.
+func printable(text string, limit int) string { return quote.Clip(quote.Text(text), limit-len("...")) }

@@ -21,21 +21,21 @@ type pending struct {
 	due     time.Time
 	changed []labels.Feature
 	// single holds the Events that are about one write each.
-	single []Event
+	single []model.Problem
 }
 
 func (n *pending) add(change model.Change, repair bool) {
 	switch name := change.Ref().Name; {
 	case repair:
-		n.addEvent(Event{Reason: model.DriftRepaired, Message: describeRepair(change), Warning: true})
+		n.addEvent(model.Problem{Reason: model.DriftRepaired, Message: describeRepair(change), Warning: true})
 	case name == model.OpenIngress && change.Verb == model.Delete:
-		n.addEvent(Event{Reason: model.Closed, Message: "what " + labels.OpenUntil + " opened is closed"})
+		n.addEvent(model.Problem{Reason: model.Closed, Message: "the policies that " + labels.OpenUntil + " added are removed"})
 	case !model.BreaksGlass(name) && change.Verb != model.Report:
 		n.changed = appendNew(n.changed, change.Feature)
 	}
 }
 
-func (n *pending) addEvent(event Event) {
+func (n *pending) addEvent(event model.Problem) {
 	if len(n.single) < mostEvents {
 		n.single = appendNew(n.single, event)
 	}
@@ -44,12 +44,12 @@ func (n *pending) addEvent(event Event) {
 func describeRepair(change model.Change) string {
 	switch change.Verb {
 	case model.Create:
-		return fmt.Sprintf("%s had been deleted, and is back", change.Ref())
+		return fmt.Sprintf("%s had been deleted, and hedgerow has created it again", change.Ref())
 	case model.Delete:
-		return fmt.Sprintf("%s was not hedgerow's work, and is removed; names that start with %s are reserved",
+		return fmt.Sprintf("%s was not created by hedgerow, and has been removed; names that start with %s are reserved",
 			change.Ref(), resource.NamePrefix)
 	default:
-		return fmt.Sprintf("%s had been changed, and is as it was; change the config instead", change.Ref())
+		return fmt.Sprintf("%s had been changed, and hedgerow has reverted the edit; change the config instead", change.Ref())
 	}
 }
 
@@ -59,7 +59,7 @@ func (n *pending) clear() { *n = pending{} }
 
 // events gives those that are due. p holds the Namespace with the conditions that it had before this report: a problem
 // that those already tell of is no pending.
-func (n *pending) events(p plan.Plan, problems []model.Problem) []Event {
+func (n *pending) events(p plan.Plan, problems []model.Problem) []model.Problem {
 	events := n.single
 	var applied, removed []string
 	for _, feature := range p.Features {
@@ -72,21 +72,21 @@ func (n *pending) events(p plan.Plan, problems []model.Problem) []Event {
 		}
 	}
 	if len(applied) > 0 {
-		events = append(events, Event{Reason: model.AppliedEvent, Message: "applied " + strings.Join(applied, "; ")})
+		events = append(events, model.Problem{Reason: model.AppliedEvent, Message: "applied " + strings.Join(applied, "; ")})
 	}
 	if len(removed) > 0 {
-		events = append(events, Event{Reason: model.RemovedEvent, Message: "removed " + strings.Join(removed, ", ")})
+		events = append(events, model.Problem{Reason: model.RemovedEvent, Message: "removed " + strings.Join(removed, ", ")})
 	}
 	return append(events, newProblems(p, problems)...)
 }
 
-func newProblems(p plan.Plan, problems []model.Problem) []Event {
+func newProblems(p plan.Plan, problems []model.Problem) []model.Problem {
 	if !p.Involved {
 		return nil
 	}
 	ready, _ := resource.Condition(p.Namespace, labels.ConditionReady)
 	warning, _ := resource.Condition(p.Namespace, labels.ConditionWarning)
-	var events []Event
+	var events []model.Problem
 	for _, problem := range problems {
 		told := ready.Message
 		if problem.Warning {
@@ -94,7 +94,7 @@ func newProblems(p plan.Plan, problems []model.Problem) []Event {
 		}
 		// A message that was cut short cannot say what it left out.
 		if !strings.Contains(told, problem.String()) && len(told) < maxMessage-maxProblem && len(events) < mostEvents {
-			events = append(events, Event{Reason: problem.Reason, Message: problem.String(),
+			events = append(events, model.Problem{Reason: problem.Reason, Message: problem.String(),
 				Warning: problem.Reason != model.RollingOut})
 		}
 	}

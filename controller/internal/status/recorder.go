@@ -21,13 +21,6 @@ import (
 
 const maxEventMessage = 1 << 10
 
-// Event is what an Event says.
-type Event struct {
-	Reason  model.Reason
-	Message string
-	Warning bool
-}
-
 // Recorder writes Events. It uses client-go's correlator, which counts repeats, but not its broadcaster, which drops
 // Events in a burst and would go on writing after the Lease is lost.
 type Recorder struct {
@@ -44,7 +37,7 @@ func NewRecorder(w *writer.Writer) *Recorder {
 
 // Record logs an Event and records it on an object. An Event that cannot be written is not tried again: the
 // conditions tell the same, and last longer.
-func (r *Recorder) Record(ctx context.Context, kind resource.Kind, about metav1.Object, event Event) {
+func (r *Recorder) Record(ctx context.Context, kind resource.Kind, about metav1.Object, event model.Problem) {
 	event.Message = quote.Text(strings.ReplaceAll(event.Message, "\n", "; "))
 	object := newEvent(kind, about, event)
 	log := r.writer.Log.WithField("namespace", object.Namespace).WithField("reason", object.Reason)
@@ -80,7 +73,7 @@ func (r *Recorder) write(ctx context.Context, event *corev1.Event) error {
 	return err
 }
 
-func newEvent(kind resource.Kind, about metav1.Object, event Event) *corev1.Event {
+func newEvent(kind resource.Kind, about metav1.Object, event model.Problem) *corev1.Event {
 	// An Event about a Namespace is accepted inside it, where its tenant can see it, only if the reference says so.
 	namespace := about.GetNamespace()
 	if kind == resource.Namespace {
@@ -98,7 +91,7 @@ func newEvent(kind resource.Kind, about metav1.Object, event Event) *corev1.Even
 			Namespace: namespace, Name: about.GetName(), UID: about.GetUID(),
 		},
 		Type: eventType, Reason: string(event.Reason),
-		Message:        model.Clip(event.Message, maxEventMessage),
+		Message:        printable(event.Message, maxEventMessage),
 		Source:         corev1.EventSource{Component: labels.Manager},
 		FirstTimestamp: metav1.NewTime(now), LastTimestamp: metav1.NewTime(now), Count: 1,
 

@@ -35,7 +35,7 @@ func (r *Reporter) ReportSources(ctx context.Context, namespace string, outcome 
 			continue
 		}
 		if r.first(event, source.GetResourceVersion()) {
-			r.Record(ctx, event.Source.Kind, source, Event{Reason: event.Reason, Message: event.Message, Warning: event.Warning})
+			r.Record(ctx, event.Source.Kind, source, event.Problem)
 		}
 	}
 }

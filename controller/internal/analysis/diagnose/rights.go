@@ -17,6 +17,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 type right = authorizationv1.ResourceAttributes
@@ -45,7 +46,7 @@ func daemonRights(home string) []right {
 	const watch, own = "list watch", "list watch create update delete"
 	var daemonSets []string
 	for _, sign := range platform.Signs() {
-		if sign.Kind == platform.DaemonSet && !slices.Contains(daemonSets, sign.Name) {
+		if sign.Kind == resource.SystemDaemonSet && !slices.Contains(daemonSets, sign.Name) {
 			daemonSets = append(daemonSets, sign.Name)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 )
@@ -71,7 +72,7 @@ func unlisted(kind model.Kind) bool {
 
 // findSigns goes on without those that may not be read: the daemon has saved what it found of them.
 func (s *Snapshot) findSigns(ctx context.Context, client Lister) error {
-	refs := slices.DeleteFunc(model.Signs(), func(ref model.Ref) bool { return !unlisted(ref.Kind) })
+	refs := slices.DeleteFunc(platform.SignRefs(), func(ref model.Ref) bool { return !unlisted(ref.Kind) })
 	found, errs := make([]model.Object, len(refs)), make([]error, len(refs))
 	var finding sync.WaitGroup
 	for i, ref := range refs {

@@ -7,31 +7,26 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
 
-// Kind is that of a Sign's object.
-type Kind string
-
-// The kinds. Network is OpenShift's.
-const (
-	Definition Kind = "CustomResourceDefinition"
-	Namespace  Kind = "Namespace"
-	Network    Kind = "Network"
-	DaemonSet  Kind = "DaemonSet"
-	Deployment Kind = "Deployment"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // Sign is an object whose presence shows a platform, and that no tenant can create.
 type Sign struct {
-	Kind            Kind
+	Kind            resource.Kind
 	Namespace, Name string
 	// label, as key=value, must be on the object or, for a Deployment, in its selector.
 	label string
 }
 
+// Ref names the sign's object.
+func (s Sign) Ref() resource.Ref {
+	return resource.Ref{Kind: s.Kind, Namespace: s.Namespace, Name: s.Name}
+}
+
 // String gives the form in which a sign is shown and stored.
 func (s Sign) String() string {
-	text := string(s.Kind) + " " + path.Join(s.Namespace, s.Name)
+	text := s.Kind.String() + " " + path.Join(s.Namespace, s.Name)
 	if s.label != "" {
 		text += " with " + s.label
 	}
@@ -49,6 +44,15 @@ func Signs() []Sign {
 	}
 	slices.SortFunc(signs, func(a, b Sign) int { return strings.Compare(a.String(), b.String()) })
 	return slices.Compact(signs)
+}
+
+// SignRefs names every object that may show a platform.
+func SignRefs() []resource.Ref {
+	var refs []resource.Ref
+	for _, sign := range Signs() {
+		refs = append(refs, sign.Ref())
+	}
+	return slices.Compact(refs)
 }
 
 // Detection is what a cluster shows of its platforms. Its JSON form is stored.

@@ -5,6 +5,8 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // row is one platform. Any one of its signs shows it. The daemon's role names each DaemonSet that is a sign.
@@ -75,7 +77,7 @@ func aks() row {
 	return row{
 		name: "aks",
 		signs: []Sign{
-			{Kind: Namespace, Name: metav1.NamespaceSystem, label: "kubernetes.azure.com/managedby=aks"},
+			{Kind: resource.Namespace, Name: metav1.NamespaceSystem, label: "kubernetes.azure.com/managedby=aks"},
 			konnectivityAgent("app"), daemonSet("azure-npm"),
 		},
 		effects: konnectivity("app"),
@@ -88,7 +90,7 @@ func openShift() row {
 	checker := pods("openshift-kube-apiserver-operator", "app", "kube-apiserver-operator")
 	return row{
 		name:  "openshift",
-		signs: []Sign{definition("networks.config.openshift.io"), {Kind: Network, Name: "cluster"}},
+		signs: []Sign{definition("networks.config.openshift.io"), {Kind: resource.OpenShiftNetwork, Name: "cluster"}},
 		effects: []Effect{{
 			Says:   "`apiServer: true` also admits the host network, and the operator that checks webhooks",
 			Traits: Traits{Callers: peers{hosts, checker}},
@@ -125,7 +127,7 @@ func flannel() row {
 	return row{
 		name: "flannel",
 		signs: append(canal(), daemonSet("kube-flannel-ds"), daemonSet("kube-flannel"),
-			Sign{Kind: DaemonSet, Namespace: "kube-flannel", Name: "kube-flannel-ds"},
+			Sign{Kind: resource.SystemDaemonSet, Namespace: "kube-flannel", Name: "kube-flannel-ds"},
 			definition("addons.k3s.cattle.io")), // k3s has Flannel built in.
 		effects: []Effect{{Says: overlay, Traits: Traits{callersHidden: true}}},
 	}
@@ -176,13 +178,13 @@ func konnectivity(key string) []Effect {
 
 func konnectivityAgent(key string) Sign {
 	const name = "konnectivity-agent"
-	return Sign{Kind: Deployment, Namespace: metav1.NamespaceSystem, Name: name, label: key + "=" + name}
+	return Sign{Kind: resource.SystemDeployment, Namespace: metav1.NamespaceSystem, Name: name, label: key + "=" + name}
 }
 
-func definition(name string) Sign { return Sign{Kind: Definition, Name: name} }
+func definition(name string) Sign { return Sign{Kind: resource.Definition, Name: name} }
 
 func daemonSet(name string) Sign {
-	return Sign{Kind: DaemonSet, Namespace: metav1.NamespaceSystem, Name: name}
+	return Sign{Kind: resource.SystemDaemonSet, Namespace: metav1.NamespaceSystem, Name: name}
 }
 
 type (

@@ -32,7 +32,7 @@ func (s State) Observe(cluster Cluster, resolvers []addresses.Address, now time.
 		if isTenant(cluster, sign.Namespace) {
 			return nil, nil
 		}
-		return cluster.Lookup(model.SignRef(sign))
+		return cluster.Lookup(sign.Ref())
 	})
 	return s, expiry
 }

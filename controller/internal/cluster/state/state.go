@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +16,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -146,7 +148,7 @@ func (s State) WithConfigMap(given *corev1.ConfigMap, pristine func() bool) Stat
 	}
 	cfg, err := config.Parse([]byte(text))
 	if err != nil {
-		s.Error = model.Clip(err.Error(), maxError)
+		s.Error = quote.Clip(strings.ToValidUTF8(err.Error(), ""), maxError)
 		return s
 	}
 	s.Text, s.Config = text, cfg

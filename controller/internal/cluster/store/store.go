@@ -13,6 +13,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
@@ -55,7 +56,7 @@ func New(client *kube.Client, options Options) *Store {
 	unnamed := func(ref resource.Ref) bool { return ref.Kind.Info().Watch != resource.WhenNamed }
 	return &Store{
 		Options: options, client: client, trimmer: resource.Trimmer{Labels: options.Labels}, changed: make(chan struct{}, 1),
-		caches: map[resource.Ref]*kindCache{}, signs: slices.DeleteFunc(model.Signs(), unnamed),
+		caches: map[resource.Ref]*kindCache{}, signs: slices.DeleteFunc(platform.SignRefs(), unnamed),
 	}
 }
 

@@ -51,7 +51,7 @@ func (m membership) awaitControlPlane() bool {
 	if !watched {
 		m.RequeueAfter(istiodPoll)
 	}
-	m.Fail(model.ControlPlaneNotReady, "Deployment %s/%s %s, so mesh %s takes no new member; start it, or correct "+
+	m.Fail(model.ControlPlaneNotReady, "Deployment %s/%s %s, so no namespace can join mesh %s; start it, or correct "+
 		"controlPlane in the config", m.mesh.Namespace, name, state, m.name)
 	return false
 }
@@ -81,7 +81,7 @@ func (m membership) unsteady() string {
 		return fmt.Sprintf("Deployment %s/%s was not found; start it, or correct controlPlane in the config",
 			m.mesh.Namespace, m.mesh.ControlPlane)
 	}
-	return fmt.Sprintf("Deployment %s/%s is down or rolling; the copy goes when that is over",
+	return fmt.Sprintf("Deployment %s/%s is down or rolling out; the copy is removed when it is ready again",
 		m.mesh.Namespace, deployments[i].Name)
 }
 

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	k8slabels "k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
@@ -219,8 +220,7 @@ func (e earlier) restore(kiali *unstructured.Unstructured, field string) error {
 }
 
 func (e earlier) store(kiali *unstructured.Unstructured) {
-	annotations := map[string]string{}
-	maps.Copy(annotations, kiali.GetAnnotations())
+	annotations := k8slabels.Merge(nil, kiali.GetAnnotations())
 	if delete(annotations, labels.Applied); len(e) > 0 {
 		text, _ := json.Marshal(e) // Each value is JSON already.
 		annotations[labels.Applied] = string(text)

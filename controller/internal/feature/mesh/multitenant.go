@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	k8slabels "k8s.io/apimachinery/pkg/labels"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -60,7 +61,7 @@ func (m membership) joinNetwork() bool {
 	action := joinPrefix + m.mesh.Namespace
 	switch {
 	case !targetFound:
-		m.Fail(model.ControlPlaneNotReady, "there is no NetNamespace %s to join; see that the namespace exists, and "+
+		m.Fail(model.ControlPlaneNotReady, "there is no NetNamespace %s to join; check that the namespace exists, and "+
 			"that OpenShift's SDN controller runs", m.mesh.Namespace)
 	case !ownFound:
 		m.await(m.in.Namespace.CreationTimestamp.Time, "made no NetNamespace for this namespace")
@@ -114,8 +115,8 @@ func (m membership) ask(own netNamespace, action string) {
 	case own.asked.Action == action && own.GetAnnotations()[changeNetwork] == action:
 		m.await(own.asked.At, "not acted on "+changeNetwork+"="+action)
 	case own.asked.Action == action && own.id == own.asked.From && retry > 0:
-		m.Fail(model.WriteFailed, "OpenShift's SDN controller took %s=%s and left the netid as it was; see that it runs "+
-			"the plugin %s, or change networkMode in the config", changeNetwork, action, multitenantPlugin)
+		m.Fail(model.WriteFailed, "OpenShift's SDN controller took %s=%s and left the netid as it was; check that it "+
+			"runs the plugin %s, or change networkMode in the config", changeNetwork, action, multitenantPlugin)
 		m.RequeueAfter(retry)
 	default:
 		m.annotate(own, &request{Action: action, From: own.id, At: m.in.Now}, action)
@@ -133,10 +134,7 @@ func (m membership) await(since time.Time, omission string) {
 
 // annotate sets the record and the request on a NetNamespace. Either may be empty, which removes it.
 func (m membership) annotate(own netNamespace, asked *request, action string) {
-	annotations := own.GetAnnotations()
-	if annotations == nil {
-		annotations = map[string]string{}
-	}
+	annotations := k8slabels.Merge(nil, own.GetAnnotations())
 	if delete(annotations, labels.Applied); asked != nil {
 		asked.At = asked.At.UTC().Truncate(time.Second)
 		record, _ := json.Marshal(asked) // The type holds nothing that JSON cannot.

@@ -60,7 +60,7 @@ func (m membership) warnOfFences() {
 	}
 	if waypoint := m.in.Namespace.Labels[model.WaypointLabel]; waypoint != "" && waypoint != "none" {
 		*warnings = append(*warnings, model.Warning(model.WaypointBeforeFence, "with the label %[1]s, calls to a protected "+
-			"pod's Service come from the waypoint, which its fence refuses, and which would let anyone in if admitted; "+
+			"pod's Service come from the waypoint; the fence refuses it, since admitting it would admit everyone; "+
 			"label those Services %[1]s=none", model.WaypointLabel))
 	}
 }

@@ -46,7 +46,8 @@ func (m membership) copyTemplates() {
 
 func (m membership) copyPolicy(source *networkingv1.NetworkPolicy) {
 	if model.Governs(source, model.Egress) {
-		m.WarnSource(resource.NetworkPolicy, source, model.TemplateSkipped, "its egress half is not copied to the members of "+
+		m.WarnSource(resource.NetworkPolicy, source, model.TemplateSkipped, "its egress half is not copied to the "+
+			"members of "+
 			"mesh %s, because only a tenant's profile restricts egress; put those rules there", m.name)
 	}
 	if model.Governs(source, model.Ingress) {
@@ -60,8 +61,8 @@ func (m membership) copyPolicy(source *networkingv1.NetworkPolicy) {
 
 func (m membership) copyBinding(source *rbacv1.RoleBinding) {
 	if source.RoleRef.Kind != "ClusterRole" {
-		m.WarnSource(resource.RoleBinding, source, model.TemplateSkipped, "it is not copied to the members of mesh %s, where "+
-			"Role %q would be whatever they make it; bind a ClusterRole instead", m.name, source.RoleRef.Name)
+		m.WarnSource(resource.RoleBinding, source, model.TemplateSkipped, "it is not copied to the members of mesh %s, "+
+			"since each member could define Role %q as it likes; bind a ClusterRole instead", m.name, source.RoleRef.Name)
 		return
 	}
 	subjects := slices.Clone(source.Subjects)
@@ -112,7 +113,7 @@ func (m membership) retains(copied, origin resource.Ref) bool {
 	}
 	trouble := m.unsteady()
 	if trouble != "" {
-		m.Warn(model.CopiesHeld, "%s has no template any more, and stays in force because %s", copied, trouble)
+		m.Warn(model.CopiesHeld, "%s has no template any more, but is kept because %s", copied, trouble)
 	}
 	return trouble != ""
 }

@@ -236,7 +236,7 @@ func (o *owner) examine(workload resource.Object) *corev1.PodTemplateSpec {
 	case *appsv1.StatefulSet:
 		template, claims = &w.Spec.Template, len(w.Spec.VolumeClaimTemplates) > 0
 		if manual(w) {
-			o.deleteByHand(fmt.Sprintf("%s updates on delete, or only in part", o.workload))
+			o.deleteByHand(fmt.Sprintf("%s has the update strategy OnDelete, or a partition", o.workload))
 		}
 	case *appsv1.Deployment:
 		if template = &w.Spec.Template; w.Spec.Paused {

@@ -118,7 +118,7 @@ func (b broker) awaitRollouts() bool {
 			b.RequeueAfter(rolloutPoll)
 		} else {
 			b.Fail(model.RolloutStalled, "%s %s of broker %s has not rolled out in %d s, and later brokers wait for it; "+
-				"see why its pods are not ready", kind, r.Name, b.Name, int(stallAfter.Seconds()))
+				"check why its pods are not ready", kind, r.Name, b.Name, int(stallAfter.Seconds()))
 			b.RequeueAfter(restPoll)
 		}
 		return false

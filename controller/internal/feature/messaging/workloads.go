@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	k8slabels "k8s.io/apimachinery/pkg/labels"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -103,14 +104,13 @@ func (b broker) manifests(source *corev1.ConfigMap) ([]resource.Item, error) {
 	for _, manifest := range manifests {
 		obj := manifest.Object
 		obj.SetNamespace(b.in.Namespace.Name)
-		obj.SetLabels(with(obj.GetLabels(), map[string]string{
-			labels.ManagedBy: labels.Manager, labels.OwningFeature: string(labels.FeatureMessaging),
-		}))
-		obj.SetAnnotations(with(obj.GetAnnotations(), map[string]string{
+		obj.SetLabels(k8slabels.Merge(obj.GetLabels(), resource.OwnerLabels(labels.FeatureMessaging)))
+		obj.SetAnnotations(k8slabels.Merge(obj.GetAnnotations(), map[string]string{
 			orderAnnotation: strconv.Itoa(order), resource.SourceAnnotation: resource.Key(source),
 		}))
 		content, _ := json.Marshal(obj) // It came from JSON.
-		obj.SetAnnotations(with(obj.GetAnnotations(), map[string]string{hashAnnotation: resource.Hash(string(content))}))
+		hash := map[string]string{hashAnnotation: resource.Hash(string(content))}
+		obj.SetAnnotations(k8slabels.Merge(obj.GetAnnotations(), hash))
 	}
 	return manifests, err
 }
@@ -131,13 +131,6 @@ func manifestText(source *corev1.ConfigMap, broker string) (string, error) {
 	default:
 		return "", fmt.Errorf("only one of the keys %q may be there", keys)
 	}
-}
-
-func with(theirs, ours map[string]string) map[string]string {
-	all := map[string]string{}
-	maps.Copy(all, theirs)
-	maps.Copy(all, ours)
-	return all
 }
 
 // live gives what stands under a manifest's name, or nil, and reports whether hedgerow may write it.
@@ -197,7 +190,8 @@ func (h home) drop(objects []resource.Item) {
 		set, isSet := owned.Object.(*appsv1.StatefulSet)
 		switch {
 		case owned.Object.GetDeletionTimestamp() != nil:
-			h.Fail(model.WaitingForPods, "%s is being deleted; the brokers before it, and the fences, go when it has",
+			h.Fail(model.WaitingForPods, "%s is being deleted; the brokers before it, and the fences, are removed once it "+
+				"has gone",
 				owned.Ref())
 			h.RequeueAfter(rolloutPoll)
 			return

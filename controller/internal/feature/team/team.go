@@ -256,5 +256,5 @@ func rivalry(rivals []*corev1.ConfigMap) string {
 		namespaces = append(namespaces, rival.Namespace)
 	}
 	return "the team spaces " + strings.Join(namespaces, " and ") + " each offer a pod setting " + rivals[0].Name +
-		"; copies that stand stay, and no new one is made until all but one are renamed or deleted"
+		"; existing copies are kept, and no new one is made until all but one are renamed or deleted"
 }

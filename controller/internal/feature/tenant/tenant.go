@@ -4,13 +4,13 @@ package tenant
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	k8slabels "k8s.io/apimachinery/pkg/labels"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature"
@@ -164,9 +164,7 @@ func (t tenancy) limit(settings *config.Settings) {
 }
 
 func (t tenancy) label(namespaceLabels map[string]string) {
-	t.Labels.Set = map[string]string{}
-	maps.Copy(t.Labels.Set, namespaceLabels)
-	if t.entry.ID != "" {
+	if t.Labels.Set = k8slabels.Merge(nil, namespaceLabels); t.entry.ID != "" {
 		t.Labels.Set[labels.TenantID] = t.entry.ID
 	}
 }

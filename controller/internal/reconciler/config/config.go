@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/store"
 	"hedgerow.dev/hedgerow/controller/internal/config"
@@ -20,7 +21,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
-	"hedgerow.dev/hedgerow/controller/internal/status"
 	"hedgerow.dev/hedgerow/queue"
 )
 
@@ -49,7 +49,7 @@ type Reconciler struct {
 func New(shared *reconciler.Shared, options Options) *Reconciler {
 	keys := queue.New("config", shared.Metrics.Workqueue())
 	keys.Add(resource.ConfigName, queue.Urgent)
-	return &Reconciler{Shared: shared, Options: options, queue: keys, signs: model.Signs()}
+	return &Reconciler{Shared: shared, Options: options, queue: keys, signs: platform.SignRefs()}
 }
 
 // Run works until ctx ends, and returns when the sync in hand is done.
@@ -179,12 +179,12 @@ func (r *Reconciler) announce(ctx context.Context, given *corev1.ConfigMap, befo
 		about = &given.ObjectMeta
 	}
 	revision := state.Revision(after.Text)
-	event := status.Event{Reason: model.ConfigRejected, Warning: true}
+	event := model.Problem{Reason: model.ConfigRejected, Warning: true}
 	switch {
 	case after.Error == "" && after.Text == config.BuiltinText:
-		event = status.Event{Reason: model.ConfigAccepted, Message: "no config was given, so the built-in one is in force"}
+		event = model.Problem{Reason: model.ConfigAccepted, Message: "no config was given, so the built-in one is in force"}
 	case after.Error == "":
-		event = status.Event{Reason: model.ConfigAccepted, Message: "revision " + revision + " is in force"}
+		event = model.Problem{Reason: model.ConfigAccepted, Message: "revision " + revision + " is in force"}
 	case after.Config == nil:
 		event.Message = "no config is in force, so everything stays as it is: " + after.Error
 	default:

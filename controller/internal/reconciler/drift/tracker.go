@@ -95,8 +95,8 @@ func (t *Tracker) Loops(now time.Time) (problems []model.Problem, expiry time.Du
 			continue
 		}
 		problems = append(problems, model.Problem{Reason: model.DriftLoop, Warning: true, Message: fmt.Sprintf(
-			"someone keeps undoing hedgerow's work on %s, so its repairs are slowed; find them in its managedFields or "+
-				"the audit log, and make them leave it alone", about)})
+			"someone keeps undoing hedgerow's work on %s, so its repairs are slowed; find the other writer in its "+
+				"managedFields or the audit log, and make it stop", about)})
 		if left := forgetAfter - now.Sub(r.last); expiry == 0 || left < expiry {
 			expiry = left
 		}

@@ -143,14 +143,13 @@ func (r *Reconciler) report(ctx context.Context, kiali resource.Object, meshes m
 	key := resource.Key(kiali)
 	problem := model.Problem{
 		Feature: labels.FeatureMesh, Reason: model.KialiFailed, Warning: true,
-		Message: fmt.Sprintf("Kiali %s was not told the members: %s", key, kube.Explain(err)),
+		Message: fmt.Sprintf("the list of members could not be written to Kiali %s: %s", key, kube.Explain(err)),
 	}
 	var warnings []status.Warning
 	for _, name := range slices.Sorted(maps.Keys(meshes)) {
 		warnings = append(warnings, status.Warning{Problem: problem, Namespace: meshes[name].Namespace, About: key})
 	}
 	if r.Reporter.Warn(key, warnings) {
-		r.Reporter.Record(ctx, mesh.Kiali, kiali,
-			status.Event{Reason: problem.Reason, Message: problem.Message, Warning: true})
+		r.Reporter.Record(ctx, mesh.Kiali, kiali, problem)
 	}
 }

@@ -29,7 +29,7 @@ type Input struct {
 	*model.Topology
 	Cluster model.Cluster
 	Now     time.Time
-	// Grace is how long a new fence may stand before pods are read only to warn of it.
+	// Grace is how long a new fence may exist before pods are read only to warn of it.
 	Grace time.Duration
 	Memo  *Memo
 

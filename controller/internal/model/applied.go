@@ -34,7 +34,7 @@ type AppliedLabel struct {
 	Earlier *string `json:"earlier,omitempty"`
 }
 
-// AppliedFence is a fence that may stand. It is recorded before it is written, and with its rules, so that it can be
+// AppliedFence is a fence that may exist. It is recorded before it is written, and with its rules, so that it can be
 // kept and repaired when the config no longer describes it.
 type AppliedFence struct {
 	Name    string                                  `json:"name"`
@@ -47,7 +47,7 @@ type AppliedFence struct {
 	Partial bool   `json:"partial,omitempty"`
 	Digest  string `json:"digest,omitempty"`
 
-	// OldDrop means that the drop annotation already stood while the fence was wanted, and so was not meant for it.
+	// OldDrop means that the drop annotation was already set while the fence was wanted, and so was not meant for it.
 	OldDrop  bool     `json:"oldDrop,omitempty"`
 	Progress Progress `json:"progress,omitzero"`
 }
@@ -57,9 +57,9 @@ type Progress struct {
 	// Surveyed means that Stale has been filled in, for this restart Token.
 	Surveyed bool   `json:"surveyed,omitempty"`
 	Token    string `json:"token,omitempty"`
-	// Stale holds a Hash of the UID of each pod that ran before the fence stood, or before the token changed.
+	// Stale holds a Hash of the UID of each pod that ran before the fence existed, or before the token changed.
 	Stale []string `json:"stale,omitempty"`
-	// Earlier holds, until the survey, the fences that stood when this one came. Their pods were never exposed.
+	// Earlier holds, until the survey, the fences that existed when this one came. Their pods were never exposed.
 	Earlier []EarlierFence `json:"earlier,omitempty"`
 	// Rolling holds the workloads that hedgerow has written, and has yet to see rolled out.
 	Rolling []Rollout `json:"rolling,omitempty"`

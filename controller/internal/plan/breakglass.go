@@ -75,17 +75,17 @@ func (p *planner) refusedBefore(until time.Time) bool {
 		"the annotation "+labels.OpenUntil+" was over 24 hours ahead when it was set to "+stamp(until))
 }
 
-// reportOpening says what the policies that stand let through, which a refused write keeps from being what is asked.
+// reportOpening says what the existing policies let through, which a refused write keeps from being what is asked.
 func (p *planner) reportOpening() {
 	var open, missing []string
 	for _, name := range []string{model.OpenIngress, model.OpenEgress} {
 		ref := resource.Ref{Kind: resource.NetworkPolicy, Namespace: p.Namespace.Name, Name: name}
-		have, stands := p.existing[ref].(*networkingv1.NetworkPolicy)
+		have, exists := p.existing[ref].(*networkingv1.NetworkPolicy)
 		i := slices.IndexFunc(p.wanted, func(w wanted) bool { return w.Ref() == ref })
 		switch {
-		case i >= 0 && (!stands || !opensAsMuch(have, p.wanted[i].Object.(*networkingv1.NetworkPolicy))):
+		case i >= 0 && (!exists || !opensAsMuch(have, p.wanted[i].Object.(*networkingv1.NetworkPolicy))):
 			missing = append(missing, name)
-		case stands:
+		case exists:
 			open = append(open, name)
 		}
 	}
@@ -152,7 +152,7 @@ func (p *planner) onlyBreakGlass(view View, recordReadable bool) {
 	p.Changes, p.Reads = flatten(p.steps), p.in.Asked
 }
 
-// namedFences gives the fences that the labels and the config ask for, which a pause may have kept from standing.
+// namedFences gives the fences that the labels and the config ask for, which a pause may have kept from being written.
 func (p *planner) namedFences() []model.AppliedFence {
 	var fences []model.AppliedFence
 	in := *p.in // What the features ask to read is of no use here.

@@ -178,7 +178,7 @@ func (p *planner) bridge(steps []*step) []*step {
 	}
 	s.needs = nil
 	if p.existing[resource.RefTo(resource.NetworkPolicy, bridge)] != nil {
-		// It stands from a plan that was cut short. Its removal waits for whatever takes its pods over.
+		// It is left from a plan that was cut short. Its removal waits for whatever takes its pods over.
 		return steps
 	}
 	create := &step{Change: model.Change{Verb: model.Create, Kind: resource.NetworkPolicy, After: bridge, Feature: s.Feature}}

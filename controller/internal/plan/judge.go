@@ -52,7 +52,7 @@ type Verdict struct {
 	Cost int
 }
 
-// judge compares others' policies with those that will stand, in order of name and within the budgets. The verdicts do
+// judge compares others' policies with those that should exist, in order of name and within the budgets. The verdicts do
 // not depend on how the work was spread over syncs, so the daemon and the commands agree.
 type judge struct {
 	*planner

@@ -92,7 +92,7 @@ func (r relabelling) set(key string, label model.AppliedLabel) {
 		label.Earlier = record.Earlier
 	} else if present && !labels.IsOwn(key) {
 		if current == label.Value {
-			return // Someone else's label agrees with ours, and stays theirs.
+			return // Someone else's label agrees with the wanted one, and stays theirs.
 		}
 		label.Earlier = &current
 	}

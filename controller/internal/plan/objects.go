@@ -27,7 +27,7 @@ type wanted struct {
 	by *desired
 }
 
-// want adds an object to those that should stand, and marks it as the feature's.
+// want adds an object to those that should exist, and marks it as the feature's.
 func (p *planner) want(d *desired, kind resource.Kind, obj resource.Object) {
 	if policy, ok := obj.(*networkingv1.NetworkPolicy); ok && p.in.Platform.IPv4Only {
 		netpol.DropIPv6(&policy.Spec)

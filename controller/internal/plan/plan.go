@@ -23,7 +23,7 @@ type View struct {
 	*model.Environment
 	Cluster model.Cluster
 	Now     time.Time
-	// Grace is how long a new fence may stand before pods are read only to warn of it. The commands give none.
+	// Grace is how long a new fence may exist before pods are read only to warn of it. The commands give none.
 	Grace time.Duration
 	// Memo, unless nil, saves parsing an object again for each namespace and plan.
 	Memo *feature.Memo

@@ -83,7 +83,7 @@ func (p *planner) forgetFences() *step {
 	return p.patchNamespace(owner, p.Namespace.Labels, applied)
 }
 
-// fenceRecords gives the fences that will stand, with those that have yet to go. The largest are abridged until the
+// fenceRecords gives the fences that should exist, with those that have yet to go. The largest are abridged until the
 // Namespace has room for all.
 func (p *planner) fenceRecords() []model.AppliedFence {
 	records := slices.Clone(p.fences)

@@ -43,12 +43,12 @@ func (p *planner) recoverFences(name labels.Feature, fencer feature.Fencer) {
 }
 
 // trusted keeps those of a policy's rules that are vouched for, and reports whether it may have had others.
-func (p *planner) trusted(standing, vouched []model.IngressRule) (rules []model.IngressRule, partial bool) {
+func (p *planner) trusted(existing, vouched []model.IngressRule) (rules []model.IngressRule, partial bool) {
 	known := map[string]bool{}
 	for _, rule := range p.essence(vouched) {
 		known[string(encode(rule))] = true
 	}
-	standing = p.essence(standing)
-	rules = slices.DeleteFunc(slices.Clone(standing), func(r model.IngressRule) bool { return !known[string(encode(r))] })
-	return rules, len(rules) < len(standing) || len(rules) == 0 && len(known) > 0
+	existing = p.essence(existing)
+	rules = slices.DeleteFunc(slices.Clone(existing), func(r model.IngressRule) bool { return !known[string(encode(r))] })
+	return rules, len(rules) < len(existing) || len(rules) == 0 && len(known) > 0
 }

@@ -57,7 +57,7 @@ func (m membership) conflicts(set map[string]string) bool {
 	return len(m.Problems) > before
 }
 
-// overrides reports whether a label that is not ours stands in the way of those in set.
+// overrides reports whether someone else's label overrides one of those in set.
 func (m membership) overrides(key, value string, set map[string]string) bool {
 	if want, wanted := set[key]; wanted {
 		return value != want
@@ -80,7 +80,7 @@ func (m membership) overrides(key, value string, set map[string]string) bool {
 	}
 }
 
-// staysAmbient reports whether the pods will be enrolled once the desired labels stand. Going by the present label
+// staysAmbient reports whether the pods will be enrolled once the desired labels are set. Going by the present label
 // would open the tunnel on the way out of ambient mode.
 func (m membership) staysAmbient() bool {
 	_, applied := m.in.Applied.Labels[model.DataplaneLabel]

@@ -128,7 +128,7 @@ func (m membership) memberships() []string {
 	return names
 }
 
-// leave desires nothing but member-of, and for that only until the rest is gone.
+// leave asks for nothing but member-of, and for that only until the rest is gone.
 func (m membership) leave() {
 	if m.in.Intent.Holds(labels.FeatureMesh) {
 		return
@@ -140,7 +140,7 @@ func (m membership) leave() {
 	}
 }
 
-// join desires all that a member has, and reports whether it could. A namespace joins only when all of its
+// join asks for all that a member has, and reports whether it could. A namespace joins only when all of its
 // objects can be created; a member keeps its place, whatever is wrong.
 func (m membership) join() bool {
 	if m.hostsControlPlane() {

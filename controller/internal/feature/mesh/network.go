@@ -21,7 +21,7 @@ const (
 	multitenantPlugin = "redhat/openshift-ovs-multitenant"
 )
 
-// connect desires the policies of a member. They select the other members by label, so that one namespace's joining
+// connect asks for the policies of a member. They select the other members by label, so that one namespace's joining
 // costs the others no write.
 func (m membership) connect(mode config.NetworkMode) {
 	wall := netpol.Policy{Name: IngressWall}

@@ -21,7 +21,7 @@ const (
 	copyPrefix         = resource.NamePrefix + "mesh-copy-"
 )
 
-// copyTemplates desires a copy of each template in the control-plane namespace.
+// copyTemplates asks for a copy of each template in the control-plane namespace.
 func (m membership) copyTemplates() {
 	for _, kind := range []resource.Kind{resource.NetworkPolicy, resource.RoleBinding} {
 		query := model.Query{Kind: kind, Scope: m.mesh.Namespace, Selector: m.mesh.Templates}
@@ -118,7 +118,7 @@ func (m membership) retains(copied, origin resource.Ref) bool {
 	return trouble != ""
 }
 
-// keepOrphans desires the copies that are retained.
+// keepOrphans asks for the copies that are retained.
 func (m membership) keepOrphans() {
 	for _, owned := range m.in.Owned[labels.FeatureMesh] {
 		name := owned.Object.GetName()

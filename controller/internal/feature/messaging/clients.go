@@ -45,7 +45,7 @@ func reachBrokers(d *feature.Desired, in *feature.Input) {
 	d.AllowEgress(clientsPolicy, rules...)
 }
 
-// existingRules gives the egress to one namespace's brokers as it stands.
+// existingRules gives the egress to one namespace's brokers as it is.
 func existingRules(in *feature.Input, home string) []model.EgressRule {
 	ref := resource.Ref{Kind: resource.NetworkPolicy, Namespace: in.Namespace.Name, Name: clientsPolicy}
 	policy, ok := in.Cluster.Get(ref).(*networkingv1.NetworkPolicy)

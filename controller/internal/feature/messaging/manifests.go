@@ -107,7 +107,7 @@ func checkStatefulSet(set *appsv1.StatefulSet, broker config.Broker) error {
 	case !selector.Matches(fenced, set.Spec.Template.Labels):
 		return fmt.Errorf("the fence would not select its pods, whose labels must match %s", selector.String(fenced))
 	case set.Spec.Template.Spec.HostNetwork:
-		return errors.New("no fence holds for pods with hostNetwork")
+		return errors.New("no fence applies to pods with hostNetwork")
 	case deletesClaims(set) || policy != nil && policy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType:
 		return errors.New("its persistentVolumeClaimRetentionPolicy would delete volume claims, and must be Retain")
 	default:

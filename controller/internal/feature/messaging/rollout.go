@@ -24,7 +24,7 @@ const (
 	stallAfter = 300 * time.Second
 )
 
-// broker is one broker of a stack whose fences stand.
+// broker is one broker of a stack whose fences are in place.
 type broker struct {
 	home
 	config.Broker

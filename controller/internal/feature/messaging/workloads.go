@@ -133,7 +133,7 @@ func manifestText(source *corev1.ConfigMap, broker string) (string, error) {
 	}
 }
 
-// live gives what stands under a manifest's name, or nil, and reports whether hedgerow may write it.
+// live gives the object under a manifest's name, or nil, and reports whether hedgerow may write it.
 func (b broker) live(manifest resource.Item) (resource.Object, bool) {
 	found, ok := b.read(model.Read{Kind: manifest.Kind, Name: manifest.Object.GetName()})
 	switch {

@@ -75,7 +75,7 @@ func (Feature) Desired(in *feature.Input) *feature.Desired {
 	return d
 }
 
-// keepExceptions desires the notebooks' policies as they are, for when it is not known which notebooks there are.
+// keepExceptions asks for the notebooks' policies as they are, for when it is not known which notebooks there are.
 func keepExceptions(d *feature.Desired, in *feature.Input, fence string) {
 	for _, owned := range in.Owned[labels.FeatureNotebooks] {
 		policy, ok := owned.Object.(*networkingv1.NetworkPolicy)
@@ -122,7 +122,7 @@ func (Feature) Recognize(in *feature.Input, policy *networkingv1.NetworkPolicy) 
 	return fence(&feature.Desired{}, in, key), true
 }
 
-// fence is one for all the pods with a label key, so that it stands before any notebook starts.
+// fence is one for all the pods with a label key, so that it exists before any notebook starts.
 func fence(d *feature.Desired, in *feature.Input, key string) feature.Fence {
 	fence := feature.Fence{
 		Name: fenceName(key), Pods: metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpExists},

@@ -144,7 +144,7 @@ func (s space) refuseOffers() {
 	}
 }
 
-// receive desires a user space's copies.
+// receive asks for a user space's copies.
 func (s space) receive() {
 	if s.in.Namespace.Labels[kubeflowKey] != kubeflowValue {
 		s.Warn(model.PodDefaultsIgnored, "Kubeflow's webhook applies no PodDefault here; label the namespace %s=%s, as a "+
@@ -173,7 +173,7 @@ func (s space) receive() {
 	}
 }
 
-// take desires the copy of one name. existing is the one that is here, or nil.
+// take asks for the copy of one name. existing is the one that is here, or nil.
 func (s space) take(rivals []*corev1.ConfigMap, existing resource.Object) {
 	source := rivals[0]
 	if len(rivals) > 1 {
@@ -190,7 +190,7 @@ func (s space) take(rivals []*corev1.ConfigMap, existing resource.Object) {
 	s.follow(source, existing)
 }
 
-// follow desires the copy of one setting. A copy that was found current once is not rendered again.
+// follow asks for the copy of one setting. A copy that was found current once is not rendered again.
 func (s space) follow(source *corev1.ConfigMap, existing resource.Object) {
 	setting, here := s.parsed(source), s.in.Namespace.Name
 	if version, known := setting.current.Get(here); known && existing != nil && version == existing.GetResourceVersion() {

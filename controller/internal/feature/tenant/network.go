@@ -21,13 +21,13 @@ const (
 
 var walls = netpol.Walls{IngressWall: model.Ingress, EgressWall: model.Egress}
 
-// entryPrefix starts the names of the policies that hold the rules of a tenant's own entry. They stand apart from the
+// entryPrefix starts the names of the policies that hold the rules of a tenant's own entry. They are apart from the
 // profile's, so that they can follow the tenant label while the profile is frozen.
 const entryPrefix = resource.NamePrefix + "tenant-rules-"
 
 func fromEntry(name string) bool { return strings.HasPrefix(name, entryPrefix) }
 
-// isolate desires the walls. In both directions the first rule is the one for the tenant's own namespaces.
+// isolate asks for the walls. In both directions the first rule is the one for the tenant's own namespaces.
 func (t tenancy) isolate(network config.Network) {
 	if network.Isolate == config.IsolateNone {
 		return
@@ -71,7 +71,7 @@ func (t tenancy) addEntryRules() {
 	}
 }
 
-// freezeWalls desires the profile's policies as they stand, but for the tenant that they name.
+// freezeWalls asks for the profile's policies as they are, but for the tenant that they name.
 func (t tenancy) freezeWalls(owned []resource.Item) {
 	for _, o := range owned {
 		if policy, ok := o.Object.(*networkingv1.NetworkPolicy); ok && !fromEntry(policy.Name) {

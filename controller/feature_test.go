@@ -83,7 +83,10 @@ spec:
   scope: Namespaced
   names: {kind: Kite, plural: kites}
   versions:
-  - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {profile: {type: string}}}}}
+  - name: v1
+    served: true
+    storage: true
+    schema: {openAPIV3Schema: {type: object, properties: {profile: {type: string}}}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

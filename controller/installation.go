@@ -64,8 +64,9 @@ func (d *daemon) awaitTurn(ctx context.Context, lease election.Lease) bool {
 // standBack says why, in /readyz, the log and an Event on this installation's config.
 func (d *daemon) standBack(ctx context.Context, lease election.Lease, why string) {
 	d.setObstacle(fmt.Errorf("%s: %s", model.OtherInstallation, why))
-	var about metav1.Object = &metav1.ObjectMeta{Namespace: d.Namespace, Name: resource.ConfigName}
-	if given := d.store.Get(resource.Ref{Kind: resource.Config, Namespace: d.Namespace, Name: resource.ConfigName}); given != nil {
+	ref := resource.Ref{Kind: resource.Config, Namespace: d.Namespace, Name: resource.ConfigName}
+	var about metav1.Object = &metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name}
+	if given := d.store.Get(ref); given != nil {
 		about = given
 	}
 	status.NewRecorder(d.newWriter(lease)).

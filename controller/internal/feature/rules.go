@@ -14,8 +14,8 @@ import (
 // peers are all unknown is reported and must be left out: ok is then false.
 func (d *Desired) Peers(in *Input, rule config.Rule) (peers []model.Peer, ok bool) {
 	if rule.APIServer && in.Platform.CallersUnknown() {
-		d.Warn(model.AddressesUnknown, "on this platform the API server may call pods from addresses that no rule can name, so "+
-			"`apiServer: true` may not admit it; write `any: true` with the webhook's port and `to` instead")
+		d.Warn(model.AddressesUnknown, "on this platform the API server may call pods from addresses that no rule can "+
+			"name, so `apiServer: true` may not admit it; write `any: true` with the webhook's port and `to` instead")
 	}
 	return d.resolve(in, rule, in.Platform.Callers)
 }

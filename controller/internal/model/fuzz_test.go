@@ -76,7 +76,8 @@ func converge(t testing.TB, env *model.Environment, ask, annotations map[string]
 	cluster.Put(resource.Pod, &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "bus", Name: "kafka-0", Labels: map[string]string{"name": "kafka"}},
 	})
-	view := plan.View{Features: all.Features, Environment: env, Cluster: cluster, Now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
+	view := plan.View{Features: all.Features, Environment: env, Cluster: cluster,
+		Now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
 	outcome := plan.Converge(t.Context(), view, "bus", cluster)
 	for _, failure := range outcome.Failed {
 		t.Fatalf("%s: %v", failure.Change, failure.Err)

@@ -1,3 +1,4 @@
+//nolint:revive // These only forward.
 package model
 
 import "hedgerow.dev/hedgerow/controller/internal/resource"

@@ -44,7 +44,8 @@ func TestAForgedMembershipGoesWhileACopyIsRefused(t *testing.T) {
 		if !joined {
 			w = newWorld(t, baseConfig)
 		}
-		w.add(resource.RoleBinding, `{metadata: {name: t, namespace: istio-system, labels: {hedgerow.dev/mesh-template: main}},
+		w.add(resource.RoleBinding,
+			`{metadata: {name: t, namespace: istio-system, labels: {hedgerow.dev/mesh-template: main}},
 			roleRef: {kind: ClusterRole, name: x}}`)
 		w.refuse = named("RoleBinding")
 		w.label("shop", "mesh=main", labels.MemberOf+"=other")

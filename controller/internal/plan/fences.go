@@ -84,7 +84,9 @@ func (p *planner) lingers(fence model.AppliedFence, covered []metav1.LabelSelect
 		return true
 	}
 	exposed := slices.ContainsFunc(answer.Objects, func(pod resource.Object) bool {
-		return !slices.ContainsFunc(covered, func(s metav1.LabelSelector) bool { return selector.Matches(s, pod.GetLabels()) })
+		return !slices.ContainsFunc(covered, func(s metav1.LabelSelector) bool {
+			return selector.Matches(s, pod.GetLabels())
+		})
 	})
 	if exposed {
 		annotate := "annotate the namespace"

@@ -181,7 +181,7 @@ func (p *planner) bridge(steps []*step) []*step {
 		// It is left from a plan that was cut short. Its removal waits for whatever takes its pods over.
 		return steps
 	}
-	create := &step{Change: model.Change{Verb: model.Create, Kind: resource.NetworkPolicy, After: bridge, Feature: s.Feature}}
+	create := &step{Change: model.Change{Verb: model.Create, Kind: s.Kind, After: bridge, Feature: s.Feature}}
 	s.needs = []*step{create}
 	return append(steps, create)
 }

@@ -52,8 +52,8 @@ type Verdict struct {
 	Cost int
 }
 
-// judge compares others' policies with those that should exist, in order of name and within the budgets. The verdicts do
-// not depend on how the work was spread over syncs, so the daemon and the commands agree.
+// judge compares others' policies with those that should exist, in order of name and within the budgets. The verdicts
+// do not depend on how the work was spread over syncs, so the daemon and the commands agree.
 type judge struct {
 	*planner
 	own      []*networkingv1.NetworkPolicy

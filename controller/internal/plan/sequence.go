@@ -99,7 +99,10 @@ func split(steps []*step) (removals, policies, writes []*step) {
 	// The half of a RoleBinding's update that takes subjects out need not wait, as letting others in does.
 	for _, s := range writes {
 		half, _ := withoutNewSubjects(s)
-		if half != nil && len(policies)+len(writes) > 1 && len(half.Subjects) != len(s.Before.(*rbacv1.RoleBinding).Subjects) {
+		if half == nil || len(policies)+len(writes) == 1 {
+			continue
+		}
+		if len(half.Subjects) != len(s.Before.(*rbacv1.RoleBinding).Subjects) {
 			revocation := &step{Change: s.Change}
 			revocation.After, removals = half, append(removals, revocation)
 		}

@@ -29,7 +29,7 @@ func (n *pending) add(change model.Change, repair bool) {
 	case repair:
 		n.addEvent(model.Problem{Reason: model.DriftRepaired, Message: describeRepair(change), Warning: true})
 	case name == model.OpenIngress && change.Verb == model.Delete:
-		n.addEvent(model.Problem{Reason: model.Closed, Message: "the policies that " + labels.OpenUntil + " added are removed"})
+		n.addEvent(model.Problem{Reason: model.Closed, Message: "the policies of " + labels.OpenUntil + " are removed"})
 	case !model.BreaksGlass(name) && change.Verb != model.Report:
 		n.changed = appendNew(n.changed, change.Feature)
 	}

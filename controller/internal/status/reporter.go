@@ -40,7 +40,8 @@ type Reporter struct {
 func NewReporter(w *writer.Writer, keys *queue.Queue) *Reporter {
 	return &Reporter{
 		Recorder: NewRecorder(w), queue: keys, delay: delay{queue: keys, waiting: map[string]waiter{}},
-		unreported: map[string]*pending{}, warnings: map[string][]Warning{}, recorded: map[resource.Ref]map[model.Reason]string{},
+		unreported: map[string]*pending{}, warnings: map[string][]Warning{},
+		recorded: map[resource.Ref]map[model.Reason]string{},
 	}
 }
 

@@ -44,7 +44,8 @@ func TestReadyWaitsForUnfinishedWorkAndFencedDoesNot(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got []corev1.NamespaceConditionType
-		for _, condition := range cluster.Get(resource.RefTo(resource.Namespace, namespace)).(*corev1.Namespace).Status.Conditions {
+		for _, condition := range cluster.Get(resource.RefTo(resource.Namespace,
+			namespace)).(*corev1.Namespace).Status.Conditions {
 			got = append(got, condition.Type)
 		}
 		if !slices.Equal(got, c.want) {

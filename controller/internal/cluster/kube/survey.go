@@ -15,8 +15,8 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
-// Survey lists a kind that has no descriptor, in the version that the server prefers, in one namespace or in all. A kind
-// that is not served has no objects. Discovery goes first, since RBAC would refuse before it looked for the API.
+// Survey lists a kind that has no descriptor, in the version that the server prefers, in one namespace or in all. A
+// kind that is not served has no objects. Discovery goes first, since RBAC would refuse before it looked for the API.
 func (c *Client) Survey(ctx context.Context, kind schema.GroupKind, namespace string) ([]resource.Object, error) {
 	var group metav1.APIGroup
 	if err := c.discover(ctx, kind.Group, &group); err != nil {

@@ -179,7 +179,8 @@ func (l *ledger) restore(obj resource.Object) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	a := l.others[obj.GetNamespace()]
-	return a != nil && a.weight <= resource.MaxNamespace && l.kept+a.weight-a.kept <= l.kind.Info().Budget && l.fill(a, obj)
+	return a != nil && a.weight <= resource.MaxNamespace && l.kept+a.weight-a.kept <= l.kind.Info().Budget &&
+		l.fill(a, obj)
 }
 
 // pin makes the stub of an object that the daemon has written whole, past any limit: it would write it for ever.

@@ -106,7 +106,8 @@ func TestNoPartOfSomeoneElsesObjectIsKeptLarge(t *testing.T) {
 		},
 	}
 	for _, kind := range []resource.Kind{
-		resource.NetworkPolicy, resource.RoleBinding, resource.LimitRange, resource.ResourceQuota, team.PodSetting, team.PodDefault,
+		resource.NetworkPolicy, resource.RoleBinding, resource.LimitRange, resource.ResourceQuota,
+		team.PodSetting, team.PodDefault,
 		mesh.NetworkAttachment, notebook.Kind, mesh.Kiali, resource.Namespace,
 	} {
 		c, _ := idle(t, kind)
@@ -131,7 +132,8 @@ func TestStubAndWholeObjectAreJudgedAlike(t *testing.T) {
 		whole.Finalizers[0] = padding[:weight-resource.WeightOf(whole.Labels)]
 		whole.Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: padding[:1000]}
 		kept := unwrap(c.admit(whole.DeepCopy()))
-		if resource.NetworkPolicy.Oversized(whole) != want || resource.NetworkPolicy.Oversized(kept) != want || resource.Weight(kept) != resource.Weight(whole) {
+		if resource.NetworkPolicy.Oversized(whole) != want || resource.NetworkPolicy.Oversized(kept) != want ||
+			resource.Weight(kept) != resource.Weight(whole) {
 			t.Errorf("at %d bytes, the whole is oversized: %t, and what is kept: %t; want %t",
 				weight, resource.NetworkPolicy.Oversized(whole), resource.NetworkPolicy.Oversized(kept), want)
 		}
@@ -151,8 +153,10 @@ func TestCrowdedNamespaceKeepsOnlyStubsUntilThereIsRoom(t *testing.T) {
 	for i := range 5 {
 		wholes = append(wholes, policy("a", strconv.Itoa(i), 1000_000))
 		items = append(items, c.admit(wholes[i]))
-		if crowded := i == 4; (stubs(items...) == len(items)) != crowded || resource.NetworkPolicy.Crowded(wholes) != crowded {
-			t.Fatalf("of %d policies %d are stubs, and Crowded says %t", i+1, stubs(items...), resource.NetworkPolicy.Crowded(wholes))
+		if crowded := i == 4; (stubs(items...) == len(items)) != crowded ||
+			resource.NetworkPolicy.Crowded(wholes) != crowded {
+			t.Fatalf("of %d policies %d are stubs, and Crowded says %t", i+1, stubs(items...),
+				resource.NetworkPolicy.Crowded(wholes))
 		}
 	}
 	if stubs(neighbour) > 0 || len(c.ledger.refillable()) > 0 || c.ledger.restore(wholes[0]) {
@@ -179,7 +183,8 @@ func TestNamespaceThatHasTheMostMakesRoom(t *testing.T) {
 		items = append(items, c.admit(policy(fmt.Sprint("ns", i/4), strconv.Itoa(i), 1000_000)))
 	}
 	modest = append(modest, c.admit(policy("late", "p", 100_000)))
-	if kept := len(items) - stubs(items...); kept > resource.NetworkPolicy.Info().Budget/1000_000 || kept < 40 || stubs(modest...) > 0 {
+	if kept := len(items) - stubs(items...); kept > resource.NetworkPolicy.Info().Budget/1000_000 || kept < 40 ||
+		stubs(modest...) > 0 {
 		t.Errorf("%d large policies are kept, and %d modest ones are not", kept, stubs(modest...))
 	}
 }
@@ -209,7 +214,8 @@ func TestOwnedPodDefaultIsKeptAsADigestThatTellsAChange(t *testing.T) {
 		return obj
 	}
 	kept := c.admit(c.admit(copyOf("a")))
-	if resource.WeightOf(kept) > 4<<10 || !team.PodDefault.SameContent(kept, copyOf("a")) || team.PodDefault.SameContent(kept, copyOf("b")) {
+	if resource.WeightOf(kept) > 4<<10 || !team.PodDefault.SameContent(kept, copyOf("a")) ||
+		team.PodDefault.SameContent(kept, copyOf("b")) {
 		t.Errorf("what is kept is large, or does not stand for its spec: %.300v", kept)
 	}
 }

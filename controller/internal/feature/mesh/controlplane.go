@@ -96,7 +96,7 @@ func (m membership) controlPlane() (deployments []*appsv1.Deployment, watched bo
 	if len(named) > 0 || !strings.HasPrefix(name, istiodName) || name == istiodName+"-"+revision {
 		return named, true, nil
 	}
-	answer, _ := m.in.Read(model.Read{Kind: resource.Deployment, Namespace: m.mesh.Namespace, Selector: "app=" + istiodName})
+	answer, _ := m.in.Read(model.Read{Kind: resource.Deployment, Namespace: ref.Namespace, Selector: "app=" + istiodName})
 	deployments = existing(answer.Objects...)
 	ofRevision := func(d *appsv1.Deployment) bool { return d.Labels[model.RevisionLabel] == revision }
 	if i := slices.IndexFunc(deployments, ofRevision); i >= 0 {

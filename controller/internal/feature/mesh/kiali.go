@@ -33,7 +33,9 @@ type earlier map[string]json.RawMessage
 
 // TellKiali gives the change that makes a Kiali object show the meshes' control planes and members, or nil if it does.
 // With no mesh, it puts back what was there before. One that would be narrowed unasked is left until there is a member.
-func TellKiali(kiali resource.Object, meshes map[string]*config.Mesh, namespaces []resource.Object) (*model.Change, error) {
+func TellKiali(
+	kiali resource.Object, meshes map[string]*config.Mesh, namespaces []resource.Object,
+) (*model.Change, error) {
 	if Kiali.Oversized(kiali) {
 		if len(meshes) == 0 {
 			return nil, nil

@@ -99,10 +99,12 @@ func TestOnlyAKialiThatSeesEverythingIsWarnedOfAndWaitsForAMember(t *testing.T) 
 			w := newWorld(t, "")
 			ref := w.put(mesh.Kiali, "metadata: {name: kiali, namespace: istio-system}\n%s", kiali)
 			warned := func() bool {
-				return len(plan.Namespace(plan.View{Features: all.Features, Environment: w.env, Cluster: w.Snapshot}, "istio-system").Problems) > 0
+				return len(plan.Namespace(plan.View{Features: all.Features, Environment: w.env, Cluster: w.Snapshot},
+					"istio-system").Problems) > 0
 			}
 			change := func() *model.Change {
-				change, err := mesh.TellKiali(w.Get(ref), config.NewReader(w.env.Config, "").MeshesShownBy(ref.Namespace+"/"+ref.Name), w.All(resource.Namespace))
+				change, err := mesh.TellKiali(w.Get(ref), config.NewReader(w.env.Config,
+					"").MeshesShownBy(ref.Namespace+"/"+ref.Name), w.All(resource.Namespace))
 				equal(t, "error", nil, err)
 				return change
 			}

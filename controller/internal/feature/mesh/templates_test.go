@@ -14,7 +14,8 @@ import (
 func TestCopyOutlivesItsSourceWhileTheControlPlaneIsUnsteady(t *testing.T) {
 	const template = `metadata: {name: a, namespace: istio-system, labels: {hedgerow.dev/mesh-template: main}}`
 	istiod := func(w *world, status string) resource.Ref {
-		return w.put(resource.NamedDeployment, `{metadata: {name: istiod, namespace: istio-system, generation: 2}, status: {%s}}`,
+		return w.put(resource.NamedDeployment,
+			`{metadata: {name: istiod, namespace: istio-system, generation: 2}, status: {%s}}`,
 			status)
 	}
 	const steady = "observedGeneration: 2, replicas: 1, updatedReplicas: 1, availableReplicas: 1"

@@ -82,7 +82,8 @@ func (w *world) relabel(key, value string) {
 // converge carries out the plans of shop, and wants them to end with these problems.
 func (w *world) converge(want ...model.Reason) plan.Outcome {
 	w.t.Helper()
-	outcome := plan.Converge(w.t.Context(), plan.View{Features: all.Features, Environment: w.env, Cluster: w.Snapshot, Now: w.now}, "shop", w)
+	outcome := plan.Converge(w.t.Context(), plan.View{Features: all.Features, Environment: w.env, Cluster: w.Snapshot,
+		Now: w.now}, "shop", w)
 	var got []model.Reason
 	for _, problem := range outcome.Problems {
 		got = append(got, problem.Reason)

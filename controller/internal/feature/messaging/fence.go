@@ -17,7 +17,8 @@ import (
 )
 
 func fenceName(broker config.Broker) string {
-	return resource.Name(labels.FeatureMessaging, broker.Name, resource.Hash(selector.String(model.Selecting(broker.Pods))))
+	return resource.Name(labels.FeatureMessaging, broker.Name,
+		resource.Hash(selector.String(model.Selecting(broker.Pods))))
 }
 
 // Essential puts the rules first that clients' namespaces mirror.

@@ -25,7 +25,8 @@ type Feature struct{}
 // Info implements feature.Feature.
 func (Feature) Info() feature.Info {
 	return feature.Info{
-		Name: labels.FeatureMessaging, Label: labels.Messaging, Kinds: []resource.Kind{WorkloadSource}, Source: WorkloadSource,
+		Name: labels.FeatureMessaging, Label: labels.Messaging,
+		Kinds: []resource.Kind{WorkloadSource}, Source: WorkloadSource,
 	}
 }
 

@@ -135,8 +135,8 @@ func fence(d *feature.Desired, in *feature.Input, key string) feature.Fence {
 	return fence
 }
 
-// exception is the way in that one notebook has beside the fence's: its auth proxy, or the mesh's gateway. It is owned by
-// the Notebook, so that it goes with it even while no daemon runs.
+// exception is the way in that one notebook has beside the fence's: its auth proxy, or the mesh's gateway. It is owned
+// by the Notebook, so that it goes with it even while no daemon runs.
 func exception(notebook resource.Object, fence string, port int32, viaMesh bool) netpol.Policy {
 	return netpol.Policy{
 		Name:        resource.Name(labels.FeatureNotebooks, notebook.GetName()),

@@ -219,7 +219,7 @@ func (s space) follow(source *corev1.ConfigMap, existing resource.Object) {
 	s.Own(PodDefault, copied)
 }
 
-// cleanMetadata reports whether a copy names its source, and has nothing in its metadata that the planner would take off.
+// cleanMetadata reports whether a copy names its source, and has no metadata that the planner would take off.
 func cleanMetadata(copied resource.Object, source string) bool {
 	own := 0
 	for _, set := range []map[string]string{copied.GetLabels(), copied.GetAnnotations()} {
@@ -230,7 +230,8 @@ func cleanMetadata(copied resource.Object, source string) bool {
 		}
 	}
 	const expected = 3 // the feature, the team and the source
-	return own == expected && copied.GetAnnotations()[resource.SourceAnnotation] == source && len(copied.GetOwnerReferences()) == 0
+	return own == expected && copied.GetAnnotations()[resource.SourceAnnotation] == source &&
+		len(copied.GetOwnerReferences()) == 0
 }
 
 func (s space) retain(existing resource.Object) {

@@ -32,7 +32,8 @@ type world struct {
 
 func newWorld() *world {
 	w := &world{Snapshot: snapshot.New()}
-	w.view = plan.View{Features: all.Features, Environment: &model.Environment{Config: config.Builtin()}, Cluster: w, Memo: &feature.Memo{}}
+	w.view = plan.View{Features: all.Features, Environment: &model.Environment{Config: config.Builtin()}, Cluster: w,
+		Memo: &feature.Memo{}}
 	for name, space := range map[string]string{"vision": labels.SpaceTeam, "ada": labels.SpaceUser} {
 		w.Put(resource.Namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
 			labels.Team: "vision", labels.Space: space, "app.kubernetes.io/part-of": "kubeflow-profile",

@@ -77,5 +77,6 @@ func Restore(object *networkingv1.NetworkPolicy, walls Walls) Policy {
 // DeniesByDefault reports whether an object, which may be nil, selects every pod for ingress and admits nothing.
 func (w Walls) DeniesByDefault(obj resource.Object) bool {
 	policy, ok := obj.(*networkingv1.NetworkPolicy)
-	return ok && (policy.Name == model.DefaultDeny || w[policy.Name] == model.Egress) && model.Governs(policy, model.Ingress)
+	return ok && (policy.Name == model.DefaultDeny || w[policy.Name] == model.Egress) &&
+		model.Governs(policy, model.Ingress)
 }

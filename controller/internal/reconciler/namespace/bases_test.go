@@ -29,7 +29,8 @@ func TestOnlyTheReadersOfAnEditAreOutdatedAndEachByItsOwnRevision(t *testing.T) 
 	b := newBases(all.Features, func(namespace string) *model.Environment { return inForce[namespace] })
 	cluster := snapshot.New()
 	planned := func(name string, env *model.Environment) (outdated bool) {
-		return b.record(name, env, plan.Namespace(plan.View{Features: all.Features, Environment: env, Cluster: cluster}, name))
+		return b.record(name, env, plan.Namespace(plan.View{Features: all.Features, Environment: env, Cluster: cluster},
+			name))
 	}
 	for name, tenant := range map[string]string{"early": "acme", "late": "acme", "other": "bolt"} {
 		cluster.Put(resource.Namespace, &corev1.Namespace{

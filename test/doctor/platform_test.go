@@ -56,7 +56,7 @@ func TestVPCCNI(t *testing.T) {
 
 	create(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: amazon-vpc-cni, namespace: kube-system},
   data: {enable-network-policy-controller: "true"}}`)
-	want(t, "", "unknown enforcement: no PolicyEndpoint shows")
+	want(t, "", "unknown enforcement: has created no PolicyEndpoint")
 
 	endpoint := func(policy string) string {
 		return fmt.Sprintf(`{apiVersion: networking.k8s.aws/v1, kind: PolicyEndpoint,

@@ -16,40 +16,35 @@ import (
 
 func TestMain(m *testing.M) { property.Main(m, 500) }
 
-func pick[T any](t *rapid.T, choices ...T) T { return rapid.SampledFrom(choices).Draw(t, "choice") }
-
-func some[T any](t *rapid.T, most int, draw func(*rapid.T) T) []T {
-	return rapid.SliceOfN(rapid.Custom(draw), 0, most).Draw(t, "list")
-}
-
 func drawSelector(t *rapid.T, key string, values ...string) *metav1.LabelSelector {
 	r := metav1.LabelSelectorRequirement{Key: key}
-	switch r.Operator = pick[metav1.LabelSelectorOperator](t, "", "In", "NotIn", "Exists", "DoesNotExist"); r.Operator {
+	r.Operator = property.OneOf[metav1.LabelSelectorOperator](t, "", "In", "NotIn", "Exists", "DoesNotExist")
+	switch r.Operator {
 	case "":
 		return &metav1.LabelSelector{}
 	case "In", "NotIn":
-		r.Values = []string{pick(t, values...)}
+		r.Values = []string{property.OneOf(t, values...)}
 	}
 	return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{r}}
 }
 
 func drawPeer(t *rapid.T) networkingv1.NetworkPolicyPeer {
 	pods, namespaces := drawSelector(t, "app", "web", "db"), drawSelector(t, "team", "a", "b")
-	block := pick(t, []networkingv1.IPBlock{
+	block := property.OneOf(t, []networkingv1.IPBlock{
 		{CIDR: "0.0.0.0/0"}, {CIDR: "::/0"}, {CIDR: "10.0.0.0/8"}, {CIDR: "10.0.0.0/9"}, {CIDR: "10.128.0.0/9"},
 		{CIDR: "0.0.0.0/0", Except: []string{"10.128.0.0/9"}}, {CIDR: "10.0.0.0/8", Except: []string{"10.0.0.0/9"}},
 	}...)
-	return pick(t, []networkingv1.NetworkPolicyPeer{
+	return property.OneOf(t, []networkingv1.NetworkPolicyPeer{
 		{PodSelector: pods}, {IPBlock: &block}, {NamespaceSelector: namespaces},
 		{NamespaceSelector: namespaces, PodSelector: pods},
 	}...)
 }
 
 func drawPort(t *rapid.T) networkingv1.NetworkPolicyPort {
-	protocol, first := pick(t, nil, new(corev1.ProtocolUDP)), pick[int32](t, 1, 2, 3)
-	return pick(t, []networkingv1.NetworkPolicyPort{
+	protocol, first := property.OneOf(t, nil, new(corev1.ProtocolUDP)), property.OneOf[int32](t, 1, 2, 3)
+	return property.OneOf(t, []networkingv1.NetworkPolicyPort{
 		{Protocol: protocol, Port: new(intstr.FromInt32(first))},
-		{Protocol: protocol, Port: new(intstr.FromInt32(first)), EndPort: new(pick[int32](t, 3, 4, 65535))},
+		{Protocol: protocol, Port: new(intstr.FromInt32(first)), EndPort: new(property.OneOf[int32](t, 3, 4, 65535))},
 		{Protocol: protocol, Port: new(intstr.FromString("http"))},
 		{Protocol: protocol},
 	}...)
@@ -58,12 +53,13 @@ func drawPort(t *rapid.T) networkingv1.NetworkPolicyPort {
 func drawPolicy(t *rapid.T) *networkingv1.NetworkPolicy {
 	np := &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: "home"}}
 	np.Spec.PodSelector = *drawSelector(t, "app", "web", "db")
-	np.Spec.PolicyTypes = pick(t, [][]networkingv1.PolicyType{{"Ingress", "Egress"}, nil, {"Ingress"}, {"Egress"}}...)
-	for range pick(t, 1, 2, 0) {
+	np.Spec.PolicyTypes = property.OneOf(t,
+		[][]networkingv1.PolicyType{{"Ingress", "Egress"}, nil, {"Ingress"}, {"Egress"}}...)
+	for range property.OneOf(t, 1, 2, 0) {
 		np.Spec.Ingress = append(np.Spec.Ingress,
-			networkingv1.NetworkPolicyIngressRule{From: some(t, 2, drawPeer), Ports: some(t, 2, drawPort)})
+			networkingv1.NetworkPolicyIngressRule{From: property.UpTo(t, 2, drawPeer), Ports: property.UpTo(t, 2, drawPort)})
 		np.Spec.Egress = append(np.Spec.Egress,
-			networkingv1.NetworkPolicyEgressRule{To: some(t, 2, drawPeer), Ports: some(t, 2, drawPort)})
+			networkingv1.NetworkPolicyEgressRule{To: property.UpTo(t, 2, drawPeer), Ports: property.UpTo(t, 2, drawPort)})
 	}
 	return np
 }
@@ -100,8 +96,8 @@ func probes() []reach.Port {
 
 func TestPortsAgreesWithCheck(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		network := reach.New(namespaces(), some(t, 3, drawPolicy))
-		from, to := pick(t, everyone()...), pick(t, everyone()...)
+		network := reach.New(namespaces(), property.UpTo(t, 3, drawPolicy))
+		from, to := property.OneOf(t, everyone()...), property.OneOf(t, everyone()...)
 		set := network.Ports(from, to)
 		for _, port := range probes() {
 			if verdict := network.Check(from, to, port); verdict.Allowed() != set.Contains(port) {
@@ -114,8 +110,8 @@ func TestPortsAgreesWithCheck(t *testing.T) {
 func TestWithoutExcessAPolicyChangesNothing(t *testing.T) {
 	proofs := 0
 	rapid.Check(t, func(t *rapid.T) {
-		baseline, added := append(some(t, 3, drawPolicy), drawPolicy(t)), drawPolicy(t)
-		direction := pick(t, networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress)
+		baseline, added := append(property.UpTo(t, 3, drawPolicy), drawPolicy(t)), drawPolicy(t)
+		direction := property.OneOf(t, networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress)
 		if len(reach.Excess(added, metav1.LabelSelector{}, direction, baseline)) > 0 {
 			return
 		}
@@ -148,8 +144,9 @@ func TestPolicyNeverExceedsABaselineThatHoldsIt(t *testing.T) {
 		if err := reach.Validate(np); err != nil {
 			t.Fatal(err)
 		}
-		direction := pick(t, networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress)
-		if got := reach.Excess(np, metav1.LabelSelector{}, direction, append(some(t, 3, drawPolicy), np)); len(got) > 0 {
+		direction := property.OneOf(t, networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress)
+		baseline := append(property.UpTo(t, 3, drawPolicy), np)
+		if got := reach.Excess(np, metav1.LabelSelector{}, direction, baseline); len(got) > 0 {
 			t.Fatal(got)
 		}
 	})
@@ -157,12 +154,12 @@ func TestPolicyNeverExceedsABaselineThatHoldsIt(t *testing.T) {
 
 func TestPortSetsAreSets(t *testing.T) {
 	drawRange := func(t *rapid.T) reach.PortRange {
-		first := pick(t, probes()...)
-		return reach.PortRange{First: first.Number, Last: pick(t, probes()...).Number, Protocol: first.Protocol}
+		first := property.OneOf(t, probes()...)
+		return reach.PortRange{First: first.Number, Last: property.OneOf(t, probes()...).Number, Protocol: first.Protocol}
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		ranges := some(t, 6, drawRange)
-		a, b := reach.NewPortSet(ranges...), reach.NewPortSet(some(t, 6, drawRange)...)
+		ranges := property.UpTo(t, 6, drawRange)
+		a, b := reach.NewPortSet(ranges...), reach.NewPortSet(property.UpTo(t, 6, drawRange)...)
 		for _, p := range probes() {
 			inA, inB := slices.ContainsFunc(ranges, func(r reach.PortRange) bool {
 				return r.Protocol == p.Protocol && r.First <= p.Number && p.Number <= r.Last

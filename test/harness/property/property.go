@@ -1,4 +1,4 @@
-// Package property sets the defaults of the property tests. It is apart from package harness so that a unit test need
+// Package property holds what the property tests share. It is apart from package harness so that a unit test need
 // not link a Kubernetes client.
 package property
 
@@ -6,6 +6,8 @@ import (
 	"flag"
 	"strconv"
 	"testing"
+
+	"pgregory.net/rapid"
 )
 
 // Main is the body of a TestMain in a package that uses rapid. It fixes the seed and the number of checks, so that
@@ -18,4 +20,12 @@ func Main(m *testing.M, checks int) {
 		}
 	}
 	m.Run()
+}
+
+// OneOf draws one of the choices.
+func OneOf[T any](t *rapid.T, choices ...T) T { return rapid.SampledFrom(choices).Draw(t, "choice") }
+
+// UpTo draws a list of at most n values.
+func UpTo[T any](t *rapid.T, n int, draw func(*rapid.T) T) []T {
+	return rapid.SliceOfN(rapid.Custom(draw), 0, n).Draw(t, "list")
 }

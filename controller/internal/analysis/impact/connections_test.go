@@ -28,49 +28,48 @@ type (
 
 func TestMain(m *testing.M) { property.Main(m, 400) }
 
-func oneOf[T any](t *rapid.T, choices ...T) T { return rapid.SampledFrom(choices).Draw(t, "choice") }
-
-func some[T any](t *rapid.T, most int, draw func(*rapid.T) T) []T {
-	return rapid.SliceOfN(rapid.Custom(draw), 0, most).Draw(t, "some")
-}
-
 func drawLabels(t *rapid.T) map[string]string {
-	return oneOf(t, nil, map[string]string{"k": "a"}, map[string]string{"k": "b"}, map[string]string{"k": "a", "j": "a"})
+	return property.OneOf(t, nil,
+		map[string]string{"k": "a"}, map[string]string{"k": "b"}, map[string]string{"k": "a", "j": "a"})
 }
 
 func drawSelector(t *rapid.T) *metav1.LabelSelector {
-	operator := oneOf(t, "", "", metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn)
+	operator := property.OneOf(t, "", "", metav1.LabelSelectorOpIn, metav1.LabelSelectorOpNotIn)
 	if operator == "" {
 		return &metav1.LabelSelector{MatchLabels: drawLabels(t)}
 	}
 	return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
-		{Key: oneOf(t, "k", corev1.LabelMetadataName), Operator: operator, Values: []string{oneOf(t, "a", "b"), "n1"}},
+		{
+			Key: property.OneOf(t, "k", corev1.LabelMetadataName), Operator: operator,
+			Values: []string{property.OneOf(t, "a", "b"), "n1"},
+		},
 	}}
 }
 
 func drawPeer(t *rapid.T) npPeer {
-	return oneOf(t,
+	return property.OneOf(t,
 		npPeer{PodSelector: drawSelector(t)},
 		npPeer{NamespaceSelector: drawSelector(t)},
 		npPeer{NamespaceSelector: drawSelector(t), PodSelector: drawSelector(t)},
-		npPeer{IPBlock: &networkingv1.IPBlock{CIDR: "10.0.0.0/8", Except: oneOf(t, nil, []string{"10.1.0.0/16"})}},
+		npPeer{IPBlock: &networkingv1.IPBlock{CIDR: "10.0.0.0/8", Except: property.OneOf(t, nil, []string{"10.1.0.0/16"})}},
 		npPeer{IPBlock: &networkingv1.IPBlock{CIDR: "fd00::/8"}})
 }
 
 func drawPort(t *rapid.T) npPort {
-	return npPort{Port: new(oneOf(t, intstr.FromInt32(80), intstr.FromInt32(81), intstr.FromString("http")))}
+	return npPort{Port: new(property.OneOf(t, intstr.FromInt32(80), intstr.FromInt32(81), intstr.FromString("http")))}
 }
 
 func drawPolicies(t *rapid.T, namespace string) []*policy {
-	return some(t, 2, func(t *rapid.T) *policy {
+	return property.UpTo(t, 2, func(t *rapid.T) *policy {
 		return &policy{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}, Spec: networkingv1.NetworkPolicySpec{
 			PodSelector: *drawSelector(t),
-			PolicyTypes: oneOf(t, nil, []networkingv1.PolicyType{"Egress"}, []networkingv1.PolicyType{"Ingress", "Egress"}),
-			Ingress: some(t, 2, func(t *rapid.T) ingress {
-				return ingress{From: some(t, 2, drawPeer), Ports: some(t, 1, drawPort)}
+			PolicyTypes: property.OneOf(t, nil,
+				[]networkingv1.PolicyType{"Egress"}, []networkingv1.PolicyType{"Ingress", "Egress"}),
+			Ingress: property.UpTo(t, 2, func(t *rapid.T) ingress {
+				return ingress{From: property.UpTo(t, 2, drawPeer), Ports: property.UpTo(t, 1, drawPort)}
 			}),
-			Egress: some(t, 2, func(t *rapid.T) egress {
-				return egress{To: some(t, 2, drawPeer), Ports: some(t, 1, drawPort)}
+			Egress: property.UpTo(t, 2, func(t *rapid.T) egress {
+				return egress{To: property.UpTo(t, 2, drawPeer), Ports: property.UpTo(t, 1, drawPort)}
 			}),
 		}}
 	})
@@ -86,14 +85,15 @@ func drawChange(t *rapid.T) (*Change, []Workload) {
 			states[side].Namespaces = append(states[side].Namespaces,
 				&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}})
 			states[side].Policies = append(states[side].Policies, policies...)
-			labels, policies = oneOf(t, labels, drawLabels(t)), oneOf(t, policies, drawPolicies(t, name))
+			labels, policies = property.OneOf(t, labels, drawLabels(t)), property.OneOf(t, policies, drawPolicies(t, name))
 		}
 		for j := range 3 {
 			end := reach.Endpoint{
 				Namespace: name, Labels: drawLabels(t),
-				Ports: oneOf(t, nil, []corev1.ContainerPort{{Name: "http", ContainerPort: oneOf[int32](t, 80, 8080)}}),
-				IPs: some(t, 2, func(t *rapid.T) netip.Addr {
-					return netip.MustParseAddr(oneOf(t, "10.0.0.1", "10.1.0.1", "fd00::1"))
+				Ports: property.OneOf(t, nil,
+					[]corev1.ContainerPort{{Name: "http", ContainerPort: property.OneOf[int32](t, 80, 8080)}}),
+				IPs: property.UpTo(t, 2, func(t *rapid.T) netip.Addr {
+					return netip.MustParseAddr(property.OneOf(t, "10.0.0.1", "10.1.0.1", "fd00::1"))
 				}),
 			}
 			workloads = append(workloads, Workload{Name: fmt.Sprint("w", j), End: end})
@@ -114,7 +114,7 @@ func (t tally) add(opened bool, ports reach.PortSet, pairs int) {
 func TestClassesAndGroupsAgreeWithComparingAllPairs(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		change, workloads := drawChange(t)
-		focus := oneOf(t, nil, nil, []string{"n1"}, []string{"n0", "n3"})
+		focus := property.OneOf(t, nil, nil, []string{"n1"}, []string{"n0", "n3"})
 		want, wantDeltas := tally{}, map[[2]string]string{}
 		for _, from := range workloads {
 			for _, to := range workloads {
@@ -128,7 +128,7 @@ func TestClassesAndGroupsAgreeWithComparingAllPairs(t *testing.T) {
 			}
 		}
 		got := tally{}
-		for _, c := range change.scan(workloads, nil, focus, oneOf(t, 0, 1, 2, narrowLimit)).summarise() {
+		for _, c := range change.scan(workloads, nil, focus, property.OneOf(t, 0, 1, 2, narrowLimit)).summarise() {
 			got.add(c.Opened, c.Ports, c.Pairs)
 			example := wantDeltas[[2]string{c.From.Examples[0], c.To.Examples[0]}]
 			if !strings.Contains(example, c.Ports.String()) {

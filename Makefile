@@ -57,7 +57,7 @@ dist: $(PLATFORMS:%=$(DIST)/bin/%/hedgerow) ## Write an archive for each of PLAT
 
 # The control plane is installed first, since `go test` would hide the progress and count the time.
 test: ## Run the unit tests, and the end-to-end tests against a real API server
-	@$(LOCATE) etcd kube-apiserver kube-controller-manager kubectl helm prometheus promtool crane apidiff >/dev/null
+	@$(LOCATE) etcd kube-apiserver kube-controller-manager kubectl helm prometheus promtool crane apidiff dot >/dev/null
 	@failed=0; \
 	$(if $(RACED),$(GO_TEST) $(RACE) $(RACED) || failed=1;) \
 	$(if $(OTHERS),$(GO_TEST) $(OTHERS) || failed=1;) \

@@ -10,7 +10,7 @@ const (
 // program says where one executable comes from.
 type program struct {
 	conda     string // conda-forge package and version; empty if it has no usable one
-	module    string // folder under test/tools whose go.mod pins the source
+	module    string // folder under test/tools whose go.mod pins the source; empty if it is not written in Go
 	pkg       string // main package in that module
 	ldflags   string
 	tags      string
@@ -53,6 +53,7 @@ func programs() map[string]program {
 			pkg:       "github.com/google/go-containerregistry/cmd/crane",
 			buildTime: "30 seconds",
 		},
+		"dot": {conda: "graphviz=14.1.2"},
 		"helm": {
 			conda:     "kubernetes-helm=4.2.0", // Keep equal to test/tools/helm/go.mod.
 			module:    "helm",

@@ -23,7 +23,8 @@ const (
 )
 
 // Find returns the path of the named program: from the folder in HEDGEROW_TEST_BIN, else from conda-forge where
-// micromamba is installed, else built from its Go module. It tells progress before it does anything slow.
+// micromamba is installed, else built from its Go module. One that has no module may also be on the PATH. It tells
+// progress before it does anything slow.
 func Find(ctx context.Context, name string, progress io.Writer) (string, error) {
 	p, known := programs()[name]
 	if !known {
@@ -39,12 +40,18 @@ func Find(ctx context.Context, name string, progress io.Writer) (string, error) 
 		}
 		fmt.Fprintf(progress, "%s has no %s; using the default one.\n", binEnv, name)
 	}
+	if path, err := exec.LookPath(name); err == nil && p.module == "" {
+		return path, nil
+	}
 	if micromamba, err := exec.LookPath("micromamba"); err == nil && p.conda != "" {
 		path, err := fromConda(ctx, micromamba, name, p, progress)
-		if err == nil || ctx.Err() != nil {
+		if err == nil || ctx.Err() != nil || p.module == "" {
 			return path, err
 		}
 		fmt.Fprintf(progress, "conda-forge did not provide %s; using its Go module. %v\n", name, err)
+	}
+	if p.module == "" {
+		return "", fmt.Errorf("%s is not on the PATH: install %s, or micromamba", name, strings.Split(p.conda, "=")[0])
 	}
 	path, err := fromModule(ctx, name, p, progress)
 	if err != nil {

@@ -22,11 +22,12 @@ func newQueues(f factory) *queues {
 	return &queues{
 		depth:      f.gauge("workqueue_depth", "Keys that are waiting.", "name"),
 		unfinished: f.gauge("workqueue_unfinished_work_seconds", "Time spent so far on the keys that workers hold.", "name"),
-		longest:    f.gauge("workqueue_longest_running_processor_seconds", "Time spent so far on the key held longest.", "name"),
-		adds:       f.counter("workqueue_adds_total", "Keys that were added and not waiting already.", "name"),
-		retries:    f.counter("workqueue_retries_total", "Keys that were put back after an error.", "name"),
-		waited:     f.histogram("workqueue_queue_duration_seconds", "Time that a key waited for a worker.", "name"),
-		worked:     f.histogram("workqueue_work_duration_seconds", "Time that a worker spent on a key.", "name"),
+		longest: f.gauge("workqueue_longest_running_processor_seconds",
+			"Time spent so far on the key held longest.", "name"),
+		adds:    f.counter("workqueue_adds_total", "Keys that were added and not waiting already.", "name"),
+		retries: f.counter("workqueue_retries_total", "Keys that were put back after an error.", "name"),
+		waited:  f.histogram("workqueue_queue_duration_seconds", "Time that a key waited for a worker.", "name"),
+		worked:  f.histogram("workqueue_work_duration_seconds", "Time that a worker spent on a key.", "name"),
 	}
 }
 

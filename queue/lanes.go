@@ -100,7 +100,7 @@ func (l *lanes) Pop() string {
 func (l *lanes) nextLane() Priority {
 	top := l.top()
 	next := top
-	for p := Report; p < top; p++ {
+	for p := range top {
 		if front := l.lists[p].Front(); front == nil || time.Since(entryOf(front).since) < starvedAfter {
 			l.skipped[p] = 0
 			continue

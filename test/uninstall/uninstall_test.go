@@ -263,7 +263,7 @@ func TestAMistakeChangesNothing(t *testing.T) {
 	refused("", "one of --keep and --purge")
 	refused("--keep --purge", "one of --keep and --purge")
 	refused("--keep shop", "shop")
-	refused("--keep --request-timeout 0", "leaves no time")
+	refused("--keep --request-timeout 0", "is not above zero")
 	refused("--keep --namespace Shop", "not a valid namespace name")
 	refused("--purge --namespace shop", "hedgerow-system, not shop", "--namespace")
 	refused("--purge --kubeconfig "+almost, `cannot delete resource "clusterroles"`,

@@ -24,7 +24,7 @@ func readStack(v value, presets map[string]brokerPreset) *Stack {
 		Workloads: o.get("workloads").name(objectName("ConfigMap name")),
 		Tolerate:  o.get("tolerate").patterns(namePattern()),
 	}
-	items := o.require("brokers", "list at least one broker").nonEmptyItems("list at least one broker, or remove the stack")
+	items := o.require("brokers", "list at least one").nonEmptyItems("list at least one broker, or remove the stack")
 	if len(items) > maxBrokers {
 		o.get("brokers").fail("has %d brokers, and at most %d are allowed; split the stack", len(items), maxBrokers)
 		return s

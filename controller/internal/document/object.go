@@ -111,7 +111,7 @@ func convertKey(n *yaml.Node, unique func(string) bool) (string, error) {
 	case bool, int, int64:
 		return fmt.Sprint(key), nil
 	}
-	return "", cmp.Or[error](err, &Error{Line: n.Line, Cause: "a key must be text, not a map, a list or null; put it in quotes"})
+	return "", cmp.Or[error](err, &Error{Line: n.Line, Cause: "a key must be text, not a map, a list or null"})
 }
 
 // merge copies in a map, or a list of maps of which the earlier win. As in kubectl, they replace the keys above "<<".

@@ -38,10 +38,11 @@ func rules(known []Known, roles ...Role) []model.EgressRule {
 	for _, address := range known {
 		peer, ok := address.peer()
 		// The daemon's own resolver is most often the DNS Service.
-		sameAsService := func(k Known) bool {
+		isService := func(k Known) bool {
 			return k.Role == DNSService && k.IP == address.IP && k.Protocol == address.Protocol
 		}
-		if !ok || !slices.Contains(roles, address.Role) || address.Role == DNSResolver && slices.ContainsFunc(known, sameAsService) {
+		if !ok || !slices.Contains(roles, address.Role) ||
+			address.Role == DNSResolver && slices.ContainsFunc(known, isService) {
 			continue
 		}
 		if len(perPeer) == 0 || !reflect.DeepEqual(perPeer[len(perPeer)-1].To[0], peer) {

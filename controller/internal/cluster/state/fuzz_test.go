@@ -52,7 +52,8 @@ func wantValidPolicies(t *testing.T, known []addresses.Known) {
 	cluster.Put(model.Namespace, &corev1.Namespace{
 		ObjectMeta: metav1.ObjectMeta{Name: "shop", Labels: map[string]string{labels.Tenant: "acme"}},
 	})
-	view := plan.View{Features: all.Features, Environment: addresses.Environment("home", config.Builtin(), known), Cluster: cluster}
+	environment := addresses.Environment("home", config.Builtin(), known)
+	view := plan.View{Features: all.Features, Environment: environment, Cluster: cluster}
 	for _, change := range plan.Answered(t.Context(), view, "shop", cluster).Changes {
 		if policy, ok := change.After.(*networkingv1.NetworkPolicy); ok {
 			if err := reach.Validate(policy); err != nil {

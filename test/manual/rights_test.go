@@ -57,11 +57,6 @@ func rolesIn(t *testing.T, names ...string) map[string][]right {
 	return roles
 }
 
-func daemonRoleFiles(t *testing.T) []string {
-	t.Helper()
-	return append(files(t, "rbac.yaml", "manifests/components"), "manifests/rbac.yaml")
-}
-
 func TestShippedRolesHaveExactlyTheDocumentedRights(t *testing.T) {
 	// test/release checks that the chart renders the same objects. Not every other file is a manifest.
 	shipped := rolesIn(t, slices.DeleteFunc(files(t, ".yaml", "manifests"), func(name string) bool {
@@ -92,7 +87,7 @@ func without(all, some []right) []right {
 }
 
 func TestEachRuleOfTheDaemonHasItsReason(t *testing.T) {
-	for _, name := range daemonRoleFiles(t) {
+	for _, name := range append(files(t, "rbac.yaml", "manifests/components"), "manifests/rbac.yaml") {
 		lines := strings.Split(read(t, name), "\n")
 		rules := 0
 		for i, line := range lines {

@@ -97,7 +97,7 @@ func (f *inspectFlags) cluster() (*inspect.Cluster, error) {
 
 // answer is printer.answer, on standard output and in the format that --output chose.
 func (f *inspectFlags) answer(result any, yes bool, printText func(out *printer)) error {
-	return newPrinter(f.cmd.OutOrStdout()).answer(f.output.value, result, yes, printText)
+	return newPrinter(f.cmd.OutOrStdout()).answer(result, yes, f.output.value, printText)
 }
 
 // checkTimeout validates --timeout, which only has a meaning when another flag is on.

@@ -70,7 +70,7 @@ func newPrinter(out io.Writer) *printer {
 
 // answer prints a command's result, as JSON or else through printText. It returns what the command should: nil for
 // yes, errNo for no, or the error that kept the result from being written.
-func (p *printer) answer(format string, result any, yes bool, printText func(*printer)) error {
+func (p *printer) answer(result any, yes bool, format string, printText func(*printer)) error {
 	if format == formatJSON {
 		p.json(result)
 	} else {

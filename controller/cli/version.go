@@ -18,7 +18,7 @@ func newVersionCommand() *cobra.Command {
 	output := addChoice(cmd, "output", "o", formatText, "output format", formatText, formatJSON)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		info := versionInfo{Version: cmd.Root().Version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
-		return newPrinter(cmd.OutOrStdout()).answer(output.value, info, true, func(out *printer) {
+		return newPrinter(cmd.OutOrStdout()).answer(info, true, output.value, func(out *printer) {
 			out.linef("hedgerow %s (%s, %s)", info.Version, info.Go, info.Platform)
 		})
 	}

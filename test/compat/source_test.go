@@ -124,7 +124,7 @@ func exportedPart(typ types.Type, qualify types.Qualifier) string {
 	return "struct {\n" + lines + hidden + "}"
 }
 
-// listJSON gives the fields of whatever a function new<Name>Command hands to the printer's method json.
+// listJSON gives the fields of whatever a function new<Name>Command hands to a method answer, which prints it.
 func (s source) listJSON(t *testing.T) (lines []string) {
 	var files []*ast.File
 	const paths = "{{range .GoFiles}}{{$.Dir}}/{{.}}\n{{end}}"
@@ -143,7 +143,7 @@ func (s source) listJSON(t *testing.T) (lines []string) {
 			case *ast.FuncDecl:
 				command = strings.ToLower(strings.TrimSuffix(strings.TrimPrefix(node.Name.Name, "new"), "Command"))
 			case *ast.CallExpr:
-				if method, ok := node.Fun.(*ast.SelectorExpr); ok && method.Sel.Name == "json" {
+				if method, ok := node.Fun.(*ast.SelectorExpr); ok && method.Sel.Name == "answer" && command != "answer" {
 					lines = append(lines, jsonFields(command+" $", info.TypeOf(node.Args[0]))...)
 				}
 			}

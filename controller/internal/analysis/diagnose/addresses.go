@@ -14,6 +14,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 func checkAddresses(_ context.Context, f *facts) ([]Finding, error) {
@@ -60,8 +61,8 @@ func destinations(rules []model.EgressRule) string {
 func (d *doctor) checkPodAddresses(ctx context.Context, f *facts) ([]Finding, error) {
 	var ips []netip.Addr
 	for _, read := range []model.Read{
-		{Kind: model.Pod, Namespace: d.Namespace, Selector: election.Installed},
-		{Kind: model.Pod, Namespace: metav1.NamespaceSystem, Selector: model.DNSService.Info().Selector},
+		{Kind: resource.Pod, Namespace: d.Namespace, Selector: election.Installed},
+		{Kind: resource.Pod, Namespace: metav1.NamespaceSystem, Selector: resource.DNSService.Info().Selector},
 	} {
 		pods, err := d.Client.ListIn(ctx, read)
 		if err != nil {

@@ -21,6 +21,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // The verdicts.
@@ -139,7 +140,7 @@ func connect(ctx context.Context, restConfig *rest.Config, options Options) (d *
 	d.facts = sync.OnceValues(func() (*facts, error) { return d.readFacts(ctx) })
 	d.deployment = sync.OnceValues(func() (*appsv1.Deployment, error) {
 		all, err := d.Client.ListIn(ctx,
-			model.Read{Kind: model.Deployment, Namespace: d.Namespace, Selector: election.Installed})
+			model.Read{Kind: resource.Deployment, Namespace: d.Namespace, Selector: election.Installed})
 		if len(all) == 0 {
 			return nil, err
 		}

@@ -16,6 +16,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // enforcement names the check whose one finding a probe may replace.
@@ -38,10 +39,10 @@ func (d *doctor) enforced(ctx context.Context, f *facts) (Finding, error) {
 			enforcers = append(enforcers, effect.Platform)
 		}
 	}
-	network := field(model.Answer{Objects: f.objects.All(model.OpenShiftNetwork)}.First(), "spec", "networkType")
+	network := field(model.Answer{Objects: f.objects.All(resource.OpenShiftNetwork)}.First(), "spec", "networkType")
 	plugin := field(model.Answer{Objects: f.objects.All(mesh.ClusterNetwork)}.First(), "pluginName")
 	sdn, plugin := strings.EqualFold(network, "OpenShiftSDN"), strings.ToLower(plugin)
-	k3s := f.objects.Get(model.Ref{Kind: model.Definition, Name: "addons.k3s.cattle.io"}) != nil
+	k3s := f.objects.Get(resource.Ref{Kind: resource.Definition, Name: "addons.k3s.cattle.io"}) != nil
 
 	switch {
 	case sdn && (strings.HasSuffix(plugin, "-subnet") || strings.HasSuffix(plugin, "-multitenant")):
@@ -68,7 +69,7 @@ func (d *doctor) enforced(ctx context.Context, f *facts) (Finding, error) {
 // enforcedByVPCCNI looks for the controller's switch, and for its work: a PolicyEndpoint for each policy.
 func (d *doctor) enforcedByVPCCNI(ctx context.Context, f *facts) (Finding, error) {
 	const name, key = "amazon-vpc-cni", "enable-network-policy-controller"
-	answer := d.Client.Read(ctx, model.Read{Kind: model.ConfigMap, Namespace: metav1.NamespaceSystem, Name: name})
+	answer := d.Client.Read(ctx, model.Read{Kind: resource.ConfigMap, Namespace: metav1.NamespaceSystem, Name: name})
 	if answer.Err != nil {
 		return Finding{}, answer.Err
 	}
@@ -85,9 +86,9 @@ func (d *doctor) enforcedByVPCCNI(ctx context.Context, f *facts) (Finding, error
 		resolved.Insert(types.NamespacedName{Namespace: obj.GetNamespace(), Name: field(obj, "spec", "policyRef", "name")})
 	}
 	var ignored []string
-	for _, policy := range f.objects.All(model.NetworkPolicy) {
+	for _, policy := range f.objects.All(resource.NetworkPolicy) {
 		ref := types.NamespacedName{Namespace: policy.GetNamespace(), Name: policy.GetName()}
-		if model.Labelled(policy) && !resolved.Has(ref) {
+		if resource.Labelled(policy) && !resolved.Has(ref) {
 			ignored = append(ignored, ref.String())
 		}
 	}
@@ -105,7 +106,7 @@ func (d *doctor) enforcedByVPCCNI(ctx context.Context, f *facts) (Finding, error
 }
 
 // field reads a text field of an untyped object, which may be nil.
-func field(obj model.Object, path ...string) (text string) {
+func field(obj resource.Object, path ...string) (text string) {
 	if obj, ok := obj.(*unstructured.Unstructured); ok {
 		text, _, _ = unstructured.NestedString(obj.Object, path...)
 	}

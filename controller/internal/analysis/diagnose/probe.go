@@ -14,12 +14,13 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
 func (d *doctor) checkLeftovers(ctx context.Context) ([]Finding, error) {
-	left, err := d.Client.ListIn(ctx, model.Read{Kind: model.Namespace, Selector: probe.Selector})
-	left = slices.DeleteFunc(left, func(obj model.Object) bool { return obj.GetDeletionTimestamp() != nil })
+	left, err := d.Client.ListIn(ctx, model.Read{Kind: resource.Namespace, Selector: probe.Selector})
+	left = slices.DeleteFunc(left, func(obj resource.Object) bool { return obj.GetDeletionTimestamp() != nil })
 	if len(left) == 0 {
 		return nil, err
 	}

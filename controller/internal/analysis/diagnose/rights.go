@@ -16,7 +16,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
-	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
@@ -52,8 +51,8 @@ func daemonRights(home string) []right {
 	}
 	atHome := slices.Concat(
 		rights("create", "configmaps"),
-		rights("get", "configmaps", model.ConfigName, model.StateName),
-		rights("update", "configmaps", model.StateName),
+		rights("get", "configmaps", resource.ConfigName, resource.StateName),
+		rights("update", "configmaps", resource.StateName),
 		rights("create", "leases.coordination.k8s.io"),
 		rights("get update", "leases.coordination.k8s.io", election.LeaseName),
 	)

@@ -15,6 +15,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/spell"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
@@ -97,9 +98,9 @@ func (q endQuery) find(w *rehearsal.World, port *portQuery) (foundEnd, error) {
 	}
 	workloads := inventory.Workloads(w.Objects, q.namespace)
 	matches := q.podsAndWorkloads(workloads)
-	ref := model.Ref{Kind: model.Service, Namespace: q.namespace, Name: q.name}
+	ref := resource.Ref{Kind: resource.Service, Namespace: q.namespace, Name: q.name}
 	service, _ := w.Objects.Get(ref).(*corev1.Service)
-	if service != nil && q.admits(model.Service.String(), service.Name) {
+	if service != nil && q.admits(resource.Service.String(), service.Name) {
 		// A Service often has its workload's name. It is the one meant if it has the port.
 		if port != nil {
 			if _, has := port.of(service); has || len(matches) == 0 {
@@ -125,11 +126,11 @@ func (q endQuery) find(w *rehearsal.World, port *portQuery) (foundEnd, error) {
 
 func (q endQuery) podsAndWorkloads(workloads []*inventory.Workload) (matches []foundEnd) {
 	for _, workload := range workloads {
-		if workload.Kind != model.Pod.String() && q.admits(workload.Kind, workload.Name) {
+		if workload.Kind != resource.Pod.String() && q.admits(workload.Kind, workload.Name) {
 			matches = append(matches, workloadEnd(workload))
 		}
 		for _, pod := range workload.Pods {
-			if q.admits(model.Pod.String(), pod.Name) {
+			if q.admits(resource.Pod.String(), pod.Name) {
 				matches = append(matches, podEnd(pod))
 			}
 		}
@@ -142,12 +143,12 @@ func workloadEnd(w *inventory.Workload) foundEnd {
 }
 
 func podEnd(pod inventory.Pod) foundEnd {
-	return foundEnd{End: End{model.Pod.String(), pod.Namespace, pod.Name}, pods: []inventory.Pod{pod}}
+	return foundEnd{End: End{resource.Pod.String(), pod.Namespace, pod.Name}, pods: []inventory.Pod{pod}}
 }
 
 func serviceEnd(service *corev1.Service, workloads []*inventory.Workload) (foundEnd, error) {
 	end := foundEnd{
-		End:  End{model.Service.String(), service.Namespace, service.Name},
+		End:  End{resource.Service.String(), service.Namespace, service.Name},
 		pods: inventory.Behind(service, workloads), service: service,
 	}
 	if len(end.pods) == 0 {
@@ -173,7 +174,7 @@ func (q endQuery) findAddress(w *rehearsal.World, port *portQuery) foundEnd {
 			}
 		}
 	}
-	for _, obj := range w.Objects.List(model.Query{Kind: model.Service, Scope: q.namespace}) {
+	for _, obj := range w.Objects.List(model.Query{Kind: resource.Service, Scope: q.namespace}) {
 		if service := obj.(*corev1.Service); port != nil && slices.Contains(inventory.ClusterIPs(service), q.ip) {
 			if end, err := serviceEnd(service, workloads); err == nil {
 				return end
@@ -187,7 +188,7 @@ func (q endQuery) findAddress(w *rehearsal.World, port *portQuery) foundEnd {
 
 // EndNames lists a namespace's workloads, pods and Services, sorted.
 func EndNames(w *rehearsal.World, namespace string) []string {
-	names := sets.New(snapshot.Names(w.Objects.List(model.Query{Kind: model.Service, Scope: namespace}))...)
+	names := sets.New(snapshot.Names(w.Objects.List(model.Query{Kind: resource.Service, Scope: namespace}))...)
 	for _, workload := range inventory.Workloads(w.Objects, namespace) {
 		names.Insert(workload.Name)
 		for _, pod := range workload.Pods {

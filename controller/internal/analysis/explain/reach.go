@@ -16,6 +16,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
@@ -85,11 +86,11 @@ func locate(ctx context.Context, source rehearsal.Source, ends ...*endQuery) err
 	if len(ends) == 0 {
 		return nil
 	}
-	pods, err := source.ListAll(ctx, model.Pod)
+	pods, err := source.ListAll(ctx, resource.Pod)
 	if err != nil {
 		return err
 	}
-	services, err := source.ListAll(ctx, model.Service)
+	services, err := source.ListAll(ctx, resource.Service)
 	for _, end := range ends {
 		end.namespace = inventory.NamespaceOf(end.ip, slices.Concat(pods, services))
 	}
@@ -137,7 +138,7 @@ func networkOf(w *rehearsal.World, names []string) *reach.Network {
 }
 
 func policiesIn(w *rehearsal.World, name string) []*networkingv1.NetworkPolicy {
-	return snapshot.As[*networkingv1.NetworkPolicy](w.Objects.List(model.Query{Kind: model.NetworkPolicy, Scope: name}))
+	return snapshot.As[*networkingv1.NetworkPolicy](w.Objects.List(model.Query{Kind: resource.NetworkPolicy, Scope: name}))
 }
 
 // judge checks every pair of pods, and groups those that get the same verdict.
@@ -151,7 +152,7 @@ func (c connection) judge(w *rehearsal.World) (paths []Path) {
 				if len(c.from.pods)*len(c.targets) > 1 {
 					continue
 				}
-				if c.from.Kind != model.Pod.String() {
+				if c.from.Kind != resource.Pod.String() {
 					source.Name = ""
 				}
 			}

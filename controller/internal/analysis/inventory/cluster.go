@@ -16,6 +16,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -53,14 +54,14 @@ const InstallAdvice = "install hedgerow, or name the daemon's namespace with --n
 
 // ReadConfigMaps reads only the daemon's two ConfigMaps, of which at least one must exist.
 func (c *Cluster) ReadConfigMaps(ctx context.Context) (ConfigMaps, error) {
-	objects, err := snapshot.LoadKinds(ctx, c.Client, model.Config, model.State)
+	objects, err := snapshot.LoadKinds(ctx, c.Client, resource.Config, resource.State)
 	if err != nil {
 		return ConfigMaps{}, err
 	}
 	found, err := c.ConfigMaps(objects)
 	if err == nil && !found.Exist {
 		err = fmt.Errorf("namespace %s has neither ConfigMap %s nor %s; %s",
-			c.Home, model.ConfigName, model.StateName, InstallAdvice)
+			c.Home, resource.ConfigName, resource.StateName, InstallAdvice)
 	}
 	return found, err
 }
@@ -86,14 +87,14 @@ type reader struct {
 // Read reads all that is needed, or fails: an answer from a part would be wrong.
 func (c *Cluster) Read(ctx context.Context, need Need) (*Inventory, error) {
 	r := &reader{client: c.Client, Inventory: &Inventory{Objects: snapshot.New()}}
-	kinds := append(workloadKinds(), model.Pod, model.Service)
+	kinds := append(workloadKinds(), resource.Pod, resource.Service)
 	if need.Planner {
 		var err error
 		if r.Objects, err = snapshot.Load(ctx, c.Client); err != nil {
 			return nil, err
 		}
 	} else {
-		kinds = append(kinds, model.NetworkPolicy)
+		kinds = append(kinds, resource.NetworkPolicy)
 	}
 	r.group, ctx = errgroup.WithContext(ctx)
 	r.group.SetLimit(requests)
@@ -105,9 +106,9 @@ func (c *Cluster) Read(ctx context.Context, need Need) (*Inventory, error) {
 	for _, namespace := range scopes {
 		if need.Planner {
 			managed := labels.ManagedBy + "=" + labels.Manager
-			r.read(ctx, model.Read{Kind: model.ConfigMap, Namespace: namespace, Selector: managed})
+			r.read(ctx, model.Read{Kind: resource.ConfigMap, Namespace: namespace, Selector: managed})
 		} else {
-			r.read(ctx, model.Read{Kind: model.Namespace, Name: namespace})
+			r.read(ctx, model.Read{Kind: resource.Namespace, Name: namespace})
 		}
 		for _, kind := range kinds {
 			r.read(ctx, model.Read{Kind: kind, Namespace: namespace})
@@ -116,7 +117,7 @@ func (c *Cluster) Read(ctx context.Context, need Need) (*Inventory, error) {
 	r.readForeign(ctx, scopes)
 	if need.Backends {
 		for _, kind := range backendKinds() {
-			r.start(func() ([]model.Object, error) { return r.client.Survey(ctx, kind, metav1.NamespaceAll) }, r.addBackends)
+			r.start(func() ([]resource.Object, error) { return r.client.Survey(ctx, kind, metav1.NamespaceAll) }, r.addBackends)
 		}
 	}
 	if err := r.group.Wait(); err != nil {
@@ -127,7 +128,7 @@ func (c *Cluster) Read(ctx context.Context, need Need) (*Inventory, error) {
 }
 
 // start fetches objects in the background, and hands them over one at a time.
-func (r *reader) start(fetch func() ([]model.Object, error), keep func(model.Object)) {
+func (r *reader) start(fetch func() ([]resource.Object, error), keep func(resource.Object)) {
 	r.group.Go(func() error {
 		objects, err := fetch()
 		r.mu.Lock()
@@ -141,13 +142,13 @@ func (r *reader) start(fetch func() ([]model.Object, error), keep func(model.Obj
 }
 
 func (r *reader) read(ctx context.Context, read model.Read) {
-	r.start(func() ([]model.Object, error) {
+	r.start(func() ([]resource.Object, error) {
 		if read.Name == "" {
 			return r.client.ListIn(ctx, read)
 		}
 		answer := r.client.Read(ctx, read)
 		return answer.Objects, answer.Err
-	}, func(obj model.Object) { r.Objects.Put(read.Kind, obj) })
+	}, func(obj resource.Object) { r.Objects.Put(read.Kind, obj) })
 }
 
 func (r *reader) readForeign(ctx context.Context, scopes []string) {
@@ -160,9 +161,10 @@ func (r *reader) readForeign(ctx context.Context, scopes []string) {
 			where = append(slices.Clone(scopes), model.IstioRoot)
 		}
 		for _, namespace := range where {
-			r.start(func() ([]model.Object, error) { return r.client.Survey(ctx, kind, namespace) }, func(obj model.Object) {
-				r.Foreign = append(r.Foreign, Foreign{foreign.product, kind.Kind, obj.GetNamespace(), obj.GetName()})
-			})
+			r.start(func() ([]resource.Object, error) { return r.client.Survey(ctx, kind, namespace) },
+				func(obj resource.Object) {
+					r.Foreign = append(r.Foreign, Foreign{foreign.product, kind.Kind, obj.GetNamespace(), obj.GetName()})
+				})
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // maxConfigFile is well above config.MaxSize, because manifests indent the config and hold other objects beside it.
@@ -125,10 +126,10 @@ func (f *Files) State() (state.State, error) {
 
 // SavedState decodes the ConfigMap hedgerow-state. Beside an error it returns the parts that could be read.
 func SavedState(objects *snapshot.Snapshot) (state.State, error) {
-	return state.Decode(onlyConfigMap(objects, model.State))
+	return state.Decode(onlyConfigMap(objects, resource.State))
 }
 
-func onlyConfigMap(objects *snapshot.Snapshot, kind model.Kind) *corev1.ConfigMap {
+func onlyConfigMap(objects *snapshot.Snapshot, kind resource.Kind) *corev1.ConfigMap {
 	configMap, _ := model.Answer{Objects: objects.All(kind)}.First().(*corev1.ConfigMap)
 	return configMap
 }
@@ -150,9 +151,9 @@ func (c *Cluster) ConfigMaps(objects *snapshot.Snapshot) (ConfigMaps, error) {
 	if err != nil {
 		return ConfigMaps{}, fmt.Errorf("%w\nuse the release of hedgerow that the daemon in %s runs", err, c.Home)
 	}
-	given := onlyConfigMap(objects, model.Config)
+	given := onlyConfigMap(objects, resource.Config)
 	return ConfigMaps{
-		Exist: cmp.Or(given, onlyConfigMap(objects, model.State)) != nil,
+		Exist: cmp.Or(given, onlyConfigMap(objects, resource.State)) != nil,
 		Given: given, Saved: saved, Next: saved.WithConfigMap(given, objects.Pristine),
 	}, nil
 }

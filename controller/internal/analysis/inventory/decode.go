@@ -27,7 +27,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/document"
 	"hedgerow.dev/hedgerow/controller/internal/feature/all"
-	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
@@ -52,7 +52,7 @@ func (c *contents) String() string { return fmt.Sprintf("%s:%d", c.name, c.line)
 
 type manifest struct {
 	kind schema.GroupKind
-	model.Object
+	resource.Object
 }
 
 // head is as much of a document as says what it is.
@@ -67,7 +67,7 @@ type head struct {
 // decoder knows the kinds that matter. It is safe for concurrent use.
 type decoder struct {
 	// sets gives the model's kinds that an object may belong to.
-	sets     map[schema.GroupKind][]model.Kind
+	sets     map[schema.GroupKind][]resource.Kind
 	foreign  map[schema.GroupKind]foreignKind
 	backends []schema.GroupKind
 	// builtin gives the apiVersion of each built-in kind.
@@ -76,11 +76,11 @@ type decoder struct {
 
 func newDecoder() *decoder {
 	d := &decoder{
-		sets: map[schema.GroupKind][]model.Kind{}, foreign: foreignKinds(),
+		sets: map[schema.GroupKind][]resource.Kind{}, foreign: foreignKinds(),
 		backends: backendKinds(), builtin: map[string]schema.GroupVersion{},
 	}
 	for _, kind := range all.Features.Kinds(nil) {
-		if kind == model.Event {
+		if kind == resource.Event {
 			continue
 		}
 		key := kind.Info().GroupVersion.WithKind(kind.String()).GroupKind()
@@ -172,7 +172,7 @@ func (d *decoder) decodeYAML(c *contents, doc document.Document) error {
 	err = d.decodeJSON(c, text)
 	if c.isConfig {
 		c.configText = cutDocument(c.text, c.line)
-	} else if len(c.objects) == 1 && c.objects[0].GetName() == model.ConfigName {
+	} else if len(c.objects) == 1 && c.objects[0].GetName() == resource.ConfigName {
 		_, c.configOffset, _ = config.ExtractFrom(doc) // Without it, lines are counted in the config.
 	}
 	return err
@@ -261,7 +261,7 @@ func (d *decoder) object(c *contents, text []byte, meta metav1.TypeMeta) error {
 			return fmt.Errorf("there is no %s in apiVersion %q; write %s", kind.Kind, meta.APIVersion, right)
 		}
 	}
-	var obj model.Object = &unstructured.Unstructured{}
+	var obj resource.Object = &unstructured.Unstructured{}
 	namespaced := d.foreign[kind].namespaced
 	if sets := d.sets[kind]; sets != nil {
 		obj, namespaced = sets[0].New(), !sets[0].Info().ClusterScoped
@@ -286,7 +286,7 @@ func (d *decoder) object(c *contents, text []byte, meta metav1.TypeMeta) error {
 
 // place gives an object its name and namespace. It refuses what the API server would, where that would otherwise put
 // the object in a namespace of its own, out of the question's sight.
-func place(obj model.Object, namespaced bool) error {
+func place(obj resource.Object, namespaced bool) error {
 	obj.SetName(cmp.Or(obj.GetName(), obj.GetGenerateName()))
 	if obj.GetName() == "" {
 		return errors.New("it has no name; add metadata.name")
@@ -315,7 +315,7 @@ func CheckNamespaceName(name string) error {
 }
 
 // fill ignores unknown fields, but not in a policy's spec: there a misspelt one would change who is let in.
-func fill(obj model.Object, text []byte) error {
+func fill(obj resource.Object, text []byte) error {
 	switch obj := obj.(type) {
 	case *unstructured.Unstructured:
 		return strictjson.UnmarshalCaseSensitivePreserveInts(text, &obj.Object)

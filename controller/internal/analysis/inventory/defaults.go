@@ -9,11 +9,11 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // applyDefaults fills in what the API server would, as far as a plan or a verdict depends on it.
-func applyDefaults(obj model.Object) {
+func applyDefaults(obj resource.Object) {
 	switch obj := obj.(type) {
 	case *corev1.Namespace:
 		metav1.SetMetaDataLabel(&obj.ObjectMeta, corev1.LabelMetadataName, obj.Name)
@@ -42,7 +42,7 @@ func applyDefaults(obj model.Object) {
 }
 
 // RollOut gives a Deployment or a StatefulSet the status that it has once all its pods are ready.
-func RollOut(obj model.Object) {
+func RollOut(obj resource.Object) {
 	n := Replicas(obj)
 	switch obj := obj.(type) {
 	case *appsv1.StatefulSet:

@@ -14,7 +14,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
-	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // Files is the inventory of a set of manifests.
@@ -81,7 +81,7 @@ func (a *assembly) findConfig(c *contents) {
 	}
 	for _, m := range c.objects {
 		configMap, ok := m.Object.(*corev1.ConfigMap)
-		if !ok || configMap.Name != model.ConfigName {
+		if !ok || configMap.Name != resource.ConfigName {
 			continue
 		}
 		if configMap.Namespace != metav1.NamespaceDefault {
@@ -125,7 +125,7 @@ func (a *assembly) add(doc *contents, m manifest) error {
 }
 
 // belongs reports whether listing a kind in a cluster would give the object.
-func (a *assembly) belongs(kind model.Kind, obj model.Object) bool {
+func (a *assembly) belongs(kind resource.Kind, obj resource.Object) bool {
 	info := kind.Info()
 	if info.AtHome {
 		info.Namespace = a.Home
@@ -142,11 +142,11 @@ func (a *assembly) finish() {
 		if id.namespace != "" && a.Objects.Namespace(id.namespace) == nil {
 			namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: id.namespace}}
 			applyDefaults(namespace)
-			a.Objects.Put(model.Namespace, namespace)
+			a.Objects.Put(resource.Namespace, namespace)
 		}
 	}
 	// Other optional kinds pass for installed, but these would make every cluster OpenShift.
-	for _, kind := range []model.Kind{model.OpenShiftNetwork, mesh.ClusterNetwork} {
+	for _, kind := range []resource.Kind{resource.OpenShiftNetwork, mesh.ClusterNetwork} {
 		if len(a.Objects.All(kind)) == 0 {
 			a.Objects.Withdraw(kind)
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
-	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
@@ -69,7 +69,7 @@ func TestOrdinaryFormsReadAlike(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			files, err := read(text)
 			wantWorkloads(t, files, err, "Pod a: a", "Pod b: b")
-			if files.Objects.Get(model.Ref{Kind: model.Namespace, Name: "default"}) == nil {
+			if files.Objects.Get(resource.Ref{Kind: resource.Namespace, Name: "default"}) == nil {
 				t.Error("the pods' namespace does not exist")
 			}
 		})

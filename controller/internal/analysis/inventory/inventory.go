@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
-	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/quote"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // Some lists the first five names for a message, and counts the rest.
@@ -76,7 +76,7 @@ func backendKinds() []schema.GroupKind {
 }
 
 // addBackends records the Services that a webhook configuration or an APIService names.
-func (inv *Inventory) addBackends(obj model.Object) {
+func (inv *Inventory) addBackends(obj resource.Object) {
 	content := obj.(*unstructured.Unstructured).Object
 	add := func(parent map[string]any, key string) {
 		name, _, _ := unstructured.NestedString(parent, key, "service", "name")

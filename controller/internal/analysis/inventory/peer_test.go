@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/test/harness"
 )
@@ -112,14 +112,14 @@ func loadCase(t *testing.T, dir string) (*reach.Network, map[string]reach.Endpoi
 	var namespaces []*corev1.Namespace
 	var policies []*networkingv1.NetworkPolicy
 	ends := map[string]reach.Endpoint{}
-	for _, namespace := range files.Objects.All(model.Namespace) {
+	for _, namespace := range files.Objects.All(resource.Namespace) {
 		namespaces = append(namespaces, namespace.(*corev1.Namespace))
 		for _, w := range Workloads(files.Objects, namespace.GetName()) {
 			// The analyzer never matches an ipBlock against a pod's address, and a template has none.
 			ends[w.Namespace+"/"+w.Name+"["+w.Kind+"]"] = w.Template.Endpoint
 		}
 	}
-	for _, policy := range files.Objects.All(model.NetworkPolicy) {
+	for _, policy := range files.Objects.All(resource.NetworkPolicy) {
 		policies = append(policies, policy.(*networkingv1.NetworkPolicy))
 	}
 	return reach.New(namespaces, policies), ends

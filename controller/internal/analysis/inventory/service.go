@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
@@ -51,7 +51,7 @@ func ClusterIPs(service *corev1.Service) []netip.Addr {
 }
 
 // NamespaceOf gives the namespace of the first of the pods and Services that has an address, or "".
-func NamespaceOf(ip netip.Addr, objects []model.Object) string {
+func NamespaceOf(ip netip.Addr, objects []resource.Object) string {
 	for _, obj := range objects {
 		var own []netip.Addr
 		switch obj := obj.(type) {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
@@ -50,10 +51,10 @@ func (w *Workload) Ends() []Pod {
 	return w.Pods
 }
 
-func workloadKinds() []model.Kind {
-	return []model.Kind{
-		model.Deployment, model.StatefulSet, model.DaemonSet, model.CronJob, model.ReplicationController,
-		model.ReplicaSet, model.Job,
+func workloadKinds() []resource.Kind {
+	return []resource.Kind{
+		resource.Deployment, resource.StatefulSet, resource.DaemonSet, resource.CronJob, resource.ReplicationController,
+		resource.ReplicaSet, resource.Job,
 	}
 }
 
@@ -67,7 +68,7 @@ func Workloads(cluster model.Cluster, namespace string) []*Workload {
 	for _, kind := range workloadKinds() {
 		for _, obj := range cluster.List(model.Query{Kind: kind, Scope: namespace}) {
 			self, template := owner{kind.String(), obj.GetName()}, Template(obj)
-			if ref := metav1.GetControllerOfNoCopy(obj); ref != nil && (kind == model.ReplicaSet || kind == model.Job) &&
+			if ref := metav1.GetControllerOfNoCopy(obj); ref != nil && (kind == resource.ReplicaSet || kind == resource.Job) &&
 				found[owner{ref.Kind, ref.Name}] != nil {
 				parents[self] = owner{ref.Kind, ref.Name}
 				continue
@@ -75,7 +76,7 @@ func Workloads(cluster model.Cluster, namespace string) []*Workload {
 			found[self] = &Workload{Template: newPod(namespace, template.Labels, &template.Spec), Replicas: Replicas(obj)}
 		}
 	}
-	for _, obj := range cluster.List(model.Query{Kind: model.Pod, Scope: namespace}) {
+	for _, obj := range cluster.List(model.Query{Kind: resource.Pod, Scope: namespace}) {
 		pod := obj.(*corev1.Pod)
 		if finished(pod) {
 			continue
@@ -105,18 +106,18 @@ func finished(pod *corev1.Pod) bool {
 func ownerOf(pod *corev1.Pod, known map[owner]*Workload) owner {
 	ref := metav1.GetControllerOfNoCopy(pod)
 	if ref == nil || ref.Kind == "Node" { // A static pod's owner says only where it runs.
-		return owner{model.Pod.String(), pod.Name}
+		return owner{resource.Pod.String(), pod.Name}
 	}
 	// Files often hold a Deployment and its pods, and not the ReplicaSet between them.
 	name, hashed := strings.CutSuffix(ref.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
-	if deployment := (owner{model.Deployment.String(), name}); hashed && known[deployment] != nil {
+	if deployment := (owner{resource.Deployment.String(), name}); hashed && known[deployment] != nil {
 		return deployment
 	}
 	return owner{ref.Kind, ref.Name}
 }
 
 // Replicas gives Workload.Replicas for an object.
-func Replicas(obj model.Object) int32 {
+func Replicas(obj resource.Object) int32 {
 	switch obj := obj.(type) {
 	case *appsv1.Deployment:
 		return ptr.Deref(obj.Spec.Replicas, 1)
@@ -129,7 +130,7 @@ func Replicas(obj model.Object) int32 {
 }
 
 // Template gives the template of the pods that an object starts.
-func Template(obj model.Object) *corev1.PodTemplateSpec {
+func Template(obj resource.Object) *corev1.PodTemplateSpec {
 	switch obj := obj.(type) {
 	case *appsv1.Deployment:
 		return &obj.Spec.Template

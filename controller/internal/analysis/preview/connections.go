@@ -17,6 +17,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
@@ -29,8 +30,8 @@ const (
 
 func networkState(w *rehearsal.World) impact.State {
 	return impact.State{
-		Namespaces: snapshot.As[*corev1.Namespace](w.Objects.All(model.Namespace)),
-		Policies:   snapshot.As[*networkingv1.NetworkPolicy](w.Objects.All(model.NetworkPolicy)),
+		Namespaces: snapshot.As[*corev1.Namespace](w.Objects.All(resource.Namespace)),
+		Policies:   snapshot.As[*networkingv1.NetworkPolicy](w.Objects.All(resource.NetworkPolicy)),
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -95,7 +96,7 @@ func anonymiser(namespace, tenant string) *strings.Replacer {
 }
 
 // manifest gives what matters of an object as JSON with sorted keys, or nil for nil.
-func manifest(obj model.Object) ([]byte, error) {
+func manifest(obj resource.Object) ([]byte, error) {
 	if obj == nil {
 		return nil, nil
 	}
@@ -114,7 +115,7 @@ func manifest(obj model.Object) ([]byte, error) {
 		Labels: obj.GetLabels(), Annotations: maps.Clone(obj.GetAnnotations()), OwnerReferences: obj.GetOwnerReferences(),
 	}
 	for _, bookkeeping := range []string{
-		labels.Applied, model.CarveOuts, model.Copied, corev1.LastAppliedConfigAnnotation,
+		labels.Applied, model.CarveOuts, resource.CopiedKeysAnnotation, corev1.LastAppliedConfigAnnotation,
 	} {
 		delete(meta.Annotations, bookkeeping)
 	}

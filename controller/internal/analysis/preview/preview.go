@@ -22,6 +22,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // Options is inspect.PlanOptions, which describes the fields.
@@ -132,7 +133,7 @@ func parseLabel(text string) (l rehearsal.Label, err error) {
 
 // apply returns a fork of the present, with the proposed config and labels.
 func (p proposal) apply(ctx context.Context, present *rehearsal.World) (*rehearsal.World, error) {
-	existing := snapshot.Names(present.Objects.All(model.Namespace))
+	existing := snapshot.Names(present.Objects.All(resource.Namespace))
 	for _, label := range p.labels {
 		if _, err := rehearsal.Choose(existing, []string{label.Namespace}); err != nil {
 			return nil, fmt.Errorf("--label: %w", err)
@@ -194,7 +195,7 @@ func (c *comparison) addNotes(proposed proposal) {
 		if w.State.Config == nil {
 			instead = "no config is in force"
 		}
-		w.Note("ConfigMap %s/%s is rejected, and %s; hedgerow status says why", home, model.ConfigName, instead)
+		w.Note("ConfigMap %s/%s is rejected, and %s; hedgerow status says why", home, resource.ConfigName, instead)
 	}
 	foreign := sets.New[string]()
 	for _, object := range w.Foreign {

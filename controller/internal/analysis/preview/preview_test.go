@@ -12,7 +12,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
-	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
@@ -40,7 +40,7 @@ func TestPlanNotesARejectedConfigMap(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			present := &rehearsal.World{Inventory: inventory.Inventory{Objects: snapshot.New()}}
-			present.Objects.Put(model.Namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "home"}})
+			present.Objects.Put(resource.Namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "home"}})
 			present.SetState("home", c.saved.WithConfigMap(c.given, pristine))
 			plan, err := compare(t.Context(), present, proposal{config: c.tried}, nil)
 			harness.Must(t, err)

@@ -18,6 +18,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
@@ -49,7 +50,7 @@ func (c *comparison) addWarnings(edits []rehearsal.Edit) {
 
 // warnOfBackend warns if the API server would lose some pod behind a webhook or an aggregated API.
 func (c *comparison) warnOfBackend(backend inventory.Backend) {
-	ref := model.Ref{Kind: model.Service, Namespace: backend.Namespace, Name: backend.Service}
+	ref := resource.Ref{Kind: resource.Service, Namespace: backend.Namespace, Name: backend.Service}
 	service, found := c.present.Objects.Get(ref).(*corev1.Service)
 	if !found {
 		return
@@ -101,7 +102,7 @@ func (c *comparison) usage(namespace string) impact.Usage {
 			usage.AddPods(w.Template.Spec, int64(w.Replicas))
 		}
 	}
-	for _, service := range objects.List(model.Query{Kind: model.Service, Scope: namespace}) {
+	for _, service := range objects.List(model.Query{Kind: resource.Service, Scope: namespace}) {
 		usage.AddService(service.(*corev1.Service))
 	}
 	for _, quota := range quotas(objects, namespace) {
@@ -113,10 +114,10 @@ func (c *comparison) usage(namespace string) impact.Usage {
 }
 
 func quotas(objects *snapshot.Snapshot, namespace string) []*corev1.ResourceQuota {
-	return snapshot.As[*corev1.ResourceQuota](objects.List(model.Query{Kind: model.ResourceQuota, Scope: namespace}))
+	return snapshot.As[*corev1.ResourceQuota](objects.List(model.Query{Kind: resource.ResourceQuota, Scope: namespace}))
 }
 
-func defaultLimits(obj model.Object) corev1.ResourceList {
+func defaultLimits(obj resource.Object) corev1.ResourceList {
 	if limitRange, exists := obj.(*corev1.LimitRange); exists {
 		for _, item := range limitRange.Spec.Limits {
 			if item.Type == corev1.LimitTypeContainer {
@@ -159,17 +160,18 @@ func (c *comparison) warnOfLimits(namespace string, limits corev1.ResourceList) 
 // withQuotaRefusal corrects a namespace's problems if an existing quota has no room for the NetworkPolicies that it
 // would gain. The API server would refuse those, and a rehearsal refuses nothing.
 func (c *comparison) withQuotaRefusal(namespace string, problems []model.Problem) []model.Problem {
-	present, policies := c.present.Objects, model.Query{Kind: model.NetworkPolicy, Scope: namespace}
+	present, policies := c.present.Objects, model.Query{Kind: resource.NetworkPolicy, Scope: namespace}
 	count := len(c.future.Objects.List(policies))
 	if count <= len(present.List(policies)) {
 		return problems
 	}
 	for _, quota := range quotas(c.future.Objects, namespace) {
-		limit, limited := quota.Spec.Hard[corev1.ResourceName("count/"+model.NetworkPolicy.Resource())]
-		if !limited || limit.CmpInt64(int64(count)) >= 0 || present.Get(model.RefTo(model.ResourceQuota, quota)) == nil {
+		limit, limited := quota.Spec.Hard[corev1.ResourceName("count/"+resource.NetworkPolicy.Resource())]
+		if !limited || limit.CmpInt64(int64(count)) >= 0 ||
+			present.Get(resource.RefTo(resource.ResourceQuota, quota)) == nil {
 			continue
 		}
-		if present.Get(model.Ref{Kind: model.NetworkPolicy, Namespace: namespace, Name: model.OpenIngress}) == nil {
+		if present.Get(resource.Ref{Kind: resource.NetworkPolicy, Namespace: namespace, Name: model.OpenIngress}) == nil {
 			problems = slices.DeleteFunc(problems, func(p model.Problem) bool { return p.Reason == model.Opened })
 		}
 		return append(problems, model.Problem{Reason: model.WriteFailed, Message: "ResourceQuota " + quota.Name +

@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -141,7 +142,7 @@ func (p *prober) awaitWalls(ctx context.Context, name string) error {
 		if err != nil {
 			return "", err
 		}
-		switch ready, reported := model.Condition(namespace, labels.ConditionReady); {
+		switch ready, reported := resource.Condition(namespace, labels.ConditionReady); {
 		case !reported:
 			return "the daemon has not reported on namespace " + name, nil
 		case ready.Reason == string(model.Excluded):

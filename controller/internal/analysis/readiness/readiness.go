@@ -22,6 +22,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/feature/team"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -94,9 +95,9 @@ func Read(ctx context.Context, cluster *inventory.Cluster, asked []string) (*Rep
 // the daemon cannot write one.
 type lenientLister struct{ *kube.Client }
 
-func (l lenientLister) List(ctx context.Context, kind model.Kind) ([]model.Object, error) {
+func (l lenientLister) List(ctx context.Context, kind resource.Kind) ([]resource.Object, error) {
 	objects, err := l.Client.List(ctx, kind)
-	if kind == model.CiliumPolicy && apierrors.IsForbidden(err) {
+	if kind == resource.CiliumPolicy && apierrors.IsForbidden(err) {
 		return nil, model.ErrNotServed
 	}
 	return objects, err
@@ -134,7 +135,7 @@ func judge(w *rehearsal.World, name string, fresh plan.Plan) Namespace {
 		n.Problems = nil // The daemon reports none there either.
 	}
 	namespace := cmp.Or(w.Objects.Namespace(name), &corev1.Namespace{})
-	ready, reported := model.Condition(namespace, labels.ConditionReady)
+	ready, reported := resource.Condition(namespace, labels.ConditionReady)
 	n.Problems = slices.Concat(n.Problems, refusedWrites(namespace, n.Changes))
 
 	switch failure := slices.IndexFunc(n.Problems, func(p model.Problem) bool { return !p.Warning }); {
@@ -153,12 +154,12 @@ func judge(w *rehearsal.World, name string, fresh plan.Plan) Namespace {
 
 // refusedWrites gives the failures that only the daemon can know of: the API server refuses a pending change.
 func refusedWrites(namespace *corev1.Namespace, pending []model.Change) (problems []model.Problem) {
-	ready, _ := model.Condition(namespace, labels.ConditionReady)
+	ready, _ := resource.Condition(namespace, labels.ConditionReady)
 	if ready.Reason == string(model.WriteFailed) && len(pending) > 0 {
 		problems = append(problems, model.Problem{Reason: model.WriteFailed, Message: ready.Message})
 	}
 	// The condition's reason is that of its first warning; the message names those of the others.
-	warning, _ := model.Condition(namespace, labels.ConditionWarning)
+	warning, _ := resource.Condition(namespace, labels.ConditionWarning)
 	if strings.Contains(warning.Reason+warning.Message, string(model.InvalidPodSetting)) &&
 		slices.ContainsFunc(pending, func(c model.Change) bool { return c.Kind == team.PodDefault }) {
 		problems = append(problems, model.Problem{Reason: model.InvalidPodSetting, Message: warning.Message})
@@ -178,7 +179,7 @@ func profileOf(cfg *config.Config, intent labels.Intent) string {
 
 // meshes describes every mesh or, if some namespaces were asked for, the meshes of those.
 func meshes(w *rehearsal.World, asked []string) (all []Mesh) {
-	cfg, namespaces := w.State.Config, w.Objects.All(model.Namespace)
+	cfg, namespaces := w.State.Config, w.Objects.All(resource.Namespace)
 	if cfg == nil {
 		return nil
 	}

@@ -22,6 +22,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // maxPasses is far more than the longest chain of namespaces that wait for each other.
@@ -37,14 +38,14 @@ type Result struct {
 
 // Edit is a written object, before and after a rehearsal. Either may be nil.
 type Edit struct {
-	Ref           model.Ref
-	Before, After model.Object
+	Ref           resource.Ref
+	Before, After resource.Object
 }
 
 // Rehearse converges the namespaces until none writes, since one's changes can move another, as a broker's do its
 // clients. The workloads in assumed, by namespace, count as running even if the world has none of their pods.
 func (w *World) Rehearse(ctx context.Context, names []string, assumed inventory.ByNamespace) (*Result, error) {
-	s := &server{objects: w.Objects, assumed: assumed, edits: map[model.Ref]Edit{}}
+	s := &server{objects: w.Objects, assumed: assumed, edits: map[resource.Ref]Edit{}}
 	problems := map[string][]model.Problem{}
 	for pass := 1; pass <= maxPasses; pass++ {
 		settled := true
@@ -72,7 +73,7 @@ func (w *World) Rehearse(ctx context.Context, names []string, assumed inventory.
 }
 
 // inOrder compares edits by namespace, by the place of their kind in the list, and by name.
-func inOrder(kinds []model.Kind) func(a, b Edit) int {
+func inOrder(kinds []resource.Kind) func(a, b Edit) int {
 	return func(a, b Edit) int {
 		return cmp.Or(cmp.Compare(a.Ref.Home(), b.Ref.Home()),
 			cmp.Compare(slices.Index(kinds, a.Ref.Kind), slices.Index(kinds, b.Ref.Kind)), cmp.Compare(a.Ref.Name, b.Ref.Name))
@@ -84,10 +85,10 @@ func inOrder(kinds []model.Kind) func(a, b Edit) int {
 type server struct {
 	objects *snapshot.Snapshot
 	assumed inventory.ByNamespace
-	edits   map[model.Ref]Edit
+	edits   map[resource.Ref]Edit
 }
 
-func (s *server) Write(ctx context.Context, change model.Change) (stored model.Object, err error) {
+func (s *server) Write(ctx context.Context, change model.Change) (stored resource.Object, err error) {
 	ref := change.Ref()
 	edit, written := s.edits[ref]
 	if !written {
@@ -99,7 +100,7 @@ func (s *server) Write(ctx context.Context, change model.Change) (stored model.O
 			return nil, err
 		}
 		change.Verb = model.Patch
-	case change.Verb == model.Delete && change.Kind == model.StatefulSet:
+	case change.Verb == model.Delete && change.Kind == resource.StatefulSet:
 		s.removePodsOf(ref)
 	}
 	stored, err = s.objects.Write(ctx, change)
@@ -110,7 +111,7 @@ func (s *server) Write(ctx context.Context, change model.Change) (stored model.O
 }
 
 // mergeApplied lays a manifest over the existing object, so that the API server's defaults do not seem to be removed.
-func mergeApplied(change model.Change) (model.Object, error) {
+func mergeApplied(change model.Change) (resource.Object, error) {
 	existing, errExisting := json.Marshal(change.Before)
 	applied, errApplied := json.Marshal(change.After)
 	if err := cmp.Or(errExisting, errApplied); err != nil {
@@ -124,10 +125,10 @@ func mergeApplied(change model.Change) (model.Object, error) {
 	return merged, json.Unmarshal(text, merged)
 }
 
-func (s *server) removePodsOf(ref model.Ref) {
-	for _, pod := range s.objects.List(model.Query{Kind: model.Pod, Scope: ref.Namespace}) {
+func (s *server) removePodsOf(ref resource.Ref) {
+	for _, pod := range s.objects.List(model.Query{Kind: resource.Pod, Scope: ref.Namespace}) {
 		if owner := metav1.GetControllerOf(pod); owner != nil && owner.Kind == ref.Kind.String() && owner.Name == ref.Name {
-			s.objects.Remove(model.RefTo(model.Pod, pod))
+			s.objects.Remove(resource.RefTo(resource.Pod, pod))
 		}
 	}
 }
@@ -135,7 +136,7 @@ func (s *server) removePodsOf(ref model.Ref) {
 func (s *server) Read(ctx context.Context, read model.Read) model.Answer {
 	answer := s.objects.Read(ctx, read)
 	selector, err := k8slabels.Parse(read.Selector)
-	if read.Kind != model.Pod || err != nil {
+	if read.Kind != resource.Pod || err != nil {
 		return answer
 	}
 	for _, w := range s.assumed[read.Namespace] {
@@ -148,9 +149,9 @@ func (s *server) Read(ctx context.Context, read model.Read) model.Answer {
 
 // runs reports whether a workload is meant to have pods. The rehearsal may have scaled or deleted it.
 func (s *server) runs(w *inventory.Workload) bool {
-	for _, kind := range []model.Kind{model.Deployment, model.StatefulSet} {
+	for _, kind := range []resource.Kind{resource.Deployment, resource.StatefulSet} {
 		if w.Kind == kind.String() {
-			return inventory.Replicas(s.objects.Get(model.Ref{Kind: kind, Namespace: w.Namespace, Name: w.Name})) > 0
+			return inventory.Replicas(s.objects.Get(resource.Ref{Kind: kind, Namespace: w.Namespace, Name: w.Name})) > 0
 		}
 	}
 	return w.Replicas > 0
@@ -161,9 +162,9 @@ func assumedPod(w *inventory.Workload) *corev1.Pod {
 	owner := metav1.OwnerReference{
 		APIVersion: appsv1.SchemeGroupVersion.String(), Kind: w.Kind, Name: w.Name, Controller: new(true),
 	}
-	if w.Kind == model.Deployment.String() {
+	if w.Kind == resource.Deployment.String() {
 		hash := w.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
-		owner.Kind, owner.Name = model.ReplicaSet.String(), w.Name+"-"+hash
+		owner.Kind, owner.Name = resource.ReplicaSet.String(), w.Name+"-"+hash
 	}
 	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
 		Namespace: w.Namespace, Name: w.Name + "-0", UID: types.UID(w.Kind + "/" + w.Name), Labels: w.Template.Labels,

@@ -10,6 +10,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/spell"
 )
 
@@ -117,7 +118,7 @@ func (w *World) serveWithNotes(ctx context.Context, names []string) error {
 	}
 	for _, name := range names {
 		if !slices.Contains(w.served, name) && slices.ContainsFunc(plan.Answered(ctx, w.View, name, w.Objects).Changes,
-			func(change model.Change) bool { return change.Kind == model.NetworkPolicy }) {
+			func(change model.Change) bool { return change.Kind == resource.NetworkPolicy }) {
 			w.Note("%s is judged by its policies in the files, which are not those that its labels and the config ask for; "+
 				"hedgerow plan shows the difference", name)
 		}
@@ -138,12 +139,12 @@ func (s Source) Namespaces(ctx context.Context) ([]string, error) {
 	if s.Offline() {
 		return (&World{Inventory: s.files.Inventory, State: s.files.state}).NamespaceNames(), nil
 	}
-	namespaces, err := s.ListAll(ctx, model.Namespace)
+	namespaces, err := s.ListAll(ctx, resource.Namespace)
 	return snapshot.Names(namespaces), err
 }
 
 // ListAll lists a kind in all namespaces.
-func (s Source) ListAll(ctx context.Context, kind model.Kind) ([]model.Object, error) {
+func (s Source) ListAll(ctx context.Context, kind resource.Kind) ([]resource.Object, error) {
 	if s.Offline() {
 		return s.files.Objects.All(kind), nil
 	}

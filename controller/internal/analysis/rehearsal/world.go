@@ -18,6 +18,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/spell"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -59,7 +60,7 @@ func (w *World) SetState(home string, inForce state.State) {
 // partialCluster is a cluster of which files show a part, so a sign that they lack takes nothing from a saved state.
 type partialCluster struct{ *snapshot.Snapshot }
 
-func (p partialCluster) Lookup(ref model.Ref) (model.Object, error) {
+func (p partialCluster) Lookup(ref resource.Ref) (resource.Object, error) {
 	if obj := p.Get(ref); obj != nil {
 		return obj, nil
 	}
@@ -90,14 +91,14 @@ func (w *World) Fork(cfg *config.Config, changes []Label) *World {
 		if delete(namespace.Labels, label.Key); !label.Remove {
 			metav1.SetMetaDataLabel(&namespace.ObjectMeta, label.Key, label.Value)
 		}
-		fork.Objects.Put(model.Namespace, namespace)
+		fork.Objects.Put(resource.Namespace, namespace)
 	}
 	return &fork
 }
 
 // NamespaceNames lists, sorted, the namespaces that exist and those that the config has the daemon create.
 func (w *World) NamespaceNames() []string {
-	names := sets.New(snapshot.Names(w.Objects.All(model.Namespace))...)
+	names := sets.New(snapshot.Names(w.Objects.All(resource.Namespace))...)
 	if w.State.Config != nil {
 		names = names.Union(sets.KeySet(w.State.Config.Listed))
 	}
@@ -150,10 +151,10 @@ func (w *World) awaitsDaemon(name string) bool {
 	if namespace == nil {
 		return listed
 	}
-	_, reported := model.Condition(namespace, labels.ConditionReady)
+	_, reported := resource.Condition(namespace, labels.ConditionReady)
 	return (listed || w.HasOwnLabel(name)) && !reported &&
-		!slices.ContainsFunc(all.Features.OwnedKinds(w.View.Config), func(kind model.Kind) bool {
-			return slices.ContainsFunc(w.Objects.List(model.Query{Kind: kind, Scope: name}), model.Labelled)
+		!slices.ContainsFunc(all.Features.OwnedKinds(w.View.Config), func(kind resource.Kind) bool {
+			return slices.ContainsFunc(w.Objects.List(model.Query{Kind: kind, Scope: name}), resource.Labelled)
 		})
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -114,7 +115,7 @@ func (u *uninstaller) removeRest(ctx context.Context) error {
 	}
 	// A daemon that is installed again needs the last accepted config for as long as any of its objects remain.
 	if u.Purge && len(u.left) == 0 {
-		if err := u.removeNamed(ctx, configMaps, model.StateName); err != nil {
+		if err := u.removeNamed(ctx, configMaps, resource.StateName); err != nil {
 			return err
 		}
 	}
@@ -149,7 +150,7 @@ func (u *uninstaller) remove(ctx context.Context, parts ...part) error {
 			return err
 		}
 		for _, obj := range found {
-			if p.kind == model.Config.String() && (obj.Name == model.ConfigName || obj.Labels[labels.Workloads] != "") {
+			if p.kind == resource.Config.String() && (obj.Name == resource.ConfigName || obj.Labels[labels.Workloads] != "") {
 				continue
 			}
 			if err := u.removeNamed(ctx, p, obj.Name); err != nil {

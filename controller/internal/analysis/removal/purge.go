@@ -17,6 +17,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/status"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -37,13 +38,13 @@ type pass struct {
 
 // Read is live, but for what a dry run has only pretended to change.
 func (p *pass) Read(ctx context.Context, read model.Read) model.Answer {
-	if p.DryRun && read.Kind.Info().Watch != model.Never {
+	if p.DryRun && read.Kind.Info().Watch != resource.Never {
 		return p.objects.Read(ctx, read)
 	}
 	return p.Client.Read(ctx, read)
 }
 
-func (p *pass) Write(ctx context.Context, change model.Change) (stored model.Object, err error) {
+func (p *pass) Write(ctx context.Context, change model.Change) (stored resource.Object, err error) {
 	if stored = change.After; !p.DryRun {
 		if stored, err = p.Client.Write(ctx, change); err != nil {
 			p.again = p.again || kube.Stale(err)
@@ -69,7 +70,7 @@ func (u *uninstaller) purge(ctx context.Context) error {
 		}
 		passes, u.left = passes+1, nil
 		env := u.environment(p.objects)
-		for _, namespace := range p.objects.All(model.Namespace) {
+		for _, namespace := range p.objects.All(resource.Namespace) {
 			p.purgeNamespace(ctx, env, namespace.GetName())
 		}
 		for _, kiali := range p.objects.All(mesh.Kiali) {
@@ -96,7 +97,7 @@ func (p *pass) purgeNamespace(ctx context.Context, env *model.Environment, name 
 	if outcome.Namespace == nil {
 		return
 	}
-	finalizing := !outcome.Halted && slices.ContainsFunc(outcome.Owned, func(o model.Owned) bool {
+	finalizing := !outcome.Halted && slices.ContainsFunc(outcome.Owned, func(o resource.Item) bool {
 		return o.Object.GetDeletionTimestamp() != nil
 	})
 	p.again = p.again || outcome.Pending || finalizing
@@ -113,13 +114,13 @@ func (p *pass) purgeNamespace(ctx context.Context, env *model.Environment, name 
 	// With no daemon, a condition would go on saying what was true once.
 	if status.Differ(outcome.Namespace, nil) {
 		p.write(ctx, name, model.Change{
-			Verb: model.Report, Kind: model.Namespace, Before: outcome.Namespace,
+			Verb: model.Report, Kind: resource.Namespace, Before: outcome.Namespace,
 			After: &corev1.Namespace{ObjectMeta: outcome.Namespace.ObjectMeta},
 		})
 	}
 }
 
-func (p *pass) restoreKiali(ctx context.Context, kiali model.Object) {
+func (p *pass) restoreKiali(ctx context.Context, kiali resource.Object) {
 	change, err := mesh.TellKiali(kiali, nil, nil)
 	if err != nil {
 		p.leave(kiali.GetNamespace(), model.KialiFailed, fmt.Sprintf("Kiali %s: %v", kiali.GetName(), err))
@@ -136,16 +137,16 @@ func (p *pass) write(ctx context.Context, namespace string, change model.Change)
 
 // closeOpenings removes the policies of open-until, which would otherwise never close.
 func (u *uninstaller) closeOpenings(ctx context.Context) error {
-	objects, err := snapshot.LoadKinds(ctx, u.Client, model.NetworkPolicy)
+	objects, err := snapshot.LoadKinds(ctx, u.Client, resource.NetworkPolicy)
 	if err != nil {
 		return err
 	}
 	p := &pass{uninstaller: u, objects: objects}
-	for _, policy := range objects.All(model.NetworkPolicy) {
-		if !model.BreaksGlass(policy.GetName()) || !model.Labelled(policy) {
+	for _, policy := range objects.All(resource.NetworkPolicy) {
+		if !model.BreaksGlass(policy.GetName()) || !resource.Labelled(policy) {
 			continue
 		}
-		p.write(ctx, policy.GetNamespace(), model.Change{Verb: model.Delete, Kind: model.NetworkPolicy, Before: policy})
+		p.write(ctx, policy.GetNamespace(), model.Change{Verb: model.Delete, Kind: resource.NetworkPolicy, Before: policy})
 		if finalizers := policy.GetFinalizers(); len(finalizers) > 0 {
 			u.leave(policy.GetNamespace(), model.Opened, fmt.Sprintf("NetworkPolicy %s allows all traffic until its "+
 				"finalizers %q are done; wait, or remove them", policy.GetName(), finalizers))

@@ -9,13 +9,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // Read answers a live read from the snapshot, which must hold that kind.
 func (s *Snapshot) Read(_ context.Context, read model.Read) model.Answer {
 	if read.Name != "" {
-		if obj := s.Get(model.Ref{Kind: read.Kind, Namespace: read.Namespace, Name: read.Name}); obj != nil {
-			return model.Answer{Objects: []model.Object{obj}}
+		if obj := s.Get(resource.Ref{Kind: read.Kind, Namespace: read.Namespace, Name: read.Name}); obj != nil {
+			return model.Answer{Objects: []resource.Object{obj}}
 		}
 		return model.Answer{}
 	}
@@ -24,13 +25,13 @@ func (s *Snapshot) Read(_ context.Context, read model.Read) model.Answer {
 		return model.Answer{Err: err}
 	}
 	all := s.List(model.Query{Kind: read.Kind, Scope: read.Namespace})
-	return model.Answer{Objects: slices.DeleteFunc(all, func(obj model.Object) bool {
+	return model.Answer{Objects: slices.DeleteFunc(all, func(obj resource.Object) bool {
 		return !selector.Matches(k8slabels.Set(obj.GetLabels()))
 	})}
 }
 
 // Write makes a change in the snapshot alone. With Read, it lets plans be rehearsed to their end.
-func (s *Snapshot) Write(_ context.Context, change model.Change) (model.Object, error) {
+func (s *Snapshot) Write(_ context.Context, change model.Change) (resource.Object, error) {
 	stored := change.After
 	switch {
 	case change.Removes():

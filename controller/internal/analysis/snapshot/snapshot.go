@@ -14,29 +14,30 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // Snapshot is a model.Cluster. It may be read concurrently, but not while it is changed.
 type Snapshot struct {
 	// base, in a fork, has whatever objects does not mention. There a nil object is one that was removed.
 	base    *Snapshot
-	objects map[model.Ref]model.Object
-	scopes  map[scope]map[model.Ref]struct{}
+	objects map[resource.Ref]resource.Object
+	scopes  map[scope]map[resource.Ref]struct{}
 	// unserved holds the optional kinds that the cluster lacks.
-	unserved []model.Kind
+	unserved []resource.Kind
 	// refused holds the signs of platforms that may not be read, each with the refusal.
-	refused map[model.Ref]error
+	refused map[resource.Ref]error
 }
 
 type scope struct {
-	kind model.Kind
+	kind resource.Kind
 	key  string
 }
 
 // Lister gives the whole set of a kind, or one object.
 type Lister interface {
-	List(ctx context.Context, kind model.Kind) ([]model.Object, error)
-	Find(ctx context.Context, ref model.Ref) (model.Object, error)
+	List(ctx context.Context, kind resource.Kind) ([]resource.Object, error)
+	Find(ctx context.Context, ref resource.Ref) (resource.Object, error)
 }
 
 // Reader answers live reads.
@@ -46,7 +47,7 @@ type Reader interface {
 
 // New returns an empty snapshot.
 func New() *Snapshot {
-	return &Snapshot{objects: map[model.Ref]model.Object{}, scopes: map[scope]map[model.Ref]struct{}{}}
+	return &Snapshot{objects: map[resource.Ref]resource.Object{}, scopes: map[scope]map[resource.Ref]struct{}{}}
 }
 
 // Fork returns a copy that costs only what is changed in it. The original must not change while the copy is in use.
@@ -65,21 +66,21 @@ func Load(ctx context.Context, client Lister) (*Snapshot, error) {
 	return s, s.findSigns(ctx, client)
 }
 
-func unlisted(kind model.Kind) bool {
+func unlisted(kind resource.Kind) bool {
 	watch := kind.Info().Watch
-	return watch == model.Never || watch == model.WhenNamed || kind == model.Definition
+	return watch == resource.Never || watch == resource.WhenNamed || kind == resource.Definition
 }
 
 // findSigns goes on without those that may not be read: the daemon has saved what it found of them.
 func (s *Snapshot) findSigns(ctx context.Context, client Lister) error {
-	refs := slices.DeleteFunc(platform.SignRefs(), func(ref model.Ref) bool { return !unlisted(ref.Kind) })
-	found, errs := make([]model.Object, len(refs)), make([]error, len(refs))
+	refs := slices.DeleteFunc(platform.SignRefs(), func(ref resource.Ref) bool { return !unlisted(ref.Kind) })
+	found, errs := make([]resource.Object, len(refs)), make([]error, len(refs))
 	var finding sync.WaitGroup
 	for i, ref := range refs {
 		finding.Go(func() { found[i], errs[i] = client.Find(ctx, ref) })
 	}
 	finding.Wait()
-	s.refused = map[model.Ref]error{}
+	s.refused = map[resource.Ref]error{}
 	for i, ref := range refs {
 		switch {
 		case apierrors.IsForbidden(errs[i]):
@@ -95,8 +96,8 @@ func (s *Snapshot) findSigns(ctx context.Context, client Lister) error {
 
 // LoadKinds lists the kinds concurrently. It returns all of them or an error, since an answer from a part would be
 // wrong. The lists are not of one instant, but none is older than the call.
-func LoadKinds(ctx context.Context, client Lister, kinds ...model.Kind) (*Snapshot, error) {
-	lists := make([][]model.Object, len(kinds))
+func LoadKinds(ctx context.Context, client Lister, kinds ...resource.Kind) (*Snapshot, error) {
+	lists := make([][]resource.Object, len(kinds))
 	unserved := make([]bool, len(kinds))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, kind := range kinds {
@@ -124,7 +125,7 @@ func LoadKinds(ctx context.Context, client Lister, kinds ...model.Kind) (*Snapsh
 }
 
 // Fetch adds the objects named, where they exist.
-func (s *Snapshot) Fetch(ctx context.Context, client Reader, refs []model.Ref) error {
+func (s *Snapshot) Fetch(ctx context.Context, client Reader, refs []resource.Ref) error {
 	for _, ref := range refs {
 		answer := client.Read(ctx, model.Read{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name})
 		if answer.Err != nil {
@@ -138,10 +139,10 @@ func (s *Snapshot) Fetch(ctx context.Context, client Reader, refs []model.Ref) e
 }
 
 // Withdraw makes an optional kind one that the cluster lacks.
-func (s *Snapshot) Withdraw(kind model.Kind) { s.unserved = append(s.unserved, kind) }
+func (s *Snapshot) Withdraw(kind resource.Kind) { s.unserved = append(s.unserved, kind) }
 
 // Served implements model.Cluster.
-func (s *Snapshot) Served(kind model.Kind) error {
+func (s *Snapshot) Served(kind resource.Kind) error {
 	if slices.Contains(s.unserved, kind) {
 		return model.ErrNotServed
 	}
@@ -149,17 +150,17 @@ func (s *Snapshot) Served(kind model.Kind) error {
 }
 
 // Put adds an object, or replaces the one of the same name. The object must not be changed afterwards.
-func (s *Snapshot) Put(kind model.Kind, obj model.Object) {
-	ref, in := model.RefTo(kind, obj), scope{kind, kind.Scope(obj)}
+func (s *Snapshot) Put(kind resource.Kind, obj resource.Object) {
+	ref, in := resource.RefTo(kind, obj), scope{kind, kind.Scope(obj)}
 	s.Remove(ref) // A Namespace's scope can change.
 	if s.scopes[in] == nil {
-		s.scopes[in] = map[model.Ref]struct{}{}
+		s.scopes[in] = map[resource.Ref]struct{}{}
 	}
 	s.objects[ref], s.scopes[in][ref] = obj, struct{}{}
 }
 
 // Remove takes an object away, if it is there.
-func (s *Snapshot) Remove(ref model.Ref) {
+func (s *Snapshot) Remove(ref resource.Ref) {
 	if obj := s.objects[ref]; obj != nil {
 		delete(s.scopes[scope{ref.Kind, ref.Kind.Scope(obj)}], ref)
 		delete(s.objects, ref)
@@ -170,7 +171,7 @@ func (s *Snapshot) Remove(ref model.Ref) {
 }
 
 // Get returns the object, or nil.
-func (s *Snapshot) Get(ref model.Ref) model.Object {
+func (s *Snapshot) Get(ref resource.Ref) resource.Object {
 	obj, mentioned := s.objects[ref]
 	if !mentioned && s.base != nil {
 		return s.base.Get(ref)
@@ -179,11 +180,13 @@ func (s *Snapshot) Get(ref model.Ref) model.Object {
 }
 
 // Lookup is Get, but fails for a sign that may not be read.
-func (s *Snapshot) Lookup(ref model.Ref) (model.Object, error) { return s.Get(ref), s.refused[ref] }
+func (s *Snapshot) Lookup(ref resource.Ref) (resource.Object, error) {
+	return s.Get(ref), s.refused[ref]
+}
 
 // List returns the objects that match, sorted by name.
-func (s *Snapshot) List(query model.Query) []model.Object {
-	var found []model.Object
+func (s *Snapshot) List(query model.Query) []resource.Object {
+	var found []resource.Object
 	if s.base != nil {
 		found = s.inherit(query.Kind, s.base.List(query))
 	}
@@ -192,12 +195,12 @@ func (s *Snapshot) List(query model.Query) []model.Object {
 			found = append(found, obj)
 		}
 	}
-	return model.SortByName(found)
+	return resource.SortByName(found)
 }
 
 // All returns a kind's objects in every scope, sorted by namespace and name.
-func (s *Snapshot) All(kind model.Kind) []model.Object {
-	var found []model.Object
+func (s *Snapshot) All(kind resource.Kind) []resource.Object {
+	var found []resource.Object
 	if s.base != nil {
 		found = s.inherit(kind, s.base.All(kind))
 	}
@@ -206,32 +209,32 @@ func (s *Snapshot) All(kind model.Kind) []model.Object {
 			found = append(found, obj)
 		}
 	}
-	return model.SortByName(found)
+	return resource.SortByName(found)
 }
 
 // inherit keeps those of the base's objects that the fork has neither replaced nor removed.
-func (s *Snapshot) inherit(kind model.Kind, objects []model.Object) []model.Object {
-	return slices.DeleteFunc(objects, func(obj model.Object) bool {
-		_, mentioned := s.objects[model.RefTo(kind, obj)]
+func (s *Snapshot) inherit(kind resource.Kind, objects []resource.Object) []resource.Object {
+	return slices.DeleteFunc(objects, func(obj resource.Object) bool {
+		_, mentioned := s.objects[resource.RefTo(kind, obj)]
 		return mentioned
 	})
 }
 
 // Pristine reports whether no object is hedgerow's.
 func (s *Snapshot) Pristine() bool {
-	return !slices.ContainsFunc(all.Features.OwnedKinds(nil), func(kind model.Kind) bool {
-		return slices.ContainsFunc(s.All(kind), model.Labelled)
+	return !slices.ContainsFunc(all.Features.OwnedKinds(nil), func(kind resource.Kind) bool {
+		return slices.ContainsFunc(s.All(kind), resource.Labelled)
 	})
 }
 
 // Namespace returns the namespace of that name, or nil.
 func (s *Snapshot) Namespace(name string) *corev1.Namespace {
-	namespace, _ := s.Get(model.Ref{Kind: model.Namespace, Name: name}).(*corev1.Namespace)
+	namespace, _ := s.Get(resource.Ref{Kind: resource.Namespace, Name: name}).(*corev1.Namespace)
 	return namespace
 }
 
 // As gives objects their Go type, which all of them must have.
-func As[T model.Object](objects []model.Object) []T {
+func As[T resource.Object](objects []resource.Object) []T {
 	typed := make([]T, len(objects))
 	for i, obj := range objects {
 		typed[i] = obj.(T)
@@ -240,7 +243,7 @@ func As[T model.Object](objects []model.Object) []T {
 }
 
 // Names gives the objects' names.
-func Names(objects []model.Object) []string {
+func Names(objects []resource.Object) []string {
 	names := make([]string, len(objects))
 	for i, obj := range objects {
 		names[i] = obj.GetName()

@@ -46,6 +46,11 @@ type Read struct {
 	Selector        string
 }
 
+// ReadOf asks for what a reference names: one object or, with no name, a whole kind.
+func ReadOf(ref resource.Ref) Read {
+	return Read{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}
+}
+
 // Answer is the outcome of a Read. An object that does not exist is no error.
 type Answer struct {
 	Objects []resource.Object

@@ -64,7 +64,7 @@ func (d *doctor) checkPodAddresses(ctx context.Context, f *facts) ([]Finding, er
 		{Kind: resource.Pod, Namespace: d.Namespace, Selector: election.Installed},
 		{Kind: resource.Pod, Namespace: metav1.NamespaceSystem, Selector: resource.DNSService.Info().Selector},
 	} {
-		pods, err := d.Client.ListIn(ctx, read)
+		pods, err := d.Client.List(ctx, read)
 		if err != nil {
 			return nil, err
 		}

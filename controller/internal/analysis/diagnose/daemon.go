@@ -30,7 +30,7 @@ func (d *doctor) checkDaemon(ctx context.Context) ([]Finding, error) {
 			d.Namespace, election.LeaseName, deployment.Name, deployment.Status.ReadyReplicas).
 			next("unless it runs with --leader-elect=false, see kubectl -n %s describe pods", d.Namespace)}, nil
 	}
-	tenants, err := d.Client.ListIn(ctx, model.Read{Kind: resource.Namespace, Selector: labels.Tenant})
+	tenants, err := d.Client.List(ctx, model.Read{Kind: resource.Namespace, Selector: labels.Tenant})
 	if err != nil {
 		return nil, err
 	}

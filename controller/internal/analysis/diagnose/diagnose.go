@@ -139,7 +139,7 @@ func connect(ctx context.Context, restConfig *rest.Config, options Options) (d *
 	}
 	d.facts = sync.OnceValues(func() (*facts, error) { return d.readFacts(ctx) })
 	d.deployment = sync.OnceValues(func() (*appsv1.Deployment, error) {
-		all, err := d.Client.ListIn(ctx,
+		all, err := d.Client.List(ctx,
 			model.Read{Kind: resource.Deployment, Namespace: d.Namespace, Selector: election.Installed})
 		if len(all) == 0 {
 			return nil, err
@@ -159,7 +159,7 @@ type facts struct {
 
 func (d *doctor) readFacts(ctx context.Context) (f *facts, err error) {
 	f = &facts{}
-	if f.objects, err = snapshot.Load(ctx, d.Client); err != nil {
+	if f.objects, err = snapshot.Load(ctx, d.Client.List); err != nil {
 		return nil, err
 	}
 	if f.ConfigMaps, err = d.ConfigMaps(f.objects); err != nil {

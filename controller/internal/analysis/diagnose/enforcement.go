@@ -39,17 +39,17 @@ func (d *doctor) enforced(ctx context.Context, f *facts) (Finding, error) {
 			enforcers = append(enforcers, effect.Platform)
 		}
 	}
-	network := field(model.Answer{Objects: f.objects.All(resource.OpenShiftNetwork)}.First(), "spec", "networkType")
-	plugin := field(model.Answer{Objects: f.objects.All(mesh.ClusterNetwork)}.First(), "pluginName")
-	sdn, plugin := strings.EqualFold(network, "OpenShiftSDN"), strings.ToLower(plugin)
+	openShift := mesh.OpenShift(f.objects)
 	k3s := f.objects.Get(resource.Ref{Kind: resource.Definition, Name: "addons.k3s.cattle.io"}) != nil
 
 	switch {
-	case sdn && (strings.HasSuffix(plugin, "-subnet") || strings.HasSuffix(plugin, "-multitenant")):
-		return found(Fault, "OpenShift SDN's plugin %s enforces no NetworkPolicy, so walls protect nothing", plugin).
+	case openShift.Unenforced():
+		return found(Fault, "OpenShift SDN's plugin %s enforces no NetworkPolicy, so walls protect nothing",
+			openShift.Plugin).
 			next("move the cluster to OVN-Kubernetes, or to the networkpolicy plugin"), nil
-	case sdn && strings.HasSuffix(plugin, "-networkpolicy"), strings.EqualFold(network, "OVNKubernetes"):
-		return found(OK, "OpenShift's network, %s, enforces NetworkPolicies", network).next(probeStep), nil
+	case openShift.SDN() && strings.HasSuffix(openShift.Plugin, "-networkpolicy"),
+		strings.EqualFold(openShift.Type, "OVNKubernetes"):
+		return found(OK, "OpenShift's network, %s, enforces NetworkPolicies", openShift.Type).next(probeStep), nil
 	case len(enforcers) > 0:
 		return found(OK, "detected %s, which enforces NetworkPolicies", join(enforcers)).next(probeStep), nil
 	case len(signs.Unread) > 0:
@@ -83,7 +83,8 @@ func (d *doctor) enforcedByVPCCNI(ctx context.Context, f *facts) (Finding, error
 	}
 	resolved := sets.New[types.NamespacedName]()
 	for _, obj := range endpoints {
-		resolved.Insert(types.NamespacedName{Namespace: obj.GetNamespace(), Name: field(obj, "spec", "policyRef", "name")})
+		policy, _, _ := unstructured.NestedString(obj.(*unstructured.Unstructured).Object, "spec", "policyRef", "name")
+		resolved.Insert(types.NamespacedName{Namespace: obj.GetNamespace(), Name: policy})
 	}
 	var ignored []string
 	for _, policy := range f.objects.All(resource.NetworkPolicy) {
@@ -103,12 +104,4 @@ func (d *doctor) enforcedByVPCCNI(ctx context.Context, f *facts) (Finding, error
 	}
 	return found(OK, "AWS VPC CNI's policy controller is working; it covers no pod on Fargate or Windows, and may miss "+
 		"one that has no owner").next(probeStep), nil
-}
-
-// field reads a text field of an untyped object, which may be nil.
-func field(obj resource.Object, path ...string) (text string) {
-	if obj, ok := obj.(*unstructured.Unstructured); ok {
-		text, _, _ = unstructured.NestedString(obj.Object, path...)
-	}
-	return text
 }

@@ -19,7 +19,7 @@ import (
 )
 
 func (d *doctor) checkLeftovers(ctx context.Context) ([]Finding, error) {
-	left, err := d.Client.ListIn(ctx, model.Read{Kind: resource.Namespace, Selector: probe.Selector})
+	left, err := d.Client.List(ctx, model.Read{Kind: resource.Namespace, Selector: probe.Selector})
 	left = slices.DeleteFunc(left, func(obj resource.Object) bool { return obj.GetDeletionTimestamp() != nil })
 	if len(left) == 0 {
 		return nil, err

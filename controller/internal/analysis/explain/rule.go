@@ -18,7 +18,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/config"
 )
 
-// Rule is an addition to one list of rules in the config. inspect.Rule describes the fields.
+// Rule is an addition to one list of rules in the config. inspect.NewRule describes the fields.
 type Rule struct {
 	Path, Add []string
 	Lines     string

@@ -54,7 +54,7 @@ const InstallAdvice = "install hedgerow, or name the daemon's namespace with --n
 
 // ReadConfigMaps reads only the daemon's two ConfigMaps, of which at least one must exist.
 func (c *Cluster) ReadConfigMaps(ctx context.Context) (ConfigMaps, error) {
-	objects, err := snapshot.LoadKinds(ctx, c.Client, resource.Config, resource.State)
+	objects, err := snapshot.LoadKinds(ctx, c.Client.List, resource.Config, resource.State)
 	if err != nil {
 		return ConfigMaps{}, err
 	}
@@ -70,7 +70,7 @@ func (c *Cluster) ReadConfigMaps(ctx context.Context) (ConfigMaps, error) {
 type Need struct {
 	// Namespaces are those whose policies, workloads, Services and foreign objects are read. None means all.
 	Namespaces []string
-	// Planner asks for all that the daemon watches, in every namespace, but for model.Environment.Named.
+	// Planner asks for all that the daemon watches, in every namespace, but for the objects that the config names.
 	Planner bool
 	// Backends asks for webhook configurations and APIServices.
 	Backends bool
@@ -90,7 +90,7 @@ func (c *Cluster) Read(ctx context.Context, need Need) (*Inventory, error) {
 	kinds := append(workloadKinds(), resource.Pod, resource.Service)
 	if need.Planner {
 		var err error
-		if r.Objects, err = snapshot.Load(ctx, c.Client); err != nil {
+		if r.Objects, err = snapshot.Load(ctx, c.Client.List); err != nil {
 			return nil, err
 		}
 	} else {
@@ -143,9 +143,6 @@ func (r *reader) start(fetch func() ([]resource.Object, error), keep func(resour
 
 func (r *reader) read(ctx context.Context, read model.Read) {
 	r.start(func() ([]resource.Object, error) {
-		if read.Name == "" {
-			return r.client.ListIn(ctx, read)
-		}
 		answer := r.client.Read(ctx, read)
 		return answer.Objects, answer.Err
 	}, func(obj resource.Object) { r.Objects.Put(read.Kind, obj) })

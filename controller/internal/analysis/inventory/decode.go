@@ -66,7 +66,7 @@ type head struct {
 
 // decoder knows the kinds that matter. It is safe for concurrent use.
 type decoder struct {
-	// sets gives the model's kinds that an object may belong to.
+	// sets gives the kinds that an object may belong to.
 	sets     map[schema.GroupKind][]resource.Kind
 	foreign  map[schema.GroupKind]foreignKind
 	backends []schema.GroupKind

@@ -23,7 +23,7 @@ import (
 )
 
 func (c *comparison) warn(namespace string, reason model.Reason, format string, args ...any) {
-	c.Warnings.add(namespace, model.Problem{Reason: reason, Message: fmt.Sprintf(format, args...), Warning: true})
+	c.Warnings.add(namespace, model.Warning(reason, format, args...))
 }
 
 func (c *comparison) addWarnings(edits []rehearsal.Edit) {

@@ -18,7 +18,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
-	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature/team"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
@@ -65,7 +64,13 @@ type Mesh struct {
 
 // Read reports on the namespaces that are asked for or, if none is, on all that are not left alone.
 func Read(ctx context.Context, cluster *inventory.Cluster, asked []string) (*Report, error) {
-	objects, err := snapshot.Load(ctx, lenientLister{cluster.Client})
+	objects, err := snapshot.Load(ctx, func(ctx context.Context, read model.Read) ([]resource.Object, error) {
+		objects, err := cluster.Client.List(ctx, read)
+		if read.Kind == resource.CiliumPolicy && apierrors.IsForbidden(err) {
+			return nil, model.ErrNotServed // The Ready condition still tells if the daemon cannot write one.
+		}
+		return objects, err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -89,18 +94,6 @@ func Read(ctx context.Context, cluster *inventory.Cluster, asked []string) (*Rep
 		namespaces = slices.DeleteFunc(namespaces, Namespace.LeftAlone)
 	}
 	return &Report{World: w, ConfigMaps: configMaps, Namespaces: namespaces, Meshes: meshes(w, asked)}, nil
-}
-
-// lenientLister does without Cilium's policies where the caller may not list them. The Ready condition still tells if
-// the daemon cannot write one.
-type lenientLister struct{ *kube.Client }
-
-func (l lenientLister) List(ctx context.Context, kind resource.Kind) ([]resource.Object, error) {
-	objects, err := l.Client.List(ctx, kind)
-	if kind == resource.CiliumPolicy && apierrors.IsForbidden(err) {
-		return nil, model.ErrNotServed
-	}
-	return objects, err
 }
 
 func planAll(ctx context.Context, w *rehearsal.World, names []string) ([]Namespace, error) {
@@ -130,7 +123,10 @@ func (r *strictReader) Read(ctx context.Context, read model.Read) model.Answer {
 }
 
 func judge(w *rehearsal.World, name string, fresh plan.Plan) Namespace {
-	n := Namespace{Plan: fresh, Name: name, Profile: profileOf(w.State.Config, fresh.Intent), Reason: Pending}
+	n := Namespace{Plan: fresh, Name: name, Profile: fresh.Intent.Profile, Reason: Pending}
+	if n.Intent.Tenant != "" && w.State.Config != nil {
+		n.Profile = n.Config.Profile(n.Intent.Tenant, n.Profile).Name
+	}
 	if !n.Involved {
 		n.Problems = nil // The daemon reports none there either.
 	}
@@ -165,16 +161,6 @@ func refusedWrites(namespace *corev1.Namespace, pending []model.Change) (problem
 		problems = append(problems, model.Problem{Reason: model.InvalidPodSetting, Message: warning.Message})
 	}
 	return problems
-}
-
-func profileOf(cfg *config.Config, intent labels.Intent) string {
-	if intent.Tenant == "" || cfg == nil {
-		return intent.Profile
-	}
-	if tenant := cfg.Tenants[intent.Tenant]; tenant != nil {
-		return cmp.Or(intent.Profile, tenant.Profile)
-	}
-	return cmp.Or(intent.Profile, config.DefaultProfile)
 }
 
 // meshes describes every mesh or, if some namespaces were asked for, the meshes of those.

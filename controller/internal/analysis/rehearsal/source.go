@@ -149,5 +149,5 @@ func (s Source) ListAll(ctx context.Context, kind resource.Kind) ([]resource.Obj
 		return s.files.Objects.All(kind), nil
 	}
 	s.Progress.Report("listing %s", kind.Resource())
-	return s.Cluster.Client.ListIn(ctx, model.Read{Kind: kind})
+	return s.Cluster.Client.List(ctx, model.Read{Kind: kind})
 }

@@ -65,7 +65,7 @@ func (u *uninstaller) purge(ctx context.Context) error {
 	passes := 0
 	return wait.PollUntilContextCancel(ctx, passPause, true, func(ctx context.Context) (done bool, err error) {
 		p := &pass{uninstaller: u}
-		if p.objects, err = snapshot.Load(ctx, u.Client); err != nil {
+		if p.objects, err = snapshot.Load(ctx, u.Client.List); err != nil {
 			return false, err
 		}
 		passes, u.left = passes+1, nil
@@ -137,7 +137,7 @@ func (p *pass) write(ctx context.Context, namespace string, change model.Change)
 
 // closeOpenings removes the policies of open-until, which would otherwise never close.
 func (u *uninstaller) closeOpenings(ctx context.Context) error {
-	objects, err := snapshot.LoadKinds(ctx, u.Client, resource.NetworkPolicy)
+	objects, err := snapshot.LoadKinds(ctx, u.Client.List, resource.NetworkPolicy)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
@@ -34,16 +35,8 @@ type scope struct {
 	key  string
 }
 
-// Lister gives the whole set of a kind, or one object.
-type Lister interface {
-	List(ctx context.Context, kind resource.Kind) ([]resource.Object, error)
-	Find(ctx context.Context, ref resource.Ref) (resource.Object, error)
-}
-
-// Reader answers live reads.
-type Reader interface {
-	Read(ctx context.Context, read model.Read) model.Answer
-}
+// Lister is kube.Client.List.
+type Lister func(context.Context, model.Read) ([]resource.Object, error)
 
 // New returns an empty snapshot.
 func New() *Snapshot {
@@ -58,12 +51,12 @@ func (s *Snapshot) Fork() *Snapshot {
 }
 
 // Load lists every kind that the daemon watches as a whole, and finds the signs of platforms.
-func Load(ctx context.Context, client Lister) (*Snapshot, error) {
-	s, err := LoadKinds(ctx, client, slices.DeleteFunc(all.Features.Kinds(nil), unlisted)...)
+func Load(ctx context.Context, list Lister) (*Snapshot, error) {
+	s, err := LoadKinds(ctx, list, slices.DeleteFunc(all.Features.Kinds(nil), unlisted)...)
 	if err != nil {
 		return nil, err
 	}
-	return s, s.findSigns(ctx, client)
+	return s, s.findSigns(ctx, list)
 }
 
 func unlisted(kind resource.Kind) bool {
@@ -72,12 +65,12 @@ func unlisted(kind resource.Kind) bool {
 }
 
 // findSigns goes on without those that may not be read: the daemon has saved what it found of them.
-func (s *Snapshot) findSigns(ctx context.Context, client Lister) error {
+func (s *Snapshot) findSigns(ctx context.Context, list Lister) error {
 	refs := slices.DeleteFunc(platform.SignRefs(), func(ref resource.Ref) bool { return !unlisted(ref.Kind) })
-	found, errs := make([]resource.Object, len(refs)), make([]error, len(refs))
+	found, errs := make([][]resource.Object, len(refs)), make([]error, len(refs))
 	var finding sync.WaitGroup
 	for i, ref := range refs {
-		finding.Go(func() { found[i], errs[i] = client.Find(ctx, ref) })
+		finding.Go(func() { found[i], errs[i] = list(ctx, model.ReadOf(ref)) })
 	}
 	finding.Wait()
 	s.refused = map[resource.Ref]error{}
@@ -87,8 +80,8 @@ func (s *Snapshot) findSigns(ctx context.Context, client Lister) error {
 			s.refused[ref] = errs[i]
 		case errs[i] != nil:
 			return errs[i]
-		case found[i] != nil:
-			s.Put(ref.Kind, found[i])
+		case len(found[i]) > 0:
+			s.Put(ref.Kind, found[i][0])
 		}
 	}
 	return nil
@@ -96,13 +89,13 @@ func (s *Snapshot) findSigns(ctx context.Context, client Lister) error {
 
 // LoadKinds lists the kinds concurrently. It returns all of them or an error, since an answer from a part would be
 // wrong. The lists are not of one instant, but none is older than the call.
-func LoadKinds(ctx context.Context, client Lister, kinds ...resource.Kind) (*Snapshot, error) {
+func LoadKinds(ctx context.Context, list Lister, kinds ...resource.Kind) (*Snapshot, error) {
 	lists := make([][]resource.Object, len(kinds))
 	unserved := make([]bool, len(kinds))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, kind := range kinds {
 		group.Go(func() (err error) {
-			lists[i], err = client.List(ctx, kind)
+			lists[i], err = list(ctx, model.Read{Kind: kind})
 			if unserved[i] = errors.Is(err, model.ErrNotServed); unserved[i] {
 				return nil
 			}
@@ -124,14 +117,14 @@ func LoadKinds(ctx context.Context, client Lister, kinds ...resource.Kind) (*Sna
 	return s, nil
 }
 
-// Fetch adds the objects named, where they exist.
-func (s *Snapshot) Fetch(ctx context.Context, client Reader, refs []resource.Ref) error {
+// Fetch adds the objects named, where they exist. A reference with no name stands for a whole kind.
+func (s *Snapshot) Fetch(ctx context.Context, client plan.Reader, refs []resource.Ref) error {
 	for _, ref := range refs {
-		answer := client.Read(ctx, model.Read{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name})
+		answer := client.Read(ctx, model.ReadOf(ref))
 		if answer.Err != nil {
 			return answer.Err
 		}
-		if obj := answer.First(); obj != nil {
+		for _, obj := range answer.Objects {
 			s.Put(ref.Kind, obj)
 		}
 	}

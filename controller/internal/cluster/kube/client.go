@@ -2,6 +2,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -9,7 +10,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -18,7 +18,6 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/pager"
 	"k8s.io/client-go/util/flowcontrol"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -27,6 +26,9 @@ import (
 
 // requestTimeout bounds every request but a watch, so that a lost connection cannot hold a worker.
 const requestTimeout = 30 * time.Second
+
+// pageSize is client-go's.
+const pageSize = 500
 
 // Client reaches one API server. It is safe for concurrent use.
 type Client struct {
@@ -89,112 +91,77 @@ func (c *Client) request(method string, kind resource.Kind, namespace string) *r
 	return c.restClient(kind).Verb(method).NamespaceIfScoped(namespace, namespace != "").Resource(kind.Info().Resource)
 }
 
-// set starts a request for all the objects that make up a kind, or for the one that the reference names.
-func (c *Client) set(set resource.Ref, options metav1.ListOptions) *rest.Request {
-	kind, info := set.Kind, set.Kind.Info()
-	if set.Name != "" {
-		info.Namespace, info.Only = set.Namespace, set.Name
-	}
+// listRequest starts a list or a watch of what a read asks for, among the objects that make up its kind.
+func (c *Client) listRequest(read model.Read, options metav1.ListOptions) *rest.Request {
+	info := read.Kind.Info()
 	if info.AtHome {
 		info.Namespace = c.home
 	}
-	if info.Only != "" {
-		options.FieldSelector = named(info.Only)
-	}
-	options.LabelSelector = info.Selector
-	return withOptions(c.request("GET", kind, info.Namespace), &options)
+	return withOptions(c.request("GET", read.Kind, cmp.Or(read.Namespace, info.Namespace)), narrow(read, &options))
 }
 
-func named(name string) string { return fields.OneTermEqualSelector("metadata.name", name).String() }
+func narrow(read model.Read, options *metav1.ListOptions) *metav1.ListOptions {
+	if name := cmp.Or(read.Name, read.Kind.Info().Only); name != "" {
+		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", name).String()
+	}
+	options.LabelSelector = cmp.Or(read.Selector, read.Kind.Info().Selector)
+	return options
+}
 
 func withOptions(request *rest.Request, options runtime.Object) *rest.Request {
 	return request.SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
 
-// Find returns an object, or nil. It needs the right to list, as the daemon's watch of that object does.
-func (c *Client) Find(ctx context.Context, ref resource.Ref) (found resource.Object, err error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	if _, err := c.Each(ctx, ref, metav1.ListOptions{}, func(obj resource.Object) error {
-		found = obj
-		return nil
-	}); err != nil {
-		return nil, fmt.Errorf("list %s: %w", ref.Kind.Resource(), err)
-	}
-	return found, nil
-}
-
-// Watch watches a kind, or one object of it.
-func (c *Client) Watch(ctx context.Context, set resource.Ref, options metav1.ListOptions) (watch.Interface, error) {
-	if options.Watch = true; set.Kind == resource.Definition {
+// Watch watches what a read asks for.
+func (c *Client) Watch(ctx context.Context, read model.Read, options metav1.ListOptions) (watch.Interface, error) {
+	if options.Watch = true; read.Kind == resource.Definition {
 		return c.definitions.Watch(ctx, options)
 	}
-	return c.set(set, options).Watch(ctx)
+	return c.listRequest(read, options).Watch(ctx)
 }
 
-// List returns all of a kind. The error is model.ErrNotServed for an optional kind that the cluster lacks.
-func (c *Client) List(ctx context.Context, kind resource.Kind) ([]resource.Object, error) {
-	objects, err := c.listPages(ctx, kind, func(options metav1.ListOptions) *rest.Request {
-		return c.set(resource.Ref{Kind: kind}, options)
+// Each lists what a read asks for, page by page. No namespace means all of them. Even one object by name needs the
+// right to list, as the daemon's watch of that object does.
+func (c *Client) Each(ctx context.Context, read model.Read, visit Visit) error {
+	for options := (metav1.ListOptions{Limit: pageSize}); ; {
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		page, err := c.Page(ctx, read, options, visit)
+		if cancel(); err != nil || page.Continue == "" {
+			return err
+		}
+		options.Continue = page.Continue
+	}
+}
+
+// List is Each, and returns the objects sorted by name. The error is model.ErrNotServed for an optional kind that the
+// cluster lacks.
+func (c *Client) List(ctx context.Context, read model.Read) (objects []resource.Object, err error) {
+	err = c.Each(ctx, read, func(obj resource.Object) error {
+		objects = append(objects, obj)
+		return nil
 	})
+	switch optional := read.Kind.Info().Watch == resource.WhenDefined; {
+	case err == nil:
+		return resource.SortByName(objects), nil
 	// RBAC refuses before the server looks whether there is such an API.
-	if kind.Info().Watch == resource.WhenDefined &&
-		(apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && c.undiscovered(ctx, kind)) {
+	case optional && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && c.undiscovered(ctx, read.Kind)):
 		return nil, model.ErrNotServed
 	}
-	return objects, err
+	return nil, fmt.Errorf("list %s: %w", read.Kind.Resource(), err)
 }
 
-// ListIn returns, page by page, the objects that a read with no name asks for. No namespace means all of them.
-func (c *Client) ListIn(ctx context.Context, read model.Read) ([]resource.Object, error) {
-	return c.listPages(ctx, read.Kind, func(options metav1.ListOptions) *rest.Request {
-		options.LabelSelector = read.Selector
-		return withOptions(c.request("GET", read.Kind, read.Namespace), &options)
-	})
-}
-
-func (c *Client) listPages(ctx context.Context, kind resource.Kind, page func(metav1.ListOptions) *rest.Request) (
-	[]resource.Object, error,
-) {
-	list, _, err := pager.New(func(ctx context.Context, options metav1.ListOptions) (_ runtime.Object, err error) {
-		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-		defer cancel()
-		list := &metainternalversion.List{}
-		list.ListMeta, err = c.stream(ctx, kind, page(options), func(obj resource.Object) error {
-			list.Items = append(list.Items, obj)
-			return nil
-		})
-		return list, err
-	}).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("list %s: %w", kind.Resource(), err)
-	}
-	var objects []resource.Object
-	for _, item := range list.(*metainternalversion.List).Items {
-		objects = append(objects, item.(resource.Object))
-	}
-	return resource.SortByName(objects), nil
-}
-
-// Read answers a live read with whole objects.
-func (c *Client) Read(ctx context.Context, read model.Read) model.Answer {
+// Read answers a live read with whole objects. One object by name needs the right to get.
+func (c *Client) Read(ctx context.Context, read model.Read) (answer model.Answer) {
 	if read.Name == "" {
-		var objects []resource.Object
-		if err := c.ReadEach(ctx, read, func(obj resource.Object) error {
-			objects = append(objects, obj)
-			return nil
-		}); err != nil {
-			return model.Answer{Err: err}
-		}
-		return model.Answer{Objects: resource.SortByName(objects)}
+		answer.Objects, answer.Err = c.List(ctx, read)
+		return answer
 	}
-	request := c.request("GET", read.Kind, read.Namespace).Timeout(requestTimeout)
 	obj := read.Kind.New()
-	switch err := request.Name(read.Name).Do(ctx).Into(obj); {
-	case apierrors.IsNotFound(err):
-		return model.Answer{}
-	case err != nil:
-		return model.Answer{Err: err}
+	err := c.request("GET", read.Kind, read.Namespace).Name(read.Name).Timeout(requestTimeout).Do(ctx).Into(obj)
+	if err == nil {
+		answer.Objects = []resource.Object{obj}
+	} else if !apierrors.IsNotFound(err) {
+		answer.Err = err
 	}
-	return model.Answer{Objects: []resource.Object{obj}}
+	return answer
 }

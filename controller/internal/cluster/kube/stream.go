@@ -10,10 +10,11 @@ import (
 	"io"
 
 	"google.golang.org/protobuf/encoding/protowire"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/client-go/rest"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -31,37 +32,28 @@ const (
 // Visit is given the objects of a list one by one, and may keep them. An error ends the list.
 type Visit func(resource.Object) error
 
-// Each lists a kind, or one object of it, as the options say. It holds only one object at a time, where client-go
-// would decode the whole answer first: tenants decide how large that is.
-func (c *Client) Each(ctx context.Context, set resource.Ref, options metav1.ListOptions, visit Visit) (
-	metav1.ListMeta, error,
+// Page makes one request of a list. It holds only one object at a time, where client-go would decode the whole answer
+// first: tenants decide how large that is.
+func (c *Client) Page(ctx context.Context, read model.Read, options metav1.ListOptions, visit Visit) (
+	page metav1.ListMeta, err error,
 ) {
-	if set.Kind != resource.Definition {
-		return c.stream(ctx, set.Kind, c.set(set, options), visit)
-	}
-	if set.Name != "" {
-		options.FieldSelector = named(set.Name)
-	}
-	list, err := c.definitions.List(ctx, options)
-	if err != nil {
-		return metav1.ListMeta{}, err
-	}
-	for _, item := range list.Items {
-		if err := visit(&item); err != nil {
-			return metav1.ListMeta{}, err
+	if read.Kind == resource.Definition {
+		list, err := c.definitions.List(ctx, *narrow(read, &options))
+		if err != nil {
+			return page, err
 		}
+		return list.ListMeta, meta.EachListItemWithAlloc(list, func(obj runtime.Object) error {
+			return visit(obj.(resource.Object))
+		})
 	}
-	return list.ListMeta, nil
-}
-
-// ReadEach is Each for a live read with no name.
-func (c *Client) ReadEach(ctx context.Context, read model.Read, visit Visit) error {
-	// A stream heeds only its context's deadline.
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	request := c.request("GET", read.Kind, read.Namespace).Timeout(requestTimeout)
-	_, err := c.stream(ctx, read.Kind, withOptions(request, &metav1.ListOptions{LabelSelector: read.Selector}), visit)
-	return err
+	body, err := c.listRequest(read, options).Stream(ctx)
+	if err != nil {
+		return page, err
+	}
+	defer body.Close()
+	decoder := &listDecoder{client: c, kind: read.Kind, visit: visit}
+	err = decoder.decode(bufio.NewReader(body))
+	return decoder.meta, err
 }
 
 // listDecoder takes the answer to a list apart.
@@ -70,19 +62,6 @@ type listDecoder struct {
 	kind   resource.Kind
 	visit  Visit
 	meta   metav1.ListMeta
-}
-
-func (c *Client) stream(ctx context.Context, kind resource.Kind, request *rest.Request, visit Visit) (
-	metav1.ListMeta, error,
-) {
-	body, err := request.Stream(ctx)
-	if err != nil {
-		return metav1.ListMeta{}, err
-	}
-	defer body.Close()
-	decoder := &listDecoder{client: c, kind: kind, visit: visit}
-	err = decoder.decode(bufio.NewReader(body))
-	return decoder.meta, err
 }
 
 // decode never takes an answer that was cut off for a shorter list.

@@ -34,7 +34,7 @@ func (c *Client) Survey(ctx context.Context, kind schema.GroupKind, namespace st
 		if api.Namespaced {
 			read.Namespace = namespace
 		}
-		return c.ListIn(ctx, read)
+		return c.List(ctx, read)
 	}
 	return nil, nil
 }

@@ -50,13 +50,14 @@ func (c *Client) Write(ctx context.Context, change model.Change) (resource.Objec
 // whole gives the object of a change that has only a digest of its spec. Such a change sets nothing but finalizers.
 func (c *Client) whole(ctx context.Context, change model.Change) (resource.Object, error) {
 	ref := change.Ref()
-	stored, err := c.Find(ctx, ref)
+	found, err := c.List(ctx, model.ReadOf(ref))
 	if err != nil {
 		return nil, err
 	}
-	if stored == nil {
+	if len(found) == 0 {
 		return nil, apierrors.NewNotFound(schema.ParseGroupResource(ref.Kind.Resource()), ref.Name)
 	}
+	stored := found[0]
 	stored.SetFinalizers(change.After.GetFinalizers())
 	stored.SetResourceVersion(change.After.GetResourceVersion())
 	return stored, nil

@@ -51,7 +51,7 @@ func (s *Store) newCache(set resource.Ref) (*kindCache, error) {
 	source := &cache.ListWatch{
 		ListWithContextFunc: c.page,
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			stream, err := s.client.Watch(ctx, set, options)
+			stream, err := s.client.Watch(ctx, model.ReadOf(set), options)
 			if err == nil && options.SendInitialEvents != nil {
 				c.ledger.reset()
 			}
@@ -93,7 +93,7 @@ func (c *kindCache) page(ctx context.Context, options metav1.ListOptions) (_ run
 		c.ledger.reset()
 	}
 	list := &metainternalversion.List{}
-	list.ListMeta, err = c.store.client.Each(ctx, c.set, options, func(obj resource.Object) error {
+	list.ListMeta, err = c.store.client.Page(ctx, model.ReadOf(c.set), options, func(obj resource.Object) error {
 		list.Items = append(list.Items, c.admit(obj))
 		return nil
 	})

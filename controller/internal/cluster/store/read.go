@@ -29,7 +29,7 @@ func (s *Store) Read(ctx context.Context, read model.Read) model.Answer {
 	}
 	var items []any
 	limits, cache, total := ledger{kind: read.Kind, trimmer: s.trimmer}, s.cache(resource.Ref{Kind: read.Kind}), 0
-	err := s.client.ReadEach(ctx, read, func(obj resource.Object) error {
+	err := s.client.Each(ctx, read, func(obj resource.Object) error {
 		if cache != nil {
 			known := cache.get(obj.GetNamespace(), obj.GetName())
 			if known == nil || known.GetResourceVersion() != obj.GetResourceVersion() {
@@ -58,9 +58,8 @@ func (s *Store) Read(ctx context.Context, read model.Read) model.Answer {
 func (c *kindCache) refill(ctx context.Context) {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		for _, namespace := range c.ledger.refillable() {
-			read := model.Read{Kind: c.kind, Namespace: namespace, Selector: c.kind.Info().Selector}
 			// After a failure the stubs go on being reported, and the next round tries again.
-			_ = c.store.client.ReadEach(ctx, read, func(obj resource.Object) error {
+			_ = c.store.client.Each(ctx, model.Read{Kind: c.kind, Namespace: namespace}, func(obj resource.Object) error {
 				if obj = c.store.trim(c.kind, obj); c.ledger.restore(obj) {
 					c.store.Handle(Event{Kind: c.kind, New: obj})
 				}
@@ -68,4 +67,31 @@ func (c *kindCache) refill(ctx context.Context) {
 			})
 		}
 	}, refillPeriod)
+}
+
+// catchUpPatience is how long CatchUp waits, so that a cache that stays behind is told of.
+const catchUpPatience = 10 * time.Second
+
+// CatchUp returns nil once the cache shows every Namespace as it was at the call, or later. A new leader needs that,
+// since a create has no precondition: planned without a fence that the last leader recorded, it would uncover its pods.
+func (s *Store) CatchUp(ctx context.Context) error {
+	set := resource.Ref{Kind: resource.Namespace}
+	// The list's own resourceVersion would not do: a quiet watch reaches that only with its next bookmark.
+	var newest string
+	if err := s.client.Each(ctx, model.ReadOf(set), func(obj resource.Object) error {
+		if version := obj.GetResourceVersion(); newest == "" || reached(version, newest) {
+			newest = version
+		}
+		return nil
+	}); err != nil {
+		return fmt.Errorf("list namespaces: %w", err)
+	}
+	cached := s.cache(set).informer.GetStore()
+	caughtUp := func(context.Context) (bool, error) {
+		return reached(cached.LastStoreSyncResourceVersion(), newest), nil
+	}
+	if err := wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, catchUpPatience, true, caughtUp); err != nil {
+		return fmt.Errorf("the watch of namespaces is behind the API server, so nothing is written yet: %w", err)
+	}
+	return nil
 }

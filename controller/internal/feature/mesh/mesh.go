@@ -64,7 +64,9 @@ func (Feature) Desired(in *feature.Input) *feature.Desired {
 	m := membership{
 		Desired: d, in: in, name: name, mesh: in.Config.Mesh(name), current: in.Applied.Labels[labels.MemberOf].Value,
 	}
-	d.Network.Unenforced = unenforced(in.Cluster)
+	if network := OpenShift(in.Cluster); network.Unenforced() {
+		d.Network.Unenforced = "the network plugin " + network.Plugin + " enforces no NetworkPolicy"
+	}
 	if name != "" {
 		d.Summary = "mesh " + name
 	}

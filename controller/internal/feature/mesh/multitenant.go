@@ -86,7 +86,7 @@ func (m membership) isolateNetwork() bool {
 	switch {
 	case !found || own.asked.Action == "":
 		return true
-	case m.apart(own), runsAnotherPlugin(m.in.Cluster):
+	case m.apart(own), OpenShift(m.in.Cluster).notMultitenant():
 		// Under another plugin the netid means nothing, and nobody would act on a request.
 		m.annotate(own, nil, "")
 	default:

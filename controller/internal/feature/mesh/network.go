@@ -89,16 +89,13 @@ func (m membership) detect() (mode config.NetworkMode, known bool) {
 	if cluster.Served(resource.OpenShiftNetwork) != nil {
 		return config.NetworkPolicy, true
 	}
-	networkType, found := field(cluster, resource.OpenShiftNetwork, "spec", "networkType")
-	if !found {
+	network := OpenShift(cluster)
+	switch plugin := network.Plugin; {
+	case !network.typed:
 		return config.NetworkNone, true
-	}
-	if !strings.EqualFold(networkType, openShiftSDN) {
+	case !network.SDN():
 		return config.NetworkPolicy, true
-	}
-	plugin, found := field(cluster, ClusterNetwork, "pluginName")
-	switch plugin = strings.ToLower(plugin); {
-	case !found || plugin == subnetPlugin:
+	case !network.named || plugin == subnetPlugin:
 		return config.NetworkNone, true
 	case plugin == "" || plugin == policyPlugin:
 		return config.NetworkPolicy, true
@@ -106,29 +103,36 @@ func (m membership) detect() (mode config.NetworkMode, known bool) {
 		return config.NetworkMultitenant, true
 	}
 	m.Fail(model.APIMissing, "OpenShift SDN runs the plugin %q, for which no networkMode is known; set that of mesh %s "+
-		"in the config", plugin, m.name)
+		"in the config", network.Plugin, m.name)
 	return "", false
 }
 
-// unenforced says why the cluster ignores NetworkPolicies, if it is known to.
-func unenforced(cluster model.Cluster) string {
-	networkType, _ := field(cluster, resource.OpenShiftNetwork, "spec", "networkType")
-	if !strings.EqualFold(networkType, openShiftSDN) {
-		return ""
-	}
-	plugin, _ := field(cluster, ClusterNetwork, "pluginName")
-	if plugin = strings.ToLower(plugin); plugin != multitenantPlugin && plugin != subnetPlugin {
-		return ""
-	}
-	return "the network plugin " + plugin + " enforces no NetworkPolicy"
+// OpenShiftNetwork is what a cluster says of its network, if it is OpenShift.
+type OpenShiftNetwork struct {
+	// Plugin, in lower case, is that of OpenShift SDN. typed and named say whether the two objects exist.
+	Type, Plugin string
+	typed, named bool
 }
 
-// runsAnotherPlugin reports whether the cluster says that it does not run the multitenant plugin.
-func runsAnotherPlugin(cluster model.Cluster) bool {
-	networkType, typed := field(cluster, resource.OpenShiftNetwork, "spec", "networkType")
-	plugin, named := field(cluster, ClusterNetwork, "pluginName")
-	return typed && !strings.EqualFold(networkType, openShiftSDN) ||
-		named && !strings.EqualFold(plugin, multitenantPlugin)
+// OpenShift reads OpenShift's two objects about the network.
+func OpenShift(cluster model.Cluster) (n OpenShiftNetwork) {
+	n.Type, n.typed = field(cluster, resource.OpenShiftNetwork, "spec", "networkType")
+	n.Plugin, n.named = field(cluster, ClusterNetwork, "pluginName")
+	n.Plugin = strings.ToLower(n.Plugin)
+	return n
+}
+
+// SDN reports whether the network is OpenShift SDN.
+func (n OpenShiftNetwork) SDN() bool { return strings.EqualFold(n.Type, openShiftSDN) }
+
+// Unenforced reports whether the cluster is known to ignore NetworkPolicies.
+func (n OpenShiftNetwork) Unenforced() bool {
+	return n.SDN() && (n.Plugin == multitenantPlugin || n.Plugin == subnetPlugin)
+}
+
+// notMultitenant reports whether the cluster says that it runs something else than the multitenant plugin.
+func (n OpenShiftNetwork) notMultitenant() bool {
+	return n.typed && !n.SDN() || n.named && n.Plugin != multitenantPlugin
 }
 
 // field reads a text field of a kind's only object, and reports whether the object exists.

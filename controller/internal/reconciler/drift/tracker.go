@@ -4,7 +4,6 @@ package drift
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -94,9 +93,9 @@ func (t *Tracker) Loops(now time.Time) (problems []model.Problem, expiry time.Du
 		if r.count < promptRepairs {
 			continue
 		}
-		problems = append(problems, model.Problem{Reason: model.DriftLoop, Warning: true, Message: fmt.Sprintf(
+		problems = append(problems, model.Warning(model.DriftLoop,
 			"someone keeps undoing hedgerow's work on %s, so its repairs are slowed; find the other writer in its "+
-				"managedFields or the audit log, and make it stop", about)})
+				"managedFields or the audit log, and make it stop", about))
 		if left := forgetAfter - now.Sub(r.last); expiry == 0 || left < expiry {
 			expiry = left
 		}

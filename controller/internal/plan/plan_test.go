@@ -35,7 +35,7 @@ func shop(t *testing.T, set ...string) *world {
 
 func TestEveryFeatureTogetherMatchesTheGoldenFile(t *testing.T) {
 	w := shop(t, "tenant=acme", "profile=strict", "mesh=main", "messaging=events", labels.ClientPrefix+"shop=true")
-	objects := []model.Owned{{Kind: resource.Namespace, Object: w.namespace("shop")}}
+	objects := []resource.Item{{Kind: resource.Namespace, Object: w.namespace("shop")}}
 	var got []byte
 	for _, owned := range append(objects, w.converge("shop").Owned...) {
 		text, err := yaml.Marshal(owned.Object)

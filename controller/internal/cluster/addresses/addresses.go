@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // grace is how long a departed address stays, so that a rolling control plane does not rewrite every namespace.
@@ -53,8 +54,9 @@ type Known struct {
 }
 
 // Kinds lists the kinds that Discover reads.
-func Kinds() []model.Kind {
-	return []model.Kind{model.APIServerService, model.APIServerEndpoints, model.DNSService, model.OpenShiftDNSService}
+func Kinds() []resource.Kind {
+	return []resource.Kind{resource.APIServerService, resource.APIServerEndpoints, resource.DNSService,
+		resource.OpenShiftDNSService}
 }
 
 // Discover gives the addresses that the cluster shows now.
@@ -66,7 +68,7 @@ func Discover(cluster model.Cluster) []Address {
 			case *discoveryv1.EndpointSlice:
 				found = append(found, endpoints(obj)...)
 			case *corev1.Service:
-				if kind == model.APIServerService {
+				if kind == resource.APIServerService {
 					found = append(found, clusterIPs(APIServerService, obj, obj.Spec.Ports)...)
 				} else {
 					found = append(found, dns(obj)...)
@@ -108,7 +110,7 @@ func dns(service *corev1.Service) []Address {
 		if pods.Port.Type == intstr.String {
 			// Not every network plugin resolves port names. CoreDNS listens on 53, and OpenShift's on 5353.
 			pods.Port = intstr.FromInt32(53)
-			if service.Namespace == model.OpenShiftDNSService.Info().Namespace {
+			if service.Namespace == resource.OpenShiftDNSService.Info().Namespace {
 				pods.Port = intstr.FromInt32(5353)
 			}
 			found = append(found, pods)

@@ -17,11 +17,12 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
 // objects holds one manifest per kind, as the inside of a YAML flow mapping.
-type objects map[model.Kind]string
+type objects map[resource.Kind]string
 
 func discover(t *testing.T, given objects) []addresses.Known {
 	t.Helper()
@@ -76,40 +77,40 @@ func TestWhatDiscoveryOpens(t *testing.T) {
 		{name: "nothing found opens nothing", dns: open{}, apiServer: open{}},
 		{
 			name: "dual-stack CoreDNS, without its metrics port",
-			objects: objects{model.DNSService: `spec: {selector: {app: dns}, clusterIP: 10.96.0.10,
+			objects: objects{resource.DNSService: `spec: {selector: {app: dns}, clusterIP: 10.96.0.10,
 				clusterIPs: [10.96.0.10, "fd00::10"], ports: [{port: 53, protocol: UDP}, {port: 53}, {port: 9153}]}`},
 			dns:       open{"10.96.0.10": "53/TCP, 53/UDP", "fd00::10": "53/TCP, 53/UDP", "kube-system/dns": "53/TCP, 53/UDP"},
 			apiServer: open{},
 		},
 		{
 			name: "pods on another port",
-			objects: objects{model.DNSService: `spec: {selector: {app: dns}, clusterIP: 10.96.0.10,
+			objects: objects{resource.DNSService: `spec: {selector: {app: dns}, clusterIP: 10.96.0.10,
 				ports: [{port: 53, targetPort: 1053, protocol: UDP}]}`},
 			dns: open{"10.96.0.10": "53/UDP", "kube-system/dns": "1053/UDP"}, apiServer: open{},
 		},
 		{
 			name: "OpenShift's named port, where names are not resolved",
-			objects: objects{model.OpenShiftDNSService: `spec: {selector: {app: dns}, clusterIP: None,
+			objects: objects{resource.OpenShiftDNSService: `spec: {selector: {app: dns}, clusterIP: None,
 				ports: [{port: 53, targetPort: dns, protocol: UDP}]}`},
 			dns: open{"openshift-dns/dns": "5353/UDP"}, apiServer: open{},
 		},
 		{
 			name:    "a Service without a selector opens no pod",
-			objects: objects{model.DNSService: `spec: {clusterIP: 10.96.0.10, ports: [{port: 53}]}`},
+			objects: objects{resource.DNSService: `spec: {clusterIP: 10.96.0.10, ports: [{port: 53}]}`},
 			dns:     open{"10.96.0.10": "53/TCP"}, apiServer: open{},
 		},
 		{
 			name: "each API server address has its own port",
 			objects: objects{
-				model.APIServerService: `spec: {clusterIP: 10.96.0.1, ports: [{port: 443, targetPort: 6443}]}`,
-				model.APIServerEndpoints: `ports: [{port: 6443}, {name: unset}],
+				resource.APIServerService: `spec: {clusterIP: 10.96.0.1, ports: [{port: 443, targetPort: 6443}]}`,
+				resource.APIServerEndpoints: `ports: [{port: 6443}, {name: unset}],
 					endpoints: [{addresses: [172.18.0.3]}, {addresses: ["::ffff:172.18.0.2"]}, {addresses: [api.example]}]`,
 			},
 			dns: open{}, apiServer: open{"10.96.0.1": "443/TCP", "172.18.0.2": "6443/TCP", "172.18.0.3": "6443/TCP"},
 		},
 		{
 			name:    "the config adds",
-			objects: objects{model.APIServerService: `spec: {clusterIP: 10.96.0.1, ports: [{port: 443}]}`},
+			objects: objects{resource.APIServerService: `spec: {clusterIP: 10.96.0.1, ports: [{port: 443}]}`},
 			config:  "cluster: {dns: [{cidrs: [10.96.0.10]}], apiServer: [{cidrs: [172.18.0.4], ports: [8443]}]}",
 			dns:     open{"10.96.0.10": "53/TCP, 53/UDP"}, apiServer: open{"10.96.0.1": "443/TCP", "172.18.0.4": "8443/TCP"},
 		},

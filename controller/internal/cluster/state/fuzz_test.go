@@ -14,8 +14,8 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature/all"
-	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -49,7 +49,7 @@ func FuzzDecode(f *testing.F) {
 
 func wantValidPolicies(t *testing.T, known []addresses.Known) {
 	cluster := snapshot.New()
-	cluster.Put(model.Namespace, &corev1.Namespace{
+	cluster.Put(resource.Namespace, &corev1.Namespace{
 		ObjectMeta: metav1.ObjectMeta{Name: "shop", Labels: map[string]string{labels.Tenant: "acme"}},
 	})
 	environment := addresses.Environment("home", config.Builtin(), known)

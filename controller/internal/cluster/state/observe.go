@@ -9,6 +9,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -16,12 +17,12 @@ import (
 type Cluster interface {
 	model.Cluster
 	// Lookup is Get, but fails where it is not known whether the object exists.
-	Lookup(ref model.Ref) (model.Object, error)
+	Lookup(ref resource.Ref) (resource.Object, error)
 }
 
 // DependsOn reports whether a kind's objects go into the state, so that plans see them only through the environment.
-func DependsOn(kind model.Kind) bool {
-	return kind == model.Config || kind == model.State || slices.Contains(addresses.Kinds(), kind)
+func DependsOn(kind resource.Kind) bool {
+	return kind == resource.Config || kind == resource.State || slices.Contains(addresses.Kinds(), kind)
 }
 
 // Observe returns the state after looking at the cluster's addresses and at the signs of its platforms, and says when
@@ -39,7 +40,7 @@ func (s State) Observe(cluster Cluster, resolvers []addresses.Address, now time.
 
 // isTenant reports whether a tenant could forge a sign in a namespace. A tenant label on kube-system is ignored.
 func isTenant(cluster model.Cluster, name string) bool {
-	namespace := cluster.Get(model.Ref{Kind: model.Namespace, Name: name})
+	namespace := cluster.Get(resource.Ref{Kind: resource.Namespace, Name: name})
 	return name != metav1.NamespaceSystem && namespace != nil && namespace.GetLabels()[labels.Tenant] != ""
 }
 

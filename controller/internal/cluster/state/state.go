@@ -15,8 +15,8 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/config"
-	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/quote"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -46,7 +46,7 @@ type State struct {
 }
 
 // Revision identifies a config's text.
-func Revision(text string) string { return model.Hash(text) }
+func Revision(text string) string { return resource.Hash(text) }
 
 // Decode reads a stored state; stored may be nil. Beside an error it returns the parts that could be read.
 func Decode(stored *corev1.ConfigMap) (State, error) {
@@ -54,13 +54,13 @@ func Decode(stored *corev1.ConfigMap) (State, error) {
 		return State{}, nil
 	}
 	if got := stored.Data[formatKey]; got != format && got != "" {
-		return State{}, fmt.Errorf("ConfigMap %s has format %q: %w", model.StateName, got, ErrNewerFormat)
+		return State{}, fmt.Errorf("ConfigMap %s has format %q: %w", resource.StateName, got, ErrNewerFormat)
 	}
 	state := State{Error: stored.Data[errorKey]}
 	var errs []error
 	if text, ok := stored.Data[config.ConfigMapKey]; ok {
 		if cfg, err := config.Parse([]byte(text)); err != nil {
-			errs = append(errs, fmt.Errorf("the config saved in ConfigMap %s: %w", model.StateName, err))
+			errs = append(errs, fmt.Errorf("the config saved in ConfigMap %s: %w", resource.StateName, err))
 		} else {
 			state.Text, state.Config = text, cfg
 		}
@@ -68,13 +68,13 @@ func Decode(stored *corev1.ConfigMap) (State, error) {
 	if text, ok := stored.Data[addressesKey]; ok {
 		var err error
 		if state.Addresses, err = addresses.Parse(text); err != nil {
-			errs = append(errs, fmt.Errorf("the addresses saved in ConfigMap %s: %w", model.StateName, err))
+			errs = append(errs, fmt.Errorf("the addresses saved in ConfigMap %s: %w", resource.StateName, err))
 		}
 	}
 	if text, ok := stored.Data[platformKey]; ok {
 		if err := json.Unmarshal([]byte(text), &state.Platform); err != nil {
 			state.Platform = platform.Detection{}
-			errs = append(errs, fmt.Errorf("the platform saved in ConfigMap %s: %w", model.StateName, err))
+			errs = append(errs, fmt.Errorf("the platform saved in ConfigMap %s: %w", resource.StateName, err))
 		}
 	}
 	return state, errors.Join(errs...)
@@ -97,7 +97,7 @@ func (s State) Encode(namespace string) *corev1.ConfigMap {
 	}
 	return &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: namespace, Name: model.StateName, Labels: map[string]string{labels.ManagedBy: labels.Manager},
+			Namespace: namespace, Name: resource.StateName, Labels: map[string]string{labels.ManagedBy: labels.Manager},
 		},
 		Data: data,
 	}
@@ -125,7 +125,7 @@ func (s State) WithConfigMap(given *corev1.ConfigMap, pristine func() bool) Stat
 	if given == nil {
 		if s.Text != config.BuiltinText {
 			s.Error = fmt.Sprintf("ConfigMap %s does not exist; create it with the key %s",
-				model.ConfigName, config.ConfigMapKey)
+				resource.ConfigName, config.ConfigMapKey)
 		}
 		return s
 	}
@@ -134,13 +134,13 @@ func (s State) WithConfigMap(given *corev1.ConfigMap, pristine func() bool) Stat
 		if !reflect.DeepEqual(s.Config, config.Builtin()) {
 			s.Error = fmt.Sprintf("ConfigMap %s has no key %s, which applying the manifests may have removed; "+
 				"copy that key back from ConfigMap %s, as docs/start/install.md shows",
-				model.ConfigName, config.ConfigMapKey, model.StateName)
+				resource.ConfigName, config.ConfigMapKey, resource.StateName)
 		}
 		return s
 	}
 	text, ok := given.Data[config.ConfigMapKey]
 	if !ok {
-		s.Error = fmt.Sprintf("ConfigMap %s has no key %s; put the config there", model.ConfigName, config.ConfigMapKey)
+		s.Error = fmt.Sprintf("ConfigMap %s has no key %s; put the config there", resource.ConfigName, config.ConfigMapKey)
 		return s
 	}
 	if s.Config != nil && text == s.Text {

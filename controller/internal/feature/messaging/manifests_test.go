@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
-	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
@@ -33,7 +32,7 @@ metadata: {name: kafka}
 `
 )
 
-func parse(text string) ([]model.Owned, error) {
+func parse(text string) ([]resource.Item, error) {
 	return parseManifests(text, config.Broker{
 		Pods: metav1.LabelSelectorRequirement{Key: "name", Operator: metav1.LabelSelectorOpIn, Values: []string{"kafka"}},
 	})

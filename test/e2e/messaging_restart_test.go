@@ -176,7 +176,7 @@ func TestRestartRequiredSaysWhatToRun(t *testing.T) {
 		}), "OnDelete", "delete pod kafka-0"},
 		"partition": {true, statefulSet(func(spec *appsv1.StatefulSetSpec) {
 			spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(1))}
-		}), "in part", "delete pod kafka-0"},
+		}), "a partition", "delete pod kafka-0"},
 		"emptyDir": {true, statefulSet(func(spec *appsv1.StatefulSetSpec) {
 			withEmptyDir(spec)
 			spec.VolumeClaimTemplates = nil

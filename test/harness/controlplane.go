@@ -2,13 +2,19 @@ package harness
 
 import (
 	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
 	"os"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
@@ -128,7 +134,7 @@ func (c *Cluster) startControllerManager(ctx context.Context) error {
 
 // writeCredentials writes the API server's input files, and makes the administrator's clients.
 func (c *Cluster) writeCredentials(api netip.AddrPort) error {
-	certificate, key, err := cert.GenerateSelfSignedCertKey(loopback, nil, nil)
+	certificate, key, err := selfSigned()
 	if err != nil {
 		return err
 	}
@@ -163,6 +169,26 @@ func (c *Cluster) writeCredentials(api netip.AddrPort) error {
 	}
 	c.Kubeconfig = c.path("admin.kubeconfig")
 	return c.writeKubeconfig(c.Kubeconfig, token)
+}
+
+// selfSigned returns a serving certificate for loopback, and its key. client-go's helper makes an RSA key, with which
+// handshakes take a twentieth of the API server's CPU time.
+func selfSigned() (certificatePEM, keyPEM []byte, err error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, nil, err
+	}
+	template := &x509.Certificate{
+		Subject: pkix.Name{CommonName: loopback}, IPAddresses: []net.IP{net.ParseIP(loopback)},
+		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(1, 0, 0),
+		IsCA: true, BasicConstraintsValid: true,
+	}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	if err != nil {
+		return nil, nil, err
+	}
+	keyPEM, err = keyutil.MarshalPrivateKeyToPEM(key)
+	return pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: certificate}), keyPEM, err
 }
 
 func (c *Cluster) writeKubeconfig(path, token string) error {

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 )
@@ -88,7 +89,7 @@ func Check(name string, input io.Reader, options CheckOptions) (*CheckResult, er
 func (c *Cluster) Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 	configMaps, err := c.cluster.ReadConfigMaps(ctx)
 	if err != nil {
-		return nil, inventory.Explained(err)
+		return nil, kube.Explained(err)
 	}
 	status := newConfigStatus(configMaps)
 	result := &CheckResult{

@@ -12,6 +12,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/explain"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 )
 
 // Cluster reads one cluster.
@@ -77,14 +78,14 @@ func (s *Source) source() rehearsal.Source {
 // Namespaces lists the namespaces, sorted.
 func (s *Source) Namespaces(ctx context.Context) ([]string, error) {
 	names, err := s.source().Namespaces(ctx)
-	return names, inventory.Explained(err)
+	return names, kube.Explained(err)
 }
 
 // Names lists what Reach can be asked about in a namespace: its workloads, pods and Services, sorted.
 func (s *Source) Names(ctx context.Context, namespace string) ([]string, error) {
 	w, err := s.source().OpenNamespaces(ctx, namespace)
 	if err != nil {
-		return nil, inventory.Explained(err)
+		return nil, kube.Explained(err)
 	}
 	return explain.EndNames(w, namespace), nil
 }

@@ -7,8 +7,8 @@ import (
 	"io"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/impact"
-	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/preview"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
@@ -106,7 +106,7 @@ type Party struct {
 func (s *Source) Plan(ctx context.Context, options PlanOptions) (*Plan, error) {
 	result, err := preview.Run(ctx, s.source(), preview.Options(options))
 	if err != nil {
-		return nil, inventory.Explained(err)
+		return nil, kube.Explained(err)
 	}
 	return &Plan{
 		Changed:     len(result.Objects)+len(result.Connections) > 0,

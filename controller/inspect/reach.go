@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/explain"
-	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
@@ -125,7 +125,7 @@ type Edge struct {
 func (s *Source) Reach(ctx context.Context, from, to, port string) (*Reach, error) {
 	a, err := explain.Reach(ctx, s.source(), from, to, port)
 	if err != nil {
-		return nil, inventory.Explained(err)
+		return nil, kube.Explained(err)
 	}
 	return &Reach{
 		Allowed: a.Allowed, From: End(a.From), To: End(a.To), Port: a.Port, Paths: each(a.Paths, newPath),
@@ -137,7 +137,7 @@ func (s *Source) Reach(ctx context.Context, from, to, port string) (*Reach, erro
 func (s *Source) Map(ctx context.Context, namespaces ...string) (*Map, error) {
 	graph, err := explain.Map(ctx, s.source(), namespaces)
 	if err != nil {
-		return nil, inventory.Explained(err)
+		return nil, kube.Explained(err)
 	}
 	return &Map{
 		Nodes:   each(graph.Nodes, func(n explain.Node) Node { return Node{n.ID, End(n.End)} }),

@@ -7,9 +7,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/readiness"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/labels"
@@ -126,7 +126,7 @@ type MeshStatus struct {
 func (c *Cluster) Status(ctx context.Context, namespaces ...string) (*Status, error) {
 	report, err := readiness.Read(ctx, c.cluster, namespaces)
 	if err != nil {
-		return nil, inventory.Explained(err)
+		return nil, kube.Explained(err)
 	}
 	status := &Status{
 		Config: newConfigStatus(report.ConfigMaps), Platform: newPlatformStatus(report.World),
@@ -134,7 +134,7 @@ func (c *Cluster) Status(ctx context.Context, namespaces ...string) (*Status, er
 		Meshes:     each(report.Meshes, func(m readiness.Mesh) MeshStatus { return MeshStatus(m) }),
 	}
 	if status.Daemon, err = c.daemonStatus(ctx); err != nil {
-		return nil, inventory.Explained(err)
+		return nil, kube.Explained(err)
 	}
 	status.Converged = status.Config.State == ConfigAccepted && status.Daemon.Problem == nil &&
 		!slices.ContainsFunc(status.Namespaces, func(n NamespaceStatus) bool { return !n.Converged })

@@ -135,9 +135,12 @@ func readPlatforms(v value) []platform.Name {
 }
 
 // Excluded reports whether cluster.exclude matches the namespace. It does not know the daemon's own namespace.
-func (c *Config) Excluded(namespace string) bool {
-	return slices.ContainsFunc(c.Cluster.Exclude, func(pattern string) bool {
-		matched, _ := path.Match(pattern, namespace) // Parse has rejected malformed patterns.
+func (c *Config) Excluded(namespace string) bool { return Matches(c.Cluster.Exclude, namespace) }
+
+// Matches reports whether a name matches any in one of the config's lists of patterns.
+func Matches(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name) // Parse has rejected malformed patterns.
 		return matched
 	})
 }

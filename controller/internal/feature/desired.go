@@ -39,11 +39,7 @@ type Desired struct {
 	// Retain names objects that stay exactly as they are. None is a policy.
 	Retain map[resource.Ref]bool
 
-	Problems []model.Problem
-	Events   []model.SourceEvent
-	// Pending means that someone else has been asked for something, and that it is too early to say how that went.
-	Pending bool
-	Requeue
+	Status
 }
 
 // Fence is the one policy that says who may reach a set of protected pods.
@@ -75,17 +71,31 @@ type Labels struct {
 	Revoke bool
 }
 
-// Requeue asks for another plan without an event, because something that is not watched may change.
-type Requeue struct {
-	// After is zero if there is no need.
+// Status is what a feature, or a whole plan, has to say beside its objects.
+type Status struct {
+	Problems []model.Problem
+	Events   []model.SourceEvent
+	// Pending means that someone else has been asked for something, and that it is too early to say how that went.
+	Pending bool
+	// After, unless zero, is how soon to plan again without an event, because something that is not watched may change.
 	After time.Duration
 }
 
 // RequeueAfter asks for another plan after at most this long. Zero asks for none.
-func (r *Requeue) RequeueAfter(delay time.Duration) {
-	if delay > 0 && (r.After == 0 || delay < r.After) {
-		r.After = delay
+func (s *Status) RequeueAfter(delay time.Duration) {
+	if delay > 0 && (s.After == 0 || delay < s.After) {
+		s.After = delay
 	}
+}
+
+// Fail reports something that keeps the namespace from being Ready.
+func (s *Status) Fail(reason model.Reason, format string, args ...any) {
+	s.Problems = append(s.Problems, model.Problem{Reason: reason, Message: fmt.Sprintf(format, args...)})
+}
+
+// Warn reports something that deserves attention, and leaves the namespace Ready.
+func (s *Status) Warn(reason model.Reason, format string, args ...any) {
+	s.Problems = append(s.Problems, model.Warning(reason, format, args...))
 }
 
 // Own adds an object.
@@ -112,16 +122,6 @@ func (d *Desired) Omitted(objects []resource.Item) []resource.Item {
 	return slices.DeleteFunc(slices.Clone(objects), func(o resource.Item) bool {
 		return named[resource.Ref{Kind: o.Kind, Name: o.Object.GetName()}]
 	})
-}
-
-// Fail reports something that keeps the namespace from being Ready.
-func (d *Desired) Fail(reason model.Reason, format string, args ...any) {
-	d.Problems = append(d.Problems, model.Problem{Reason: reason, Message: fmt.Sprintf(format, args...)})
-}
-
-// Warn reports something that deserves attention, and leaves the namespace Ready.
-func (d *Desired) Warn(reason model.Reason, format string, args ...any) {
-	d.Problems = append(d.Problems, model.Warning(reason, format, args...))
 }
 
 // WarnSource records a warning Event on an object that the feature has read.

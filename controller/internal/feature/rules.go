@@ -10,19 +10,23 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 )
 
-// Peers resolves an ingress rule of the config. Kubernetes reads a rule without peers as "everyone", so a rule whose
-// peers are all unknown is reported and must be left out: ok is then false.
-func (d *Desired) Peers(in *Input, rule config.Rule) (peers []model.Peer, ok bool) {
-	if rule.APIServer && in.Platform.CallersUnknown() {
-		d.Warn(model.AddressesUnknown, "on this platform the API server may call pods from addresses that no rule can "+
-			"name, so `apiServer: true` may not admit it; write `any: true` with the webhook's port and `to` instead")
+// Sources resolves ingress rules of the config. Kubernetes reads a rule without peers as "everyone", so one whose peers
+// are all unknown is reported and left out.
+func (d *Desired) Sources(in *Input, rules ...config.Rule) (resolved []model.IngressRule) {
+	for _, rule := range rules {
+		if rule.APIServer && in.Platform.CallersUnknown() {
+			d.Warn(model.AddressesUnknown, "on this platform the API server may call pods from addresses that no rule can "+
+				"name, so `apiServer: true` may not admit it; write `any: true` with the webhook's port and `to` instead")
+		}
+		if peers, ok := d.resolve(in, rule, in.Platform.Callers); ok {
+			resolved = append(resolved, model.IngressRule{From: peers, Ports: rule.Ports})
+		}
 	}
-	return d.resolve(in, rule, in.Platform.Callers)
+	return resolved
 }
 
 // Destinations resolves egress rules of the config, and leaves out those whose peers are all unknown.
-func (d *Desired) Destinations(in *Input, rules []config.Rule) []model.EgressRule {
-	var resolved []model.EgressRule
+func (d *Desired) Destinations(in *Input, rules []config.Rule) (resolved []model.EgressRule) {
 	for _, rule := range rules {
 		if peers, ok := d.resolve(in, rule, nil); ok {
 			resolved = append(resolved, model.EgressRule{To: peers, Ports: rule.Ports})
@@ -53,8 +57,8 @@ func (d *Desired) AllowIngress(in *Input, base netpol.Policy, rules []config.Rul
 	base.Direction = model.Ingress
 	policies, index := []netpol.Policy{base}, map[string]int{base.Name: 0}
 	for _, rule := range rules {
-		peers, ok := d.Peers(in, rule)
-		if !ok {
+		resolved := d.Sources(in, rule)
+		if len(resolved) == 0 {
 			continue
 		}
 		target := netpol.Policy{Name: base.Name, Direction: model.Ingress, Supplement: true}
@@ -66,7 +70,7 @@ func (d *Desired) AllowIngress(in *Input, base netpol.Policy, rules []config.Rul
 			i, index[target.Name] = len(policies), len(policies)
 			policies = append(policies, target)
 		}
-		policies[i].Ingress = append(policies[i].Ingress, model.IngressRule{From: peers, Ports: rule.Ports})
+		policies[i].Ingress = append(policies[i].Ingress, resolved...)
 	}
 	if base.Supplement && len(policies[0].Ingress) == 0 {
 		policies = policies[1:]

@@ -75,3 +75,10 @@ func (s *Set) Kinds(cfg *config.Config) []resource.Kind {
 func (s *Set) OwnedKinds(cfg *config.Config) []resource.Kind {
 	return slices.DeleteFunc(s.Kinds(cfg), func(kind resource.Kind) bool { return !kind.Owned() })
 }
+
+// Pristine reports whether none of the objects that list gives of the OwnedKinds is hedgerow's.
+func (s *Set) Pristine(cfg *config.Config, list func(resource.Kind) []resource.Object) bool {
+	return !slices.ContainsFunc(s.OwnedKinds(cfg), func(kind resource.Kind) bool {
+		return slices.ContainsFunc(list(kind), resource.Labelled)
+	})
+}

@@ -67,14 +67,11 @@ type Failure struct {
 
 // Answered plans a namespace, and again until the plan needs no more reads.
 func Answered(ctx context.Context, view View, name string, reader Reader) Plan {
-	view.Answers = nil
+	view.Answers = map[model.Read]model.Answer{}
 	for {
 		plan := Namespace(view, name)
 		if len(plan.Reads) == 0 {
 			return plan
-		}
-		if view.Answers == nil {
-			view.Answers = map[model.Read]model.Answer{}
 		}
 		for _, read := range plan.Reads {
 			if _, answered := view.Answers[read]; !answered {

@@ -64,16 +64,16 @@ func (p *planner) halt(view View, unreadable error) bool {
 	asks := len(p.in.Requested) > 0 || p.Intent.Holds("")
 	switch {
 	case asks && p.Config.Excludes(p.Namespace.Name):
-		p.fail(model.Excluded, "hedgerow keeps out of its own namespace and of those under cluster.exclude; "+
+		p.Fail(model.Excluded, "hedgerow keeps out of its own namespace and of those under cluster.exclude; "+
 			"remove the hedgerow.dev labels, or change cluster.exclude in the config")
 	case p.Intent.Paused:
-		p.fail(model.Paused, "the namespace is paused, so nothing is written here; remove the annotation %s to "+
+		p.Fail(model.Paused, "the namespace is paused, so nothing is written here; remove the annotation %s to "+
 			"resume", labels.Paused)
 	case view.Config == nil:
-		p.fail(model.NoConfig, "no config has been accepted, so everything stays as it is; "+
+		p.Fail(model.NoConfig, "no config has been accepted, so everything stays as it is; "+
 			"create or correct ConfigMap %s/%s (`hedgerow check` says what is wrong)", view.Home, resource.ConfigName)
 	case unreadable != nil:
-		p.fail(model.InvalidLabel, "the annotation %s cannot be read (%v), so everything stays as it is; "+
+		p.Fail(model.InvalidLabel, "the annotation %s cannot be read (%v), so everything stays as it is; "+
 			"restore it, or remove it to have it rebuilt from the config", labels.Applied, unreadable)
 	default:
 		return false

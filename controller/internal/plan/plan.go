@@ -3,7 +3,6 @@
 package plan
 
 import (
-	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -42,7 +41,7 @@ type Plan struct {
 	Config *config.Reader
 	// Involved means that the namespace asks something of hedgerow, or still has something of it.
 	Involved bool
-	// Halted means that nothing may be written here but the conditions. Problems says why.
+	// Halted means that nothing may be written here but the conditions and open-until's policies. Problems says why.
 	Halted   bool
 	Features []Summary
 	// Fenced lists the features whose policies have been in place at least once, and have not gone since.
@@ -52,16 +51,12 @@ type Plan struct {
 	// Owned holds hedgerow's objects as they are.
 	Owned []resource.Item
 
-	Changes  []model.Change
-	Problems []model.Problem
-	Events   []model.SourceEvent
-	// Pending means that it is too early to report.
-	Pending bool
+	Changes []model.Change
 	// Unjudged means that others' policies have yet to be compared with hedgerow's.
 	Unjudged bool
 	// Reads must be answered, and the plan made again, before any of it counts.
 	Reads []model.Read
-	feature.Requeue
+	feature.Status
 }
 
 // desired is one feature, and what it wants here.
@@ -187,7 +182,3 @@ func (p *planner) desiredBy(name labels.Feature) *desired {
 }
 
 func (p *planner) primary() *desired { return p.desiredBy(p.features.Primary().Name) }
-
-func (p *planner) fail(reason model.Reason, format string, args ...any) {
-	p.Problems = append(p.Problems, model.Problem{Reason: reason, Message: fmt.Sprintf(format, args...)})
-}

@@ -86,8 +86,8 @@ func (p *planner) policies() []*networkingv1.NetworkPolicy {
 // reportUnenforced warns each feature whose policies the network may not enforce, wholly or in part.
 func (p *planner) reportUnenforced() {
 	if unread := p.in.UnreadSigns; len(unread) > 0 && len(p.composed.Policies) > 0 {
-		p.Problems = append(p.Problems, model.Warning(model.PlatformUnknown, "the policies may not fit the cloud or the "+
-			"network plugin, because the daemon may not read %s; apply this release's ClusterRole", strings.Join(unread, ", ")))
+		p.Warn(model.PlatformUnknown, "the policies may not fit the cloud or the network plugin, because the daemon may "+
+			"not read %s; apply this release's ClusterRole", strings.Join(unread, ", "))
 	}
 	for _, d := range p.desired {
 		for _, fence := range p.fences {

@@ -197,7 +197,7 @@ func (p *planner) confirm(steps []*step) {
 	policies, knowsPolicies := p.in.Read(model.Read{Kind: resource.NetworkPolicy, Namespace: name})
 	err := cmp.Or(namespace.Err, policies.Err)
 	if err != nil {
-		p.fail(model.WriteFailed, "no policy is removed, because the namespace and its policies could not first be read "+
+		p.Fail(model.WriteFailed, "no policy is removed, because the namespace and its policies could not first be read "+
 			"from the API server: %v", err)
 		p.RequeueAfter(podPoll)
 	}

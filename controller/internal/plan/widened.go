@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
@@ -74,19 +74,18 @@ func (p *planner) reportNotJudged(policies []*networkingv1.NetworkPolicy) {
 	if len(policies) == 0 {
 		return
 	}
-	p.Problems = append(p.Problems, model.Warning(model.NotJudged,
+	p.Warn(model.NotJudged,
 		"it is not known what %s opens, because it is too complex to compare, or too large (the limits are %s); "+
-			"make the policies here smaller or fewer", namePolicies(policies), resource.Limits))
+			"make the policies here smaller or fewer", namePolicies(policies), resource.Limits)
 	for _, fence := range p.fences {
 		d := p.desiredBy(fence.Feature)
 		suspects := slices.DeleteFunc(slices.Clone(policies), func(policy *networkingv1.NetworkPolicy) bool {
-			return tolerates(d, policy) || !model.Governs(policy, model.Ingress) ||
+			return config.Matches(d.Tolerate, policy.Name) || !model.Governs(policy, model.Ingress) ||
 				!resource.NetworkPolicy.Oversized(policy) && !p.reachesBehind(policy.Spec.PodSelector, fence)
 		})
 		if len(suspects) > 0 {
 			d.Fail(model.NotJudged, "%s could not be compared with hedgerow's policies, and may open the protected pods; "+
-				"make it smaller, or delete it",
-				namePolicies(suspects))
+				"make it smaller, or delete it", namePolicies(suspects))
 		}
 	}
 }
@@ -102,18 +101,11 @@ func namePolicies(policies []*networkingv1.NetworkPolicy) string {
 	return "NetworkPolicy " + strings.Join(names, ", ")
 }
 
-func tolerates(d *desired, foreign *networkingv1.NetworkPolicy) bool {
-	return slices.ContainsFunc(d.Tolerate, func(pattern string) bool {
-		matched, _ := path.Match(pattern, foreign.Name) // The config refuses a malformed pattern.
-		return matched
-	})
-}
-
 func (p *planner) reportWiderThanFence(foreign *networkingv1.NetworkPolicy, fence model.AppliedFence, openings string) {
 	d := p.desiredBy(fence.Feature)
 	finding := fmt.Sprintf("NetworkPolicy %s opens the protected pods %s further: %s",
 		foreign.Name, selector.String(model.Selecting(fence.Pods)), openings)
-	if tolerates(d, foreign) {
+	if config.Matches(d.Tolerate, foreign.Name) {
 		d.Warn(model.FenceWidened, "%s; the config tolerates that", finding)
 		return
 	}

@@ -63,3 +63,12 @@ func List(items []string, limit int) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
 }
+
+// Join is strings.Join for any type of string.
+func Join[T ~string](items []T, separator string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = string(item)
+	}
+	return strings.Join(texts, separator)
+}

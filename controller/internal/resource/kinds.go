@@ -108,7 +108,7 @@ var (
 	Definition = Typed[metav1.PartialObjectMetadata](schema.GroupVersion{Group: "apiextensions.k8s.io", Version: "v1"},
 		"customresourcedefinitions", Descriptor{
 			Name: "CustomResourceDefinition", ClusterScoped: true,
-			Hooks: &Hooks{Trim: inPlace(func(d *metav1.PartialObjectMetadata) { d.ObjectMeta = identity(d) })},
+			Hooks: &Hooks{Trim: func(obj Object) Object { return Bare(&metav1.PartialObjectMetadata{}, obj) }},
 		})
 	OpenShiftNetwork = Custom("config.openshift.io", "v1", "Network", "networks",
 		Descriptor{ClusterScoped: true, Only: "cluster"})
@@ -173,26 +173,26 @@ func inPlace[O Object](trim func(O)) func(Object) Object {
 
 // trimDeployment keeps what tells whether it is available and has rolled out, and which pods it runs.
 func trimDeployment(d *appsv1.Deployment) {
-	generation, spec, status := d.Generation, d.Spec, d.Status
-	*d = appsv1.Deployment{ObjectMeta: identity(d), Status: appsv1.DeploymentStatus{
-		ObservedGeneration: status.ObservedGeneration, Replicas: status.Replicas,
-		UpdatedReplicas: status.UpdatedReplicas, AvailableReplicas: min(status.AvailableReplicas, 1),
-	}}
-	d.Generation, d.Spec.Selector = generation, spec.Selector
-	d.Spec.Template.Spec.HostNetwork = spec.Template.Spec.HostNetwork
+	small := Bare(&appsv1.Deployment{Status: appsv1.DeploymentStatus{
+		ObservedGeneration: d.Status.ObservedGeneration, Replicas: d.Status.Replicas,
+		UpdatedReplicas: d.Status.UpdatedReplicas, AvailableReplicas: min(d.Status.AvailableReplicas, 1),
+	}}, d)
+	small.Generation, small.Spec.Selector = d.Generation, d.Spec.Selector
+	small.Spec.Template.Spec.HostNetwork = d.Spec.Template.Spec.HostNetwork
+	*d = *small
 }
 
 // trimDaemonSet keeps what tells whether it runs on any node.
 func trimDaemonSet(d *appsv1.DaemonSet) {
-	*d = appsv1.DaemonSet{ObjectMeta: identity(d), Status: appsv1.DaemonSetStatus{
+	*d = *Bare(&appsv1.DaemonSet{Status: appsv1.DaemonSetStatus{
 		ObservedGeneration:     min(d.Status.ObservedGeneration, 1),
 		DesiredNumberScheduled: min(d.Status.DesiredNumberScheduled, 1),
-	}}
+	}}, d)
 }
 
 // trimPod keeps what tells which fence a pod is behind, since when, and what runs it.
 func trimPod(obj Object) Object {
-	small := &corev1.Pod{ObjectMeta: identity(obj), Status: corev1.PodStatus{Phase: obj.(*corev1.Pod).Status.Phase}}
+	small := Bare(&corev1.Pod{Status: corev1.PodStatus{Phase: obj.(*corev1.Pod).Status.Phase}}, obj)
 	small.Labels = obj.GetLabels()
 	if controller := metav1.GetControllerOf(obj); controller != nil {
 		small.OwnerReferences = []metav1.OwnerReference{*controller}

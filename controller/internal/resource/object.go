@@ -118,8 +118,7 @@ func (k Kind) Owner(obj Object) (labels.Feature, bool) {
 		feature, _, _ := strings.Cut(rest, "-")
 		return labels.Feature(feature), ok
 	case ByLabel:
-		feature := Label(obj, labels.OwningFeature)
-		return labels.Feature(feature), feature != "" && Label(obj, labels.ManagedBy) == labels.Manager
+		return labels.Feature(Label(obj, labels.OwningFeature)), Labelled(obj)
 	default:
 		return "", false
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -61,8 +60,7 @@ func (t Trimmer) Stub(kind Kind, obj Object, weight int) Object {
 
 // condense gives an owned custom object with a digest for its spec. Others' metadata on it stays only if it is light.
 func (t Trimmer) condense(obj Object) Object {
-	small := &Condensed{Digest: digestOf(obj)}
-	small.ObjectMeta = identity(obj)
+	small := Bare(&Condensed{Digest: digestOf(obj)}, obj)
 	small.Labels, small.Annotations = obj.GetLabels(), obj.GetAnnotations()
 	small.Finalizers, small.OwnerReferences = obj.GetFinalizers(), obj.GetOwnerReferences()
 	if Weight(small) > LightObject {
@@ -82,7 +80,7 @@ func (t Trimmer) fewLabels(all map[string]string) map[string]string {
 }
 
 // Bare gives an empty object the identity of another, and returns it.
-func Bare(small, obj Object) Object {
+func Bare[T Object](small T, obj Object) T {
 	small.SetNamespace(obj.GetNamespace())
 	small.SetName(obj.GetName())
 	small.SetUID(obj.GetUID())
@@ -90,13 +88,6 @@ func Bare(small, obj Object) Object {
 	small.SetCreationTimestamp(obj.GetCreationTimestamp())
 	small.SetDeletionTimestamp(obj.GetDeletionTimestamp())
 	return small
-}
-
-func identity(obj Object) metav1.ObjectMeta {
-	return metav1.ObjectMeta{
-		Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID(), ResourceVersion: obj.GetResourceVersion(),
-		CreationTimestamp: obj.GetCreationTimestamp(), DeletionTimestamp: obj.GetDeletionTimestamp(),
-	}
 }
 
 func sourceOnly(obj Object) map[string]string {

@@ -81,7 +81,7 @@ func Conditions(p plan.Plan, problems []model.Problem, now time.Time) []corev1.N
 		add(labels.ConditionWarning, corev1.ConditionTrue, warnings[0].Reason, join(warnings))
 	}
 	if len(p.Fenced) > 0 {
-		add(labels.ConditionFenced, corev1.ConditionTrue, model.Reconciled, joinFeatures(p.Fenced, model.FencedSeparator))
+		add(labels.ConditionFenced, corev1.ConditionTrue, model.Reconciled, quote.Join(p.Fenced, model.FencedSeparator))
 	}
 	if !p.OpenRefused.IsZero() {
 		add(labels.ConditionOpenRefused, corev1.ConditionTrue, model.InvalidLabel, p.OpenRefused.UTC().Format(time.RFC3339))
@@ -153,14 +153,6 @@ func applied(p plan.Plan) string {
 		return "no feature is asked for"
 	}
 	return strings.Join(parts, "; ")
-}
-
-func joinFeatures(features []labels.Feature, separator string) string {
-	names := make([]string, len(features))
-	for i, feature := range features {
-		names[i] = string(feature)
-	}
-	return strings.Join(names, separator)
 }
 
 // printable escapes what is not text, and shortens the result to at most limit bytes.

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/labels"
@@ -17,7 +18,8 @@ import (
 )
 
 func involved(problems ...model.Problem) plan.Outcome {
-	return plan.Outcome{Plan: plan.Plan{Namespace: &corev1.Namespace{}, Involved: true, Problems: problems}}
+	said := feature.Status{Problems: problems}
+	return plan.Outcome{Plan: plan.Plan{Namespace: &corev1.Namespace{}, Involved: true, Status: said}}
 }
 
 func conditionsOf(outcome plan.Outcome, now time.Time) []corev1.NamespaceCondition {

@@ -58,7 +58,7 @@ func (n *pending) empty() bool { return len(n.changed)+len(n.single) == 0 }
 func (n *pending) clear() { *n = pending{} }
 
 // events gives those that are due. p holds the Namespace with the conditions that it had before this report: a problem
-// that those already tell of is no pending.
+// that those already tell of is not told again.
 func (n *pending) events(p plan.Plan, problems []model.Problem) []model.Problem {
 	events := n.single
 	var applied, removed []string

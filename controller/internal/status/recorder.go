@@ -30,7 +30,7 @@ type Recorder struct {
 
 // NewRecorder returns a recorder that has counted no repeat yet.
 func NewRecorder(w *writer.Writer) *Recorder {
-	// Events are sent on change only, so the default limit of one in five minutes would drop real pending.
+	// Events are sent on change only, so the default limit of one in five minutes would drop some that matter.
 	options := record.CorrelatorOptions{BurstSize: 100, QPS: 1, MaxEvents: 100, LRUCacheSize: 256}
 	return &Recorder{writer: w, correlator: record.NewEventCorrelatorWithOptions(options)}
 }

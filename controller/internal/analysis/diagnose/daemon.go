@@ -7,6 +7,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -62,7 +63,7 @@ func (d *doctor) checkConfig(ctx context.Context) ([]Finding, error) {
 	}
 	switch c, err := d.ReadConfigMaps(ctx); {
 	case err != nil:
-		return nil, inventory.Explained(err)
+		return nil, kube.Explained(err)
 	case c.Next.Error != "":
 		first, _, _ := strings.Cut(c.Next.Error, "\n")
 		return []Finding{found(Fault, "the config is rejected: %s", first).next("hedgerow check lists every error")}, nil

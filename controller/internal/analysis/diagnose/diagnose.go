@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -21,6 +20,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
@@ -132,7 +132,7 @@ func connect(ctx context.Context, restConfig *rest.Config, options Options) (d *
 	// Everyone may read discovery, so a failure here is the connection's or the credentials'.
 	var served metav1.APIGroupList
 	if err := d.api.Discovery().RESTClient().Get().AbsPath("/apis").Do(ctx).Into(&served); err != nil {
-		return nil, fmt.Errorf("list the cluster's APIs: %w", inventory.Explained(err))
+		return nil, fmt.Errorf("list the cluster's APIs: %w", kube.Explained(err))
 	}
 	for _, group := range served.Groups {
 		d.groups = append(d.groups, group.Name)
@@ -181,10 +181,4 @@ func (d *doctor) withFacts(run func(context.Context, *facts) ([]Finding, error))
 	}
 }
 
-func join[T ~string](items []T) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = string(item)
-	}
-	return strings.Join(texts, ", ")
-}
+func join[T ~string](items []T) string { return quote.Join(items, ", ") }

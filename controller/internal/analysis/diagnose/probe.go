@@ -32,11 +32,11 @@ func (d *doctor) checkLeftovers(ctx context.Context) ([]Finding, error) {
 func (d *doctor) addProbe(ctx context.Context, findings []Finding) ([]Finding, error) {
 	options, profile, err := d.prepareProbe(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("the probe cannot start: %w", inventory.Explained(err))
+		return nil, fmt.Errorf("the probe cannot start: %w", kube.Explained(err))
 	}
 	outcome, err := probe.Run(ctx, d.api, options)
 	if err != nil && (ctx.Err() != nil || outcome == nil && kube.LacksRight(err)) {
-		return nil, fmt.Errorf("the probe stopped: %w", inventory.Explained(err))
+		return nil, fmt.Errorf("the probe stopped: %w", kube.Explained(err))
 	}
 	if outcome != nil {
 		tried, seen := judge(*outcome, profile)

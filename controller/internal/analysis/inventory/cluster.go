@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -39,14 +38,6 @@ func Connect(config *rest.Config, home string) (*Cluster, error) {
 		return nil, err
 	}
 	return &Cluster{Home: home, Client: client, Lease: lease}, nil
-}
-
-// Explained adds the next step to an API error. It leaves nil and other errors as they are.
-func Explained(err error) error {
-	if err == nil || kube.Explain(err) == err.Error() {
-		return err
-	}
-	return fmt.Errorf("%w%s", err, strings.TrimPrefix(kube.Explain(err), err.Error()))
 }
 
 // InstallAdvice is the next step when the daemon is not found.

@@ -152,10 +152,10 @@ func (w *World) awaitsDaemon(name string) bool {
 		return listed
 	}
 	_, reported := resource.Condition(namespace, labels.ConditionReady)
-	return (listed || w.HasOwnLabel(name)) && !reported &&
-		!slices.ContainsFunc(all.Features.OwnedKinds(w.View.Config), func(kind resource.Kind) bool {
-			return slices.ContainsFunc(w.Objects.List(model.Query{Kind: kind, Scope: name}), resource.Labelled)
-		})
+	here := func(kind resource.Kind) []resource.Object {
+		return w.Objects.List(model.Query{Kind: kind, Scope: name})
+	}
+	return (listed || w.HasOwnLabel(name)) && !reported && all.Features.Pristine(w.View.Config, here)
 }
 
 // HasOwnLabel reports whether an existing namespace has a label of hedgerow's.

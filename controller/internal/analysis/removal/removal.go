@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 )
 
@@ -51,9 +52,9 @@ func Run(ctx context.Context, config *rest.Config, options Options, onChange fun
 	for _, step := range []func(context.Context) error{u.checkHome, u.removeGuard, u.stopDaemon, cleanUp, u.removeRest} {
 		switch err := step(ctx); {
 		case err != nil && u.changed:
-			return nil, fmt.Errorf("%w; the uninstall is not finished: run it again", inventory.Explained(err))
+			return nil, fmt.Errorf("%w; the uninstall is not finished: run it again", kube.Explained(err))
 		case err != nil:
-			return nil, fmt.Errorf("%w; nothing was changed", inventory.Explained(err))
+			return nil, fmt.Errorf("%w; nothing was changed", kube.Explained(err))
 		}
 	}
 	return u.left, nil

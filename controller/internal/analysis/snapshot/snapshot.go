@@ -40,7 +40,10 @@ type Lister func(context.Context, model.Read) ([]resource.Object, error)
 
 // New returns an empty snapshot.
 func New() *Snapshot {
-	return &Snapshot{objects: map[resource.Ref]resource.Object{}, scopes: map[scope]map[resource.Ref]struct{}{}}
+	return &Snapshot{
+		objects: map[resource.Ref]resource.Object{}, scopes: map[scope]map[resource.Ref]struct{}{},
+		refused: map[resource.Ref]error{},
+	}
 }
 
 // Fork returns a copy that costs only what is changed in it. The original must not change while the copy is in use.
@@ -56,7 +59,8 @@ func Load(ctx context.Context, list Lister) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s, s.findSigns(ctx, list)
+	signs := slices.DeleteFunc(platform.SignRefs(), func(ref resource.Ref) bool { return !unlisted(ref.Kind) })
+	return s, s.load(ctx, list, signs)
 }
 
 func unlisted(kind resource.Kind) bool {
@@ -64,57 +68,45 @@ func unlisted(kind resource.Kind) bool {
 	return watch == resource.Never || watch == resource.WhenNamed || kind == resource.Definition
 }
 
-// findSigns goes on without those that may not be read: the daemon has saved what it found of them.
-func (s *Snapshot) findSigns(ctx context.Context, list Lister) error {
-	refs := slices.DeleteFunc(platform.SignRefs(), func(ref resource.Ref) bool { return !unlisted(ref.Kind) })
-	found, errs := make([][]resource.Object, len(refs)), make([]error, len(refs))
-	var finding sync.WaitGroup
-	for i, ref := range refs {
-		finding.Go(func() { found[i], errs[i] = list(ctx, model.ReadOf(ref)) })
-	}
-	finding.Wait()
-	s.refused = map[resource.Ref]error{}
-	for i, ref := range refs {
-		switch {
-		case apierrors.IsForbidden(errs[i]):
-			s.refused[ref] = errs[i]
-		case errs[i] != nil:
-			return errs[i]
-		case len(found[i]) > 0:
-			s.Put(ref.Kind, found[i][0])
-		}
-	}
-	return nil
-}
-
-// LoadKinds lists the kinds concurrently. It returns all of them or an error, since an answer from a part would be
-// wrong. The lists are not of one instant, but none is older than the call.
+// LoadKinds lists the kinds.
 func LoadKinds(ctx context.Context, list Lister, kinds ...resource.Kind) (*Snapshot, error) {
-	lists := make([][]resource.Object, len(kinds))
-	unserved := make([]bool, len(kinds))
-	group, ctx := errgroup.WithContext(ctx)
+	refs := make([]resource.Ref, len(kinds))
 	for i, kind := range kinds {
-		group.Go(func() (err error) {
-			lists[i], err = list(ctx, model.Read{Kind: kind})
-			if unserved[i] = errors.Is(err, model.ErrNotServed); unserved[i] {
-				return nil
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
+		refs[i].Kind = kind
 	}
 	s := New()
-	for i, kind := range kinds {
-		if unserved[i] {
-			s.Withdraw(kind)
-		}
-		for _, obj := range lists[i] {
-			s.Put(kind, obj)
-		}
+	if err := s.load(ctx, list, refs); err != nil {
+		return nil, err
 	}
 	return s, nil
+}
+
+// load lists whole kinds, or signs by name, concurrently. The lists are not of one instant, but none is older than the
+// call. It adds all of them or fails, since an answer from a part would be wrong. But it goes on without the signs that
+// may not be read: the daemon has saved what it found of them.
+func (s *Snapshot) load(ctx context.Context, list Lister, refs []resource.Ref) error {
+	var mu sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	for _, ref := range refs {
+		group.Go(func() error {
+			objects, err := list(ctx, model.ReadOf(ref))
+			mu.Lock()
+			defer mu.Unlock()
+			switch {
+			case errors.Is(err, model.ErrNotServed):
+				s.Withdraw(ref.Kind)
+			case apierrors.IsForbidden(err) && ref.Name != "":
+				s.refused[ref] = err
+			case err != nil:
+				return err
+			}
+			for _, obj := range objects {
+				s.Put(ref.Kind, obj)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
 }
 
 // Fetch adds the objects named, where they exist. A reference with no name stands for a whole kind.
@@ -214,11 +206,7 @@ func (s *Snapshot) inherit(kind resource.Kind, objects []resource.Object) []reso
 }
 
 // Pristine reports whether no object is hedgerow's.
-func (s *Snapshot) Pristine() bool {
-	return !slices.ContainsFunc(all.Features.OwnedKinds(nil), func(kind resource.Kind) bool {
-		return slices.ContainsFunc(s.All(kind), resource.Labelled)
-	})
-}
+func (s *Snapshot) Pristine() bool { return all.Features.Pristine(nil, s.All) }
 
 // Namespace returns the namespace of that name, or nil.
 func (s *Snapshot) Namespace(name string) *corev1.Namespace {

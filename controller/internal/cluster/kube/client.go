@@ -97,7 +97,8 @@ func (c *Client) listRequest(read model.Read, options metav1.ListOptions) *rest.
 	if info.AtHome {
 		info.Namespace = c.home
 	}
-	return withOptions(c.request("GET", read.Kind, cmp.Or(read.Namespace, info.Namespace)), narrow(read, &options))
+	return c.request("GET", read.Kind, cmp.Or(read.Namespace, info.Namespace)).
+		SpecificallyVersionedParams(narrow(read, &options), metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
 
 func narrow(read model.Read, options *metav1.ListOptions) *metav1.ListOptions {
@@ -106,10 +107,6 @@ func narrow(read model.Read, options *metav1.ListOptions) *metav1.ListOptions {
 	}
 	options.LabelSelector = cmp.Or(read.Selector, read.Kind.Info().Selector)
 	return options
-}
-
-func withOptions(request *rest.Request, options runtime.Object) *rest.Request {
-	return request.SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
 
 // Watch watches what a read asks for.

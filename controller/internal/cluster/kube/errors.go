@@ -2,6 +2,7 @@ package kube
 
 import (
 	"errors"
+	"fmt"
 	"net/url"
 	"strings"
 
@@ -9,20 +10,22 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
-// Explain gives an API error's text, with the next step where one is known.
-func Explain(err error) string {
-	var unreachable *url.Error
-	switch {
+// Explained adds the next step to an API error, where one is known. It leaves nil and other errors as they are.
+func Explained(err error) error {
+	switch _, unreachable := errors.AsType[*url.Error](err); {
 	case apierrors.IsUnauthorized(err):
-		return err.Error() + "; the credentials were refused: renew them, or choose another kubeconfig or context"
+		return fmt.Errorf("%w; the credentials were refused: renew them, or choose another kubeconfig or context", err)
 	case LacksRight(err):
-		return err.Error() + "; grant that right"
-	case errors.As(err, &unreachable):
-		return err.Error() + "; check that the API server is up, and can be reached at that address"
+		return fmt.Errorf("%w; grant that right", err)
+	case unreachable:
+		return fmt.Errorf("%w; check that the API server is up, and can be reached at that address", err)
 	default:
-		return err.Error()
+		return err
 	}
 }
+
+// Explain gives the text of Explained.
+func Explain(err error) string { return Explained(err).Error() }
 
 // LacksRight reports whether RBAC refused a request. Admission refuses with the same code, so the text decides.
 func LacksRight(err error) bool {

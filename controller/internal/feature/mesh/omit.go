@@ -1,12 +1,12 @@
 package mesh
 
 import (
-	"path"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -34,10 +34,6 @@ var ownerDomains = []string{
 // take a copy for its own, and prune it, or the config says so.
 func (m membership) omits(key string) bool {
 	domain, _, _ := strings.Cut(key, "/")
-	return labels.IsOwn(key) || slices.Contains(ownerKeys, key) ||
-		slices.ContainsFunc(ownerDomains, func(tool string) bool { return strings.HasSuffix("."+domain, "."+tool) }) ||
-		slices.ContainsFunc(m.mesh.OmitKeys, func(pattern string) bool {
-			matched, _ := path.Match(pattern, key) // The config refuses a malformed pattern.
-			return matched
-		})
+	return labels.IsOwn(key) || slices.Contains(ownerKeys, key) || config.Matches(m.mesh.OmitKeys, key) ||
+		slices.ContainsFunc(ownerDomains, func(tool string) bool { return strings.HasSuffix("."+domain, "."+tool) })
 }

@@ -47,8 +47,7 @@ func (m membership) copyTemplates() {
 func (m membership) copyPolicy(source *networkingv1.NetworkPolicy) {
 	if model.Governs(source, model.Egress) {
 		m.WarnSource(resource.NetworkPolicy, source, model.TemplateSkipped, "its egress half is not copied to the "+
-			"members of "+
-			"mesh %s, because only a tenant's profile restricts egress; put those rules there", m.name)
+			"members of mesh %s, because only a tenant's profile restricts egress; put those rules there", m.name)
 	}
 	if model.Governs(source, model.Ingress) {
 		meta := m.copyMetadata(source)

@@ -27,8 +27,7 @@ func reachBrokers(d *feature.Desired, in *feature.Input) {
 		applied, err := model.ParseApplied(namespace)
 		if err != nil {
 			d.Warn(model.BrokersMissing, "the fences of namespace %s are not known, so the egress rules to its brokers stay "+
-				"as they are; "+
-				"the Ready condition of that namespace says what to do", name)
+				"as they are; the Ready condition of that namespace says what to do", name)
 			rules = append(rules, existingRules(in, name)...)
 			continue
 		}

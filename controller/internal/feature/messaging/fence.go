@@ -80,12 +80,7 @@ func (h home) fence(broker config.Broker) feature.Fence {
 	rules := []model.IngressRule{
 		{From: []model.Peer{members}, Ports: slices.Concat(broker.MemberPorts, broker.ClientPorts)},
 	}
-	for _, client := range broker.Clients {
-		if peers, ok := h.Peers(h.in, client); ok {
-			rules = append(rules, model.IngressRule{From: peers, Ports: client.Ports})
-		}
-	}
-	rules = append(rules, strimziHelpers(broker)...)
+	rules = slices.Concat(rules, h.Sources(h.in, broker.Clients...), strimziHelpers(broker))
 	if broker.RemoteClients != nil {
 		remote := model.NamespacesLabelled(labels.ClientPrefix+h.in.Namespace.Name, "true")
 		if !selector.Covered(metav1.LabelSelector{}, *broker.RemoteClients) {

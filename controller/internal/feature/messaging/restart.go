@@ -54,7 +54,7 @@ func (b broker) startedFenced(pod *corev1.Pod) bool {
 	policy := b.in.Cluster.Get(resource.Ref{Kind: resource.NetworkPolicy, Namespace: pod.Namespace, Name: b.fence.Name})
 	if policy != nil {
 		// A policy that is only being rehearsed has no time yet.
-		if stood := policy.GetCreationTimestamp(); !stood.IsZero() && stood.Before(&pod.CreationTimestamp) {
+		if created := policy.GetCreationTimestamp(); !created.IsZero() && created.Before(&pod.CreationTimestamp) {
 			return true
 		}
 	}

@@ -191,8 +191,7 @@ func (h home) drop(objects []resource.Item) {
 		switch {
 		case owned.Object.GetDeletionTimestamp() != nil:
 			h.Fail(model.WaitingForPods, "%s is being deleted; the brokers before it, and the fences, are removed once it "+
-				"has gone",
-				owned.Ref())
+				"has gone", owned.Ref())
 			h.RequeueAfter(rolloutPoll)
 			return
 		case isSet && deletesClaims(set):

@@ -25,7 +25,7 @@ const meshAnnotation = "opendatahub.io/service-mesh"
 var Kind = resource.Custom("kubeflow.org", "v1", "Notebook", "notebooks", resource.Descriptor{
 	Hooks: &resource.Hooks{Trim: func(notebook resource.Object) resource.Object {
 		small := resource.Bare(&unstructured.Unstructured{}, notebook)
-		small.GetObjectKind().SetGroupVersionKind(notebook.GetObjectKind().GroupVersionKind())
+		small.SetGroupVersionKind(notebook.GetObjectKind().GroupVersionKind())
 		if meshed, ok := notebook.GetAnnotations()[meshAnnotation]; ok && len(meshed) <= len("false") {
 			small.SetAnnotations(map[string]string{meshAnnotation: meshed})
 		}
@@ -124,15 +124,8 @@ func (Feature) Recognize(in *feature.Input, policy *networkingv1.NetworkPolicy) 
 
 // fence is one for all the pods with a label key, so that it exists before any notebook starts.
 func fence(d *feature.Desired, in *feature.Input, key string) feature.Fence {
-	fence := feature.Fence{
-		Name: fenceName(key), Pods: metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpExists},
-	}
-	for _, rule := range in.Config.Notebooks().From {
-		if peers, ok := d.Peers(in, rule); ok {
-			fence.Rules = append(fence.Rules, model.IngressRule{From: peers, Ports: rule.Ports})
-		}
-	}
-	return fence
+	pods := metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpExists}
+	return feature.Fence{Name: fenceName(key), Pods: pods, Rules: d.Sources(in, in.Config.Notebooks().From...)}
 }
 
 // exception is the way in that one notebook has beside the fence's: its auth proxy, or the mesh's gateway. It is owned

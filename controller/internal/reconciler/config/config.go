@@ -98,7 +98,8 @@ func (r *Reconciler) sync(ctx context.Context, key string) error {
 	if err != nil {
 		return err
 	}
-	next, expiry := r.state.WithConfigMap(given, r.pristine).Observe(r.Store, r.Resolvers, time.Now())
+	pristine := func() bool { return r.Features.Pristine(nil, r.Store.All) }
+	next, expiry := r.state.WithConfigMap(given, pristine).Observe(r.Store, r.Resolvers, time.Now())
 	if !expiry.IsZero() {
 		r.queue.AddAfter(key, queue.Bulk, time.Until(expiry))
 	}
@@ -134,13 +135,6 @@ func (r *Reconciler) load(stored *corev1.ConfigMap) error {
 	}
 	r.state = &saved
 	return nil
-}
-
-// pristine reports whether the cluster holds nothing of hedgerow's.
-func (r *Reconciler) pristine() bool {
-	return !slices.ContainsFunc(r.Features.OwnedKinds(nil), func(kind resource.Kind) bool {
-		return slices.ContainsFunc(r.Store.All(kind), resource.Labelled)
-	})
 }
 
 func (r *Reconciler) save(ctx context.Context, stored *corev1.ConfigMap, next state.State) error {

@@ -4,6 +4,7 @@ package drift
 
 import (
 	"errors"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
@@ -28,7 +29,7 @@ var ErrBackoff = errors.New("someone keeps undoing it, so each repair waits long
 // Tracker follows the writes in one namespace. A new one knows of none, so after a restart a repair counts as a change
 // like any other.
 type Tracker struct {
-	written   written
+	written
 	repairs   map[subject]repairs
 	lastWrite time.Time
 }
@@ -57,12 +58,14 @@ type repairs struct {
 }
 
 // NewTracker returns a tracker that knows of no write.
-func NewTracker() *Tracker { return &Tracker{written: newWritten()} }
+func NewTracker() *Tracker {
+	return &Tracker{written: written{seed: maphash.MakeSeed(), owned: map[uint64]uint64{}, parts: map[uint64]uint64{}}}
+}
 
 // Backoff gives how long a change must still wait.
 func (t *Tracker) Backoff(change model.Change, now time.Time) time.Duration {
 	r := t.repairs[subjectOf(change)]
-	if r.count < promptRepairs || !t.written.undoes(change) {
+	if r.count < promptRepairs || !t.undoes(change) {
 		return 0
 	}
 	pause := min(firstPause<<min(r.count-promptRepairs, 10), longestPause)
@@ -71,9 +74,9 @@ func (t *Tracker) Backoff(change model.Change, now time.Time) time.Duration {
 
 // Wrote takes in a change that was made, and reports whether it repaired an owned object.
 func (t *Tracker) Wrote(change model.Change, now time.Time) (repair bool) {
-	undoes := t.written.undoes(change)
+	undoes := t.undoes(change)
 	t.lastWrite = now
-	if t.written.add(change); !undoes {
+	if t.add(change); !undoes {
 		return false
 	}
 	if t.repairs == nil {
@@ -82,9 +85,6 @@ func (t *Tracker) Wrote(change model.Change, now time.Time) (repair bool) {
 	t.repairs[subjectOf(change)] = repairs{count: t.repairs[subjectOf(change)].count + 1, last: now}
 	return change.Kind.Owned()
 }
-
-// Converged takes the owned objects of a namespace with nothing left to do as hedgerow's own work.
-func (t *Tracker) Converged(owned []resource.Item) { t.written.reset(owned) }
 
 // Loops gives a warning for each object that someone keeps undoing, and how soon the first of them may expire.
 func (t *Tracker) Loops(now time.Time) (problems []model.Problem, expiry time.Duration) {

@@ -22,10 +22,6 @@ type written struct {
 	complete bool
 }
 
-func newWritten() written {
-	return written{seed: maphash.MakeSeed(), owned: map[uint64]uint64{}, parts: map[uint64]uint64{}}
-}
-
 // undoes reports whether a change is needed only because someone has touched what hedgerow left.
 func (w *written) undoes(change model.Change) bool {
 	if !change.Kind.Owned() {
@@ -56,8 +52,8 @@ func (w *written) add(change model.Change) {
 	}
 }
 
-// reset takes the owned objects of a namespace with nothing left to do as hedgerow's own work.
-func (w *written) reset(objects []resource.Item) {
+// Converged takes the owned objects of a namespace with nothing left to do as hedgerow's own work.
+func (w *written) Converged(objects []resource.Item) {
 	if w.complete && len(w.owned) == len(objects) {
 		return
 	}

@@ -127,14 +127,13 @@ func (r *Reconciler) sync(ctx context.Context, key string) error {
 			r.queue.AddAfter(key, queue.Bulk, pause)
 		}
 	}
-	if kube.Stale(err) || ctx.Err() != nil {
-		return nil
-	}
-	if err == nil {
+	switch {
+	case kube.Stale(err) || ctx.Err() != nil:
+	case err == nil:
 		r.Reporter.Warn(key, nil)
-		return nil
+	default:
+		r.report(ctx, kiali, meshes, err)
 	}
-	r.report(ctx, kiali, meshes, err)
 	return nil
 }
 

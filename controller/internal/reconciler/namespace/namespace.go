@@ -92,10 +92,8 @@ func (r *Reconciler) sync(ctx context.Context, name string) error {
 	}
 	loops, expiry := server.drift.Loops(start)
 	outcome.Problems = append(outcome.Problems, loops...)
-	for _, delay := range []time.Duration{outcome.After, expiry} {
-		if delay > 0 {
-			r.queue.AddAfter(name, queue.Urgent, delay)
-		}
+	if outcome.RequeueAfter(expiry); outcome.After > 0 {
+		r.queue.AddAfter(name, queue.Urgent, outcome.After)
 	}
 	// An outcome that was overtaken says nothing true of the namespace; the next one will.
 	if outcome.Pending || slices.ContainsFunc(failures, kube.Stale) {

@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"hedgerow.dev/hedgerow/controller"
 	"hedgerow.dev/hedgerow/controller/inspect"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 )
 
 // clusterFlags select a cluster, and the namespace that hedgerow is installed in.
@@ -35,9 +35,8 @@ func addClusterFlags(cmd *cobra.Command, defaultNamespace string) *clusterFlags 
 
 // restConfig finds the cluster as kubectl does, except that it never falls back on localhost.
 func (f *clusterFlags) restConfig() (*rest.Config, error) {
-	if len(validation.IsDNS1123Label(f.namespace)) > 0 {
-		return nil, fmt.Errorf("--namespace %q is not a valid namespace name; use at most 63 lower-case letters, "+
-			"digits and '-'", f.namespace)
+	if err := inventory.CheckNamespaceName(f.namespace); err != nil {
+		return nil, fmt.Errorf("--namespace %w", err)
 	}
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = f.kubeconfig

@@ -107,7 +107,7 @@ func (r *CheckResult) describe(cfg *config.Config, options CheckOptions) error {
 		return nil
 	}
 	for _, warning := range cfg.Warnings() {
-		r.Warnings = append(r.Warnings, Mistake{Path: warning.Path, Message: warning.Message})
+		r.Warnings = append(r.Warnings, newMistake(warning))
 	}
 	if !options.Print {
 		return nil

@@ -19,27 +19,18 @@ type Reader struct {
 // Lookup is one thing that was read.
 type Lookup struct {
 	Key LookupKey
-	by  interface {
-		differs(old, next *Config, name string) bool
-	}
+	// Differs reports whether two configs answer it differently.
+	Differs func(old, next *Config) bool
 }
 
 // LookupKey is equal for lookups that have the same answer in any config.
 type LookupKey struct{ what, name string }
 
-// Differs reports whether two configs answer the lookup differently.
-func (l Lookup) Differs(old, next *Config) bool { return l.by.differs(old, next, l.Key.name) }
-
-type accessor[T any] func(c *Config, name string) T
-
-func (get accessor[T]) differs(old, next *Config, name string) bool {
-	return !reflect.DeepEqual(get(old, name), get(next, name))
-}
-
-func lookUp[T any](r *Reader, what, name string, get accessor[T]) T {
+func lookUp[T any](r *Reader, what, name string, get func(c *Config, name string) T) T {
 	key := LookupKey{what, name}
 	if !slices.ContainsFunc(r.lookups, func(l Lookup) bool { return l.Key == key }) {
-		r.lookups = append(r.lookups, Lookup{key, get})
+		differs := func(old, next *Config) bool { return !reflect.DeepEqual(get(old, name), get(next, name)) }
+		r.lookups = append(r.lookups, Lookup{key, differs})
 	}
 	return get(cmp.Or(r.config, &empty), name)
 }

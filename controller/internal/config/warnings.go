@@ -21,24 +21,19 @@ var outsideCiliumIdentity = regexp.MustCompile(`^(io\.kubernetes|(topology\.|.*b
 	`(batch\.kubernetes\.io/)?controller-uid|pod-template-(generation|hash)|controller-revision-hash|` +
 	`annotation|etcd_node)`)
 
-// Warning is a valid setting that will not work on some clusters.
-type Warning struct {
-	Path, Message string
-}
-
-// Warnings lists the config's warnings, in the order of its sections.
-func (c *Config) Warnings() []Warning {
-	var all []Warning
+// Warnings lists the valid settings that will not work on some clusters, in the order of the sections and with no Line.
+func (c *Config) Warnings() []Error {
+	var all []Error
 	for _, name := range slices.Sorted(maps.Keys(c.Meshes)) {
 		if m := c.Meshes[name]; m.Namespace == aksMeshNamespace && m.Mode == ModeSidecar && m.Revision == "" {
-			all = append(all, Warning{"meshes." + name, "AKS's Istio add-on ignores istio-injection=enabled, so members " +
-				"get no sidecars; set revision to the add-on's, such as asm-1-27"})
+			all = append(all, Error{Path: "meshes." + name, Message: "AKS's Istio add-on ignores istio-injection=enabled, " +
+				"so members get no sidecars; set revision to the add-on's, such as asm-1-27"})
 		}
 	}
 	checkKey := func(path, key string) {
 		if outsideCiliumIdentity.MatchString(key) {
-			all = append(all, Warning{path, fmt.Sprintf("Cilium ignores the pod label %s by default, so on Cilium a "+
-				"policy cannot tell pods apart by it; use another label", key)})
+			all = append(all, Error{Path: path, Message: fmt.Sprintf("Cilium ignores the pod label %s by default, so on "+
+				"Cilium a policy cannot tell pods apart by it; use another label", key)})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Stacks)) {
@@ -54,7 +49,7 @@ func (c *Config) Warnings() []Warning {
 	return append(all, checkPolicySize("notebooks.from", c.Notebooks.From)...)
 }
 
-func checkPolicySize(path string, rules []Rule) []Warning {
+func checkPolicySize(path string, rules []Rule) []Error {
 	size := 0
 	for _, rule := range rules {
 		size += (&networkingv1.NetworkPolicyIngressRule{From: rule.Peers, Ports: rule.Ports}).Size()
@@ -62,6 +57,6 @@ func checkPolicySize(path string, rules []Rule) []Warning {
 	if size <= maxPolicySize {
 		return nil
 	}
-	return []Warning{{path, fmt.Sprintf("makes a NetworkPolicy of %d KiB, and an API server may reject one over "+
-		"%d KiB; merge addresses into ranges", size>>10, maxPolicySize>>10)}}
+	return []Error{{Path: path, Message: fmt.Sprintf("makes a NetworkPolicy of %d KiB, and an API server may reject "+
+		"one over %d KiB; merge addresses into ranges", size>>10, maxPolicySize>>10)}}
 }

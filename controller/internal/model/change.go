@@ -1,6 +1,8 @@
 package model
 
 import (
+	"cmp"
+
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -45,12 +47,7 @@ type Change struct {
 }
 
 // Ref names the object that is written.
-func (c Change) Ref() resource.Ref {
-	if c.After != nil {
-		return resource.RefTo(c.Kind, c.After)
-	}
-	return resource.RefTo(c.Kind, c.Before)
-}
+func (c Change) Ref() resource.Ref { return resource.RefTo(c.Kind, cmp.Or(c.After, c.Before)) }
 
 // Removes reports whether the change is a delete, or takes the last finalizer off an object that has been deleted.
 func (c Change) Removes() bool {

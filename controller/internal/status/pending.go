@@ -15,8 +15,8 @@ import (
 // mostEvents bounds the repairs, and the problems, that one report tells as Events. A tenant can cause any number.
 const mostEvents = 10
 
-// pending is what has been done in a namespace since its last report.
-type pending struct {
+// Pending is what has been done in a namespace since its last report.
+type Pending struct {
 	// due is since when a report has been waiting, or zero.
 	due     time.Time
 	changed []labels.Feature
@@ -24,7 +24,7 @@ type pending struct {
 	single []model.Problem
 }
 
-func (n *pending) add(change model.Change, repair bool) {
+func (n *Pending) add(change model.Change, repair bool) {
 	switch name := change.Ref().Name; {
 	case repair:
 		n.addEvent(model.Problem{Reason: model.DriftRepaired, Message: describeRepair(change), Warning: true})
@@ -35,7 +35,7 @@ func (n *pending) add(change model.Change, repair bool) {
 	}
 }
 
-func (n *pending) addEvent(event model.Problem) {
+func (n *Pending) addEvent(event model.Problem) {
 	if len(n.single) < mostEvents {
 		n.single = appendNew(n.single, event)
 	}
@@ -53,13 +53,11 @@ func describeRepair(change model.Change) string {
 	}
 }
 
-func (n *pending) empty() bool { return len(n.changed)+len(n.single) == 0 }
-
-func (n *pending) clear() { *n = pending{} }
+func (n *Pending) empty() bool { return len(n.changed)+len(n.single) == 0 }
 
 // events gives those that are due. p holds the Namespace with the conditions that it had before this report: a problem
 // that those already tell of is not told again.
-func (n *pending) events(p plan.Plan, problems []model.Problem) []model.Problem {
+func (n *Pending) events(p plan.Plan, problems []model.Problem) []model.Problem {
 	events := n.single
 	var applied, removed []string
 	for _, feature := range p.Features {

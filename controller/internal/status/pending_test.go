@@ -48,7 +48,7 @@ func TestWritesBecomeEvents(t *testing.T) {
 			want: []model.Reason{model.Closed},
 		},
 	} {
-		var n pending
+		var n Pending
 		for _, change := range c.changes {
 			n.add(change, c.repair)
 		}

@@ -28,8 +28,6 @@ type Reporter struct {
 	delay delay
 
 	mu sync.Mutex
-	// unreported is by namespace.
-	unreported map[string]*pending
 	// warnings is by the key whose write failed: a namespace, or a Kiali object. It is empty while all is well.
 	warnings map[string][]Warning
 	// recorded holds the resourceVersion of each source at which an Event of a reason was last recorded on it.
@@ -40,14 +38,13 @@ type Reporter struct {
 func NewReporter(w *writer.Writer, keys *queue.Queue) *Reporter {
 	return &Reporter{
 		Recorder: NewRecorder(w), queue: keys, delay: delay{queue: keys, waiting: map[string]waiter{}},
-		unreported: map[string]*pending{}, warnings: map[string][]Warning{},
-		recorded: map[resource.Ref]map[model.Reason]string{},
+		warnings: map[string][]Warning{}, recorded: map[resource.Ref]map[model.Reason]string{},
 	}
 }
 
 // Wrote keeps a change that was made until the namespace's next report.
-func (r *Reporter) Wrote(namespace string, change model.Change, repair bool) {
-	if r.pendingIn(namespace).add(change, repair); repair {
+func (r *Reporter) Wrote(pending *Pending, change model.Change, repair bool) {
+	if pending.add(change, repair); repair {
 		r.writer.Metrics.ObserveDrift(change.Kind.String())
 	}
 }
@@ -58,12 +55,14 @@ func (r *Reporter) DelayOthers(namespace string, unserved bool) { r.delay.wrote(
 
 // Report sets the conditions through the server, and then the gauges and the Events, unless other namespaces wait for
 // their policies. finished means that all has been said, and that hedgerow has nothing more to do with the namespace.
-func (r *Reporter) Report(ctx context.Context, outcome plan.Outcome, server plan.Server) (finished bool, err error) {
+func (r *Reporter) Report(
+	ctx context.Context, outcome plan.Outcome, pending *Pending, server plan.Server,
+) (finished bool, err error) {
 	namespace, now := outcome.Namespace, time.Now()
 	for _, warning := range r.warningsFor(namespace.Name) {
 		outcome.Problems, outcome.Involved = append(outcome.Problems, warning.Problem), true
 	}
-	pending, problems := r.pendingIn(namespace.Name), Problems(outcome)
+	problems := Problems(outcome)
 	pending.due = cmp.Or(pending.due, now)
 	conditions := Conditions(outcome.Plan, problems, now)
 	// While work is left, only Fenced is told, since pods may wait for it. A tenant could keep that up to hide a problem.
@@ -96,27 +95,10 @@ func (r *Reporter) Report(ctx context.Context, outcome plan.Outcome, server plan
 	for _, event := range pending.events(outcome.Plan, problems) {
 		r.Record(ctx, resource.Namespace, namespace, event)
 	}
-	if pending.clear(); !outcome.Involved {
-		r.Forget(namespace.Name)
+	if *pending = (Pending{}); !outcome.Involved {
+		r.writer.Metrics.ForgetNamespace(namespace.Name)
 	}
 	return !outcome.Involved, nil
-}
-
-// Forget drops a namespace's gauges, and what has not been reported of it.
-func (r *Reporter) Forget(namespace string) {
-	r.writer.Metrics.ForgetNamespace(namespace)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.unreported, namespace)
-}
-
-func (r *Reporter) pendingIn(namespace string) *pending {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.unreported[namespace] == nil {
-		r.unreported[namespace] = &pending{}
-	}
-	return r.unreported[namespace]
 }
 
 func gauge(p plan.Plan, problems []model.Problem) metrics.NamespaceState {

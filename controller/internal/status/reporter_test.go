@@ -40,7 +40,7 @@ func TestReadyWaitsForUnfinishedWorkAndFencedDoesNot(t *testing.T) {
 			Fenced:   []labels.Feature{labels.FeatureTenant}, Config: config.NewReader(nil, ""),
 		}}
 		reporter := NewReporter(&writer.Writer{Metrics: metrics.New(prometheus.NewRegistry(), "test")}, keys)
-		if _, err := reporter.Report(t.Context(), outcome, cluster); err != nil {
+		if _, err := reporter.Report(t.Context(), outcome, &Pending{}, cluster); err != nil {
 			t.Fatal(err)
 		}
 		var got []corev1.NamespaceConditionType

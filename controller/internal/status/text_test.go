@@ -21,7 +21,7 @@ func TestControlCharactersAreEscapedInAConditionAndToldOnce(t *testing.T) {
 		t.Errorf("Ready says %q, want %q", got, want)
 	}
 	for _, want := range []int{1, 0} {
-		if notes := new(pending).events(outcome.Plan, problems); len(notes) != want {
+		if notes := new(Pending).events(outcome.Plan, problems); len(notes) != want {
 			t.Errorf("the Events are %v, want %d", notes, want)
 		}
 		outcome.Namespace.Status.Conditions = conditions

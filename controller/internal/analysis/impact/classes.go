@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strconv"
 
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
@@ -105,16 +105,15 @@ func (x *peerIndex) readPolicies(ns *namespace) {
 	for side, policies := range ns.policies {
 		in, out := "ingress"+strconv.Itoa(side), "egress"+strconv.Itoa(side)
 		for _, policy := range policies {
-			spec, types := &policy.Spec, policy.Spec.PolicyTypes
-			// API: without policyTypes, every policy affects ingress, and one that has an egress rule affects egress too.
-			if len(types) == 0 || slices.Contains(types, networkingv1.PolicyTypeIngress) {
+			spec := &policy.Spec
+			if model.Governs(policy, model.Ingress) {
 				facts := []fact{{text: in}}
 				for _, rule := range spec.Ingress {
 					facts = append(facts, x.readRule(in, rule.From, rule.Ports)...)
 				}
 				ns.ruleSets = append(ns.ruleSets, ruleSet{spec.PodSelector, facts})
 			}
-			if len(types) == 0 && len(spec.Egress) > 0 || slices.Contains(types, networkingv1.PolicyTypeEgress) {
+			if model.Governs(policy, model.Egress) {
 				facts := []fact{{text: out}}
 				for _, rule := range spec.Egress {
 					facts = append(facts, x.readRule(out, rule.To, rule.Ports)...)
@@ -125,9 +124,7 @@ func (x *peerIndex) readPolicies(ns *namespace) {
 	}
 }
 
-func (x *peerIndex) readRule(
-	text string, peers []networkingv1.NetworkPolicyPeer, ports []networkingv1.NetworkPolicyPort,
-) []fact {
+func (x *peerIndex) readRule(text string, peers []model.Peer, ports []model.Port) []fact {
 	text += " opens"
 	for _, port := range ports {
 		number := ptr.Deref(port.Port, intstr.IntOrString{})

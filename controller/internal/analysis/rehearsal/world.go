@@ -72,7 +72,16 @@ func (w *World) FetchNamed(ctx context.Context) error {
 	if w.Cluster == nil {
 		return nil
 	}
-	return w.Objects.Fetch(ctx, w.Cluster.Client, all.Features.Watches(w.View.Config))
+	for _, ref := range all.Features.Watches(w.View.Config) {
+		answer := w.Cluster.Client.Read(ctx, model.ReadOf(ref))
+		if answer.Err != nil {
+			return answer.Err
+		}
+		for _, obj := range answer.Objects {
+			w.Objects.Put(ref.Kind, obj)
+		}
+	}
+	return nil
 }
 
 // Label is a change to one label of an existing namespace.

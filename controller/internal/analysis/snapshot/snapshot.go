@@ -14,7 +14,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
@@ -107,20 +106,6 @@ func (s *Snapshot) load(ctx context.Context, list Lister, refs []resource.Ref) e
 		})
 	}
 	return group.Wait()
-}
-
-// Fetch adds the objects named, where they exist. A reference with no name stands for a whole kind.
-func (s *Snapshot) Fetch(ctx context.Context, client plan.Reader, refs []resource.Ref) error {
-	for _, ref := range refs {
-		answer := client.Read(ctx, model.ReadOf(ref))
-		if answer.Err != nil {
-			return answer.Err
-		}
-		for _, obj := range answer.Objects {
-			s.Put(ref.Kind, obj)
-		}
-	}
-	return nil
 }
 
 // Withdraw makes an optional kind one that the cluster lacks.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -10,12 +11,17 @@ import (
 )
 
 // Dependencies remembers what each namespace's last plan read outside that namespace, so that a change enqueues just
-// those that depend on it. No feature has to declare them, or can forget to. The zero value is ready for use.
+// those that depend on it. No feature has to declare them, or can forget to.
 type Dependencies struct {
 	mu sync.Mutex
 	// byTopic holds, for a topic and a dependent, the queries that were asked. A topic with a name has none.
 	byTopic     map[resource.Ref]map[string][]model.Query
 	byDependent map[string][]resource.Ref
+}
+
+// NewDependencies returns those of no plan.
+func NewDependencies() *Dependencies {
+	return &Dependencies{byTopic: map[resource.Ref]map[string][]model.Query{}, byDependent: map[string][]resource.Ref{}}
 }
 
 // Tracker is a model.Cluster that notes what one namespace reads of another.
@@ -26,9 +32,9 @@ type Tracker struct {
 	topics    map[resource.Ref][]model.Query
 }
 
-// Track starts a new plan of a namespace. What the one before read still counts until Done.
+// Track starts a new plan of a namespace. What the one before read still counts until Done, which must be called.
 func (d *Dependencies) Track(cluster model.Cluster, namespace string) *Tracker {
-	return &Tracker{all: d, cluster: cluster, dependent: namespace}
+	return &Tracker{all: d, cluster: cluster, dependent: namespace, topics: map[resource.Ref][]model.Query{}}
 }
 
 // Dependents gives the namespaces that read what an event changed. It may name one more than once.
@@ -80,21 +86,12 @@ func (t *Tracker) note(topic resource.Ref, query *model.Query) {
 	if noted {
 		return
 	}
-	if t.topics == nil {
-		t.topics = map[resource.Ref][]model.Query{}
-	}
 	t.topics[topic] = queries
 
 	t.all.mu.Lock()
 	defer t.all.mu.Unlock()
-	if t.all.byTopic == nil {
-		t.all.byTopic, t.all.byDependent = map[resource.Ref]map[string][]model.Query{}, map[string][]resource.Ref{}
-	}
 	if t.all.byTopic[topic] == nil {
 		t.all.byTopic[topic] = map[string][]model.Query{}
-	}
-	if _, known := t.all.byTopic[topic][t.dependent]; !known {
-		t.all.byDependent[t.dependent] = append(t.all.byDependent[t.dependent], topic)
 	}
 	t.all.byTopic[topic][t.dependent] = queries
 }
@@ -103,18 +100,15 @@ func (t *Tracker) note(topic resource.Ref, query *model.Query) {
 func (t *Tracker) Done() {
 	t.all.mu.Lock()
 	defer t.all.mu.Unlock()
-	topics := slices.DeleteFunc(t.all.byDependent[t.dependent], func(topic resource.Ref) bool {
+	for _, topic := range t.all.byDependent[t.dependent] {
 		if _, read := t.topics[topic]; read {
-			return false
+			continue
 		}
 		if delete(t.all.byTopic[topic], t.dependent); len(t.all.byTopic[topic]) == 0 {
 			delete(t.all.byTopic, topic)
 		}
-		return true
-	})
-	if len(topics) == 0 {
+	}
+	if t.all.byDependent[t.dependent] = slices.Collect(maps.Keys(t.topics)); len(t.topics) == 0 {
 		delete(t.all.byDependent, t.dependent)
-	} else {
-		t.all.byDependent[t.dependent] = topics
 	}
 }

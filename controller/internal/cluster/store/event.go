@@ -1,6 +1,8 @@
 package store
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -17,14 +19,7 @@ type Event struct {
 
 // Objects gives the versions of the object that the event has: one or two.
 func (e Event) Objects() []resource.Object {
-	switch {
-	case e.Old == nil:
-		return []resource.Object{e.New}
-	case e.New == nil:
-		return []resource.Object{e.Old}
-	default:
-		return []resource.Object{e.Old, e.New}
-	}
+	return slices.DeleteFunc([]resource.Object{e.Old, e.New}, func(obj resource.Object) bool { return obj == nil })
 }
 
 // Matters reports whether an event changes anything that a plan reads, other than a Namespace's conditions.

@@ -18,6 +18,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler/drift"
+	"hedgerow.dev/hedgerow/controller/internal/status"
 	"hedgerow.dev/hedgerow/queue"
 )
 
@@ -29,7 +30,7 @@ type Reconciler struct {
 	*reconciler.Shared
 	queue        *queue.Queue
 	backlog      backlog
-	dependencies store.Dependencies
+	dependencies *store.Dependencies
 	bases        *bases
 	// memo is shared by the plans of all namespaces.
 	memo feature.Memo
@@ -42,14 +43,15 @@ type Reconciler struct {
 
 // history is what one sync of a namespace leaves to the next. Only the worker that holds the key uses it.
 type history struct {
-	drift    *drift.Tracker
-	verdicts plan.Verdicts
+	drift      *drift.Tracker
+	verdicts   plan.Verdicts
+	unreported status.Pending
 }
 
 // New returns a reconciler that serves the queue.
 func New(shared *reconciler.Shared, keys *queue.Queue) *Reconciler {
 	return &Reconciler{
-		Shared: shared, queue: keys, histories: map[string]*history{},
+		Shared: shared, queue: keys, histories: map[string]*history{}, dependencies: store.NewDependencies(),
 		bases:   newBases(shared.Features, shared.EnvironmentFor),
 		backlog: backlog{queue: keys, waiting: map[string]bool{}},
 	}
@@ -99,7 +101,7 @@ func (r *Reconciler) sync(ctx context.Context, name string) error {
 	if outcome.Pending || slices.ContainsFunc(failures, kube.Stale) {
 		return errors.Join(failures...)
 	}
-	finished, err := r.Reporter.Report(ctx, outcome, server)
+	finished, err := r.Reporter.Report(ctx, outcome, &server.unreported, server)
 	// The history outlasts the last write a little, so that a fight over a forged label meets its backoff too.
 	if finished && server.drift.Quiet(start) {
 		r.forget(name)
@@ -164,7 +166,7 @@ func (r *Reconciler) historyOf(name string) *history {
 }
 
 func (r *Reconciler) forget(name string) {
-	r.Reporter.Forget(name)
+	r.Metrics.ForgetNamespace(name)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.histories, name)

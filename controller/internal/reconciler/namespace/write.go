@@ -66,7 +66,7 @@ func (s *server) Write(ctx context.Context, change model.Change) (resource.Objec
 	} else if change.Verb != model.Report {
 		s.Reporter.DelayOthers(s.name, s.unserved)
 	}
-	s.Reporter.Wrote(s.name, change, s.drift.Wrote(change, time.Now()))
+	s.Reporter.Wrote(&s.unreported, change, s.drift.Wrote(change, time.Now()))
 	return stored, nil
 }
 

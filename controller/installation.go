@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
@@ -65,12 +65,9 @@ func (d *daemon) awaitTurn(ctx context.Context, lease election.Lease) bool {
 func (d *daemon) standBack(ctx context.Context, lease election.Lease, why string) {
 	d.setObstacle(fmt.Errorf("%s: %s", model.OtherInstallation, why))
 	ref := resource.Ref{Kind: resource.Config, Namespace: d.Namespace, Name: resource.ConfigName}
-	var about metav1.Object = &metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name}
-	if given := d.store.Get(ref); given != nil {
-		about = given
-	}
-	status.NewRecorder(d.newWriter(lease)).
-		Record(ctx, resource.Config, about, model.Problem{Reason: model.OtherInstallation, Message: why, Warning: true})
+	given, _ := d.store.Get(ref).(*corev1.ConfigMap)
+	event := model.Warning(model.OtherInstallation, "%s", why)
+	status.NewRecorder(d.newWriter(lease)).RecordOnConfig(ctx, d.Namespace, given, event)
 }
 
 // awaitOther returns when ctx ends, or when another installation is found to go first.

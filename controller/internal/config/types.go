@@ -101,9 +101,7 @@ type Access struct {
 }
 
 // ServiceAccount names a subject. An empty Namespace means the namespace of the binding.
-type ServiceAccount struct {
-	Namespace, Name string
-}
+type ServiceAccount ObjectName
 
 // Rule names peers and ports. At least one of Peers, APIServer and Any is set.
 type Rule struct {

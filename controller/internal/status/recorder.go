@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -52,6 +53,12 @@ func (r *Recorder) Record(ctx context.Context, kind resource.Kind, about metav1.
 	if err := r.write(ctx, object); err != nil && !kube.Stale(err) && ctx.Err() == nil {
 		log.Warn("could not record the Event: " + kube.Explain(err))
 	}
+}
+
+// RecordOnConfig records an Event on the config of the daemon in home. given is nil if that ConfigMap does not exist.
+func (r *Recorder) RecordOnConfig(ctx context.Context, home string, given *corev1.ConfigMap, event model.Problem) {
+	missing := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: home, Name: resource.ConfigName}}
+	r.Record(ctx, resource.Config, cmp.Or(given, missing), event)
 }
 
 func (r *Recorder) write(ctx context.Context, event *corev1.Event) error {

@@ -45,8 +45,7 @@ func (d *doctor) enforced(ctx context.Context, f *facts) (Finding, error) {
 	switch {
 	case openShift.Unenforced():
 		return found(Fault, "OpenShift SDN's plugin %s enforces no NetworkPolicy, so walls protect nothing",
-			openShift.Plugin).
-			next("move the cluster to OVN-Kubernetes, or to the networkpolicy plugin"), nil
+			openShift.Plugin).next("move the cluster to OVN-Kubernetes, or to the networkpolicy plugin"), nil
 	case openShift.SDN() && strings.HasSuffix(openShift.Plugin, "-networkpolicy"),
 		strings.EqualFold(openShift.Type, "OVNKubernetes"):
 		return found(OK, "OpenShift's network, %s, enforces NetworkPolicies", openShift.Type).next(probeStep), nil

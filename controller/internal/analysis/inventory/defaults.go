@@ -74,8 +74,6 @@ func defaultPolicy(spec *networkingv1.NetworkPolicySpec) {
 
 func defaultPorts(ports []networkingv1.NetworkPolicyPort) {
 	for i := range ports {
-		if ports[i].Protocol == nil {
-			ports[i].Protocol = new(corev1.ProtocolTCP)
-		}
+		ports[i].Protocol = cmp.Or(ports[i].Protocol, new(corev1.ProtocolTCP))
 	}
 }

@@ -137,7 +137,7 @@ func (p *pass) write(ctx context.Context, namespace string, change model.Change)
 
 // closeOpenings removes the policies of open-until, which would otherwise never close.
 func (u *uninstaller) closeOpenings(ctx context.Context) error {
-	objects, err := snapshot.LoadKinds(ctx, u.Client.List, resource.NetworkPolicy)
+	objects, err := snapshot.LoadOnly(ctx, u.Client.List, resource.Ref{Kind: resource.NetworkPolicy})
 	if err != nil {
 		return err
 	}

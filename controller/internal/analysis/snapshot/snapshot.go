@@ -54,12 +54,11 @@ func (s *Snapshot) Fork() *Snapshot {
 
 // Load lists every kind that the daemon watches as a whole, and finds the signs of platforms.
 func Load(ctx context.Context, list Lister) (*Snapshot, error) {
-	s, err := LoadKinds(ctx, list, slices.DeleteFunc(all.Features.Kinds(nil), unlisted)...)
-	if err != nil {
-		return nil, err
+	refs := slices.DeleteFunc(platform.SignRefs(), func(ref resource.Ref) bool { return !unlisted(ref.Kind) })
+	for _, kind := range slices.DeleteFunc(all.Features.Kinds(nil), unlisted) {
+		refs = append(refs, resource.Ref{Kind: kind})
 	}
-	signs := slices.DeleteFunc(platform.SignRefs(), func(ref resource.Ref) bool { return !unlisted(ref.Kind) })
-	return s, s.load(ctx, list, signs)
+	return LoadOnly(ctx, list, refs...)
 }
 
 func unlisted(kind resource.Kind) bool {
@@ -67,23 +66,11 @@ func unlisted(kind resource.Kind) bool {
 	return watch == resource.Never || watch == resource.WhenNamed || kind == resource.Definition
 }
 
-// LoadKinds lists the kinds.
-func LoadKinds(ctx context.Context, list Lister, kinds ...resource.Kind) (*Snapshot, error) {
-	refs := make([]resource.Ref, len(kinds))
-	for i, kind := range kinds {
-		refs[i].Kind = kind
-	}
+// LoadOnly lists whole kinds, or signs by name, concurrently. The lists are not of one instant, but none is older than
+// the call. It returns all of them or an error, since an answer from a part would be wrong. But it goes on without the
+// signs that may not be read: the daemon has saved what it found of them.
+func LoadOnly(ctx context.Context, list Lister, refs ...resource.Ref) (*Snapshot, error) {
 	s := New()
-	if err := s.load(ctx, list, refs); err != nil {
-		return nil, err
-	}
-	return s, nil
-}
-
-// load lists whole kinds, or signs by name, concurrently. The lists are not of one instant, but none is older than the
-// call. It adds all of them or fails, since an answer from a part would be wrong. But it goes on without the signs that
-// may not be read: the daemon has saved what it found of them.
-func (s *Snapshot) load(ctx context.Context, list Lister, refs []resource.Ref) error {
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	for _, ref := range refs {
@@ -105,7 +92,10 @@ func (s *Snapshot) load(ctx context.Context, list Lister, refs []resource.Ref) e
 			return nil
 		})
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
 // Withdraw makes an optional kind one that the cluster lacks.

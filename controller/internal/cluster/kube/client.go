@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/flowcontrol"
 
@@ -37,8 +36,6 @@ type Client struct {
 	connection *http.Client
 	// kinds holds a *rest.RESTClient for each resource.Kind that has been used.
 	kinds sync.Map
-	// definitions gets only metadata: a schema can be a megabyte.
-	definitions metadata.ResourceInterface
 	// large is held while a large item of a list is decoded and visited.
 	large sync.Mutex
 }
@@ -51,17 +48,12 @@ func New(config *rest.Config, home string) (*Client, error) {
 	if config.QPS > 0 {
 		config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(config.QPS, max(config.Burst, int(config.QPS), 1))
 	}
+	_, _, badHost := rest.DefaultServerUrlFor(config)
 	connection, err := rest.HTTPClientFor(config)
-	if err != nil {
+	if err := cmp.Or(err, badHost); err != nil {
 		return nil, fmt.Errorf("set up the connection to %s: %w", config.Host, err)
 	}
-	partial, err := metadata.NewForConfigAndClient(config, connection)
-	if err != nil {
-		return nil, fmt.Errorf("set up the metadata client: %w", err)
-	}
-	definition := resource.Definition.Info()
-	definitions := partial.Resource(definition.GroupVersion.WithResource(definition.Resource))
-	return &Client{home: home, config: config, connection: connection, definitions: definitions}, nil
+	return &Client{home: home, config: config, connection: connection}, nil
 }
 
 // restClient speaks protobuf for a kind with a Go type, and JSON for any other.
@@ -73,6 +65,7 @@ func (c *Client) restClient(kind resource.Kind) *rest.RESTClient {
 	if kind.Typed() {
 		scheme := runtime.NewScheme()
 		scheme.AddKnownTypes(version, kind.New())
+		scheme.AddKnownTypes(metav1.SchemeGroupVersion, &metav1.PartialObjectMetadata{})
 		metav1.AddToGroupVersion(scheme, version)
 		config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 		config.ContentType = runtime.ContentTypeProtobuf
@@ -81,7 +74,7 @@ func (c *Client) restClient(kind resource.Kind) *rest.RESTClient {
 	if config.GroupVersion, config.APIPath = &version, "/apis"; version.Group == "" {
 		config.APIPath = "/api"
 	}
-	// It fails only for a bad host, which the metadata client has refused in New.
+	// It fails only for a bad host, which New has refused.
 	client, _ := rest.RESTClientForConfigAndClient(config, c.connection)
 	c.kinds.Store(kind, client)
 	return client
@@ -97,23 +90,24 @@ func (c *Client) listRequest(read model.Read, options metav1.ListOptions) *rest.
 	if info.AtHome {
 		info.Namespace = c.home
 	}
-	return c.request("GET", read.Kind, cmp.Or(read.Namespace, info.Namespace)).
-		SpecificallyVersionedParams(narrow(read, &options), metav1.ParameterCodec, metav1.SchemeGroupVersion)
-}
-
-func narrow(read model.Read, options *metav1.ListOptions) *metav1.ListOptions {
-	if name := cmp.Or(read.Name, read.Kind.Info().Only); name != "" {
+	if name := cmp.Or(read.Name, info.Only); name != "" {
 		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", name).String()
 	}
-	options.LabelSelector = cmp.Or(read.Selector, read.Kind.Info().Selector)
-	return options
+	options.LabelSelector = cmp.Or(read.Selector, info.Selector)
+	request := c.request("GET", read.Kind, cmp.Or(read.Namespace, info.Namespace))
+	if read.Kind == resource.Definition { // Only its metadata is asked for, since a schema can be a megabyte.
+		as := ";g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
+		if !options.Watch {
+			as += "List"
+		}
+		request.SetHeader("Accept", runtime.ContentTypeProtobuf+as+","+runtime.ContentTypeJSON+as+","+runtime.ContentTypeJSON)
+	}
+	return request.SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
 
 // Watch watches what a read asks for.
 func (c *Client) Watch(ctx context.Context, read model.Read, options metav1.ListOptions) (watch.Interface, error) {
-	if options.Watch = true; read.Kind == resource.Definition {
-		return c.definitions.Watch(ctx, options)
-	}
+	options.Watch = true
 	return c.listRequest(read, options).Watch(ctx)
 }
 

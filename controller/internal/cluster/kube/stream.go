@@ -10,10 +10,8 @@ import (
 	"io"
 
 	"google.golang.org/protobuf/encoding/protowire"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -37,15 +35,6 @@ type Visit func(resource.Object) error
 func (c *Client) Page(ctx context.Context, read model.Read, options metav1.ListOptions, visit Visit) (
 	page metav1.ListMeta, err error,
 ) {
-	if read.Kind == resource.Definition {
-		list, err := c.definitions.List(ctx, *narrow(read, &options))
-		if err != nil {
-			return page, err
-		}
-		return list.ListMeta, meta.EachListItemWithAlloc(list, func(obj runtime.Object) error {
-			return visit(obj.(resource.Object))
-		})
-	}
 	body, err := c.listRequest(read, options).Stream(ctx)
 	if err != nil {
 		return page, err

@@ -13,15 +13,9 @@ import (
 
 // Sign is an object whose presence shows a platform, and that no tenant can create.
 type Sign struct {
-	Kind            resource.Kind
-	Namespace, Name string
+	resource.Ref
 	// label, as key=value, must be on the object or, for a Deployment, in its selector.
 	label string
-}
-
-// Ref names the sign's object.
-func (s Sign) Ref() resource.Ref {
-	return resource.Ref{Kind: s.Kind, Namespace: s.Namespace, Name: s.Name}
 }
 
 // String gives the form in which a sign is shown and stored.
@@ -50,7 +44,7 @@ func Signs() []Sign {
 func SignRefs() []resource.Ref {
 	var refs []resource.Ref
 	for _, sign := range Signs() {
-		refs = append(refs, sign.Ref())
+		refs = append(refs, sign.Ref)
 	}
 	return slices.Compact(refs)
 }

@@ -77,7 +77,7 @@ func aks() row {
 	return row{
 		name: "aks",
 		signs: []Sign{
-			{Kind: resource.Namespace, Name: metav1.NamespaceSystem, label: "kubernetes.azure.com/managedby=aks"},
+			{resource.Ref{Kind: resource.Namespace, Name: metav1.NamespaceSystem}, "kubernetes.azure.com/managedby=aks"},
 			konnectivityAgent("app"), daemonSet("azure-npm"),
 		},
 		effects: konnectivity("app"),
@@ -88,9 +88,10 @@ func openShift() row {
 	// By name, since anyone who may label a namespace could give it the label that OpenShift's own recipe selects.
 	hosts := networkingv1.NetworkPolicyPeer{NamespaceSelector: named("openshift-host-network")}
 	checker := pods("openshift-kube-apiserver-operator", "app", "kube-apiserver-operator")
+	network := resource.Ref{Kind: resource.OpenShiftNetwork, Name: "cluster"}
 	return row{
 		name:  "openshift",
-		signs: []Sign{definition("networks.config.openshift.io"), {Kind: resource.OpenShiftNetwork, Name: "cluster"}},
+		signs: []Sign{definition("networks.config.openshift.io"), {Ref: network}},
 		effects: []Effect{{
 			Says:   "`apiServer: true` also admits the host network, and the operator that checks webhooks",
 			Traits: Traits{Callers: peers{hosts, checker}},
@@ -127,7 +128,7 @@ func flannel() row {
 	return row{
 		name: "flannel",
 		signs: append(canal(), daemonSet("kube-flannel-ds"), daemonSet("kube-flannel"),
-			Sign{Kind: resource.SystemDaemonSet, Namespace: "kube-flannel", Name: "kube-flannel-ds"},
+			Sign{Ref: resource.Ref{Kind: resource.SystemDaemonSet, Namespace: "kube-flannel", Name: "kube-flannel-ds"}},
 			definition("addons.k3s.cattle.io")), // k3s has Flannel built in.
 		effects: []Effect{{Says: overlay, Traits: Traits{callersHidden: true}}},
 	}
@@ -178,13 +179,16 @@ func konnectivity(key string) []Effect {
 
 func konnectivityAgent(key string) Sign {
 	const name = "konnectivity-agent"
-	return Sign{Kind: resource.SystemDeployment, Namespace: metav1.NamespaceSystem, Name: name, label: key + "=" + name}
+	agent := resource.Ref{Kind: resource.SystemDeployment, Namespace: metav1.NamespaceSystem, Name: name}
+	return Sign{agent, key + "=" + name}
 }
 
-func definition(name string) Sign { return Sign{Kind: resource.Definition, Name: name} }
+func definition(name string) Sign {
+	return Sign{Ref: resource.Ref{Kind: resource.Definition, Name: name}}
+}
 
 func daemonSet(name string) Sign {
-	return Sign{Kind: resource.SystemDaemonSet, Namespace: metav1.NamespaceSystem, Name: name}
+	return Sign{Ref: resource.Ref{Kind: resource.SystemDaemonSet, Namespace: metav1.NamespaceSystem, Name: name}}
 }
 
 type (

@@ -33,7 +33,7 @@ func (s State) Observe(cluster Cluster, resolvers []addresses.Address, now time.
 		if isTenant(cluster, sign.Namespace) {
 			return nil, nil
 		}
-		return cluster.Lookup(sign.Ref())
+		return cluster.Lookup(sign.Ref)
 	})
 	return s, expiry
 }

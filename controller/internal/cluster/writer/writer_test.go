@@ -220,3 +220,29 @@ func TestAPatchLeavesWhatTheCacheLeftOut(t *testing.T) {
 		t.Errorf("the annotations are %s, want %s", got, want)
 	}
 }
+
+// A watch that cannot be decoded would pass unseen in a store, whose informer lists again.
+func TestDefinitionsAreListedAndWatchedAsMetadata(t *testing.T) {
+	const name, definition = "toys.example.com", `{"metadata": {"name": "toys.example.com"}, "spec": {
+		"group": "example.com", "scope": "Namespaced", "names": {"plural": "toys", "kind": "Toy"}, "versions": [
+			{"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {"type": "object"}}}]}}`
+	account, err := clientcmd.BuildConfigFromFlags("", cluster.DaemonKubeconfig)
+	harness.Must(t, err)
+	client, err := kube.New(account, harness.Namespace)
+	harness.Must(t, err)
+	harness.Must(t, cluster.Client.Discovery().RESTClient().Post().SetHeader("Content-Type", "application/json").
+		AbsPath("/apis/apiextensions.k8s.io/v1/customresourcedefinitions").Body([]byte(definition)).Do(t.Context()).Error())
+
+	read := model.Read{Kind: resource.Definition, Name: name}
+	listed, err := client.List(t.Context(), read)
+	if err != nil || len(listed) != 1 || listed[0].GetName() != name {
+		t.Fatalf("the list gives %v, %v", listed, err)
+	}
+	events, err := client.Watch(t.Context(), read, metav1.ListOptions{TimeoutSeconds: new(int64(10))})
+	harness.Must(t, err)
+	defer events.Stop()
+	event := <-events.ResultChan()
+	if got, ok := event.Object.(*metav1.PartialObjectMetadata); !ok || got.UID != listed[0].GetUID() {
+		t.Errorf("the watch gives %#v", event)
+	}
+}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
@@ -168,10 +167,6 @@ func (r *Reconciler) announce(ctx context.Context, given *corev1.ConfigMap, befo
 	if before.Text == after.Text && before.Error == after.Error {
 		return
 	}
-	about := &metav1.ObjectMeta{Namespace: r.Namespace, Name: resource.ConfigName}
-	if given != nil {
-		about = &given.ObjectMeta
-	}
 	revision := state.Revision(after.Text)
 	event := model.Problem{Reason: model.ConfigRejected, Warning: true}
 	switch {
@@ -184,5 +179,5 @@ func (r *Reconciler) announce(ctx context.Context, given *corev1.ConfigMap, befo
 	default:
 		event.Message = "revision " + revision + " stays in force: " + after.Error
 	}
-	r.Reporter.Record(ctx, resource.Config, about, event)
+	r.Reporter.RecordOnConfig(ctx, r.Namespace, given, event)
 }

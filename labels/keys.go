@@ -70,6 +70,9 @@ const (
 	FeatureTeam      Feature = "team"
 )
 
+// FeatureBackstop owns the cluster-scoped policies. The config asks for it, and no namespace does.
+const FeatureBackstop Feature = "backstop"
+
 // AllFeatures lists the features, in the order in which they are reported.
 func AllFeatures() []Feature {
 	return []Feature{FeatureTenant, FeatureMesh, FeatureMessaging, FeatureNotebooks, FeatureTeam}

@@ -87,6 +87,10 @@ rules:
   - apiGroups: [cilium.io]
     resources: [ciliumnetworkpolicies]
     verbs: [create]
+  # Check `connections.never` against the policies that overrule NetworkPolicies, and find the backstop's own.
+  - apiGroups: [policy.networking.k8s.io]
+    resources: [clusternetworkpolicies, adminnetworkpolicies, baselineadminnetworkpolicies]
+    verbs: [list, watch]
   # See that a mesh's control plane is up, and find konnectivity's agents. Only those Deployments are watched.
   - apiGroups: [apps]
     resources: [deployments]

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"hedgerow.dev/hedgerow/controller/internal/cluster/tier"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -24,7 +25,8 @@ type Set struct {
 
 // NewSet returns the set of the features.
 func NewSet(list ...Feature) *Set {
-	s := &Set{List: list, Walls: netpol.Walls{}, kinds: resource.Core(), byName: map[labels.Feature]Feature{}}
+	s := &Set{List: list, Walls: netpol.Walls{}, byName: map[labels.Feature]Feature{}}
+	s.kinds = append(resource.Core(), tier.Kinds()...)
 	for _, feature := range list {
 		info := feature.Info()
 		s.byName[info.Name] = feature
@@ -71,14 +73,16 @@ func (s *Set) Kinds(cfg *config.Config) []resource.Kind {
 	return kinds
 }
 
-// OwnedKinds lists those of the Kinds that hedgerow owns objects of.
+// OwnedKinds lists those of the Kinds that hedgerow owns objects of in a namespace.
 func (s *Set) OwnedKinds(cfg *config.Config) []resource.Kind {
-	return slices.DeleteFunc(s.Kinds(cfg), func(kind resource.Kind) bool { return !kind.Owned() })
+	return slices.DeleteFunc(s.Kinds(cfg), func(kind resource.Kind) bool {
+		return !kind.Owned() || kind.Info().ClusterScoped
+	})
 }
 
-// Pristine reports whether none of the objects that list gives of the OwnedKinds is hedgerow's.
+// Pristine reports whether none of the objects that list gives is hedgerow's.
 func (s *Set) Pristine(cfg *config.Config, list func(resource.Kind) []resource.Object) bool {
-	return !slices.ContainsFunc(s.OwnedKinds(cfg), func(kind resource.Kind) bool {
-		return slices.ContainsFunc(list(kind), resource.Labelled)
+	return !slices.ContainsFunc(s.Kinds(cfg), func(kind resource.Kind) bool {
+		return kind.Owned() && slices.ContainsFunc(list(kind), resource.Labelled)
 	})
 }

@@ -27,6 +27,8 @@ type Kind struct{ handle unique.Handle[Descriptor] }
 type Descriptor struct {
 	GroupVersion   schema.GroupVersion
 	Name, Resource string
+	// OlderVersion, unless empty, has the same fields. It is used on a server that has only that one.
+	OlderVersion string
 
 	ClusterScoped bool
 	// PerNamespace marks a cluster-scoped kind whose objects are each named after the namespace that they are about.
@@ -43,6 +45,8 @@ type Descriptor struct {
 	Backlog bool
 	// Grant, for a kind that the shipped role does not cover, says how to give the daemon its rights.
 	Grant string
+	// Dispensable means that a command that may not list the kind goes on, and finds it unreadable.
+	Dispensable bool
 
 	Ownership Ownership
 	Phase     Phase
@@ -149,6 +153,16 @@ func (k Kind) String() string { return k.Info().Name }
 
 // Resource gives the kind's plural name, qualified by its group.
 func (k Kind) Resource() string { return k.Info().qualified }
+
+// Versions gives the kind in each version that a server may have it in, the newest first.
+func (k Kind) Versions() []Kind {
+	d := k.Info()
+	if d.OlderVersion == "" {
+		return []Kind{k}
+	}
+	d.GroupVersion.Version, d.OlderVersion = d.OlderVersion, ""
+	return []Kind{k, {unique.Make(d)}}
+}
 
 // Definition names the CustomResourceDefinition of a custom kind.
 func (k Kind) Definition() Ref { return Ref{Kind: Definition, Name: k.Resource()} }

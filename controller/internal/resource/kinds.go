@@ -55,10 +55,7 @@ var (
 	})
 	CiliumPolicy = Custom("cilium.io", "v2", "CiliumNetworkPolicy", "ciliumnetworkpolicies", Descriptor{
 		Ownership: ByName, Phase: PhaseMirror, Only: NamePrefix + "tenant", Budget: DefaultBudget,
-		Hooks: &Hooks{Trim: func(obj Object) Object {
-			delete(obj.(*unstructured.Unstructured).Object, "status")
-			return obj
-		}},
+		Hooks: &Hooks{Trim: WithoutStatus},
 	})
 	LimitRange = Typed[corev1.LimitRange](coreV1, "limitranges", Descriptor{
 		Ownership: ByName, Phase: PhaseDefaults, Budget: DefaultBudget,
@@ -169,6 +166,12 @@ func inPlace[O Object](trim func(O)) func(Object) Object {
 		trim(obj.(O))
 		return obj
 	}
+}
+
+// WithoutStatus trims a custom object.
+func WithoutStatus(obj Object) Object {
+	delete(obj.(*unstructured.Unstructured).Object, "status")
+	return obj
 }
 
 // trimDeployment keeps what tells whether it is available and has rolled out, and which pods it runs.

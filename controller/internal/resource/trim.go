@@ -29,7 +29,7 @@ func (t Trimmer) Trim(kind Kind, obj Object) Object {
 	switch _, owned := kind.Owner(obj); {
 	case !owned && kind.Owned() && !d.ReadsOthers:
 		return Bare(kind.New(), obj) // Only its name can be in the way.
-	case owned && d.Ownership == ByLabel && !kind.Typed():
+	case owned && d.Ownership == ByLabel && !kind.Typed() && !d.ClusterScoped:
 		return t.condense(obj)
 	case !owned:
 		annotations := obj.GetAnnotations()

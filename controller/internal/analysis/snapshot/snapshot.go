@@ -25,7 +25,7 @@ type Snapshot struct {
 	scopes  map[scope]map[resource.Ref]struct{}
 	// unserved holds the optional kinds that the cluster lacks.
 	unserved []resource.Kind
-	// refused holds the signs of platforms that may not be read, each with the refusal.
+	// refused holds the signs of platforms, and the Dispensable kinds, that may not be read, each with the refusal.
 	refused map[resource.Ref]error
 }
 
@@ -68,7 +68,7 @@ func unlisted(kind resource.Kind) bool {
 
 // LoadOnly lists whole kinds, or signs by name, concurrently. The lists are not of one instant, but none is older than
 // the call. It returns all of them or an error, since an answer from a part would be wrong. But it goes on without the
-// signs that may not be read: the daemon has saved what it found of them.
+// Dispensable kinds and the signs that may not be read: the daemon has saved what it found of the signs.
 func LoadOnly(ctx context.Context, list Lister, refs ...resource.Ref) (*Snapshot, error) {
 	s := New()
 	var mu sync.Mutex
@@ -81,7 +81,7 @@ func LoadOnly(ctx context.Context, list Lister, refs ...resource.Ref) (*Snapshot
 			switch {
 			case errors.Is(err, model.ErrNotServed):
 				s.Withdraw(ref.Kind)
-			case apierrors.IsForbidden(err) && ref.Name != "":
+			case apierrors.IsForbidden(err) && (ref.Name != "" || ref.Kind.Info().Dispensable):
 				s.refused[ref] = err
 			case err != nil:
 				return err
@@ -106,7 +106,7 @@ func (s *Snapshot) Served(kind resource.Kind) error {
 	if slices.Contains(s.unserved, kind) {
 		return model.ErrNotServed
 	}
-	return nil
+	return s.refused[resource.Ref{Kind: kind}]
 }
 
 // Put adds an object, or replaces the one of the same name. The object must not be changed afterwards.

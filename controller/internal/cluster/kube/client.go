@@ -36,6 +36,8 @@ type Client struct {
 	connection *http.Client
 	// kinds holds a *rest.RESTClient for each resource.Kind that has been used.
 	kinds sync.Map
+	// versions maps a resource.Kind to the one of its Versions that the server has.
+	versions sync.Map
 	// large is held while a large item of a list is decoded and visited.
 	large sync.Mutex
 }
@@ -108,7 +110,13 @@ func (c *Client) listRequest(read model.Read, options metav1.ListOptions) *rest.
 // Watch watches what a read asks for.
 func (c *Client) Watch(ctx context.Context, read model.Read, options metav1.ListOptions) (watch.Interface, error) {
 	options.Watch = true
-	return c.listRequest(read, options).Watch(ctx)
+	var stream watch.Interface
+	err := c.inServedVersion(read.Kind, func(kind resource.Kind) (err error) {
+		read.Kind = kind
+		stream, err = c.listRequest(read, options).Watch(ctx)
+		return err
+	})
+	return stream, err
 }
 
 // Each lists what a read asks for, page by page. No namespace means all of them. Even one object by name needs the

@@ -35,7 +35,12 @@ type Visit func(resource.Object) error
 func (c *Client) Page(ctx context.Context, read model.Read, options metav1.ListOptions, visit Visit) (
 	page metav1.ListMeta, err error,
 ) {
-	body, err := c.listRequest(read, options).Stream(ctx)
+	var body io.ReadCloser
+	err = c.inServedVersion(read.Kind, func(kind resource.Kind) (err error) {
+		read.Kind = kind
+		body, err = c.listRequest(read, options).Stream(ctx)
+		return err
+	})
 	if err != nil {
 		return page, err
 	}

@@ -67,6 +67,8 @@ func (c *Client) discover(ctx context.Context, api string, into runtime.Object) 
 
 // undiscovered reports whether discovery says that a kind is not served.
 func (c *Client) undiscovered(ctx context.Context, kind resource.Kind) bool {
-	api, err := c.served(ctx, kind.Info().GroupVersion.WithKind(kind.String()))
-	return api == nil && err == nil
+	return !slices.ContainsFunc(kind.Versions(), func(kind resource.Kind) bool {
+		api, err := c.served(ctx, kind.Info().GroupVersion.WithKind(kind.String()))
+		return api != nil || err != nil
+	})
 }

@@ -29,7 +29,7 @@ func (c *Client) Write(ctx context.Context, change model.Change) (resource.Objec
 			return nil, err
 		}
 	}
-	request, err := c.writeRequest(change)
+	request, err := c.writeRequest(c.inVersionInUse(change))
 	if err != nil {
 		return nil, err
 	}

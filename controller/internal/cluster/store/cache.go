@@ -11,6 +11,7 @@ import (
 	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
@@ -62,7 +63,10 @@ func (s *Store) newCache(set resource.Ref) (*kindCache, error) {
 			return stream, err
 		},
 	}
-	c.informer = cache.NewSharedIndexInformer(source, kind.New(), 0, cache.Indexers{
+	example := kind.New()
+	// With a version in its example, the informer would drop the events of a kind's other one.
+	example.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+	c.informer = cache.NewSharedIndexInformer(source, example, 0, cache.Indexers{
 		scopeIndex: func(obj any) ([]string, error) { return []string{kind.Scope(obj.(resource.Object))}, nil },
 	})
 	transform := func(obj any) (any, error) { return c.admit(obj.(resource.Object)), nil }

@@ -1,5 +1,6 @@
-// Package reach evaluates Kubernetes NetworkPolicies, with no cluster. A [Network] says who may connect to whom, and
-// which rule decides. [Excess] compares policies with each other, for all the pods that there could ever be.
+// Package reach evaluates Kubernetes NetworkPolicies, and the cluster-scoped tiers above and below them, with no
+// cluster. A [Network] says who may connect to whom, and which rule decides. [Excess] compares policies with each
+// other, for all the pods that there could ever be.
 //
 // Objects may come from files: the API server's defaults are applied here, and a policy that it would refuse allows
 // nothing. What the API leaves to the network plugin is not modelled: host-network pods, traffic from a pod's own
@@ -47,22 +48,28 @@ type Verdict struct {
 // Allowed reports whether the connection may be made, which needs both ends to allow it.
 func (v Verdict) Allowed() bool { return v.Egress.Allowed && v.Ingress.Allowed }
 
-// Decision is the answer of one end. The policies that it names are in that end's namespace.
+// Decision is the answer of one end. The NetworkPolicies that it names are in that end's namespace.
 type Decision struct {
-	// Allowed is true when the end is not isolated, when a rule allows the connection, or when a pod calls itself.
+	// Allowed is true when a pod calls itself. Otherwise DecidedBy settles it, if set. Otherwise it is true when the
+	// end is not isolated, or when a rule allows the connection.
 	Allowed bool `json:"allowed"`
-	// Isolated is true when a policy selects this end in this direction. IsolatedBy names them all, sorted.
+	// Isolated is true when a NetworkPolicy selects this end in this direction. IsolatedBy names them all, sorted.
 	Isolated   bool     `json:"isolated"`
 	IsolatedBy []string `json:"isolatedBy,omitempty"`
 	// Policy is the first policy, by name, that allows the connection, or empty. When it is set, Rule is the index of
 	// the first rule that does, in its spec.ingress or spec.egress.
 	Policy string `json:"policy,omitempty"`
 	Rule   int    `json:"rule"`
+	// DecidedBy is the rule of a tier that has the last word, if any has. Policy is then empty.
+	DecidedBy *TierRule `json:"decidedBy,omitempty"`
+	// PassedBy are the rules that left the decision to the next tier: at most one of each tier.
+	PassedBy []TierRule `json:"passedBy,omitempty"`
 }
 
 // Network is a set of namespaces and their policies. It is safe for concurrent use.
 type Network struct {
-	namespaces map[string]*namespace
+	namespaces      map[string]*namespace
+	admin, baseline tier
 }
 
 type namespace struct {
@@ -189,12 +196,12 @@ func orUnknown[T any](known []T) []T {
 
 // A gate is one end of a connection, with all that its decision depends on.
 type gate struct {
-	direction networkingv1.PolicyType
-	policies  []*policy
-	labels    map[string]string
-	other     party
-	declared  []corev1.ContainerPort // the destination's
-	loopback  bool
+	direction       networkingv1.PolicyType
+	policies        []*policy
+	admin, baseline tier
+	own, other      party
+	declared        []corev1.ContainerPort // the destination's
+	loopback        bool
 }
 
 func (n *Network) gate(direction networkingv1.PolicyType, from, to *Endpoint, r route) gate {
@@ -204,8 +211,8 @@ func (n *Network) gate(direction networkingv1.PolicyType, from, to *Endpoint, r 
 	}
 	g := gate{
 		direction: direction, declared: to.Ports,
-		labels: own.Labels,
-		other:  party{labels: other.Labels, addr: otherAddr},
+		admin: n.admin, baseline: n.baseline,
+		own: n.party(own, netip.Addr{}), other: n.party(other, otherAddr),
 		// API: a pod cannot block access to itself.
 		loopback: own.Name != "" && own.Name == other.Name && own.Namespace == other.Namespace,
 	}
@@ -213,16 +220,21 @@ func (n *Network) gate(direction networkingv1.PolicyType, from, to *Endpoint, r 
 	if ns, ok := n.namespaces[own.Namespace]; ok {
 		g.policies = ns.policies()
 	}
-	if other.Namespace != "" {
-		g.other.namespace = n.lookup(other.Namespace).labels
-	}
 	return g
+}
+
+func (n *Network) party(end *Endpoint, addr netip.Addr) party {
+	p := party{labels: end.Labels, addr: addr}
+	if end.Namespace != "" {
+		p.namespace = n.lookup(end.Namespace).labels
+	}
+	return p
 }
 
 // rules returns the rules of p that count at this gate, and whether p isolates it.
 func (g gate) rules(p *policy) (rules []rule, isolates bool) {
 	s := p.side(g.direction)
-	if !s.isolates || !selector.Matches(p.pods, g.labels) {
+	if !s.isolates || !selector.Matches(p.pods, g.own.labels) {
 		return nil, false
 	}
 	if p.malformed != nil {
@@ -232,7 +244,8 @@ func (g gate) rules(p *policy) (rules []rule, isolates bool) {
 }
 
 // API: a pod that no policy selects in a direction allows everything in that direction. Otherwise it allows the union
-// of what the rules of those policies allow.
+// of what the rules of those policies allow. The Admin tier comes before all that, and the Baseline tier judges only
+// what no NetworkPolicy isolates.
 func (g gate) decide(port Port) Decision {
 	var d Decision
 	for _, p := range g.policies {
@@ -247,6 +260,9 @@ func (g gate) decide(port Port) Decision {
 		}
 	}
 	d.Allowed = d.Allowed || !d.Isolated || g.loopback
+	if !g.loopback && !g.admin.decide(&g, port, &d) && !d.Isolated {
+		g.baseline.decide(&g, port, &d)
+	}
 	return d
 }
 
@@ -263,8 +279,11 @@ func (g gate) ports() PortSet {
 			}
 		}
 	}
-	if !isolated || g.loopback {
+	switch {
+	case g.loopback:
 		return AllPorts()
+	case isolated:
+		return g.admin.over(&g, NewPortSet(open...))
 	}
-	return NewPortSet(open...)
+	return g.admin.over(&g, g.baseline.over(&g, AllPorts()))
 }

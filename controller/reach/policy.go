@@ -109,10 +109,7 @@ func (ps *parser) rule(
 		r.peers = []peer{{everyone: true}}
 	}
 	if len(ports) == 0 {
-		r.allPorts = true
-		for _, all := range AllPorts().ranges {
-			r.ports = append(r.ports, portSpec{PortRange: all})
-		}
+		r.openAllPorts()
 	}
 	for i, spec := range peers {
 		if p, err := parsePeer(spec, ps.namespace); err != nil {

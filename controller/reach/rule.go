@@ -19,6 +19,13 @@ type rule struct {
 	allPorts bool // the spec lists no ports
 }
 
+func (r *rule) openAllPorts() {
+	r.allPorts = true
+	for _, all := range AllPorts().ranges {
+		r.ports = append(r.ports, portSpec{PortRange: all})
+	}
+}
+
 func (r *rule) admits(other *party) bool {
 	for i := range r.peers {
 		if r.peers[i].matches(other) {
@@ -78,7 +85,7 @@ type peer struct {
 	namespaces, pods metav1.LabelSelector
 }
 
-// A party is the far end of a connection, as a peer sees it.
+// A party is one end of a connection, as a peer or a subject sees it.
 type party struct {
 	namespace map[string]string // its namespace's labels; nil outside the cluster
 	labels    map[string]string

@@ -1,0 +1,137 @@
+package reach
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	networkingv1 "k8s.io/api/networking/v1"
+)
+
+// The tiers, and what a rule of one can do. The Allow of the v1alpha1 kinds is an accept.
+const (
+	adminTier    = "Admin"
+	baselineTier = "Baseline"
+
+	accept = "Accept"
+	deny   = "Deny"
+	pass   = "Pass"
+)
+
+// TierRule names one rule of a [ClusterPolicy].
+type TierRule struct {
+	// Tier is Admin or Baseline. Kind and Policy are the object's kind and name.
+	Tier   string `json:"tier"`
+	Kind   string `json:"kind"`
+	Policy string `json:"policy"`
+	// Rule is the index in spec.ingress or spec.egress, and Name is the rule's own, if it has one.
+	Rule int    `json:"rule"`
+	Name string `json:"name,omitempty"`
+	// Action is Accept, Deny or Pass. The Allow of the v1alpha1 kinds is given as Accept.
+	Action string `json:"action"`
+}
+
+// String returns a phrase such as `rule 0 ("no-staging") of ClusterNetworkPolicy guard`.
+func (r TierRule) String() string {
+	name := ""
+	if r.Name != "" {
+		name = fmt.Sprintf(" (%q)", r.Name)
+	}
+	return fmt.Sprintf("rule %d%s of %s %s", r.Rule, name, r.Kind, r.Policy)
+}
+
+// A tierRule is a rule that does its Action to the traffic that it matches.
+type tierRule struct {
+	rule
+	TierRule
+	// partial is true when the rule also has peers of nodes or domain names, which are not among its peers here. They
+	// stand for addresses that no policy gives, and for no pod.
+	partial bool
+}
+
+// A tier is policies in the order in which they are tried.
+type tier []*ClusterPolicy
+
+// WithTiers returns a network with the namespaces and NetworkPolicies of n, under the given cluster-scoped policies in
+// place of any that n has. The API leaves open the order of policies with one priority: here those that only deny come
+// last, so that what some order would allow is not hidden by them, and the rest go by name.
+func (n *Network) WithTiers(policies []*ClusterPolicy) *Network {
+	tiered := &Network{namespaces: n.namespaces}
+	for _, p := range slices.SortedFunc(slices.Values(policies), comparePolicies) {
+		if p.tier == adminTier {
+			tiered.admin = append(tiered.admin, p)
+		} else {
+			tiered.baseline = append(tiered.baseline, p)
+		}
+	}
+	return tiered
+}
+
+func comparePolicies(a, b *ClusterPolicy) int {
+	rank := func(p *ClusterPolicy) int {
+		if p.onlyDenies {
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(cmp.Compare(a.priority, b.priority), cmp.Compare(rank(a), rank(b)),
+		cmp.Compare(a.name, b.name), cmp.Compare(a.kind, b.kind))
+}
+
+func (p *ClusterPolicy) rules(direction networkingv1.PolicyType) []tierRule {
+	if direction == ingress {
+		return p.ingress
+	}
+	return p.egress
+}
+
+// matching returns the rules of t that are about the two ends of g, in order.
+func (t tier) matching(g *gate) (found []*tierRule) {
+	for _, p := range t {
+		rules := p.rules(g.direction)
+		if len(rules) == 0 || !p.subject.matches(&g.own) {
+			continue
+		}
+		for i := range rules {
+			if rules[i].admits(&g.other) {
+				found = append(found, &rules[i])
+			}
+		}
+	}
+	return found
+}
+
+// decide reports whether t has the last word on a port, and notes in d the rule that applies.
+//
+// API: the first rule that matches counts. Accept and Deny are final, and Pass skips the rest of the tier.
+func (t tier) decide(g *gate, port Port, d *Decision) bool {
+	for _, r := range t.matching(g) {
+		switch {
+		case !r.opens(port, g.declared):
+			continue
+		case r.Action == pass:
+			d.PassedBy = append(d.PassedBy, r.TierRule)
+			return false
+		}
+		d.Allowed, d.DecidedBy, d.Policy, d.Rule = r.Action == accept, new(r.TierRule), "", 0
+		return true
+	}
+	return false
+}
+
+// over is decide for all ports at once. It returns what is open when t stands over tiers that leave below open.
+func (t tier) over(g *gate, below PortSet) PortSet {
+	open := below
+	for _, r := range slices.Backward(t.matching(g)) {
+		ports := NewPortSet(slices.Collect(r.rangesAt(g.declared))...)
+		switch r.Action {
+		case accept:
+			open = open.Union(ports)
+		case deny:
+			open = open.Subtract(ports)
+		case pass:
+			open = open.Subtract(ports).Union(ports.Intersect(below))
+		}
+	}
+	return open
+}

@@ -58,7 +58,7 @@ const (
 	OwningFeature = Prefix + "feature"
 )
 
-// Feature is one of the things that a namespace can opt in to.
+// Feature is one of the things that hedgerow gives a namespace.
 type Feature string
 
 // The features.
@@ -68,12 +68,13 @@ const (
 	FeatureMessaging Feature = "messaging"
 	FeatureNotebooks Feature = "notebooks"
 	FeatureTeam      Feature = "team"
+	// FeatureConnections has no label: the config alone says where it applies.
+	FeatureConnections Feature = "connections"
+	// FeatureBackstop has none either, and owns the cluster-scoped policies.
+	FeatureBackstop Feature = "backstop"
 )
 
-// FeatureBackstop owns the cluster-scoped policies. The config asks for it, and no namespace does.
-const FeatureBackstop Feature = "backstop"
-
-// AllFeatures lists the features, in the order in which they are reported.
+// AllFeatures lists the features that a label asks for, in the order in which they are reported.
 func AllFeatures() []Feature {
 	return []Feature{FeatureTenant, FeatureMesh, FeatureMessaging, FeatureNotebooks, FeatureTeam}
 }

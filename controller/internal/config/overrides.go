@@ -27,6 +27,7 @@ type containerPatch struct {
 // switches overrides those of Network. A zero field is inherited.
 type switches struct {
 	Isolate       Isolation `yaml:"isolate,omitempty"`
+	SameNamespace *bool     `yaml:"sameNamespace,omitempty"`
 	SameTenant    *bool     `yaml:"sameTenant,omitempty"`
 	Internet      *bool     `yaml:"internet,omitempty"`
 	APIServer     *bool     `yaml:"apiServer,omitempty"`
@@ -75,6 +76,7 @@ func (o overrides) over(base *Settings) *Settings {
 	s.NamespaceLabels = o.Labels.over(s.NamespaceLabels)
 	n := &s.Network
 	n.Isolate = cmp.Or(o.Switches.Isolate, n.Isolate)
+	n.SameNamespace = *cmp.Or(o.Switches.SameNamespace, &n.SameNamespace)
 	n.SameTenant = *cmp.Or(o.Switches.SameTenant, &n.SameTenant)
 	n.Internet = *cmp.Or(o.Switches.Internet, &n.Internet)
 	n.APIServer = *cmp.Or(o.Switches.APIServer, &n.APIServer)

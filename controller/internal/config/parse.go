@@ -78,7 +78,7 @@ func explainSyntaxError(text []byte, err *document.Error) string {
 }
 
 func readConfig(root value) *Config {
-	o := root.object("version", "cluster", "profiles", "tenants", "meshes", "messaging", "notebooks")
+	o := root.object("version", "cluster", "profiles", "tenants", "meshes", "messaging", "notebooks", "connections")
 	if root.present() {
 		version := o.require("version", `add "version: 1"`)
 		if text, ok := version.text("1"); ok && text != "1" {
@@ -92,16 +92,18 @@ func readConfig(root value) *Config {
 	presets := brokerPresets()
 	c.Stacks = readNamed(o.get("messaging"), "stack name", func(e entry) *Stack { return readStack(e.value, presets) })
 	c.Notebooks = readNotebooks(o.get("notebooks"))
+	c.readConnections(o.get("connections"))
 	return c
 }
 
 func readCluster(v value) Cluster {
-	o := v.object("exclude", "dns", "apiServer", "privateCIDRs", "platform")
+	o := v.object("exclude", "dns", "apiServer", "privateCIDRs", "backstop", "platform")
 	dnsPorts := append(tcp(53), portRange(corev1.ProtocolUDP, 53, 53))
 	c := Cluster{
 		Exclude:   []string{"kube-*", "openshift-*"},
 		DNS:       o.get("dns").rules(ruleKind{addresses: true, ports: dnsPorts}),
 		APIServer: o.get("apiServer").rules(ruleKind{addresses: true, ports: tcp(443, 6443)}),
+		Backstop:  o.get("backstop").boolean(false),
 		Platforms: readPlatforms(o.get("platform")),
 	}
 	if exclude := o.get("exclude"); exclude.present() {

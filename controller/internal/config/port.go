@@ -100,3 +100,15 @@ func tcp(numbers ...int32) ports {
 	}
 	return all
 }
+
+// portText is the inverse of parsePort.
+func portText(p networkingv1.NetworkPolicyPort) string {
+	text := p.Port.String()
+	if p.EndPort != nil {
+		text += fmt.Sprintf("-%d", *p.EndPort)
+	}
+	if *p.Protocol != corev1.ProtocolTCP {
+		text += "/" + string(*p.Protocol)
+	}
+	return text
+}

@@ -24,14 +24,15 @@ func (c *Config) Print() ([]byte, error) {
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	err := encoder.Encode(struct {
-		Version   int                  `yaml:"version"`
-		Cluster   Cluster              `yaml:"cluster"`
-		Profiles  map[string]*Settings `yaml:"profiles"`
-		Tenants   map[string]*Tenant   `yaml:"tenants"`
-		Meshes    map[string]*Mesh     `yaml:"meshes"`
-		Messaging map[string]*Stack    `yaml:"messaging"`
-		Notebooks Notebooks            `yaml:"notebooks"`
-	}{1, c.Cluster, c.declared, c.Tenants, c.Meshes, c.Stacks, c.Notebooks})
+		Version     int                  `yaml:"version"`
+		Cluster     Cluster              `yaml:"cluster"`
+		Profiles    map[string]*Settings `yaml:"profiles"`
+		Tenants     map[string]*Tenant   `yaml:"tenants"`
+		Meshes      map[string]*Mesh     `yaml:"meshes"`
+		Messaging   map[string]*Stack    `yaml:"messaging"`
+		Notebooks   Notebooks            `yaml:"notebooks"`
+		Connections Connections          `yaml:"connections"`
+	}{1, c.Cluster, c.declared, c.Tenants, c.Meshes, c.Stacks, c.Notebooks, c.Connections})
 	if err := cmp.Or(err, encoder.Close()); err != nil {
 		return nil, fmt.Errorf("print the config: %w", err)
 	}
@@ -176,6 +177,36 @@ func (r Rule) MarshalYAML() (any, error) {
 	return oneLine(printed)
 }
 
+// MarshalYAML implements yaml.Marshaler.
+func (c Connection) MarshalYAML() (any, error) {
+	return oneLine(struct {
+		From  End   `yaml:"from"`
+		To    End   `yaml:"to"`
+		Ports []any `yaml:"ports,omitempty"`
+	}{c.From, c.To, printPorts(c.Ports)})
+}
+
+// MarshalYAML implements yaml.Marshaler.
+func (e End) MarshalYAML() (any, error) {
+	printed := struct {
+		Any               bool     `yaml:"any,omitempty"`
+		APIServer         bool     `yaml:"apiServer,omitempty"`
+		CIDRs             []string `yaml:"cidrs,omitempty"`
+		Domains           []string `yaml:"domains,omitempty"`
+		Tenant            string   `yaml:"tenant,omitempty"`
+		Namespace         []string `yaml:"namespace,omitempty"`
+		NamespaceSelector any      `yaml:"namespaceSelector,omitempty"`
+		PodSelector       any      `yaml:"podSelector,omitempty"`
+	}{Any: e.Any, APIServer: e.APIServer, CIDRs: e.cidrs(), Domains: e.Domains, Tenant: e.Tenant(), Namespace: e.Names()}
+	if printed.Tenant == "" && printed.Namespace == nil {
+		printed.NamespaceSelector = printSelector(e.Namespaces)
+	}
+	if selector.String(e.Pods) != "" {
+		printed.PodSelector = printSelector(&e.Pods)
+	}
+	return printed, nil
+}
+
 // namespaceNames is the inverse of namespacesNamed. It returns nil for any other selector.
 func namespaceNames(sel *metav1.LabelSelector) []string {
 	if sel == nil {
@@ -207,13 +238,7 @@ func printSelector(sel *metav1.LabelSelector) any {
 func printPorts(all ports) []any {
 	printed := make([]any, len(all))
 	for i, p := range all {
-		text := p.Port.String()
-		if p.EndPort != nil {
-			text += fmt.Sprintf("-%d", *p.EndPort)
-		}
-		if *p.Protocol != corev1.ProtocolTCP {
-			text += "/" + string(*p.Protocol)
-		}
+		text := portText(p)
 		printed[i] = text
 		if number, ok := portNumber(text); ok {
 			printed[i] = number

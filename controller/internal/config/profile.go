@@ -15,7 +15,7 @@ const noParent = "none"
 // blankProfile is what a profile with no parent starts from. It isolates, so that leaving a key out opens nothing.
 func blankProfile() *Settings {
 	return &Settings{Network: Network{
-		Isolate: IsolateBoth, SameTenant: true, Internet: true, APIServer: true, CloudIdentity: true,
+		Isolate: IsolateBoth, SameNamespace: true, SameTenant: true, Internet: true, APIServer: true, CloudIdentity: true,
 	}}
 }
 
@@ -66,7 +66,7 @@ func (c *Config) readProfiles(v value) {
 		r.layers[DefaultProfile] = layer{source: object{value: v}}
 	}
 	r.names = slices.Sorted(maps.Keys(r.layers))
-	c.Profiles = map[string]*Settings{AdoptProfile: {Network: Network{Isolate: IsolateNone}}}
+	c.Profiles = map[string]*Settings{AdoptProfile: {Network: Network{Isolate: IsolateNone, SameNamespace: true}}}
 	for _, name := range r.names {
 		c.Profiles[name] = r.resolve(name).withRequests()
 	}
@@ -140,8 +140,9 @@ func readLayer(o object) layer {
 	l.Labels = o.get("namespaceLabels").namespaceLabels()
 
 	network := o.get("network").object(
-		"isolate", "sameTenant", "internet", "apiServer", "cloudIdentity", "ingress", "egress")
+		"isolate", "sameNamespace", "sameTenant", "internet", "apiServer", "cloudIdentity", "ingress", "egress")
 	l.Switches.Isolate = oneOf(network.get("isolate"), "", IsolateBoth, IsolateIngress, IsolateNone)
+	l.Switches.SameNamespace = network.get("sameNamespace").optionalBoolean()
 	l.Switches.SameTenant = network.get("sameTenant").optionalBoolean()
 	l.Switches.Internet = network.get("internet").optionalBoolean()
 	l.Switches.APIServer = network.get("apiServer").optionalBoolean()

@@ -116,6 +116,29 @@ func (r *Reader) Notebooks() Notebooks {
 	return lookUp(r, "notebooks", "", func(c *Config, _ string) Notebooks { return c.Notebooks })
 }
 
+// Allowed gives the entries of connections.allow that have an end in a namespace. They are not numbered, so that a new
+// entry concerns no other namespace than its own.
+func (r *Reader) Allowed(namespace string, labels map[string]string) []Connection {
+	return lookUp(r, "allowed", namespace, func(c *Config, _ string) (entries []Connection) {
+		for _, entry := range c.Connections.allowAt.find(c.Connections.Allow, labels) {
+			entries = append(entries, entry.Connection)
+		}
+		return entries
+	})
+}
+
+// Never gives the entries of connections.never that have an end in a namespace.
+func (r *Reader) Never(namespace string, labels map[string]string) []Numbered {
+	return lookUp(r, "never", namespace, func(c *Config, _ string) []Numbered {
+		return c.Connections.neverAt.find(c.Connections.Never, labels)
+	})
+}
+
+// Backstop gives cluster.backstop.
+func (r *Reader) Backstop() bool {
+	return lookUp(r, "backstop", "", func(c *Config, _ string) bool { return c.Cluster.Backstop })
+}
+
 // ProfileNames lists the profiles, sorted.
 func (r *Reader) ProfileNames() []string {
 	return lookUp(r, "profiles", "", func(c *Config, _ string) []string { return slices.Sorted(maps.Keys(c.Profiles)) })

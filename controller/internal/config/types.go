@@ -29,6 +29,8 @@ type Config struct {
 	Stacks    map[string]*Stack
 	Notebooks Notebooks
 
+	Connections Connections
+
 	// Listed maps each namespace that a tenant lists to that tenant's name.
 	Listed map[string]string
 
@@ -42,6 +44,7 @@ type Cluster struct {
 	DNS          []Rule         `yaml:"dns"`
 	APIServer    []Rule         `yaml:"apiServer"`
 	PrivateCIDRs []netip.Prefix `yaml:"privateCIDRs,flow"`
+	Backstop     bool           `yaml:"backstop"`
 	// Platforms replaces those that are detected, unless it is nil.
 	Platforms []platform.Name `yaml:"-"`
 }
@@ -68,6 +71,7 @@ const (
 // Network holds the network switches and a profile's rules.
 type Network struct {
 	Isolate       Isolation `yaml:"isolate"`
+	SameNamespace bool      `yaml:"sameNamespace"`
 	SameTenant    bool      `yaml:"sameTenant"`
 	Internet      bool      `yaml:"internet"`
 	APIServer     bool      `yaml:"apiServer"`

@@ -4,6 +4,7 @@ package model
 
 import (
 	"errors"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -26,7 +27,7 @@ type Cluster interface {
 // ErrNotServed means that the cluster has no such API, and so no such objects.
 var ErrNotServed = errors.New("its CustomResourceDefinition is not installed; install it")
 
-// Query asks for the objects of a kind in one scope (see resource.Kind.Scope).
+// Query asks for the objects of a kind in one scope (see resource.Kind.Scopes).
 type Query struct {
 	Kind     resource.Kind
 	Scope    string
@@ -36,7 +37,8 @@ type Query struct {
 // Matches reports whether an object of the query's kind answers it.
 func (q Query) Matches(obj resource.Object) bool {
 	everything := len(q.Selector.MatchLabels)+len(q.Selector.MatchExpressions) == 0 // This spares a copy of the labels.
-	return q.Kind.Scope(obj) == q.Scope && (everything || selector.Matches(q.Selector, obj.GetLabels()))
+	return slices.Contains(q.Kind.Scopes(obj), q.Scope) &&
+		(everything || selector.Matches(q.Selector, obj.GetLabels()))
 }
 
 // Read asks the API server itself: for one object by Name, or for those that match Selector.

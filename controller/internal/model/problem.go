@@ -31,6 +31,7 @@ const (
 	InvalidWorkloads     Reason = "InvalidWorkloads"
 	RollingOut           Reason = "RollingOut"
 	RolloutStalled       Reason = "RolloutStalled"
+	ConnectionForbidden  Reason = "ConnectionForbidden"
 )
 
 // Reasons for a warning.
@@ -59,6 +60,7 @@ const (
 	OtherInstallation   Reason = "OtherInstallation"
 	PlatformUnknown     Reason = "PlatformUnknown"
 	WaypointBeforeFence Reason = "WaypointBeforeFence"
+	PolicyCancelled     Reason = "PolicyCancelled"
 )
 
 // Reasons of Events alone.

@@ -71,8 +71,8 @@ type Hooks struct {
 	Trim func(Object) Object
 	// Stub copies to an object's stub what is needed to replace or delete the object.
 	Stub func(obj, stub Object)
-	// Scope replaces the namespace as the key under which an object is listed.
-	Scope func(Object) string
+	// Scopes gives the keys under which an object is listed beside its namespace.
+	Scopes func(Object) []string
 
 	share func(Pool, Object)
 }
@@ -190,10 +190,10 @@ func (k Kind) New() Object {
 	return obj
 }
 
-// Scope gives the key under which an object is listed, which for most kinds is its namespace.
-func (k Kind) Scope(obj Object) string {
-	if scope := k.Info().Hooks.Scope; scope != nil {
-		return scope(obj)
+// Scopes gives the keys under which an object is listed, which for most kinds is its namespace alone.
+func (k Kind) Scopes(obj Object) []string {
+	if more := k.Info().Hooks.Scopes; more != nil {
+		return append(more(obj), obj.GetNamespace())
 	}
-	return obj.GetNamespace()
+	return []string{obj.GetNamespace()}
 }

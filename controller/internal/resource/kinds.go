@@ -28,17 +28,23 @@ const DefaultBudget = 16 << 20
 
 var coreV1, appsV1 = corev1.SchemeGroupVersion, appsv1.SchemeGroupVersion
 
-// Namespace is the kind that keys are named after. Team spaces are listed under their team, so that a user space finds
-// them without a look at any other.
+// Namespace is the kind that keys are named after. Team spaces are also listed under their team, and a tenant's
+// namespaces under its TenantScope, so that a plan finds them without a look at any other.
 var Namespace = Typed[corev1.Namespace](coreV1, "namespaces", Descriptor{
 	ClusterScoped: true, PerNamespace: true,
-	Hooks: &Hooks{Scope: func(obj Object) string {
-		if Label(obj, labels.Space) != labels.SpaceTeam {
-			return ""
+	Hooks: &Hooks{Scopes: func(obj Object) (scopes []string) {
+		if team := Label(obj, labels.Team); team != "" && Label(obj, labels.Space) == labels.SpaceTeam {
+			scopes = append(scopes, team)
 		}
-		return Label(obj, labels.Team)
+		if tenant := Label(obj, labels.Tenant); tenant != "" {
+			scopes = append(scopes, TenantScope(tenant))
+		}
+		return scopes
 	}},
 })
+
+// TenantScope gives the scope of a tenant's namespaces. No team's name has a slash.
+func TenantScope(tenant string) string { return "tenant/" + tenant }
 
 // The kinds that any feature may own. A feature describes further ones in its own package.
 var (

@@ -111,18 +111,24 @@ func (s *Snapshot) Served(kind resource.Kind) error {
 
 // Put adds an object, or replaces the one of the same name. The object must not be changed afterwards.
 func (s *Snapshot) Put(kind resource.Kind, obj resource.Object) {
-	ref, in := resource.RefTo(kind, obj), scope{kind, kind.Scope(obj)}
-	s.Remove(ref) // A Namespace's scope can change.
-	if s.scopes[in] == nil {
-		s.scopes[in] = map[resource.Ref]struct{}{}
+	ref := resource.RefTo(kind, obj)
+	s.Remove(ref) // A Namespace's scopes can change.
+	s.objects[ref] = obj
+	for _, key := range kind.Scopes(obj) {
+		in := scope{kind, key}
+		if s.scopes[in] == nil {
+			s.scopes[in] = map[resource.Ref]struct{}{}
+		}
+		s.scopes[in][ref] = struct{}{}
 	}
-	s.objects[ref], s.scopes[in][ref] = obj, struct{}{}
 }
 
 // Remove takes an object away, if it is there.
 func (s *Snapshot) Remove(ref resource.Ref) {
 	if obj := s.objects[ref]; obj != nil {
-		delete(s.scopes[scope{ref.Kind, ref.Kind.Scope(obj)}], ref)
+		for _, key := range ref.Kind.Scopes(obj) {
+			delete(s.scopes[scope{ref.Kind, key}], ref)
+		}
 		delete(s.objects, ref)
 	}
 	if s.base != nil {

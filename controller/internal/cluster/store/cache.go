@@ -67,7 +67,7 @@ func (s *Store) newCache(set resource.Ref) (*kindCache, error) {
 	// With a version in its example, the informer would drop the events of a kind's other one.
 	example.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
 	c.informer = cache.NewSharedIndexInformer(source, example, 0, cache.Indexers{
-		scopeIndex: func(obj any) ([]string, error) { return []string{kind.Scope(obj.(resource.Object))}, nil },
+		scopeIndex: func(obj any) ([]string, error) { return kind.Scopes(obj.(resource.Object)), nil },
 	})
 	transform := func(obj any) (any, error) { return c.admit(obj.(resource.Object)), nil }
 	if err := c.informer.SetTransform(transform); err != nil {

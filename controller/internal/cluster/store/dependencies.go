@@ -46,9 +46,11 @@ func (d *Dependencies) Dependents(event Event) []string {
 		for dependent := range d.byTopic[resource.RefTo(event.Kind, obj)] {
 			dependents = append(dependents, dependent)
 		}
-		for dependent, queries := range d.byTopic[resource.Ref{Kind: event.Kind, Namespace: event.Kind.Scope(obj)}] {
-			if slices.ContainsFunc(queries, func(q model.Query) bool { return q.Matches(obj) }) {
-				dependents = append(dependents, dependent)
+		for _, scope := range event.Kind.Scopes(obj) {
+			for dependent, queries := range d.byTopic[resource.Ref{Kind: event.Kind, Namespace: scope}] {
+				if slices.ContainsFunc(queries, func(q model.Query) bool { return q.Matches(obj) }) {
+					dependents = append(dependents, dependent)
+				}
 			}
 		}
 	}

@@ -7,6 +7,7 @@ cluster:
   apiServer:
     - {cidrs: [192.0.2.10/32, '2001:db8::10/128'], ports: [8443]}
   privateCIDRs: [203.0.113.0/24, '2600:1f00::/40']
+  backstop: false
   platform: [cilium, eks]
 profiles:
   default:
@@ -31,6 +32,7 @@ profiles:
       pod-security.kubernetes.io/enforce: baseline
     network:
       isolate: both
+      sameNamespace: true
       sameTenant: true
       internet: false
       apiServer: true
@@ -60,6 +62,7 @@ profiles:
       pod-security.kubernetes.io/enforce: baseline
     network:
       isolate: both
+      sameNamespace: true
       sameTenant: true
       internet: false
       apiServer: true
@@ -78,6 +81,7 @@ profiles:
       pod-security.kubernetes.io/enforce: baseline
     network:
       isolate: both
+      sameNamespace: true
       sameTenant: true
       internet: false
       apiServer: true
@@ -161,3 +165,12 @@ notebooks:
   from:
     - {namespace: [dashboard, gateway], ports: [8080]}
   proxyPort: 9443
+connections:
+  allow:
+    - {from: {namespace: [shop-dev, shop-prod], podSelector: app=checkout}, to: {tenant: payments, podSelector: app=backend}, ports: [9898, grpc]}
+    - {from: {any: true}, to: {namespaceSelector: exposed}, ports: [8080]}
+    - {from: {apiServer: true}, to: {namespace: [hooks]}}
+    - {from: {tenant: analytics}, to: {cidrs: [10.20.3.4/32]}, ports: [5432, 53/UDP]}
+    - {from: {tenant: payments}, to: {domains: ['*.example.org', api.example.com]}, ports: [443]}
+  never:
+    - {from: {namespace: [shop-staging]}, to: {tenant: payments}}

@@ -91,3 +91,14 @@ notebooks:
   port: 8080
   from: [{namespace: [dashboard, gateway]}]
   proxyPort: 9443
+connections:
+  allow:
+    - from: {namespace: [shop-prod, shop-dev], podSelector: app=checkout}
+      to: {tenant: payments, podSelector: {app: backend}}
+      ports: [9898, grpc]
+    - {from: {any: true}, to: {namespaceSelector: exposed}, ports: 8080}
+    - {from: {apiServer: true}, to: {namespace: hooks, podSelector: {}}}
+    - {from: {tenant: analytics}, to: {cidrs: 10.20.3.4}, ports: [5432, 53/udp]}
+    - {from: {tenant: payments}, to: {domains: [API.example.com., "*.example.org"]}, ports: [443]}
+  never:
+    - {from: {namespace: shop-staging}, to: {tenant: payments}}

@@ -2,17 +2,20 @@ package reach
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/apimachinery/pkg/util/json"
+	strictjson "sigs.k8s.io/json"
 )
 
 // ClusterPolicy is one ClusterNetworkPolicy, AdminNetworkPolicy or BaselineAdminNetworkPolicy. It is immutable.
@@ -21,6 +24,7 @@ type ClusterPolicy struct {
 	priority         int32
 	subject          peer       // of pods
 	ingress, egress  []tierRule // at their indexes in the spec
+	specs            []*TierRuleSpec
 	onlyDenies       bool
 }
 
@@ -84,7 +88,7 @@ type protocolSpec struct {
 }
 
 // ParseClusterPolicy reads a ClusterNetworkPolicy (v1alpha2 or v1beta1), an AdminNetworkPolicy or a
-// BaselineAdminNetworkPolicy. It is an error if the object is malformed.
+// BaselineAdminNetworkPolicy. It is an error if the spec is malformed, or has an unknown field.
 //
 // Peers of nodes and of domain names match nothing. A rule with a peer of an unknown sort fails closed, as the API
 // prescribes: one that accepts matches nothing, and any other denies everything.
@@ -96,11 +100,28 @@ func ParseClusterPolicy(obj *unstructured.Unstructured) (*ClusterPolicy, error) 
 	return p, nil
 }
 
-func (p *ClusterPolicy) read(content any) error {
-	var spec clusterSpec
+// inPeer matches the path of a field that gives a peer its sort.
+var inPeer = regexp.MustCompile(`^\w+\[\d+\]\.(from|to)\[\d+\]\.\w+$`)
+
+// decodeClusterSpec refuses an unknown field, which could change who is let in, unless the API says what to do with it.
+func decodeClusterSpec(content any) (spec clusterSpec, err error) {
 	text, err := json.Marshal(content)
-	if err = cmp.Or(err, json.Unmarshal(text, &spec)); err != nil {
-		return fmt.Errorf("spec: %w", err)
+	if err != nil {
+		return spec, err
+	}
+	unknown, err := strictjson.UnmarshalStrict(text, &spec, strictjson.DisallowUnknownFields)
+	for _, fault := range unknown {
+		if at, ok := errors.AsType[strictjson.FieldError](fault); !ok || !inPeer.MatchString(at.FieldPath()) {
+			return spec, fault
+		}
+	}
+	return spec, err
+}
+
+func (p *ClusterPolicy) read(content any) error {
+	spec, err := decodeClusterSpec(content)
+	if err != nil {
+		return fmt.Errorf("spec: %w; correct that field", err)
 	}
 	actions := []string{"Allow", deny, pass}
 	switch p.kind {
@@ -119,68 +140,72 @@ func (p *ClusterPolicy) read(content any) error {
 		return fmt.Errorf("spec.tier: unknown tier %q; use Admin or Baseline", spec.Tier)
 	case spec.Priority == nil:
 		return errors.New("spec.priority is missing; give one from 0 to 1000")
-	case spec.Subject == podsSpec{}:
-		return errors.New("spec.subject is empty; give it namespaces or pods")
+	case (spec.Subject.Namespaces == nil) == (spec.Subject.Pods == nil):
+		return errors.New("spec.subject needs either namespaces or pods; give it one of the two")
 	}
 	p.tier, p.priority, p.onlyDenies = spec.Tier, *spec.Priority, true
-	if p.subject, err = spec.Subject.peer(); err != nil {
+	if p.subject, err = parsePeer(spec.Subject.peer(), ""); err != nil {
 		return fmt.Errorf("spec.subject: %w", err)
 	}
-	for i, r := range spec.Ingress {
-		spec.Ingress[i].To = nil
-		for _, from := range r.From {
-			spec.Ingress[i].To = append(spec.Ingress[i].To, clusterPeerSpec{podsSpec: from})
-		}
-	}
-	if p.ingress, err = p.readRules(spec.Ingress, "ingress", actions); err != nil {
+	if p.ingress, err = p.readRules(spec.Ingress, ingress, actions); err != nil {
 		return err
 	}
-	p.egress, err = p.readRules(spec.Egress, "egress", actions)
+	p.egress, err = p.readRules(spec.Egress, egress, actions)
 	return err
 }
 
-// readRules takes the peers of either direction from To. The first of actions is the kind's word for accept.
-func (p *ClusterPolicy) readRules(specs []clusterRuleSpec, direction string, actions []string) ([]tierRule, error) {
-	rules := make([]tierRule, len(specs))
-	for i, spec := range specs {
-		r := &rules[i]
-		r.TierRule = TierRule{Tier: p.tier, Kind: p.kind, Policy: p.name, Rule: i, Name: spec.Name, Action: spec.Action}
-		if !slices.Contains(actions, spec.Action) {
-			return nil, fmt.Errorf("spec.%s[%d]: unknown action %q; use one of %v", direction, i, spec.Action, actions)
+// readRules takes the first of actions for the kind's word for accept.
+func (p *ClusterPolicy) readRules(
+	written []clusterRuleSpec, direction networkingv1.PolicyType, actions []string,
+) (rules []tierRule, err error) {
+	var ps parser
+	for i, w := range written {
+		spec := &TierRuleSpec{Priority: p.priority, Pods: p.subject.pods, TierRule: TierRule{
+			Tier: p.tier, Kind: p.kind, Policy: p.name, Direction: direction, Rule: i, Name: w.Name, Action: w.Action,
+		}}
+		if !slices.Contains(actions, w.Action) {
+			return nil, fmt.Errorf("%s: unknown action %q; use %s", spec.path(), w.Action, strings.Join(actions, " or "))
 		}
-		if spec.Action == actions[0] {
-			r.Action = accept
+		if w.Action == actions[0] {
+			spec.Action = accept
 		}
-		if err := cmp.Or(r.readPorts(slices.Concat(spec.Ports, spec.Protocols)), r.readPeers(spec.To)); err != nil {
-			return nil, fmt.Errorf("spec.%s[%d]: %w", direction, i, err)
+		if err := cmp.Or(spec.readPorts(slices.Concat(w.Ports, w.Protocols)), spec.readPeers(w.peers(direction))); err != nil {
+			return nil, fmt.Errorf("%s: %w", spec.path(), err)
 		}
-		p.onlyDenies = p.onlyDenies && r.Action == deny
+		r := ps.rule(spec.Peers, spec.Ports, strings.ToLower(string(direction)), i)
+		if len(spec.Peers) == 0 {
+			r.peers = nil // In a NetworkPolicy that would be everyone.
+		}
+		rules, p.specs = append(rules, tierRule{r, spec.TierRule, spec.Partial}), append(p.specs, spec)
+		p.onlyDenies = p.onlyDenies && spec.Action == deny
 	}
-	return rules, nil
+	return rules, errors.Join(ps.errs...)
 }
 
-func (r *tierRule) readPeers(specs []clusterPeerSpec) error {
-	if len(specs) == 0 {
+func (w clusterRuleSpec) peers(direction networkingv1.PolicyType) (peers []clusterPeerSpec) {
+	if direction == egress {
+		return w.To
+	}
+	for _, from := range w.From {
+		peers = append(peers, clusterPeerSpec{podsSpec: from})
+	}
+	return peers
+}
+
+func (r *TierRuleSpec) readPeers(written []clusterPeerSpec) error {
+	if len(written) == 0 {
 		return errors.New("it has no peer; give it at least one")
 	}
-	for i, spec := range specs {
+	for i, w := range written {
 		switch {
-		case spec.podsSpec != podsSpec{}:
-			p, err := spec.peer()
-			if err != nil {
-				return fmt.Errorf("peer %d: %w", i, err)
-			}
-			r.peers = append(r.peers, p)
-		case len(spec.Networks) > 0:
-			for _, text := range spec.Networks {
-				cidr, err := parseCIDR(text)
-				if err != nil {
-					return fmt.Errorf("peer %d: %w", i, err)
-				}
-				r.peers = append(r.peers, peer{block: &block{cidr: cidr}})
-			}
-		case spec.Nodes != nil || len(spec.DomainNames) > 0:
-			r.partial = true
+		case w.Namespaces != nil && w.Pods != nil:
+			return fmt.Errorf("peer %d has both namespaces and pods; make them two peers", i)
+		case w.podsSpec != podsSpec{}:
+			r.Peers = append(r.Peers, w.peer())
+		case len(w.Networks) > 0:
+			r.addNetworks(w.Networks...)
+		case w.Nodes != nil || len(w.DomainNames) > 0:
+			r.Partial = true
 		default:
 			r.failClosed()
 			return nil
@@ -189,43 +214,35 @@ func (r *tierRule) readPeers(specs []clusterPeerSpec) error {
 	return nil
 }
 
+func (r *TierRuleSpec) addNetworks(cidrs ...string) {
+	for _, cidr := range cidrs {
+		r.Peers = append(r.Peers, networkingv1.NetworkPolicyPeer{IPBlock: &networkingv1.IPBlock{CIDR: cidr}})
+	}
+}
+
 // API: with a peer that has no known field, an Accept matches no traffic, and a Deny or a Pass denies all.
-func (r *tierRule) failClosed() {
-	r.rule, r.partial = rule{}, false
+func (r *TierRuleSpec) failClosed() {
+	r.Peers, r.Ports, r.Partial, r.FailsClosed = nil, nil, false, true
 	if r.Action != accept {
-		r.Action, r.peers = deny, []peer{{everyone: true}}
-		r.openAllPorts()
+		r.Action, r.Peers = deny, []networkingv1.NetworkPolicyPeer{{NamespaceSelector: &metav1.LabelSelector{}}}
+		r.addNetworks("0.0.0.0/0", "::/0")
 	}
 }
 
-func (s podsSpec) peer() (peer, error) {
-	switch {
-	case s.Pods == nil:
-		return peer{namespaces: *s.Namespaces}, validateSelector(s.Namespaces, "namespaces")
-	case s.Namespaces != nil:
-		return peer{}, errors.New("it has both namespaces and pods; keep one")
+func (s podsSpec) peer() networkingv1.NetworkPolicyPeer {
+	if s.Pods == nil {
+		return networkingv1.NetworkPolicyPeer{NamespaceSelector: s.Namespaces}
 	}
-	return parsePeer(networkingv1.NetworkPolicyPeer{
-		NamespaceSelector: &s.Pods.NamespaceSelector, PodSelector: &s.Pods.PodSelector,
-	}, "")
+	return networkingv1.NetworkPolicyPeer{NamespaceSelector: &s.Pods.NamespaceSelector, PodSelector: &s.Pods.PodSelector}
 }
 
-func (r *tierRule) readPorts(specs []clusterPortSpec) error {
-	if len(specs) == 0 {
-		r.openAllPorts()
-	}
-	for i, spec := range specs {
-		ports := spec.ports()
+func (r *TierRuleSpec) readPorts(written []clusterPortSpec) error {
+	for i, w := range written {
+		ports := w.ports()
 		if len(ports) == 0 {
 			return fmt.Errorf("port %d is empty; give it a number, a range or a name", i)
 		}
-		for _, port := range ports {
-			p, err := parsePortSpec(port)
-			if err != nil {
-				return fmt.Errorf("port %d: %w", i, err)
-			}
-			r.ports = append(r.ports, p)
-		}
+		r.Ports = append(r.Ports, ports...)
 	}
 	return nil
 }

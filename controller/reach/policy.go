@@ -109,7 +109,10 @@ func (ps *parser) rule(
 		r.peers = []peer{{everyone: true}}
 	}
 	if len(ports) == 0 {
-		r.openAllPorts()
+		r.allPorts = true
+		for _, all := range AllPorts().ranges {
+			r.ports = append(r.ports, portSpec{PortRange: all})
+		}
 	}
 	for i, spec := range peers {
 		if p, err := parsePeer(spec, ps.namespace); err != nil {

@@ -19,13 +19,6 @@ type rule struct {
 	allPorts bool // the spec lists no ports
 }
 
-func (r *rule) openAllPorts() {
-	r.allPorts = true
-	for _, all := range AllPorts().ranges {
-		r.ports = append(r.ports, portSpec{PortRange: all})
-	}
-}
-
 func (r *rule) admits(other *party) bool {
 	for i := range r.peers {
 		if r.peers[i].matches(other) {
@@ -54,6 +47,10 @@ func (r *rule) rangesAt(declared []corev1.ContainerPort) iter.Seq[PortRange] {
 			}
 		}
 	}
+}
+
+func (r *rule) portsAt(declared []corev1.ContainerPort) PortSet {
+	return NewPortSet(slices.Collect(r.rangesAt(declared))...)
 }
 
 func (r *rule) opens(port Port, declared []corev1.ContainerPort) bool {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // The tiers, and what a rule of one can do. The Allow of the v1alpha1 kinds is an accept.
@@ -25,19 +27,38 @@ type TierRule struct {
 	Kind   string `json:"kind"`
 	Policy string `json:"policy"`
 	// Rule is the index in spec.ingress or spec.egress, and Name is the rule's own, if it has one.
-	Rule int    `json:"rule"`
-	Name string `json:"name,omitempty"`
+	Direction networkingv1.PolicyType `json:"direction"`
+	Rule      int                     `json:"rule"`
+	Name      string                  `json:"name,omitempty"`
 	// Action is Accept, Deny or Pass. The Allow of the v1alpha1 kinds is given as Accept.
 	Action string `json:"action"`
 }
 
-// String returns a phrase such as `rule 0 ("no-staging") of ClusterNetworkPolicy guard`.
+// String returns a phrase such as `ClusterNetworkPolicy guard, spec.ingress[0] ("no-staging")`.
 func (r TierRule) String() string {
-	name := ""
+	text := fmt.Sprintf("%s %s, %s", r.Kind, r.Policy, r.path())
 	if r.Name != "" {
-		name = fmt.Sprintf(" (%q)", r.Name)
+		text += fmt.Sprintf(" (%q)", r.Name)
 	}
-	return fmt.Sprintf("rule %d%s of %s %s", r.Rule, name, r.Kind, r.Policy)
+	return text
+}
+
+func (r TierRule) path() string {
+	return fmt.Sprintf("spec.%s[%d]", strings.ToLower(string(r.Direction)), r.Rule)
+}
+
+// TierRuleSpec is what a rule of a tier matches, in the terms of a NetworkPolicy.
+type TierRuleSpec struct {
+	TierRule
+	Priority int32
+	// Pods selects the subjects within a namespace.
+	Pods metav1.LabelSelector
+	// With no Peers it matches nothing, and with no Ports every port.
+	Peers []networkingv1.NetworkPolicyPeer
+	Ports []networkingv1.NetworkPolicyPort
+	// Partial is true when it also has peers of nodes or domain names. FailsClosed is true when it has a peer of an
+	// unknown sort; the other fields then say what that comes to.
+	Partial, FailsClosed bool
 }
 
 // A tierRule is a rule that does its Action to the traffic that it matches.
@@ -123,7 +144,7 @@ func (t tier) decide(g *gate, port Port, d *Decision) bool {
 func (t tier) over(g *gate, below PortSet) PortSet {
 	open := below
 	for _, r := range slices.Backward(t.matching(g)) {
-		ports := NewPortSet(slices.Collect(r.rangesAt(g.declared))...)
+		ports := r.portsAt(g.declared)
 		switch r.Action {
 		case accept:
 			open = open.Union(ports)

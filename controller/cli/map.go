@@ -13,8 +13,9 @@ func newMapCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "map NAMESPACE...",
 		Short: "Show which workloads can connect, as a table or a diagram",
-		Long: `Show the connections that NetworkPolicies allow among the workloads of some
-namespaces, and between those and the rest of the world.
+		Long: `Show the connections that NetworkPolicies and the Admin and Baseline tiers allow
+among the workloads of some namespaces, and between those and the rest of the
+world.
 
 Exit codes: 0 a map, 2 an error.`,
 		Example: `  hedgerow map shop events
@@ -41,6 +42,10 @@ Exit codes: 0 a map, 2 an error.`,
 				newDiagram(result).printMermaid(out)
 			default:
 				printMapTable(out, result)
+				printRulings(out, result.Rulings)
+				if len(result.Caveats)+len(result.Notes) > 0 {
+					out.line()
+				}
 				remarks = out
 			}
 			printRemarks(remarks, result.Caveats, result.Notes)
@@ -71,10 +76,20 @@ func printMapTable(out *printer, result *inspect.Map) {
 		out.line()
 		out.linef("No connection is allowed to: %s", strings.Join(unreached, ", "))
 	}
-	if len(result.Caveats)+len(result.Notes) > 0 {
+}
+
+func printRulings(out *printer, rulings []inspect.Ruling) {
+	var rows [][]span
+	for _, r := range rulings {
+		rows = append(rows, plainRow(r.From, r.To, reach.NewPortSet(r.Ports...).String(), describeTierRule(r.DecidedBy)))
+	}
+	if len(rows) > 0 {
 		out.line()
+		out.table([]string{"FROM", "TO", "PORTS", "DECIDED BY"}, rows)
 	}
 }
+
+func describeTierRule(rule reach.TierRule) string { return rule.Action + " in " + rule.String() }
 
 func describeEdge(edge inspect.Edge) string {
 	ports := reach.NewPortSet(edge.Ports...).String()

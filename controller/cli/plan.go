@@ -64,7 +64,7 @@ func printPlan(out *printer, plan *inspect.Plan) {
 	printPlanSection(out, "Connections", plan.Connections, printConnectionChange)
 	printPlanSection(out, "Problems that the daemon would report", plan.Problems, printPlanProblem)
 	printPlanSection(out, "Warnings", plan.Warnings, printPlanProblem)
-	printRemarks(out, nil, plan.Notes)
+	printRemarks(out, plan.Caveats, plan.Notes)
 	if !plan.Changed {
 		out.line(span{"No change.", green})
 		return
@@ -118,6 +118,9 @@ func printConnectionChange(out *printer, change inspect.ConnectionChange) {
 	}
 	out.line(effect, plainf("%s -> %s: %s",
 		describeParty(change.From), describeParty(change.To), reach.NewPortSet(change.Ports...)))
+	for _, rule := range change.DecidedBy {
+		out.linef("          see %s", describeTierRule(rule))
+	}
 	if len(change.Alike) > 0 {
 		out.linef("          and the same in %s", countedNamespaces(change.Alike))
 	}

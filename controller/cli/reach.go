@@ -16,9 +16,9 @@ func newReachCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reach FROM TO --port PORT",
 		Short: "Say whether a connection is allowed, and which rule decides",
-		Long: `Check a connection against all NetworkPolicies, hedgerow's or not: egress at FROM
-and ingress at TO. If it is allowed, show the policy and rule. If not, show which
-side refuses it and what would allow it.
+		Long: `Check a connection against all NetworkPolicies, hedgerow's or not, and the Admin
+and Baseline tiers: egress at FROM and ingress at TO. If it is allowed, show the
+policy and rule. If not, show which side refuses it and what would allow it.
 
 FROM and TO are each one of:
   NAMESPACE/NAME           a pod, a workload or, as TO, a Service
@@ -102,12 +102,16 @@ func describePods(pods []string, end inspect.End) string {
 
 func printDecision(out *printer, direction string, end inspect.End, decision inspect.Decision) {
 	verdict := span{"allowed", green}
+	if !decision.Allowed {
+		verdict = span{"refused", red}
+	}
 	var why string
 	switch {
 	case end.Kind == inspect.KindAddress:
 		why = ": " + end.Name + " is not a pod address, so no policy selects it"
+	case decision.DecidedBy != nil:
+		why = fmt.Sprintf(" in the %s tier by %s", decision.DecidedBy.Tier, decision.DecidedBy)
 	case !decision.Allowed:
-		verdict = span{"refused", red}
 		why = fmt.Sprintf(" in %s: no rule of %s matches", end.Namespace, strings.Join(decision.IsolatedBy, " or "))
 	case decision.Rule != nil:
 		why = fmt.Sprintf(" by NetworkPolicy %s/%s, spec.%s[%d]", end.Namespace, decision.Policy, direction, *decision.Rule)
@@ -117,6 +121,9 @@ func printDecision(out *printer, direction string, end inspect.End, decision ins
 		why = fmt.Sprintf(": no policy in %s restricts this pod's %s", end.Namespace, direction)
 	}
 	out.line(plainf("  %-9s", direction), verdict, plain(why))
+	for _, rule := range decision.PassedBy {
+		out.linef("           after a pass in the %s tier by %s", rule.Tier, rule)
+	}
 }
 
 func printRemedy(out *printer, remedy inspect.Remedy, first bool) {

@@ -35,7 +35,7 @@ func TestReachResolvesEndsAndPorts(t *testing.T) {
 		"app/api-aaa-1 app/db -p 5432/udp":       {exitNo, []string{"5432/UDP"}},
 		"10.244.0.7 app/db -p 5432":              {exitNo, []string{"Refused: 10.244.0.7"}},
 		"app/api app/db -p 5432":                 {exitNo, []string{"Refused in part", "From api-aaa-1", "From api-bbb-1"}},
-		"app/ app/db -p 9187":                    {exitNo, []string{"with no labels", "an ipBlock at the other end"}},
+		"app/ app/db -p 9187":                    {exitNo, []string{"with no labels", "an ipBlock or a network at"}},
 		"app/api-aaa-1 app/app=db -p 5432":       {exitNo, []string{"an imagined pod has no port names"}},
 		"app/app=db app/app=db -p 1":             {exitNo, nil},
 		"app/app=api,track=stable app/db":        {exitError, []string{"add --port"}},
@@ -98,11 +98,10 @@ func TestReachNamesPoliciesThatItDoesNotJudge(t *testing.T) {
 {apiVersion: cilium.io/v2, kind: CiliumNetworkPolicy, metadata: {name: near, namespace: app}}
 --- {apiVersion: cilium.io/v2, kind: CiliumNetworkPolicy, metadata: {name: far, namespace: other}}
 --- {apiVersion: projectcalico.org/v3, kind: NetworkPolicy, metadata: {name: db, namespace: app}, spec: {order: 1}}
---- {apiVersion: policy.networking.k8s.io/v1alpha1, kind: AdminNetworkPolicy, metadata: {name: all}}
 --- {apiVersion: security.istio.io/v1, kind: AuthorizationPolicy, metadata: {name: root, namespace: istio-system}}
 --- {apiVersion: v1, kind: Namespace, metadata: {name: app, labels: {istio.io/dataplane-mode: ambient}}}`
 	got := hedgerow(t, others, strings.Fields("reach -f testdata/reach.yaml -f - app/api-aaa-1 app/db -p sql")...)
-	got.want(t, exitYes, "CiliumNetworkPolicy app/near may", "Calico NetworkPolicy app/db", "AdminNetworkPolicy all",
+	got.want(t, exitYes, "CiliumNetworkPolicy app/near may", "Calico NetworkPolicy app/db",
 		"AuthorizationPolicy istio-system/root", "ambient mode")
 }
 

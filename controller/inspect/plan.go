@@ -34,6 +34,8 @@ type Plan struct {
 	Problems []PlanProblem `json:"problems"`
 	// Warnings are the harm that the change itself may do.
 	Warnings []PlanProblem `json:"warnings"`
+	// Caveats are about Connections.
+	Caveats []Caveat `json:"caveats,omitempty"`
 	// Notes says what was assumed.
 	Notes []string `json:"notes"`
 }
@@ -92,6 +94,8 @@ type ConnectionChange struct {
 	Alike []string `json:"alike,omitempty"`
 	// Pairs counts the pairs of ends, those of Alike included.
 	Pairs int `json:"pairs"`
+	// DecidedBy names up to ten rules of the tiers that decide some of these ports, before or after the change.
+	DecidedBy []reach.TierRule `json:"decidedBy,omitempty"`
 }
 
 // Party is one end of a ConnectionChange.
@@ -113,7 +117,7 @@ func (s *Source) Plan(ctx context.Context, options PlanOptions) (*Plan, error) {
 		Objects:     each(result.Objects, func(c preview.ObjectChange) ObjectChange { return ObjectChange(c) }),
 		Connections: each(result.Connections, newConnectionChange),
 		Problems:    newPlanProblems(result.Problems), Warnings: newPlanProblems(result.Warnings),
-		Notes: nonNil(result.Notes),
+		Caveats: each(result.Caveats, newCaveat), Notes: nonNil(result.Notes),
 	}, nil
 }
 
@@ -128,7 +132,7 @@ func newConnectionChange(c impact.Connection) ConnectionChange {
 	if c.Opened {
 		effect = EffectOpened
 	}
-	return ConnectionChange{effect, newParty(c.From), newParty(c.To), c.Ports.Ranges(), c.Alike, c.Pairs}
+	return ConnectionChange{effect, newParty(c.From), newParty(c.To), c.Ports.Ranges(), c.Alike, c.Pairs, c.DecidedBy}
 }
 
 func newParty(end impact.End) Party {

@@ -37,7 +37,7 @@ type Path struct {
 	Ingress Decision   `json:"ingress"`
 }
 
-// Decision is one end's answer. The policies that it names are in that end's namespace.
+// Decision is one end's answer. The NetworkPolicies that it names are in that end's namespace.
 type Decision struct {
 	Allowed bool `json:"allowed"`
 	// IsolatedBy names the policies that select this end in this direction.
@@ -45,6 +45,10 @@ type Decision struct {
 	// Policy is the first that allows the connection, if any does, and Rule the index of its rule.
 	Policy string `json:"policy,omitempty"`
 	Rule   *int   `json:"rule,omitempty"`
+	// DecidedBy is the rule of a tier that has the last word, if any has. Policy is then empty.
+	DecidedBy *reach.TierRule `json:"decidedBy,omitempty"`
+	// PassedBy are the rules that left the decision to the next tier.
+	PassedBy []reach.TierRule `json:"passedBy,omitempty"`
 }
 
 // The kinds of an End that are not Kubernetes's.
@@ -99,7 +103,9 @@ type Map struct {
 	// Nodes holds the workloads, by namespace and name, and then the two that stand for the rest of the world.
 	Nodes []Node `json:"nodes"`
 	// Edges holds an entry for each ordered pair of different nodes with an open port.
-	Edges   []Edge   `json:"edges"`
+	Edges []Edge `json:"edges"`
+	// Rulings holds an entry for each such pair, with or without an open port, and each rule of a tier that decides.
+	Rulings []Ruling `json:"rulings,omitempty"`
 	Caveats []Caveat `json:"caveats"`
 	Notes   []string `json:"notes"`
 }
@@ -118,6 +124,14 @@ type Edge struct {
 	Ports []reach.PortRange `json:"ports"`
 	// Partial means that some of the ports are open between only some of the pods.
 	Partial bool `json:"partial"`
+}
+
+// Ruling is ports that a rule of a tier accepts or denies, between some pods of two nodes.
+type Ruling struct {
+	From      string            `json:"from"`
+	To        string            `json:"to"`
+	Ports     []reach.PortRange `json:"ports"`
+	DecidedBy reach.TierRule    `json:"decidedBy"`
 }
 
 // Reach judges a connection at both ends, over everyone's policies. An end is NAMESPACE/NAME, NAMESPACE/KIND/NAME,
@@ -142,6 +156,7 @@ func (s *Source) Map(ctx context.Context, namespaces ...string) (*Map, error) {
 	return &Map{
 		Nodes:   each(graph.Nodes, func(n explain.Node) Node { return Node{n.ID, End(n.End)} }),
 		Edges:   each(graph.Edges, func(e explain.Edge) Edge { return Edge(e) }),
+		Rulings: each(graph.Rulings, func(r explain.Ruling) Ruling { return Ruling{r.From, r.To, r.Ports.Ranges(), r.TierRule} }),
 		Caveats: each(graph.Caveats, newCaveat), Notes: nonNil(graph.Notes),
 	}, nil
 }
@@ -151,7 +166,9 @@ func newPath(p explain.Path) Path {
 }
 
 func newDecision(d reach.Decision) Decision {
-	decision := Decision{Allowed: d.Allowed, IsolatedBy: nonNil(d.IsolatedBy), Policy: d.Policy}
+	decision := Decision{
+		Allowed: d.Allowed, IsolatedBy: nonNil(d.IsolatedBy), Policy: d.Policy, DecidedBy: d.DecidedBy, PassedBy: d.PassedBy,
+	}
 	if d.Policy != "" {
 		decision.Rule = &d.Rule
 	}

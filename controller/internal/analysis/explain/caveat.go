@@ -12,12 +12,14 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/selector"
+	"hedgerow.dev/hedgerow/controller/reach"
 )
 
 // Caveat is a reason why the network may behave otherwise than an answer says.
 type Caveat struct{ Reason, Message string }
 
-// caveats lists what bears on the connections of some namespaces, beside their NetworkPolicies.
+// caveats lists what bears on the connections of some namespaces, beside the policies that are judged.
 func caveats(w *rehearsal.World, namespaces, hostNetworked []string) (caveats []Caveat) {
 	if len(hostNetworked) > 0 {
 		caveats = append(caveats, Caveat{"HostNetwork", fmt.Sprintf("on the host's network: %s; most network plugins "+
@@ -38,7 +40,7 @@ func caveats(w *rehearsal.World, namespaces, hostNetworked []string) (caveats []
 	}
 	for _, kind := range slices.Compact(kinds) {
 		caveats = append(caveats, Caveat{"OtherPolicy",
-			fmt.Sprintf("%s %s may decide otherwise; only NetworkPolicies were judged", kind, inventory.Some(names[kind]))})
+			fmt.Sprintf("%s %s may decide otherwise; that kind is not judged", kind, inventory.Some(names[kind]))})
 	}
 	ambient := slices.DeleteFunc(slices.Clone(namespaces), func(name string) bool {
 		return w.Objects.Namespace(name).Labels[model.DataplaneLabel] != model.Ambient
@@ -50,13 +52,14 @@ func caveats(w *rehearsal.World, namespaces, hostNetworked []string) (caveats []
 	return caveats
 }
 
-// unknowns says where a refusal rests on what is not known of a pod that does not exist.
+// unknowns says where a verdict rests on what is not known of a pod that does not exist. More rules of a
+// NetworkPolicy could only allow more, but one of a tier could turn any verdict.
 func (c connection) unknowns(w *rehearsal.World, paths []Path) (caveats []Caveat) {
 	egress, ingress := refusals(paths)
 	unaddressed := func(end foundEnd) {
 		if len(end.pods[0].IPs) == 0 {
 			caveats = append(caveats, Caveat{"UnknownAddress",
-				fmt.Sprintf("the address of %s is not known, and an ipBlock at the other end could cover it", end.End)})
+				fmt.Sprintf("the address of %s is not known, and an ipBlock or a network at the other end could cover it", end.End)})
 		}
 	}
 	var ports []networkingv1.NetworkPolicyPort
@@ -69,6 +72,17 @@ func (c connection) unknowns(w *rehearsal.World, paths []Path) (caveats []Caveat
 	for _, policy := range policiesNamed(w, c.to.Namespace, ingress) {
 		for _, rule := range policy.Spec.Ingress {
 			sources, ports = append(sources, rule.From...), append(ports, rule.Ports...)
+		}
+	}
+	network := networkOf(w, c.namespaces())
+	for _, rule := range network.TierRulesIn(c.from.Namespace) {
+		if c.from.under(rule, networkingv1.PolicyTypeEgress) {
+			destinations, ports = append(destinations, rule.Peers...), append(ports, rule.Ports...)
+		}
+	}
+	for _, rule := range network.TierRulesIn(c.to.Namespace) {
+		if c.to.under(rule, networkingv1.PolicyTypeIngress) {
+			ports = append(ports, rule.Ports...)
 		}
 	}
 	if slices.ContainsFunc(sources, couldCoverPods) {
@@ -85,6 +99,13 @@ func (c connection) unknowns(w *rehearsal.World, paths []Path) (caveats []Caveat
 			"a rule gives a port by name, and an imagined pod has no port names; ask about a real workload"})
 	}
 	return caveats
+}
+
+// under reports whether a rule of a tier over the end's namespace is about some of its pods in a direction.
+func (e foundEnd) under(rule *reach.TierRuleSpec, direction networkingv1.PolicyType) bool {
+	return rule.Direction == direction && slices.ContainsFunc(e.pods, func(pod inventory.Pod) bool {
+		return pod.Namespace != "" && selector.Matches(rule.Pods, pod.Labels)
+	})
 }
 
 // refusals names the policies that isolate each end where it refuses.

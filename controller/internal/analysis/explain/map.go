@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -17,6 +18,7 @@ import (
 type Graph struct {
 	Nodes   []Node
 	Edges   []Edge
+	Rulings []Ruling
 	Caveats []Caveat
 	Notes   []string
 }
@@ -34,6 +36,12 @@ type Edge struct {
 	Partial  bool
 }
 
+// Ruling is ports that a rule of a tier accepts or denies, between some pods of two nodes.
+type Ruling struct {
+	From, To string
+	reach.Ruling
+}
+
 // Map judges every pair of workloads in the namespaces, and each workload with the rest of the world.
 func Map(ctx context.Context, source rehearsal.Source, namespaces []string) (*Graph, error) {
 	if len(namespaces) == 0 {
@@ -46,12 +54,14 @@ func Map(ctx context.Context, source rehearsal.Source, namespaces []string) (*Gr
 	}
 	graph, network := &Graph{Nodes: append(workloadNodes(w, namespaces), outsideNodes()...)}, networkOf(w, namespaces)
 	var hostNetworked []string
+	var ends []inventory.Pod
+	tiered := len(w.Tiers().Policies) > 0
 	for i, from := range graph.Nodes {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		w.Progress.Report("judging the connections of workload %d of %d", i+1, len(graph.Nodes))
-		if from.onHostNetwork() {
+		if ends = append(ends, from.pods...); from.onHostNetwork() {
 			hostNetworked = append(hostNetworked, from.ID)
 		}
 		for j, to := range graph.Nodes {
@@ -61,9 +71,18 @@ func Map(ctx context.Context, source rehearsal.Source, namespaces []string) (*Gr
 			if edge := edgeBetween(network, from, to); len(edge.Ports) > 0 {
 				graph.Edges = append(graph.Edges, edge)
 			}
+			if tiered {
+				graph.Rulings = append(graph.Rulings, rulingsBetween(network, from, to)...)
+			}
 		}
 	}
-	graph.Caveats, graph.Notes = caveats(w, namespaces, hostNetworked), w.Notes()
+	var deciding []reach.TierRule
+	for _, r := range graph.Rulings {
+		deciding = append(deciding, r.TierRule)
+	}
+	graph.Caveats = slices.Concat(caveats(w, namespaces, hostNetworked),
+		TierCaveats(w, namespaces, deciding), AddressCaveats(w, namespaces, ends), PluginCaveats(w, namespaces, ends))
+	graph.Notes = w.Notes()
 	return graph, nil
 }
 
@@ -112,4 +131,19 @@ func edgeBetween(network *reach.Network, from, to Node) Edge {
 	}
 	edge.Ports = open.Ranges()
 	return edge
+}
+
+func rulingsBetween(network *reach.Network, from, to Node) (rulings []Ruling) {
+	for _, source := range from.pods {
+		for _, destination := range to.pods {
+			for _, r := range network.Rulings(source.Endpoint, destination.Endpoint) {
+				if i := slices.IndexFunc(rulings, func(known Ruling) bool { return known.TierRule == r.TierRule }); i >= 0 {
+					rulings[i].Ports = rulings[i].Ports.Union(r.Ports)
+				} else {
+					rulings = append(rulings, Ruling{from.ID, to.ID, r})
+				}
+			}
+		}
+	}
+	return rulings
 }

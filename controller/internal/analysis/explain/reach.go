@@ -1,5 +1,5 @@
-// Package explain says who may reach whom under the NetworkPolicies as they are, why, and which label or rule would
-// allow a connection that is refused.
+// Package explain says who may reach whom under the policies as they are, why, and which label or rule would allow a
+// connection that is refused.
 package explain
 
 import (
@@ -70,8 +70,9 @@ func Reach(ctx context.Context, source rehearsal.Source, fromText, toText, portT
 	}
 	paths := c.judge(w)
 	answer := &Answer{Allowed: allAllowed(paths), From: c.from.End, To: c.to.End, Port: port.String(), Paths: paths}
-	answer.Caveats = append(caveats(w, c.namespaces(), c.hostNetworked()), c.unknowns(w, paths)...)
-	if !answer.Allowed {
+	answer.Caveats = slices.Concat(caveats(w, c.namespaces(), c.hostNetworked()), c.unknowns(w, paths),
+		TierCaveats(w, c.namespaces(), deciding(paths)), PluginCaveats(w, c.namespaces(), slices.Concat(c.from.pods, c.to.pods)))
+	if !answer.Allowed && !noteDenials(w, paths) {
 		if answer.Remedies, err = c.remedies(ctx, w, paths); err != nil {
 			return nil, err
 		}
@@ -125,7 +126,7 @@ func (c connection) hostNetworked() (names []string) {
 	return slices.Compact(names)
 }
 
-// networkOf evaluates the policies of the named namespaces, which are distinct.
+// networkOf evaluates the policies of the named namespaces, which are distinct, and the tiers.
 func networkOf(w *rehearsal.World, names []string) *reach.Network {
 	var namespaces []*corev1.Namespace
 	var policies []*networkingv1.NetworkPolicy
@@ -134,7 +135,7 @@ func networkOf(w *rehearsal.World, names []string) *reach.Network {
 			namespaces, policies = append(namespaces, namespace), append(policies, policiesIn(w, name)...)
 		}
 	}
-	return reach.New(namespaces, policies)
+	return reach.New(namespaces, policies).WithTiers(w.Tiers().Policies)
 }
 
 func policiesIn(w *rehearsal.World, name string) []*networkingv1.NetworkPolicy {

@@ -20,7 +20,7 @@ import (
 // rule can cost.
 const narrowLimit = 32
 
-// A ruleSet is what one policy says about one direction in one state.
+// A ruleSet is what one policy, or one rule of a tier, says about one direction in one state.
 type ruleSet struct {
 	pods  metav1.LabelSelector
 	facts []fact
@@ -88,7 +88,8 @@ func classify(namespaces map[string]*namespace, workloads []Workload) []*class {
 	names := slices.Sorted(maps.Keys(inNamespace))
 	index := newPeerIndex(namespaces)
 	for _, name := range names {
-		index.readPolicies(namespaceNamed(namespaces, name))
+		index.readPolicies(namespaces[name])
+		index.readTiers(namespaces[name])
 	}
 	var classes []*class
 	for _, name := range names {
@@ -119,6 +120,18 @@ func (x *peerIndex) readPolicies(ns *namespace) {
 					facts = append(facts, x.readRule(out, rule.To, rule.Ports)...)
 				}
 				ns.ruleSets = append(ns.ruleSets, ruleSet{spec.PodSelector, facts})
+			}
+		}
+	}
+}
+
+// readTiers keeps the rules in their order, which a class's facts then have too.
+func (x *peerIndex) readTiers(ns *namespace) {
+	for side, rules := range ns.tiers {
+		for _, rule := range rules {
+			if len(rule.Peers) > 0 {
+				text := rule.Tier + string(rule.Direction) + rule.Action + strconv.Itoa(side)
+				ns.ruleSets = append(ns.ruleSets, ruleSet{rule.Pods, x.readRule(text, rule.Peers, rule.Ports)})
 			}
 		}
 	}

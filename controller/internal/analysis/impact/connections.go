@@ -21,11 +21,13 @@ import (
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// State is what decides who reaches whom. What a change leaves alone is the same pointer before and after it.
+// State is what decides who reaches whom. A NetworkPolicy that a change leaves alone is the same pointer before and
+// after it.
 type State struct {
 	Namespaces []*corev1.Namespace
 	// Policies are well formed, and sorted by name within a namespace.
 	Policies []*networkingv1.NetworkPolicy
+	Tiers    []*reach.ClusterPolicy
 }
 
 // Workload is the pods of one controller, or one bare pod.
@@ -64,7 +66,8 @@ const (
 // Compare returns the change from one state to another.
 func Compare(old, next State) *Change {
 	return &Change{states: [2]State{old, next}, networks: [2]*reach.Network{
-		reach.New(old.Namespaces, old.Policies), reach.New(next.Namespaces, next.Policies),
+		reach.New(old.Namespaces, old.Policies).WithTiers(old.Tiers),
+		reach.New(next.Namespaces, next.Policies).WithTiers(next.Tiers),
 	}}
 }
 
@@ -97,6 +100,21 @@ func (c *Change) routed(from, to reach.Endpoint) delta {
 	return c.delta(from, to)
 }
 
+// deciders returns the rules of the tiers that decide some of the ports between two ends, before or after the change.
+func (c *Change) deciders(from, to reach.Endpoint, ports reach.PortSet) (rules []reach.TierRule) {
+	for side, network := range c.networks {
+		if len(c.states[side].Tiers) == 0 {
+			continue
+		}
+		for _, r := range network.Rulings(from, to) {
+			if !r.Ports.Intersect(ports).IsEmpty() {
+				rules = append(rules, r.TierRule)
+			}
+		}
+	}
+	return rules
+}
+
 // Cut returns the ports on which from reaches to before the change, and not after it.
 func (c *Change) Cut(from, to reach.Endpoint) reach.PortSet { return c.routed(from, to).cut }
 
@@ -118,6 +136,16 @@ func (c *Change) PodKeys() []string {
 		for _, rule := range policy.Spec.Egress {
 			for _, peer := range rule.To {
 				add(peer.PodSelector)
+			}
+		}
+	}
+	for side, state := range c.states {
+		for _, namespace := range state.Namespaces {
+			for _, rule := range c.networks[side].TierRulesIn(namespace.Name) {
+				add(&rule.Pods)
+				for _, peer := range rule.Peers {
+					add(peer.PodSelector)
+				}
 			}
 		}
 	}
@@ -144,16 +172,32 @@ type finding struct {
 	near    *class
 	inbound bool
 
-	landmark string
+	landmark *Landmark
 	far      *class
 	group    *group
 	// size counts the workloads at the far end.
 	size int
 }
 
+// farEnds gives ends that stand for the far end.
+func (f finding) farEnds() (ends []reach.Endpoint) {
+	switch {
+	case f.far != nil:
+		return []reach.Endpoint{f.far.end}
+	case f.group != nil:
+		return []reach.Endpoint{f.group.firstUntied(f.near).end}
+	case f.inbound:
+		return f.landmark.Sources
+	}
+	for _, target := range f.landmark.Targets {
+		ends = append(ends, target.End)
+	}
+	return ends
+}
+
 func (c *Change) scan(workloads []Workload, landmarks []Landmark, focus []string, limit int) *scan {
 	s := &scan{Change: c, judged: map[[2]int]delta{}}
-	namespaces := namespacesOf(c.states)
+	namespaces := c.namespaces(workloads)
 	if !slices.ContainsFunc(slices.Collect(maps.Values(namespaces)), func(ns *namespace) bool { return ns.changed }) {
 		return s
 	}
@@ -187,7 +231,7 @@ func (s *scan) note(f finding) {
 }
 
 func (s *scan) judgeLandmarks(near *class, landmarks []Landmark) {
-	for _, landmark := range landmarks {
+	for i, landmark := range landmarks {
 		var out, in delta
 		for _, target := range landmark.Targets {
 			out = out.with(s.routed(near.end, target.End), target.Ports)
@@ -195,8 +239,8 @@ func (s *scan) judgeLandmarks(near *class, landmarks []Landmark) {
 		for _, source := range landmark.Sources {
 			in = in.with(s.routed(source, near.end), reach.AllPorts())
 		}
-		s.note(finding{delta: out, near: near, landmark: landmark.Name})
-		s.note(finding{delta: in, near: near, landmark: landmark.Name, inbound: true})
+		s.note(finding{delta: out, near: near, landmark: &landmarks[i]})
+		s.note(finding{delta: in, near: near, landmark: &landmarks[i], inbound: true})
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"maps"
 	"net/netip"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	netutils "k8s.io/utils/net"
 
 	"hedgerow.dev/hedgerow/controller/internal/selector"
+	"hedgerow.dev/hedgerow/controller/reach"
 )
 
 // A peer is one that some policy names: a block of addresses, or pods. Equal peers are one.
@@ -168,20 +170,24 @@ func sortPeers(peers []*peer) []*peer {
 	return slices.Compact(peers)
 }
 
-// A namespace has its labels and policies in both states.
+// A namespace has its labels, its policies and the rules of the tiers over it, in both states.
 type namespace struct {
 	name     string
 	labels   [2]map[string]string
 	policies [2][]*networkingv1.NetworkPolicy
+	tiers    [2][]*reach.TierRuleSpec
 	changed  bool
 
 	ruleSets []ruleSet
 	classes  []*class
 }
 
-func namespacesOf(states [2]State) map[string]*namespace {
+func (c *Change) namespaces(workloads []Workload) map[string]*namespace {
 	namespaces := map[string]*namespace{}
-	for side, state := range states {
+	for _, w := range workloads {
+		namespaceNamed(namespaces, w.End.Namespace)
+	}
+	for side, state := range c.states {
 		for _, obj := range state.Namespaces {
 			maps.Copy(namespaceNamed(namespaces, obj.Name).labels[side], obj.Labels)
 		}
@@ -192,8 +198,11 @@ func namespacesOf(states [2]State) map[string]*namespace {
 	}
 	for _, ns := range namespaces {
 		ns.labels[before][corev1.LabelMetadataName], ns.labels[after][corev1.LabelMetadataName] = ns.name, ns.name
+		for side, network := range c.networks {
+			ns.tiers[side] = network.TierRulesIn(ns.name)
+		}
 		ns.changed = !maps.Equal(ns.labels[before], ns.labels[after]) ||
-			!slices.Equal(ns.policies[before], ns.policies[after])
+			!slices.Equal(ns.policies[before], ns.policies[after]) || !reflect.DeepEqual(ns.tiers[before], ns.tiers[after])
 	}
 	return namespaces
 }

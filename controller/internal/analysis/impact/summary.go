@@ -21,6 +21,8 @@ type Connection struct {
 	Alike []string
 	// Pairs counts the pairs of ends, those of Alike included.
 	Pairs int
+	// DecidedBy has examples of the rules of the tiers that decide these ports, before or after the change.
+	DecidedBy []reach.TierRule
 }
 
 // End is a landmark, or some workloads.
@@ -57,7 +59,18 @@ type row struct {
 	ports     reach.PortSet
 	near, far []*class
 	// others is the far end when that is everyone else.
-	others End
+	others    End
+	decidedBy []reach.TierRule
+}
+
+// withRules adds rules to a list of examples.
+func withRules(examples, rules []reach.TierRule) []reach.TierRule {
+	for _, rule := range rules {
+		if len(examples) < maxExamples && !slices.Contains(examples, rule) {
+			examples = append(examples, rule)
+		}
+	}
+	return examples
 }
 
 // summarise joins the far ends of each near class, then the near classes that have the same far end, and last the
@@ -68,7 +81,7 @@ func (s *scan) summarise() []Connection {
 		for end < len(s.findings) && s.findings[end].near == s.findings[start].near {
 			end++
 		}
-		rows = append(rows, rowsOf(s.findings[start:end])...)
+		rows = append(rows, s.rowsOf(s.findings[start:end])...)
 	}
 	connections := fold(joinNear(rows))
 	slices.SortStableFunc(connections, func(a, b Connection) int { return cmp.Compare(a.rank(), b.rank()) })
@@ -88,7 +101,7 @@ func (c Connection) rank() int {
 }
 
 // rowsOf joins the findings of one near class.
-func rowsOf(findings []finding) []*row {
+func (s *scan) rowsOf(findings []finding) []*row {
 	var rows []*row
 	known := map[heading]*row{}
 	for _, f := range findings {
@@ -96,14 +109,22 @@ func rowsOf(findings []finding) []*row {
 			if ports.IsEmpty() {
 				continue
 			}
-			h := heading{
-				opened: i == 1, inbound: f.inbound, others: f.group != nil, ports: ports.String(), landmark: f.landmark,
+			h := heading{opened: i == 1, inbound: f.inbound, others: f.group != nil, ports: ports.String()}
+			if f.landmark != nil {
+				h.landmark = f.landmark.Name
 			}
 			if known[h] == nil {
 				known[h] = &row{heading: h, ports: ports, near: []*class{f.near}}
 				rows = append(rows, known[h])
 			}
 			known[h].addFar(f)
+			for _, far := range f.farEnds() {
+				from, to := f.near.end, far
+				if f.inbound {
+					from, to = to, from
+				}
+				known[h].decidedBy = withRules(known[h].decidedBy, s.deciders(from, to, ports))
+			}
 		}
 	}
 	return rows
@@ -140,7 +161,7 @@ func joinNear(rows []*row) []*row {
 		k := key{r.heading, string(far), r.others.Workloads}
 		first, seen := known[k]
 		if seen {
-			first.near = append(first.near, r.near...)
+			first.near, first.decidedBy = append(first.near, r.near...), withRules(first.decidedBy, r.decidedBy)
 		} else {
 			known[k] = r
 		}
@@ -166,6 +187,7 @@ func fold(rows []*row) []Connection {
 		}
 		first := &connections[i]
 		first.Pairs += connection.Pairs
+		first.DecidedBy = withRules(first.DecidedBy, connection.DecidedBy)
 		for _, c := range r.near {
 			first.Alike = append(first.Alike, c.namespace.name)
 		}
@@ -204,7 +226,10 @@ func (r *row) connection() Connection {
 	for _, c := range r.far {
 		far.add(c)
 	}
-	c := Connection{Opened: r.opened, Ports: r.ports, From: near, To: far, Pairs: near.Workloads * max(far.Workloads, 1)}
+	c := Connection{
+		Opened: r.opened, Ports: r.ports, From: near, To: far, Pairs: near.Workloads * max(far.Workloads, 1),
+		DecidedBy: r.decidedBy,
+	}
 	if r.inbound {
 		c.From, c.To = far, near
 	}

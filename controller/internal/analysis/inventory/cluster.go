@@ -3,17 +3,20 @@ package inventory
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/tier"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
@@ -78,15 +81,29 @@ type reader struct {
 
 // Read reads all that is needed, or fails: an answer from a part would be wrong.
 func (c *Cluster) Read(ctx context.Context, need Need) (*Inventory, error) {
-	r := &reader{client: c.Client, Inventory: &Inventory{Objects: snapshot.New()}}
+	r := &reader{client: c.Client, Inventory: &Inventory{}}
 	kinds := append(workloadKinds(), resource.Pod, resource.Service)
+	var err error
 	if need.Planner {
-		var err error
-		if r.Objects, err = snapshot.Load(ctx, c.Client.List); err != nil {
-			return nil, err
-		}
+		r.Objects, err = snapshot.Load(ctx, c.Client.List)
 	} else {
+		// The state names the network plugin. An answer goes on without it, or a tier, if they may not be read.
+		refs := []resource.Ref{{Kind: resource.State, Name: resource.StateName}}
+		for _, kind := range tier.Kinds() {
+			refs = append(refs, resource.Ref{Kind: kind})
+		}
+		r.Objects, err = snapshot.LoadOnly(ctx, c.Client.List, refs...)
 		kinds = append(kinds, resource.NetworkPolicy)
+	}
+	if err != nil {
+		return nil, err
+	}
+	foreign := foreignKinds()
+	for _, kind := range tier.Kinds() {
+		// The server may still have it in a version that hedgerow does not know.
+		if errors.Is(r.Objects.Served(kind), model.ErrNotServed) {
+			foreign[kind.Info().GroupVersion.WithKind(kind.String()).GroupKind()] = foreignKind{product: "Kubernetes"}
+		}
 	}
 	r.group, ctx = errgroup.WithContext(ctx)
 	r.group.SetLimit(requests)
@@ -106,7 +123,7 @@ func (c *Cluster) Read(ctx context.Context, need Need) (*Inventory, error) {
 			r.read(ctx, model.Read{Kind: kind, Namespace: namespace})
 		}
 	}
-	r.readForeign(ctx, scopes)
+	r.readForeign(ctx, foreign, scopes)
 	if need.Backends {
 		for _, kind := range backendKinds() {
 			r.start(func() ([]resource.Object, error) { return r.client.Survey(ctx, kind, metav1.NamespaceAll) }, r.addBackends)
@@ -140,8 +157,8 @@ func (r *reader) read(ctx context.Context, read model.Read) {
 	}, func(obj resource.Object) { r.Objects.Put(read.Kind, obj) })
 }
 
-func (r *reader) readForeign(ctx context.Context, scopes []string) {
-	for kind, foreign := range foreignKinds() {
+func (r *reader) readForeign(ctx context.Context, kinds map[schema.GroupKind]foreignKind, scopes []string) {
+	for kind, foreign := range kinds {
 		where := scopes
 		switch {
 		case !foreign.namespaced:

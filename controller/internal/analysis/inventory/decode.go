@@ -24,6 +24,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	strictjson "sigs.k8s.io/json"
 
+	"hedgerow.dev/hedgerow/controller/internal/cluster/tier"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/document"
 	"hedgerow.dev/hedgerow/controller/internal/feature/all"
@@ -280,6 +281,10 @@ func (d *decoder) object(c *contents, text []byte, meta metav1.TypeMeta) error {
 	c.objects = append(c.objects, manifest{kind, obj})
 	if policy, ok := obj.(*networkingv1.NetworkPolicy); ok {
 		return reach.Validate(policy)
+	}
+	if sets := d.sets[kind]; sets != nil && slices.Contains(tier.Kinds(), sets[0]) {
+		_, err := reach.ParseClusterPolicy(obj.(*unstructured.Unstructured))
+		return err
 	}
 	return nil
 }

@@ -51,16 +51,13 @@ type foreignKind struct {
 
 func foreignKinds() map[schema.GroupKind]foreignKind {
 	return map[schema.GroupKind]foreignKind{
-		{Group: "cilium.io", Kind: "CiliumNetworkPolicy"}:                       {"Cilium", true},
-		{Group: "cilium.io", Kind: "CiliumClusterwideNetworkPolicy"}:            {"Cilium", false},
-		{Group: "crd.projectcalico.org", Kind: "NetworkPolicy"}:                 {"Calico", true},
-		{Group: "crd.projectcalico.org", Kind: "GlobalNetworkPolicy"}:           {"Calico", false},
-		{Group: "projectcalico.org", Kind: "NetworkPolicy"}:                     {"Calico", true},
-		{Group: "projectcalico.org", Kind: "GlobalNetworkPolicy"}:               {"Calico", false},
-		{Group: "policy.networking.k8s.io", Kind: "AdminNetworkPolicy"}:         {"Kubernetes", false},
-		{Group: "policy.networking.k8s.io", Kind: "BaselineAdminNetworkPolicy"}: {"Kubernetes", false},
-		{Group: "policy.networking.k8s.io", Kind: "ClusterNetworkPolicy"}:       {"Kubernetes", false},
-		{Group: "security.istio.io", Kind: "AuthorizationPolicy"}:               {Istio, true},
+		{Group: "cilium.io", Kind: "CiliumNetworkPolicy"}:             {"Cilium", true},
+		{Group: "cilium.io", Kind: "CiliumClusterwideNetworkPolicy"}:  {"Cilium", false},
+		{Group: "crd.projectcalico.org", Kind: "NetworkPolicy"}:       {"Calico", true},
+		{Group: "crd.projectcalico.org", Kind: "GlobalNetworkPolicy"}: {"Calico", false},
+		{Group: "projectcalico.org", Kind: "NetworkPolicy"}:           {"Calico", true},
+		{Group: "projectcalico.org", Kind: "GlobalNetworkPolicy"}:     {"Calico", false},
+		{Group: "security.istio.io", Kind: "AuthorizationPolicy"}:     {Istio, true},
 	}
 }
 

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"errors"
 	"maps"
 	"net/netip"
 	"os"
@@ -25,9 +26,11 @@ func TestReachAgreesWithNetpolAnalyzer(t *testing.T) {
 		t.Skip("HEDGEROW_SHARED does not name a directory with netpol-cases")
 	}
 	lists, err := filepath.Glob(filepath.Join(root, "netpol-cases", "*", "*_output.txt"))
-	if err != nil || len(lists) == 0 {
-		t.Fatalf("no case in %s: %v", root, err)
+	tiered, errTiered := filepath.Glob(filepath.Join(root, "netpol-cases", "admin", "*", "*_output.txt"))
+	if err := errors.Join(err, errTiered); err != nil || len(lists) == 0 || len(tiered) == 0 {
+		t.Fatalf("cases are missing in %s: %v", root, err)
 	}
+	lists = append(lists, tiered...)
 	pairs, open := 0, 0
 	for _, list := range lists {
 		t.Run(filepath.Base(filepath.Dir(list)), func(t *testing.T) {
@@ -122,7 +125,7 @@ func loadCase(t *testing.T, dir string) (*reach.Network, map[string]reach.Endpoi
 	for _, policy := range files.Objects.All(resource.NetworkPolicy) {
 		policies = append(policies, policy.(*networkingv1.NetworkPolicy))
 	}
-	return reach.New(namespaces, policies), ends
+	return reach.New(namespaces, policies).WithTiers(files.Tiers().Policies), ends
 }
 
 // readConnections reads lines like "a => b : TCP 80,90-95,UDP 53", up to the first blank one.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/explain"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/impact"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
@@ -32,7 +33,25 @@ func networkState(w *rehearsal.World) impact.State {
 	return impact.State{
 		Namespaces: snapshot.As[*corev1.Namespace](w.Objects.All(resource.Namespace)),
 		Policies:   snapshot.As[*networkingv1.NetworkPolicy](w.Objects.All(resource.NetworkPolicy)),
+		Tiers:      w.Tiers().Policies,
 	}
+}
+
+// caveats says why the network may change otherwise than the Connections say.
+func (c *comparison) caveats(namespaces []string) []explain.Caveat {
+	var deciding []reach.TierRule
+	for _, connection := range c.Connections {
+		deciding = append(deciding, connection.DecidedBy...)
+	}
+	var ends []inventory.Pod
+	for _, name := range namespaces {
+		for _, w := range c.workloads[name] {
+			ends = append(ends, w.Ends()...)
+		}
+	}
+	// To hold each pod's address against each ipBlock is too much for a whole cluster.
+	return slices.Concat(explain.TierCaveats(c.future, namespaces, deciding),
+		explain.AddressCaveats(c.future, namespaces, ends), explain.PluginCaveats(c.future, namespaces, nil))
 }
 
 // ends gives the workloads whose connections are compared.

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/explain"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/impact"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
@@ -38,6 +39,7 @@ type Result struct {
 	Connections []impact.Connection
 	// Problems are the daemon's own, and Warnings the harm that the change may do.
 	Problems, Warnings Problems
+	Caveats            []explain.Caveat
 	Notes              []string
 }
 
@@ -173,6 +175,7 @@ func compare(ctx context.Context, present *rehearsal.World, proposed proposal, a
 	}
 	c.network = impact.Compare(networkState(present), networkState(future))
 	c.Connections = c.network.Connections(c.ends(), c.landmarks(), asked)
+	c.Caveats = c.caveats(shown)
 	for _, name := range shown {
 		for _, problem := range c.withQuotaRefusal(name, done.Problems[name]) {
 			c.Problems.add(name, problem)
@@ -204,7 +207,7 @@ func (c *comparison) addNotes(proposed proposal) {
 		}
 	}
 	if len(foreign) > 0 {
-		w.Note("connections are judged by NetworkPolicies alone, and these may overrule them: %s",
+		w.Note("these kinds of policy are not judged, and may decide otherwise: %s",
 			inventory.Some(sets.List(foreign)))
 	}
 }

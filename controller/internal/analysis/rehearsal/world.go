@@ -12,6 +12,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature"
@@ -55,6 +56,15 @@ func (w *World) SetState(home string, inForce state.State) {
 		w.Note("you may not read these objects, which identify the platform: %s; the daemon's last saved "+
 			"detection is used, and the policies may differ if it is missing or out of date", inventory.Some(w.Unchecked))
 	}
+}
+
+// Traits gives those of the cluster's platforms. Without a View they are those that the daemon last saved, if any.
+func (w *World) Traits() platform.Traits {
+	if w.View.Environment != nil {
+		return w.View.Platform
+	}
+	saved, _ := inventory.SavedState(w.Objects) // A state that cannot be read names no platform.
+	return saved.Platform.Traits(saved.Platforms())
 }
 
 // partialCluster is a cluster of which files show a part, so a sign that they lack takes nothing from a saved state.

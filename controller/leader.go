@@ -9,6 +9,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/store"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/writer"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler"
+	"hedgerow.dev/hedgerow/controller/internal/reconciler/backstop"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler/config"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler/kiali"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler/namespace"
@@ -22,6 +23,7 @@ type leader struct {
 	config     *config.Reconciler
 	namespaces *namespace.Reconciler
 	kialis     *kiali.Reconciler
+	backstop   *backstop.Reconciler
 }
 
 func (d *daemon) newWriter(lease election.Lease) *writer.Writer {
@@ -34,7 +36,10 @@ func (d *daemon) reconcile(ctx context.Context, lease election.Lease) {
 	keys := queue.New("namespaces", d.metrics.Workqueue())
 	shared := &reconciler.Shared{Writer: d.newWriter(lease), Features: d.features}
 	shared.Reporter = status.NewReporter(shared.Writer, keys)
-	l := &leader{reporter: shared.Reporter, namespaces: namespace.New(shared, keys), kialis: kiali.New(shared)}
+	l := &leader{
+		reporter: shared.Reporter, namespaces: namespace.New(shared, keys), kialis: kiali.New(shared),
+		backstop: backstop.New(shared),
+	}
 	l.config = config.New(shared, config.Options{
 		Namespace: d.Namespace, Resolvers: d.resolvers, OnChange: l.enqueue, OnSync: d.setObstacle,
 	})
@@ -49,6 +54,7 @@ func (d *daemon) reconcile(ctx context.Context, lease election.Lease) {
 	running.Go(func() { l.config.Run(ctx) })
 	running.Go(func() { l.namespaces.Run(ctx, d.Workers) })
 	running.Go(func() { l.kialis.Run(ctx) })
+	running.Go(func() { l.backstop.Run(ctx) })
 	for resync := time.Tick(d.Resync); ctx.Err() == nil; {
 		select {
 		case <-resync:
@@ -65,11 +71,13 @@ func (d *daemon) enqueue(event store.Event) {
 		l.config.Enqueue(event)
 		l.namespaces.Enqueue(event)
 		l.kialis.Enqueue(event)
+		l.backstop.Enqueue(event)
 	}
 }
 
 // enqueue enqueues everything, or else what a change of the environment concerns.
 func (l *leader) enqueue(everything bool) {
+	l.backstop.EnqueueAll()
 	if everything {
 		l.namespaces.EnqueueAll()
 	} else {

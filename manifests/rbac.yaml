@@ -78,12 +78,12 @@ rules:
       - kube-flannel-ds
       - rke2-canal
     verbs: [list, watch]
-  # On Cilium: open the API server and the pod's own node, which no NetworkPolicy can name.
+  # On Cilium: open what no NetworkPolicy can name: the API server, the pod's own node, and `domains`.
   - apiGroups: [cilium.io]
     resources: [ciliumnetworkpolicies]
-    resourceNames: [hedgerow-tenant]
+    resourceNames: [hedgerow-tenant, hedgerow-connections]
     verbs: [list, watch, update, delete]
-  # Create that policy. RBAC cannot limit `create` to a name.
+  # Create those policies. RBAC cannot limit `create` to a name.
   - apiGroups: [cilium.io]
     resources: [ciliumnetworkpolicies]
     verbs: [create]

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -71,7 +72,7 @@ func printPlan(out *printer, plan *inspect.Plan) {
 	}
 	verbs, pairs := map[string]int{}, map[inspect.Effect]int{}
 	for _, change := range plan.Objects {
-		verbs[change.Verb] += len(change.Namespaces)
+		verbs[change.Verb] += max(len(change.Namespaces), 1)
 	}
 	for _, change := range plan.Connections {
 		pairs[change.Effect] += change.Pairs
@@ -96,7 +97,8 @@ func printPlanSection[T any](out *printer, title string, entries []T, printEntry
 
 func printObjectChange(out *printer, change inspect.ObjectChange) {
 	out.line(span{"  " + change.Verb, yellow},
-		plainf(" %s %s in %s", change.Kind, quote.Name(change.Name), countedNamespaces(change.Namespaces)))
+		plainf(" %s %s in %s", change.Kind, quote.Name(change.Name),
+			cmp.Or(countedNamespaces(change.Namespaces), "the cluster")))
 	for i, line := range strings.Split(strings.TrimSuffix(change.Diff, "\n"), "\n") {
 		switch {
 		case strings.HasPrefix(line, "+"):

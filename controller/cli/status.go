@@ -84,6 +84,7 @@ func printStatus(out *printer, status *inspect.Status) {
 			" %s/hedgerow; unless it runs with --leader-elect=false, see kubectl -n %[1]s get pods", daemon.Namespace))
 	}
 	printPlatform(out, status.Platform)
+	printBackstop(out, status.Backstop)
 	out.line()
 	printNamespaces(out, status.Namespaces)
 	printMeshes(out, status.Meshes)
@@ -166,20 +167,36 @@ func printProblems(out *printer, namespaces []inspect.NamespaceStatus) {
 		}
 		out.line()
 		out.linef("%s:", n.Name)
-		for _, problem := range n.Problems {
-			reason := span{problem.Reason, red}
-			if problem.Warning {
-				reason = span{problem.Reason + " (warning)", yellow}
-			}
-			out.line(plain("  "), reason, plain(": "+problem.Message))
+		printOutstanding(out, n.Problems, n.Pending)
+	}
+}
+
+func printBackstop(out *printer, backstop *inspect.BackstopStatus) {
+	if backstop == nil {
+		return
+	}
+	state := plain("written")
+	if !backstop.Converged {
+		state = span{"not as the config asks", red}
+	}
+	out.line(plain("Backstop: "), state)
+	printOutstanding(out, backstop.Problems, backstop.Pending)
+}
+
+func printOutstanding(out *printer, problems []inspect.Problem, pending []inspect.Change) {
+	for _, problem := range problems {
+		reason := span{problem.Reason, red}
+		if problem.Warning {
+			reason = span{problem.Reason + " (warning)", yellow}
 		}
-		if len(n.Pending) > 0 {
-			writes := make([]string, len(n.Pending))
-			for i, change := range n.Pending {
-				writes[i] = change.Verb + " " + change.Kind + " " + quote.Name(change.Name)
-			}
-			out.line(plain("  "), span{"Pending", yellow}, plain(": the daemon still has to "+quote.List(writes, maxListed)))
+		out.line(plain("  "), reason, plain(": "+problem.Message))
+	}
+	if len(pending) > 0 {
+		writes := make([]string, len(pending))
+		for i, change := range pending {
+			writes[i] = change.Verb + " " + change.Kind + " " + quote.Name(change.Name)
 		}
+		out.line(plain("  "), span{"Pending", yellow}, plain(": the daemon still has to "+quote.List(writes, maxListed)))
 	}
 }
 
@@ -188,6 +205,9 @@ func whyNotConverged(status *inspect.Status) string {
 	var parts, behind []string
 	if status.Config.State != inspect.ConfigAccepted {
 		parts = append(parts, "the config is "+string(status.Config.State))
+	}
+	if status.Backstop != nil && !status.Backstop.Converged {
+		parts = append(parts, "the backstop is not as the config asks")
 	}
 	for _, n := range status.Namespaces {
 		if !n.Converged {

@@ -52,7 +52,7 @@ type ObjectChange struct {
 	// Verb is create, update or delete.
 	Verb string `json:"verb"`
 	Kind string `json:"kind"`
-	// Name is that of the object in the first of Namespaces, as are Diff and After.
+	// Name is that of the object in the first of Namespaces, as are Diff and After. The backstop's have none.
 	Name       string   `json:"name"`
 	Namespaces []string `json:"namespaces"`
 	// Diff holds the hunks of a unified diff of the object's YAML.

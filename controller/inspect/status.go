@@ -23,13 +23,24 @@ const (
 
 // Status says who has what, and what is wrong.
 type Status struct {
-	// Converged means that the config is accepted, the daemon has no problem, and all Namespaces are converged.
+	// Converged means that the config is accepted, the daemon has no problem, and Backstop and all Namespaces are
+	// converged.
 	Converged  bool              `json:"converged"`
 	Config     ConfigStatus      `json:"config"`
 	Daemon     DaemonStatus      `json:"daemon"`
 	Platform   PlatformStatus    `json:"platform"`
 	Namespaces []NamespaceStatus `json:"namespaces"`
 	Meshes     []MeshStatus      `json:"meshes"`
+	// Backstop is nil while cluster.backstop is off, and none of its objects is left.
+	Backstop *BackstopStatus `json:"backstop,omitempty"`
+}
+
+// BackstopStatus says whether the cluster-scoped denies are as the config asks.
+type BackstopStatus struct {
+	Converged bool      `json:"converged"`
+	Problems  []Problem `json:"problems"`
+	// Pending lists the writes that the daemon has yet to make, in their order.
+	Pending []Change `json:"pending"`
 }
 
 // DaemonState says whether a daemon holds the Lease.
@@ -103,7 +114,7 @@ type Problem struct {
 	Warning bool `json:"warning"`
 }
 
-// Change is one write in a namespace, or of the Namespace itself.
+// Change is one write: in a namespace, of the Namespace itself, or of the backstop.
 type Change struct {
 	// Verb is create, update, patch or delete.
 	Verb string `json:"verb"`
@@ -138,6 +149,10 @@ func (c *Cluster) Status(ctx context.Context, namespaces ...string) (*Status, er
 	}
 	status.Converged = status.Config.State == ConfigAccepted && status.Daemon.Problem == nil &&
 		!slices.ContainsFunc(status.Namespaces, func(n NamespaceStatus) bool { return !n.Converged })
+	if b := report.Backstop; b != nil {
+		status.Backstop = &BackstopStatus{b.Converged, each(b.Problems, newProblem), each(b.Changes, newChange)}
+		status.Converged = status.Converged && b.Converged
+	}
 	return status, nil
 }
 
@@ -198,10 +213,12 @@ func newNamespaceStatus(n readiness.Namespace) NamespaceStatus {
 		Name: n.Name, Tenant: n.Intent.Tenant, Profile: n.Profile, Mesh: n.Intent.Mesh, Messaging: n.Intent.Messaging,
 		ClientOf: n.Intent.Clients, Notebooks: n.Intent.Notebooks, Team: n.Intent.Team, Space: n.Intent.Space,
 		Ready: n.Ready, Converged: n.Ready || n.LeftAlone(), Reason: n.Reason, Problems: each(n.Problems, newProblem),
-		Pending: each(n.Changes, func(c model.Change) Change {
-			return Change{Verb: string(c.Verb), Kind: c.Kind.String(), Name: c.Ref().Name}
-		}),
+		Pending: each(n.Changes, newChange),
 	}
+}
+
+func newChange(c model.Change) Change {
+	return Change{Verb: string(c.Verb), Kind: c.Kind.String(), Name: c.Ref().Name}
 }
 
 func newProblem(p model.Problem) Problem {

@@ -21,6 +21,10 @@ restart:
 workloads:
   enabled: false
 
+# The rights that `cluster.backstop` needs: to write ClusterNetworkPolicies, or the two kinds that came before them.
+backstop:
+  enabled: false
+
 # The right that Rancher demands for a pod security level in `namespaceLabels`.
 rancher:
   enabled: false

@@ -36,7 +36,7 @@ const manage = `"manage" on namespaces`
 
 func use(resource, name string) string { return fmt.Sprintf(`"use" on %s %q`, resource, name) }
 
-// kind is a namespaced resource.
+// kind is a resource. One that is cluster-scoped is at the namespace "".
 type kind struct{ apiVersion, name, resource string }
 
 var (
@@ -67,7 +67,10 @@ func (k kind) at(namespace string, rest ...string) string {
 	if k.apiVersion == "v1" {
 		prefix = "/api"
 	}
-	return path.Join(prefix, k.apiVersion, "namespaces", namespace, k.resource, path.Join(rest...))
+	if namespace != "" {
+		namespace = "namespaces/" + namespace
+	}
+	return path.Join(prefix, k.apiVersion, namespace, k.resource, path.Join(rest...))
 }
 
 func (k kind) create(namespace, metadata, content string) request {

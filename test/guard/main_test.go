@@ -20,7 +20,9 @@ func TestMain(m *testing.M) { harness.Main(m, harness.Options{NoControllerManage
 
 func setUp(ctx context.Context, c *harness.Cluster) error {
 	cluster = c
-	if _, err := cluster.Kubectl(ctx, "apply", "-f", "testdata"); err != nil {
+	const tiers = "../testdata/crds/policy.networking.k8s.io_"
+	if _, err := cluster.Kubectl(ctx, "apply", "-f", "testdata", "-f", tiers+"clusternetworkpolicies.yaml",
+		"-f", tiers+"adminnetworkpolicies.yaml", "-f", tiers+"baselineadminnetworkpolicies.yaml"); err != nil {
 		return err
 	}
 	if _, err := cluster.Kubectl(ctx, "apply", "-k", manifests("guard")); err != nil {

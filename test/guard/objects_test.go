@@ -136,3 +136,23 @@ func waitPodsCounted(t *testing.T, namespace string, want int64) {
 		return nil
 	})
 }
+
+func TestBackstopIsGuardedLikeTheWalls(t *testing.T) {
+	const group, marks = "policy.networking.k8s.io", "{app.kubernetes.io/managed-by: hedgerow, hedgerow.dev/feature: backstop}"
+	for _, c := range []struct {
+		kind       kind
+		name, mark string
+	}{
+		{kind{group + "/v1alpha2", "ClusterNetworkPolicy", "clusternetworkpolicies"}, "hedgerow-backstop-baseline", "{}"},
+		{kind{group + "/v1alpha1", "AdminNetworkPolicy", "adminnetworkpolicies"}, "hedgerow-backstop-never-1", "{}"},
+		{kind{group + "/v1alpha1", "BaselineAdminNetworkPolicy", "baselineadminnetworkpolicies"}, "default", marks},
+	} {
+		// The daemon lacks the right to prune them here.
+		at, create := c.kind.at("", c.name), c.kind.create("", "name: "+c.name+", labels: "+c.mark, "spec: {}")
+		plugin.may(t, c.kind.create("", "name: default", "spec: {}"), remove(c.kind.at("", "default")))
+		plugin.mayNot(t, manage, create)
+		root.may(t, create)
+		plugin.mayNot(t, manage, patch(at, "spec: {priority: 99}"), label(at, "hedgerow.dev/feature=other"), remove(at))
+		root.may(t, remove(at))
+	}
+}

@@ -26,7 +26,8 @@ import (
 const (
 	chart      = "manifests/chart"
 	wholeGuard = "guard.enabled=true,guard.requireTenant=true,guard.lockNetworkPolicies=true,guard.waitForFences=true"
-	everything = wholeGuard + ",workloads.enabled=true,restart.enabled=true,rancher.enabled=true,monitoring.enabled=true"
+	everything = wholeGuard + ",workloads.enabled=true,restart.enabled=true,backstop.enabled=true,rancher.enabled=true," +
+		"monitoring.enabled=true"
 )
 
 // objects are keyed by kind/name.
@@ -87,6 +88,7 @@ func TestChartGivesWhatKustomizeGives(t *testing.T) {
 	for values, folders := range map[string][]string{
 		"replicas=2":              nil,
 		"workloads.enabled=true":  {"components/workloads"},
+		"backstop.enabled=true":   {"components/backstop"},
 		"restart.enabled=true":    {"components/restart"},
 		"rancher.enabled=true":    {"components/rancher"},
 		"monitoring.enabled=true": {"monitoring"},

@@ -33,9 +33,11 @@ var (
 func TestMain(m *testing.M) { harness.Main(m, harness.Options{NoControllerManager: true}, setUp) }
 
 func setUp(ctx context.Context, c *harness.Cluster) error {
+	const tiers = "../testdata/crds/policy.networking.k8s.io_"
 	cluster = c
 	for _, args := range [][]string{
-		{"create", "-f", "testdata/crds.yaml"},
+		{"create", "-f", "testdata/crds.yaml", "-f", tiers + "adminnetworkpolicies.yaml"},
+		{"create", "-f", tiers + "baselineadminnetworkpolicies.yaml"},
 		{"wait", "--for=condition=Established", "-f", "testdata/crds.yaml"},
 		{"apply", "--validate=false", "-f", "testdata/cluster.yaml"},
 	} {
@@ -44,7 +46,7 @@ func setUp(ctx context.Context, c *harness.Cluster) error {
 		}
 	}
 	folders := []string{
-		"", "components/workloads", "components/restart", "components/rancher",
+		"", "components/workloads", "components/restart", "components/rancher", "components/backstop",
 		"guard", "guard/components/wait-for-fences", "monitoring",
 	}
 	for _, folder := range folders {

@@ -12,6 +12,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
+	"hedgerow.dev/hedgerow/controller/internal/spell"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -67,4 +68,16 @@ func (in *Input) Here(kind resource.Kind) []resource.Object {
 func (in *Input) WasFenced(feature labels.Feature) bool {
 	fenced, _ := resource.Condition(in.Namespace, labels.ConditionFenced)
 	return slices.Contains(strings.Split(fenced.Message, model.FencedSeparator), string(feature))
+}
+
+// ProfileGarbled reports whether someone tried to name a profile and failed. Falling back on the default one would
+// put walls round a namespace that was only to be adopted.
+func ProfileGarbled(intent labels.Intent) bool {
+	return slices.ContainsFunc(intent.Mistakes, func(m labels.Mistake) bool {
+		if m.Annotation || !m.UnknownKey {
+			return !m.Annotation && m.Key == labels.Profile
+		}
+		nearest, _ := spell.Nearest(m.Key, m.Valid)
+		return nearest == labels.Profile
+	})
 }

@@ -61,6 +61,7 @@ const (
 	PlatformUnknown     Reason = "PlatformUnknown"
 	WaypointBeforeFence Reason = "WaypointBeforeFence"
 	PolicyCancelled     Reason = "PolicyCancelled"
+	BackstopPartial     Reason = "BackstopPartial"
 )
 
 // Reasons of Events alone.

@@ -31,6 +31,11 @@ type Reader interface {
 // Server is what plans are carried out on: the API server, or a copy of a cluster in memory.
 type Server interface {
 	Reader
+	Writer
+}
+
+// Writer makes changes.
+type Writer interface {
 	// Write makes a change and returns the object as stored. The view's Cluster must show it from then on.
 	Write(ctx context.Context, change model.Change) (resource.Object, error)
 }
@@ -99,9 +104,16 @@ func (o *Outcome) Continue(ctx context.Context, view View, name string, server S
 	o.Failed = append(o.Failed, newFailure(view.Features, o.Done[len(o.Done)-1], errUnsettled))
 }
 
+// CarryOut tries changes that no namespace's plan has, each once.
+func CarryOut(ctx context.Context, features *feature.Set, changes []model.Change, server Writer) Outcome {
+	outcome := Outcome{Plan: Plan{Changes: changes}, failed: map[attempt]bool{}}
+	outcome.carryOut(ctx, features, server)
+	return outcome
+}
+
 // carryOut makes the plan's changes in order, and reports whether it made any. An object is written once: a second
 // change of it was planned on a version that is gone, and is left to the next plan.
-func (o *Outcome) carryOut(ctx context.Context, features *feature.Set, server Server) bool {
+func (o *Outcome) carryOut(ctx context.Context, features *feature.Set, server Writer) bool {
 	o.Deferred = false
 	done := make([]bool, len(o.Changes))
 	written := map[resource.Ref]bool{}

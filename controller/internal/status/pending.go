@@ -27,7 +27,7 @@ type Pending struct {
 func (n *Pending) add(change model.Change, repair bool) {
 	switch name := change.Ref().Name; {
 	case repair:
-		n.addEvent(model.Problem{Reason: model.DriftRepaired, Message: describeRepair(change), Warning: true})
+		n.addEvent(Repaired(change))
 	case name == model.OpenIngress && change.Verb == model.Delete:
 		n.addEvent(model.Problem{Reason: model.Closed, Message: "the policies of " + labels.OpenUntil + " are removed"})
 	case !model.BreaksGlass(name) && change.Verb != model.Report:
@@ -104,4 +104,9 @@ func appendNew[T comparable](list []T, item T) []T {
 		return list
 	}
 	return append(list, item)
+}
+
+// Repaired gives the Event for a change that undid someone else's.
+func Repaired(change model.Change) model.Problem {
+	return model.Problem{Reason: model.DriftRepaired, Message: describeRepair(change), Warning: true}
 }

@@ -10,7 +10,7 @@
 {{- include "hedgerow.file" (list . "viewer.yaml") -}}
 
 {{- /* Each value is named after its component. */ -}}
-{{- range $component, $value := pick .Values "restart" "workloads" "rancher" -}}
+{{- range $component, $value := pick .Values "restart" "workloads" "backstop" "rancher" -}}
   {{- if $value.enabled -}}
     {{- include "hedgerow.folder" (list $ (print "components/" $component)) -}}
   {{- end -}}

@@ -16,6 +16,7 @@ metadata: {name: network-plugin}
 rules:
   - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [get, patch, delete]}
   - {apiGroups: [cilium.io], resources: [ciliumnetworkpolicies], verbs: [get, patch]}
+  - {apiGroups: [policy.networking.k8s.io], resources: ["*"], verbs: [create, patch, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

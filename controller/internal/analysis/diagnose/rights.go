@@ -16,6 +16,8 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/tier"
+	"hedgerow.dev/hedgerow/controller/internal/feature/backstop"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
@@ -78,7 +80,8 @@ func daemonRights(home string) []right {
 		rights(watch, "daemonsets.apps", daemonSets...),
 		rights(watch, "customresourcedefinitions.apiextensions.k8s.io"),
 		rights("create", "ciliumnetworkpolicies.cilium.io"),
-		rights("list watch update delete", "ciliumnetworkpolicies.cilium.io", "hedgerow-tenant"),
+		rights("list watch update delete", "ciliumnetworkpolicies.cilium.io", "hedgerow-tenant", "hedgerow-connections"),
+		tierRights(watch),
 		rights(own, "network-attachment-definitions.k8s.cni.cncf.io"),
 		rights(watch, "notebooks.kubeflow.org"),
 		rights(own, "poddefaults.kubeflow.org"),
@@ -89,13 +92,25 @@ func daemonRights(home string) []right {
 	)
 }
 
+func tierRights(verbs string) (all []right) {
+	for _, kind := range tier.Kinds() {
+		all = append(all, rights(verbs, kind.Resource())...)
+	}
+	return all
+}
+
 func (d *doctor) checkRights(ctx context.Context) ([]Finding, error) {
 	deployment, err := d.deployment()
 	if deployment == nil {
 		return nil, err
 	}
+	needed, step := daemonRights(d.Namespace), applyStep
+	if f, err := d.facts(); err == nil && backstop.On(f.env) {
+		needed = append(needed, tierRights("create update delete")...)
+		step += "; for cluster.backstop, " + tier.ClusterPolicy.Info().Grant
+	}
 	// A right on an API that the cluster lacks is not needed.
-	needed := slices.DeleteFunc(daemonRights(d.Namespace), func(r right) bool {
+	needed = slices.DeleteFunc(needed, func(r right) bool {
 		return r.Group != "" && r.Group != guardGroup && !slices.Contains(d.groups, r.Group)
 	})
 	account := cmp.Or(deployment.Spec.Template.Spec.ServiceAccountName, "default")
@@ -112,7 +127,7 @@ func (d *doctor) checkRights(ctx context.Context) ([]Finding, error) {
 	case err != nil:
 		return nil, err
 	case len(missing) > 0:
-		return []Finding{found(Fault, "ServiceAccount %s may not %s", account, inventory.Some(missing)).next(applyStep)}, nil
+		return []Finding{found(Fault, "ServiceAccount %s may not %s", account, inventory.Some(missing)).next("%s", step)}, nil
 	}
 	return []Finding{found(OK, "ServiceAccount %s has the %d rights that it needs here", account, len(needed))}, nil
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/tier"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -150,6 +151,11 @@ func (a *assembly) finish() {
 		if len(a.Objects.All(kind)) == 0 {
 			a.Objects.Withdraw(kind)
 		}
+	}
+	// Files with only the older kinds are of a cluster that would not move the backstop to the newer one.
+	has := func(kind resource.Kind) bool { return len(a.Objects.All(kind)) > 0 }
+	if !has(tier.ClusterPolicy) && slices.ContainsFunc(tier.Kinds(), has) {
+		a.Objects.Withdraw(tier.ClusterPolicy)
 	}
 	a.tidy()
 }

@@ -58,7 +58,9 @@ func (c *comparison) objectChanges(edits []rehearsal.Edit) (changes []ObjectChan
 		content := heading + anonymous.Replace(string(before)+string(after))
 		i, known := byContent[content]
 		if !known {
-			change := ObjectChange{Verb: string(verbOf(e)), Kind: e.Ref.Kind.String(), Name: e.Ref.Name, After: after}
+			change := ObjectChange{
+				Verb: string(verbOf(e)), Kind: e.Ref.Kind.String(), Name: e.Ref.Name, Namespaces: []string{}, After: after,
+			}
 			if change.Diff, err = diff(before, after); err != nil {
 				return nil, fmt.Errorf("show %s in namespace %s: %w", e.Ref, namespace, err)
 			}
@@ -68,7 +70,9 @@ func (c *comparison) objectChanges(edits []rehearsal.Edit) (changes []ObjectChan
 			}
 			byContent[content], byDiff[lines] = i, i
 		}
-		changes[i].Namespaces = append(changes[i].Namespaces, namespace)
+		if namespace != "" {
+			changes[i].Namespaces = append(changes[i].Namespaces, namespace)
+		}
 	}
 	return changes, nil
 }

@@ -169,7 +169,9 @@ func compare(ctx context.Context, present *rehearsal.World, proposed proposal, a
 	}
 
 	present.Progress.Report("comparing connections")
-	edits := slices.DeleteFunc(done.Edits, func(e rehearsal.Edit) bool { return !c.shown.Has(e.Ref.Home()) })
+	edits := slices.DeleteFunc(done.Edits, func(e rehearsal.Edit) bool {
+		return e.Ref.Home() != "" && !c.shown.Has(e.Ref.Home())
+	})
 	if c.Objects, err = c.objectChanges(edits); err != nil {
 		return nil, err
 	}
@@ -180,6 +182,9 @@ func compare(ctx context.Context, present *rehearsal.World, proposed proposal, a
 		for _, problem := range c.withQuotaRefusal(name, done.Problems[name]) {
 			c.Problems.add(name, problem)
 		}
+	}
+	for _, problem := range done.Backstop {
+		c.Problems.add(future.View.Home, problem)
 	}
 	c.addWarnings(edits)
 	c.addNotes(proposed)

@@ -44,6 +44,7 @@ type Report struct {
 	ConfigMaps inventory.ConfigMaps
 	Namespaces []Namespace
 	Meshes     []Mesh
+	Backstop   *Backstop
 }
 
 // Namespace is a fresh plan of a namespace, with the verdict.
@@ -93,7 +94,9 @@ func Read(ctx context.Context, cluster *inventory.Cluster, asked []string) (*Rep
 	if len(asked) == 0 {
 		namespaces = slices.DeleteFunc(namespaces, Namespace.LeftAlone)
 	}
-	return &Report{World: w, ConfigMaps: configMaps, Namespaces: namespaces, Meshes: meshes(w, asked)}, nil
+	return &Report{
+		World: w, ConfigMaps: configMaps, Namespaces: namespaces, Meshes: meshes(w, asked), Backstop: judgeBackstop(w),
+	}, nil
 }
 
 func planAll(ctx context.Context, w *rehearsal.World, names []string) ([]Namespace, error) {
@@ -140,7 +143,7 @@ func judge(w *rehearsal.World, name string, fresh plan.Plan) Namespace {
 	case failure >= 0:
 		n.Reason = string(n.Problems[failure].Reason)
 	case len(n.Changes) > 0: // It stays pending.
-	case !n.Involved && !reported:
+	case !n.Involved && (!reported || name == w.View.Home): // The conditions at home are the backstop's.
 		n.Reason = unmanaged
 	case n.Involved && ready.Status == corev1.ConditionTrue:
 		n.Reason, n.Ready = string(model.Reconciled), true

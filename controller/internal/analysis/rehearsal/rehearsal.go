@@ -20,6 +20,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/feature/all"
+	"hedgerow.dev/hedgerow/controller/internal/feature/backstop"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -34,6 +35,8 @@ type Result struct {
 	Edits []Edit
 	// Problems holds, by namespace, what the daemon would report in the end.
 	Problems map[string][]model.Problem
+	// Backstop holds what it would report of the backstop.
+	Backstop []model.Problem
 }
 
 // Edit is a written object, before and after a rehearsal. Either may be nil.
@@ -42,13 +45,25 @@ type Edit struct {
 	Before, After resource.Object
 }
 
-// Rehearse converges the namespaces until none writes, since one's changes can move another, as a broker's do its
-// clients. The workloads in assumed, by namespace, count as running even if the world has none of their pods.
+// Rehearse converges the backstop and the namespaces until none writes, since one's changes can move another, as a
+// broker's do its clients. The workloads in assumed, by namespace, count as running even if the world has none of their
+// pods.
 func (w *World) Rehearse(ctx context.Context, names []string, assumed inventory.ByNamespace) (*Result, error) {
+	return w.rehearse(ctx, names, assumed, true)
+}
+
+func (w *World) rehearse(
+	ctx context.Context, names []string, assumed inventory.ByNamespace, withBackstop bool,
+) (*Result, error) {
 	s := &server{objects: w.Objects, assumed: assumed, edits: map[resource.Ref]Edit{}}
 	problems := map[string][]model.Problem{}
 	for pass := 1; pass <= maxPasses; pass++ {
-		settled := true
+		var denies backstop.Result
+		if withBackstop {
+			denies = backstop.Plan(w.View.Environment, w.Objects, w.View.Now)
+			plan.CarryOut(ctx, all.Features, denies.Changes, s) // A snapshot refuses none of them.
+		}
+		settled := len(denies.Changes) == 0
 		for i, name := range names {
 			w.Progress.Report("planning namespace %d of %d (pass %d)", i+1, len(names), pass)
 			outcome := plan.Converge(ctx, w.View, name, s)
@@ -65,7 +80,7 @@ func (w *World) Rehearse(ctx context.Context, names []string, assumed inventory.
 		}
 		if settled {
 			edits := slices.SortedFunc(maps.Values(s.edits), inOrder(all.Features.Kinds(nil)))
-			return &Result{Edits: edits, Problems: problems}, nil
+			return &Result{Edits: edits, Problems: problems, Backstop: denies.Problems}, nil
 		}
 	}
 	return nil, errors.New("the plan does not converge, because namespaces keep changing each other; " +

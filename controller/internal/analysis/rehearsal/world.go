@@ -17,6 +17,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/feature/all"
+	"hedgerow.dev/hedgerow/controller/internal/feature/backstop"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -161,7 +162,11 @@ func (w *World) Serve(ctx context.Context, names []string) (*Result, error) {
 		}
 	}
 	visit(names)
-	return w.Rehearse(ctx, w.served, nil)
+	lacksBackstop := backstop.On(w.View.Environment) && len(backstop.Owned(w.Objects)) == 0
+	if lacksBackstop {
+		w.Note("the files lack the backstop's policies, so those were worked out from the config")
+	}
+	return w.rehearse(ctx, w.served, nil, lacksBackstop)
 }
 
 // awaitsDaemon reports whether a namespace asks for something, and has neither a condition nor an owned object.

@@ -49,7 +49,9 @@ func Run(ctx context.Context, config *rest.Config, options Options, onChange fun
 	if u.Purge {
 		cleanUp = u.purge
 	}
-	for _, step := range []func(context.Context) error{u.checkHome, u.removeGuard, u.stopDaemon, cleanUp, u.removeRest} {
+	for _, step := range []func(context.Context) error{
+		u.checkHome, u.removeGuard, u.stopDaemon, u.liftBackstop, cleanUp, u.removeRest,
+	} {
 		switch err := step(ctx); {
 		case err != nil && u.changed:
 			return nil, fmt.Errorf("%w; the uninstall is not finished: run it again", kube.Explained(err))

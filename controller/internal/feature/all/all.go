@@ -3,6 +3,7 @@ package all
 
 import (
 	"hedgerow.dev/hedgerow/controller/internal/feature"
+	"hedgerow.dev/hedgerow/controller/internal/feature/backstop"
 	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
 	"hedgerow.dev/hedgerow/controller/internal/feature/messaging"
 	"hedgerow.dev/hedgerow/controller/internal/feature/notebook"
@@ -17,4 +18,5 @@ var Features = feature.NewSet(
 	messaging.Feature{},
 	notebook.Feature{},
 	team.Feature{},
+	backstop.Feature{},
 )

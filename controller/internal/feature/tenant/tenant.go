@@ -69,7 +69,7 @@ func (Feature) Desired(in *feature.Input) *feature.Desired {
 		d.Fail(model.UnknownProfile, "the config has no profile %q%s; correct the label %s, or add the profile",
 			in.Intent.Profile, spell.Hint(in.Intent.Profile, in.Config.ProfileNames()), labels.Profile)
 	}
-	if !known || profileGarbled(in.Intent) {
+	if !known || feature.ProfileGarbled(in.Intent) {
 		t.freezeProfile()
 		return d
 	}
@@ -100,18 +100,6 @@ func claim(d *feature.Desired, in *feature.Input) {
 		d.Warn(model.TenantConflict, "tenant %s lists this namespace, which is labelled for tenant %q and stays so; "+
 			"change the label %s, or the config", lister, owner, labels.Tenant)
 	}
-}
-
-// profileGarbled reports whether someone tried to name a profile and failed. Falling back on the default one would
-// put walls round a namespace that was only to be adopted.
-func profileGarbled(intent labels.Intent) bool {
-	return slices.ContainsFunc(intent.Mistakes, func(m labels.Mistake) bool {
-		if m.Annotation || !m.UnknownKey {
-			return !m.Annotation && m.Key == labels.Profile
-		}
-		nearest, _ := spell.Nearest(m.Key, m.Valid)
-		return nearest == labels.Profile
-	})
 }
 
 // freezeProfile keeps what came from a profile, while peers and access follow the tenant label. A namespace that has

@@ -18,6 +18,10 @@ spec:
         apiVersions: ["*"]
         operations: [CREATE, UPDATE, DELETE]
         resources: [ciliumnetworkpolicies]
+      - apiGroups: [policy.networking.k8s.io]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE, DELETE]
+        resources: [clusternetworkpolicies, adminnetworkpolicies, baselineadminnetworkpolicies]
       - apiGroups: [rbac.authorization.k8s.io]
         apiVersions: [v1]
         operations: [CREATE, UPDATE, DELETE]
@@ -40,7 +44,7 @@ spec:
     - name: owned-or-template
       expression: >-
         [object, oldObject].exists(o, o != null && (
-          request.resource.resource in ['poddefaults', 'network-attachment-definitions'] ?
+          request.resource.resource in ['poddefaults', 'network-attachment-definitions', 'baselineadminnetworkpolicies'] ?
             o.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'hedgerow' &&
             o.metadata.?labels[?'hedgerow.dev/feature'].hasValue() :
             o.metadata.name.startsWith('hedgerow-') || o.metadata.?labels[?'hedgerow.dev/mesh-template'].hasValue()))
@@ -51,7 +55,8 @@ spec:
     # The cluster's own controllers are known by their cluster-wide rights, which no Role can give, and not by name.
     - name: namespaceDeletion
       expression: >-
-        request.operation == 'DELETE' && namespaceObject.status.phase == 'Terminating' &&
+        request.operation == 'DELETE' && has(oldObject.metadata.namespace) &&
+        namespaceObject.status.phase == 'Terminating' &&
         authorizer.group('').resource('namespaces').subresource('finalize').check('update').allowed()
     - name: garbageCollection
       expression: >-

@@ -1,0 +1,104 @@
+package backstop
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/cluster/tier"
+	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/controller/internal/selector"
+	"hedgerow.dev/hedgerow/labels"
+)
+
+// baselineName is the name of the Baseline deny, where the API leaves a choice.
+const baselineName = resource.NamePrefix + string(labels.FeatureBackstop) + "-baseline"
+
+// IsBaseline reports whether one of the backstop's objects is the Baseline deny.
+func IsBaseline(ref resource.Ref) bool {
+	return ref.Kind == tier.BaselinePolicy || ref.Name == baselineName
+}
+
+// baselinePolicies gives the Baseline deny, unless no namespace can be told by its labels to get walls.
+func baselinePolicies(kind resource.Kind, env *model.Environment, namespaces []resource.Object) []resource.Object {
+	covered, ok := asking(env.Config)
+	if !ok {
+		return nil
+	}
+	var spared []string
+	for _, namespace := range namespaces {
+		// An excluded one is left out beforehand: a stray label on kube-system must not shut DNS even for a moment.
+		name := namespace.GetName()
+		if Spares(env, namespace) && (env.Reader().Excludes(name) || selector.Matches(covered, namespace.GetLabels())) {
+			spared = append(spared, name)
+		}
+	}
+	d := deny{
+		subject: pods(without(covered, corev1.LabelMetadataName, spared), metav1.LabelSelector{}),
+		name:    "until the walls stand", peers: []any{everyPod()},
+	}
+	policy := baseline.policy(kind, d, d.rules(kind))
+	if policy.SetName(baselineName); kind == tier.BaselinePolicy {
+		policy.SetName(tier.BaselineName)
+	}
+	return []resource.Object{policy}
+}
+
+// asking selects the namespaces whose labels ask for walls, so that the deny is over one as soon as it is labelled. One
+// selector cannot say "or", so it misses those where only the profile label brings the walls.
+func asking(cfg *config.Config) (_ metav1.LabelSelector, ok bool) {
+	var openProfiles, openTenants, walledTenants []string
+	for name, settings := range cfg.Profiles {
+		if !isolates(config.Profile{Name: name, Settings: settings}) {
+			openProfiles = append(openProfiles, name)
+		}
+	}
+	for name := range cfg.Tenants {
+		if settings, profile, _ := cfg.Settings(name, ""); isolates(config.Profile{Name: profile, Settings: settings}) {
+			walledTenants = append(walledTenants, name)
+		} else {
+			openTenants = append(openTenants, name)
+		}
+	}
+	tenants := model.Selecting(metav1.LabelSelectorRequirement{Key: labels.Tenant, Operator: metav1.LabelSelectorOpExists})
+	tenants, ok = without(tenants, labels.Tenant, openTenants), true
+	if slices.Contains(openProfiles, config.DefaultProfile) {
+		slices.Sort(walledTenants)
+		tenants, ok = model.Selecting(selector.In(labels.Tenant, walledTenants...)), len(walledTenants) > 0
+	}
+	return without(tenants, labels.Profile, openProfiles), ok
+}
+
+func without(sel metav1.LabelSelector, key string, values []string) metav1.LabelSelector {
+	if len(values) == 0 {
+		return sel
+	}
+	return selector.And(sel, model.Selecting(selector.Not(selector.In(key, slices.Sorted(slices.Values(values))...))))
+}
+
+// Spares reports whether the Baseline deny must keep off a namespace, which would stay shut for want of walls. No other
+// namespace bears on a Plan. Walls that already stand make no difference, since they overrule the deny.
+func Spares(env *model.Environment, namespace resource.Object) bool {
+	reader := env.Reader()
+	if reader.Excludes(namespace.GetName()) {
+		return true
+	}
+	if _, labelled := namespace.GetLabels()[labels.Tenant]; !labelled {
+		return false
+	}
+	intent := labels.Parse(namespace.GetLabels(), namespace.GetAnnotations())
+	_, unreadable := model.ParseApplied(namespace)
+	return intent.Paused || unreadable != nil || !getsWalls(reader, intent)
+}
+
+func getsWalls(reader *config.Reader, intent labels.Intent) bool {
+	return intent.Tenant != "" && !feature.ProfileGarbled(intent) && isolates(reader.Profile(intent.Tenant, intent.Profile))
+}
+
+func isolates(profile config.Profile) bool {
+	return profile.Settings != nil && profile.Name != config.AdoptProfile && profile.Network.Isolate != config.IsolateNone
+}

@@ -15,6 +15,8 @@ type program struct {
 	ldflags   string
 	tags      string
 	buildTime string // from empty caches, on two cores
+	// likeDaemon leaves cgo as it is. Where the module pins hedgerow's own libraries, they are then compiled only once.
+	likeDaemon bool
 }
 
 // programs is the table of all that Find knows, by the executable's name.
@@ -43,7 +45,7 @@ func programs() map[string]program {
 		"kube-apiserver":          kubernetes("kube-apiserver", "kubernetes-server", "5 minutes"),
 		"kube-controller-manager": kubernetes("kube-controller-manager", "kubernetes-server", "2 minutes"),
 		"kubectl":                 kubernetes("kubectl", "kubernetes-client", "30 seconds"),
-		"enforcer":                {module: "enforcer", pkg: ".", buildTime: "5 minutes"},
+		"enforcer":                {module: "enforcer", pkg: ".", buildTime: "5 minutes", likeDaemon: true},
 		"apidiff":                 {module: "apidiff", pkg: "golang.org/x/exp/cmd/apidiff", buildTime: "20 seconds"},
 		// conda-forge has Prometheus 2, without promtool. The Go module is Prometheus 3, and the rules suit both.
 		"prometheus": prometheus("prometheus", "prometheus=2.34.0"),

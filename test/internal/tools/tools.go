@@ -85,7 +85,10 @@ func fromModule(ctx context.Context, name string, p program, progress io.Writer)
 		cmd := exec.Command("go", "build", "-buildvcs=false", "-tags", p.tags, "-ldflags", "-s -w "+p.ldflags,
 			"-o", filepath.Join(dir, "bin", name), p.pkg)
 		cmd.Dir = module
-		cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0", "GOWORK=off")
+		cmd.Env = append(cmd.Environ(), "GOWORK=off")
+		if !p.likeDaemon {
+			cmd.Env = append(cmd.Env, "CGO_ENABLED=0")
+		}
 		return child.Check(ctx, cmd)
 	})
 }

@@ -48,7 +48,6 @@ func TestResolverAndProbe(t *testing.T) {
 		}))
 	}
 
-	b.SetConfig(t, restrictedConfig)
 	for _, part := range []string{"", "require-tenant", "lock-network-policies", "wait-for-fences"} {
 		folder := filepath.Join(b.Root, "manifests/guard")
 		if part != "" {
@@ -56,11 +55,9 @@ func TestResolverAndProbe(t *testing.T) {
 		}
 		b.MustKubectl(t, "apply", "-k", folder)
 	}
-	daemon, err := b.StartDaemon(t.Context())
-	harness.Must(t, err)
-	harness.Must(t, daemon.WaitLeader(t.Context()))
-	b.MustKubectl(t, "wait", "namespace", shop, "--for=condition="+labels.ConditionReady, "--timeout",
-		harness.Patience.String())
+	b.startDaemon(t)
+	b.configure(t, restrictedConfig)
+	b.waitReady(t, shop)
 	b.catchUp(t)
 
 	t.Run("a walled pod asks a link-local resolver, and reaches no other port of it", func(t *testing.T) {

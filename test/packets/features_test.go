@@ -4,8 +4,6 @@ package packets
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -97,9 +95,6 @@ const (
 	everyPort = "53 53/UDP 443 2181 5432 6443 8080 8080/UDP 8443 8888 9092 9092/UDP 9093 9404 15020"
 )
 
-// opening allows each host of one list to reach each of another, on each of some ports.
-type opening struct{ from, to, ports string }
-
 // expectedTable is all that may connect, into, out of and within shop. It is written from what the manual promises,
 // never from the policies that the daemon writes.
 func expectedTable() []opening {
@@ -134,37 +129,13 @@ func expectedTable() []opening {
 	}
 }
 
-func (o opening) allows(t *testing.T, p probe) bool {
-	return slices.Contains(strings.Fields(o.from), p.from.Name) && slices.Contains(strings.Fields(o.to), p.to.Name) &&
-		slices.Contains(parsePorts(t, o.ports), p.port)
-}
-
 func TestNamespaceWithEveryFeature(t *testing.T) {
 	b := newTestbed(t)
-	hosts, ports := everyFeatureHosts(t, b), parsePorts(t, everyPort)
-	for _, h := range hosts {
-		h.serve(t, ports...)
-	}
-	probes := probesAround(hosts, ports, func(h *host) bool { return h.Namespace == shop })
-	b.enforce(t, probes)
+	probes := b.enforceAround(t, everyFeatureHosts(t, b), everyPort, shop)
 
 	converge(t, b)
 	b.catchUp(t)
-	connected := b.send(t, probes)
-
-	table := expectedTable()
-	wantAgreement(t, connected, "the expected table", func(p probe) bool {
-		return slices.ContainsFunc(table, func(o opening) bool { return o.allows(t, p) })
-	})
-	b.wantReachToAgree(t, connected)
-	for _, o := range table {
-		if !slices.ContainsFunc(probes, func(p probe) bool { return o.allows(t, p) }) {
-			t.Errorf("no probe tests the row %q", o)
-		}
-	}
-	counts := tally{}
-	counts.add(connected)
-	counts.report(t)
+	b.wantTable(t, probes, expectedTable())
 }
 
 func everyFeatureHosts(t *testing.T, b *testbed) []*host {
@@ -225,16 +196,9 @@ func converge(t *testing.T, b *testbed) {
 	b.MustKubectlInput(t, crds, "create", "-f", "-")
 	b.MustKubectl(t, "wait", "crd", "--all", "--for=condition=Established")
 	b.MustKubectlInput(t, everyFeatureObjects, "create", "-f", "-")
-	b.SetConfig(t, everyFeatureConfig)
-
-	daemon, err := b.StartDaemon(t.Context())
-	harness.Must(t, err)
-	harness.Must(t, daemon.WaitLeader(t.Context()))
-	if _, err := b.Kubectl(t.Context(), "wait", "namespace", "--selector", labels.Tenant,
-		"--for=condition="+labels.ConditionReady, "--timeout", harness.Patience.String()); err != nil {
-		t.Fatalf("%v\nThe daemon's log ends:\n%s", err, daemon.Tail(20))
-	}
-	harness.Must(t, daemon.WaitIdle(t.Context()))
+	b.startDaemon(t)
+	b.configure(t, everyFeatureConfig)
+	b.waitReady(t, "--selector", labels.Tenant)
 	// A team changes no policy, so no packet shows that it is in force.
 	b.MustKubectl(t, "get", "poddefault", "tracking", "--namespace", shop)
 }

@@ -55,19 +55,6 @@ func probesBetween(from, to *host, ports ...reach.Port) []probe {
 	return probes
 }
 
-// probesAround returns every probe between two hosts of which at least one is of interest.
-func probesAround(hosts []*host, ports []reach.Port, ofInterest func(*host) bool) []probe {
-	var probes []probe
-	for _, from := range hosts {
-		for _, to := range hosts {
-			if from != to && (ofInterest(from) || ofInterest(to)) {
-				probes = append(probes, probesBetween(from, to, ports...)...)
-			}
-		}
-	}
-	return probes
-}
-
 // allowedBy gives controller/reach's answer. Each end shows only the address that the packet carries.
 func (p probe) allowedBy(network *reach.Network) bool {
 	from, to := p.from.Endpoint, p.to.Endpoint

@@ -21,12 +21,7 @@ var seeds = flag.Uint64("seeds", 25, "how many sets of random policies to try")
 
 func TestRandomPolicies(t *testing.T) {
 	b := newTestbed(t)
-	hosts, ports := randomHosts(t, b), parsePorts(t, "80 81 82 83 80/UDP 81/UDP 82/UDP")
-	for _, h := range hosts {
-		h.serve(t, ports...)
-	}
-	probes := probesAround(hosts, ports, func(h *host) bool { return h.Namespace != "" })
-	b.enforce(t, probes)
+	probes := b.enforceAround(t, randomHosts(t, b), "80 81 82 83 80/UDP 81/UDP 82/UDP", "red", "green", "blue")
 
 	counts := tally{}
 	for seed := range *seeds {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,6 +28,7 @@ const controlNamespace = "control"
 type testbed struct {
 	*harness.Cluster
 	enforcer harness.Program
+	daemon   *harness.Daemon
 	pods     byte
 	// control must always connect.
 	control probe
@@ -94,18 +96,42 @@ func outside(t *testing.T, name string, ips ...string) *host {
 // blocked later is blocked by a policy. All pods must exist by now: catchUp does not cover them.
 func (b *testbed) enforce(t *testing.T, probes []probe) {
 	t.Helper()
-	var err error
-	b.enforcer, err = b.StartProgram(t.Context(), "enforcer")
-	harness.Must(t, err)
-	b.catchUp(t)
+	b.startEnforcer(t)
 	wantAgreement(t, b.send(t, probes), "a cluster without policies", func(probe) bool { return true })
 	if t.Failed() {
 		t.FailNow()
 	}
 }
 
-// catchUp returns once the enforcer has seen every write to a policy or a Namespace so far. A watch delivers in order,
-// so it is enough to write one more of each, and wait for the packet that needs both.
+// enforceAround has the hosts serve some ports, and calls enforce. It returns every probe between two hosts of which
+// at least one is in one of the namespaces.
+func (b *testbed) enforceAround(t *testing.T, hosts []*host, portList string, namespaces ...string) []probe {
+	t.Helper()
+	var probes []probe
+	ports := parsePorts(t, portList)
+	for _, to := range hosts {
+		to.serve(t, ports...)
+		for _, from := range hosts {
+			if from != to && (slices.Contains(namespaces, from.Namespace) || slices.Contains(namespaces, to.Namespace)) {
+				probes = append(probes, probesBetween(from, to, ports...)...)
+			}
+		}
+	}
+	b.enforce(t, probes)
+	return probes
+}
+
+// startEnforcer returns once a new enforcer has read the cluster.
+func (b *testbed) startEnforcer(t *testing.T) {
+	t.Helper()
+	var err error
+	b.enforcer, err = b.StartProgram(t.Context(), "enforcer")
+	harness.Must(t, err)
+	b.catchUp(t)
+}
+
+// catchUp returns once the enforcer has seen every write to a NetworkPolicy or a Namespace so far. A watch delivers in
+// order, so it is enough to write one more of each, and wait for the packet that needs both.
 func (b *testbed) catchUp(t *testing.T) {
 	t.Helper()
 	b.moveControl(t)

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	metav1apply "k8s.io/client-go/applyconfigurations/meta/v1"
@@ -30,6 +31,8 @@ type testbed struct {
 	enforcer harness.Program
 	daemon   *harness.Daemon
 	pods     byte
+	// tiers are the cluster-scoped policies that the cluster serves.
+	tiers []schema.GroupVersionResource
 	// control must always connect.
 	control probe
 }
@@ -166,7 +169,17 @@ func (b *testbed) moveControl(t *testing.T) {
 // wantReachToAgree compares the packets with controller/reach's reading of the live cluster.
 func (b *testbed) wantReachToAgree(t *testing.T, connected map[probe]bool) {
 	t.Helper()
-	network := b.Network(t)
+	var policies []*reach.ClusterPolicy
+	for _, resource := range b.tiers {
+		list, err := b.Dynamic.Resource(resource).List(t.Context(), metav1.ListOptions{})
+		harness.Must(t, err)
+		for _, object := range list.Items {
+			policy, err := reach.ParseClusterPolicy(&object)
+			harness.Must(t, err)
+			policies = append(policies, policy)
+		}
+	}
+	network := b.Network(t).WithTiers(policies)
 	wantAgreement(t, connected, "controller/reach", func(p probe) bool { return p.allowedBy(network) })
 }
 

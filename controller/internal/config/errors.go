@@ -15,9 +15,9 @@ const maxErrors = 100
 
 // Error is one thing that is wrong with a config.
 type Error struct {
-	Line    int    // counted from 1
-	Path    string // such as tenants.acme.access[0].groups; empty for the file as a whole
-	Message string
+	Line    int    `json:"line"` // counted from 1
+	Path    string `json:"path"` // such as tenants.acme.access[0].groups; empty for the file as a whole
+	Message string `json:"message"`
 }
 
 func (e Error) Error() string {

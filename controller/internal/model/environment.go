@@ -1,6 +1,8 @@
 package model
 
 import (
+	"net/netip"
+
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 )
@@ -28,6 +30,8 @@ type Topology struct {
 	DNSUnknown bool
 	// Internet holds the public addresses.
 	Internet []Peer
+	// PodRanges hold every address that a pod is taken to be able to have.
+	PodRanges []netip.Prefix
 	// Platform is what the cloud and the network plugin need. It may be wrong while there are UnreadSigns.
 	Platform    platform.Traits
 	UnreadSigns []string

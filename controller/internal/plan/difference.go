@@ -11,12 +11,19 @@ import (
 
 // Basis is the part of its environment that a plan rests on.
 type Basis struct {
-	lookups  []config.Lookup
-	involved bool
+	// reported are the lookups that only its report rests on.
+	lookups, reported []config.Lookup
+	involved          bool
 }
 
 // Basis gives what has been read for the plan, and through its Config since.
-func (p Plan) Basis() Basis { return Basis{lookups: p.Config.Lookups(), involved: p.Involved} }
+func (p Plan) Basis() Basis {
+	basis := Basis{lookups: p.Config.Lookups(), involved: p.Involved || p.forbids}
+	if p.judgedBy != nil {
+		basis.reported = p.judgedBy.Lookups()
+	}
+	return basis
+}
 
 // Difference tells which plans a change of environment concerns, without making them again. It is for one goroutine.
 type Difference struct {
@@ -42,6 +49,11 @@ func (d *Difference) None() bool { return d.old == d.next && !d.topology }
 
 // Affects reports whether a plan may now come out otherwise. It errs towards yes.
 func (d *Difference) Affects(basis Basis) bool {
+	return d.Rewrites(basis) || d.old != d.next && slices.ContainsFunc(basis.reported, d.changed)
+}
+
+// Rewrites is Affects for a plan's writes alone.
+func (d *Difference) Rewrites(basis Basis) bool {
 	return d.everything || d.topology && basis.involved || d.old != d.next && slices.ContainsFunc(basis.lookups, d.changed)
 }
 

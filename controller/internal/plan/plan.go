@@ -52,11 +52,15 @@ type Plan struct {
 	Owned []resource.Item
 
 	Changes []model.Change
-	// Unjudged means that others' policies have yet to be compared with hedgerow's.
+	// Unjudged means that others' policies have yet to be compared with hedgerow's, or connections.never to be judged.
 	Unjudged bool
 	// Reads must be answered, and the plan made again, before any of it counts.
 	Reads []model.Read
 	feature.Status
+
+	// judgedBy is how connections.never was read, which decides no write. forbids means that an entry has an end here.
+	judgedBy *config.Reader
+	forbids  bool
 }
 
 // desired is one feature, and what it wants here.
@@ -109,6 +113,7 @@ func Namespace(view View, name string) Plan {
 	p.wantPolicies()
 	p.wantObjects()
 	p.reportWideners()
+	p.reportForbidden(view)
 	p.reportUnenforced()
 	p.breakGlass()
 	p.sequence()

@@ -166,6 +166,9 @@ func (c ConfigMaps) Mistakes() config.Errors {
 	if c.Next.Error == "" {
 		return nil
 	}
+	if c.Next.Veto != nil {
+		return c.Next.Veto.Errors
+	}
 	if c.Given != nil {
 		if text, ok := c.Given.Data[config.ConfigMapKey]; ok {
 			if _, mistakes := (Config{Text: text}).Check(); mistakes != nil {

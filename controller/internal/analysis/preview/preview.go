@@ -62,6 +62,7 @@ func (p *Problems) add(namespace string, problem model.Problem) {
 // A proposal is how the future differs from the present before the daemon has done anything.
 type proposal struct {
 	config *config.Config // nil for the one in force
+	source inventory.Config
 	labels []rehearsal.Label
 }
 
@@ -106,9 +107,8 @@ func parseProposal(options Options) (proposed proposal, err error) {
 	if options.Config == "" {
 		return proposed, nil
 	}
-	given, err := inventory.OpenConfig(options.Config, options.Stdin)
-	if err == nil {
-		proposed.config, err = given.Parse()
+	if proposed.source, err = inventory.OpenConfig(options.Config, options.Stdin); err == nil {
+		proposed.config, err = proposed.source.Parse()
 	}
 	return proposed, err
 }
@@ -178,6 +178,9 @@ func compare(ctx context.Context, present *rehearsal.World, proposed proposal, a
 	c.network = impact.Compare(networkState(present), networkState(future))
 	c.Connections = c.network.Connections(c.ends(), c.landmarks(), asked)
 	c.Caveats = c.caveats(shown)
+	if err := c.addVeto(ctx, proposed); err != nil {
+		return nil, err
+	}
 	for _, name := range shown {
 		for _, problem := range c.withQuotaRefusal(name, done.Problems[name]) {
 			c.Problems.add(name, problem)

@@ -20,13 +20,19 @@ import (
 // Snapshot is a model.Cluster. It may be read concurrently, but not while it is changed.
 type Snapshot struct {
 	// base, in a fork, has whatever objects does not mention. There a nil object is one that was removed.
-	base    *Snapshot
+	base    Base
 	objects map[resource.Ref]resource.Object
 	scopes  map[scope]map[resource.Ref]struct{}
 	// unserved holds the optional kinds that the cluster lacks.
 	unserved []resource.Kind
 	// refused holds the signs of platforms, and the Dispensable kinds, that may not be read, each with the refusal.
 	refused map[resource.Ref]error
+}
+
+// Base is what a snapshot can be laid over: another, or the daemon's caches.
+type Base interface {
+	model.Cluster
+	All(kind resource.Kind) []resource.Object
 }
 
 type scope struct {
@@ -47,9 +53,16 @@ func New() *Snapshot {
 
 // Fork returns a copy that costs only what is changed in it. The original must not change while the copy is in use.
 func (s *Snapshot) Fork() *Snapshot {
-	fork := New()
-	fork.base, fork.unserved, fork.refused = s, slices.Clone(s.unserved), s.refused
+	fork := Over(s)
+	fork.refused = s.refused
 	return fork
+}
+
+// Over returns a snapshot that shows the objects of base until they are changed in it. It never changes base.
+func Over(base Base) *Snapshot {
+	s := New()
+	s.base = base
+	return s
 }
 
 // Load lists every kind that the daemon watches as a whole, and finds the signs of platforms.
@@ -105,6 +118,9 @@ func (s *Snapshot) Withdraw(kind resource.Kind) { s.unserved = append(s.unserved
 func (s *Snapshot) Served(kind resource.Kind) error {
 	if slices.Contains(s.unserved, kind) {
 		return model.ErrNotServed
+	}
+	if s.base != nil {
+		return s.base.Served(kind)
 	}
 	return s.refused[resource.Ref{Kind: kind}]
 }

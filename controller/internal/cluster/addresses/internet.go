@@ -33,6 +33,15 @@ func internet(private []netip.Prefix) []model.Peer {
 	return peers
 }
 
+// PodRanges gives the ranges from which pods get their addresses: the usual ones, and a cluster's own private ones.
+func PodRanges(private ...netip.Prefix) []netip.Prefix {
+	var ranges []netip.Prefix
+	for _, text := range []string{"10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7"} {
+		ranges = append(ranges, netip.MustParsePrefix(text))
+	}
+	return append(ranges, private...)
+}
+
 // without gives what is left of a range, if anything is. The API server wants each exception strictly inside it.
 func without(whole netip.Prefix, closed []netip.Prefix) (*networkingv1.IPBlock, bool) {
 	block := &networkingv1.IPBlock{CIDR: whole.String()}

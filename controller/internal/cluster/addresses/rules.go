@@ -24,7 +24,7 @@ func Environment(home string, cfg *config.Config, known []Known) *model.Environm
 		return k.Role == DNSService || k.Role == DNSPods || k.Role == DNSResolver && k.IP.IsLinkLocalUnicast()
 	})
 	if cfg != nil {
-		env.Internet = internet(cfg.Cluster.PrivateCIDRs)
+		env.Internet, env.PodRanges = internet(cfg.Cluster.PrivateCIDRs), PodRanges(cfg.Cluster.PrivateCIDRs...)
 		env.DNS = append(env.DNS, configured(cfg.Cluster.DNS)...)
 		env.APIServer = append(env.APIServer, configured(cfg.Cluster.APIServer)...)
 		env.APIEndpoints = append(env.APIEndpoints, configured(cfg.Cluster.APIServer)...)

@@ -29,6 +29,7 @@ const (
 	errorKey     = "error"
 	addressesKey = "addresses"
 	platformKey  = "platform"
+	vetoKey      = "veto"
 )
 
 // ErrNewerFormat means that a later release wrote the state, so that this one must not replace it.
@@ -40,9 +41,18 @@ type State struct {
 	Text   string
 	Config *config.Config
 	// Error says why the ConfigMap is not the config in force. It is empty when it is.
-	Error     string
+	Error string
+	// Veto, unless nil, is that reason in full, for a valid config.
+	Veto      *Veto
 	Addresses []addresses.Known
 	Platform  platform.Detection
+}
+
+// Veto says that a config would open what it forbids. That depends on the cluster, so the commands cannot tell it from
+// the text, and take the daemon's word.
+type Veto struct {
+	Revision string        `json:"revision"`
+	Errors   config.Errors `json:"errors"`
 }
 
 // Revision identifies a config's text.
@@ -77,6 +87,12 @@ func Decode(stored *corev1.ConfigMap) (State, error) {
 			errs = append(errs, fmt.Errorf("the platform saved in ConfigMap %s: %w", resource.StateName, err))
 		}
 	}
+	if text, ok := stored.Data[vetoKey]; ok {
+		if err := json.Unmarshal([]byte(text), &state.Veto); err != nil {
+			state.Veto = nil
+			errs = append(errs, fmt.Errorf("the veto saved in ConfigMap %s: %w", resource.StateName, err))
+		}
+	}
 	return state, errors.Join(errs...)
 }
 
@@ -88,6 +104,9 @@ func (s State) Encode(namespace string) *corev1.ConfigMap {
 	}
 	if s.Error != "" {
 		data[errorKey] = s.Error
+	}
+	if s.Veto != nil {
+		data[vetoKey] = encode(s.Veto)
 	}
 	if len(s.Addresses) > 0 {
 		data[addressesKey] = encode(s.Addresses)
@@ -103,7 +122,7 @@ func (s State) Encode(namespace string) *corev1.ConfigMap {
 	}
 }
 
-func encode[T []addresses.Known | platform.Detection](value T) string {
+func encode[T []addresses.Known | platform.Detection | *Veto](value T) string {
 	text, err := json.Marshal(value)
 	if err != nil {
 		panic(err) // the types hold nothing that JSON cannot
@@ -115,10 +134,11 @@ func encode[T []addresses.Known | platform.Detection](value T) string {
 const maxError = 16 << 10
 
 // WithConfigMap returns the state after reading the config's ConfigMap, which is nil if it does not exist. If that is
-// invalid, the last accepted config stays in force. pristine reports whether the cluster has no owned object: only then
-// can the built-in config replace a missing or unset one without undoing something.
+// invalid or vetoed, the last accepted config stays in force. pristine reports whether the cluster has no owned object:
+// only then can the built-in config replace a missing or unset one without undoing something.
 func (s State) WithConfigMap(given *corev1.ConfigMap, pristine func() bool) State {
-	s.Error = ""
+	veto := s.Veto
+	s.Error, s.Veto = "", nil
 	if s.Config == nil && (given == nil || config.Unset(given.Data)) && pristine() {
 		s.Text, s.Config = config.BuiltinText, config.Builtin()
 	}
@@ -144,6 +164,10 @@ func (s State) WithConfigMap(given *corev1.ConfigMap, pristine func() bool) Stat
 		return s
 	}
 	if s.Config != nil && text == s.Text {
+		return s
+	}
+	if veto != nil && veto.Revision == Revision(text) {
+		s.Error, s.Veto = veto.Errors.Error(), veto
 		return s
 	}
 	cfg, err := config.Parse([]byte(text))

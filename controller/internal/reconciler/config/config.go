@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/veto"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
@@ -23,6 +24,9 @@ import (
 	"hedgerow.dev/hedgerow/queue"
 )
 
+// vetoPeriod is how often a vetoed config is checked again, since the cluster may have changed.
+const vetoPeriod = 30 * time.Second
+
 // Options configures a Reconciler.
 type Options struct {
 	// Namespace is the daemon's own, and Resolvers are its nameservers.
@@ -32,6 +36,8 @@ type Options struct {
 	OnChange func(first bool)
 	// OnSync is told how each sync ended. After a failure the leader serves nobody, or serves from an old config.
 	OnSync func(error)
+	// Rewrites gives veto.Proposal.Rewrites.
+	Rewrites func(next *model.Environment) func(namespace string) bool
 }
 
 // Reconciler has one key.
@@ -97,10 +103,13 @@ func (r *Reconciler) sync(ctx context.Context, key string) error {
 	if err != nil {
 		return err
 	}
-	pristine := func() bool { return r.Features.Pristine(nil, r.Store.All) }
-	next, expiry := r.state.WithConfigMap(given, pristine).Observe(r.Store, r.Resolvers, time.Now())
+	observed, expiry := r.state.Observe(r.Store, r.Resolvers, time.Now())
 	if !expiry.IsZero() {
 		r.queue.AddAfter(key, queue.Bulk, time.Until(expiry))
+	}
+	next := r.decide(ctx, observed, given)
+	if next.Veto != nil {
+		r.queue.AddAfter(key, queue.Bulk, vetoPeriod)
 	}
 	if err := r.save(ctx, stored, next); err != nil {
 		return err
@@ -111,6 +120,29 @@ func (r *Reconciler) sync(ctx context.Context, key string) error {
 	r.Metrics.SetConfigValid(next.Error == "")
 	r.announce(ctx, given, before, next)
 	return nil
+}
+
+// decide gives the state after reading the config's ConfigMap. An earlier veto may no longer hold.
+func (r *Reconciler) decide(ctx context.Context, present state.State, given *corev1.ConfigMap) state.State {
+	pristine := func() bool { return r.Features.Pristine(nil, r.Store.All) }
+	present.Veto = nil
+	next := present.WithConfigMap(given, pristine)
+	if next.Config == present.Config {
+		return next
+	}
+	env := next.Environment(r.Namespace)
+	mistakes, err := veto.Proposal{
+		Present: plan.View{Features: r.Features, Environment: present.Environment(r.Namespace), Now: time.Now()},
+		Objects: r.Store, Live: r.Store, Next: env, Text: next.Text, Rewrites: r.Rewrites(env),
+	}.Check(ctx)
+	if err != nil {
+		r.Log.WithError(err).Warn("connections.never is judged only once the new config is in force")
+	}
+	if len(mistakes) == 0 {
+		return next
+	}
+	present.Veto = &state.Veto{Revision: state.Revision(next.Text), Errors: mistakes}
+	return present.WithConfigMap(given, pristine)
 }
 
 // readConfigMap returns one of the daemon's two ConfigMaps, or nil if it does not exist.

@@ -21,6 +21,8 @@ type bases struct {
 type basis struct {
 	plan.Basis
 	env *model.Environment
+	// behind means that the plan left writes undone, or that one for env has yet to be made.
+	behind bool
 }
 
 func newBases(features *feature.Set, environmentFor func(string) *model.Environment) *bases {
@@ -32,7 +34,7 @@ func (b *bases) record(name string, env *model.Environment, p plan.Plan) (outdat
 	read := p.Basis()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.byName[name] = (basis{read, env}); p.Namespace == nil {
+	if b.byName[name] = (basis{read, env, len(p.Changes) > 0}); p.Namespace == nil {
 		delete(b.byName, name)
 	}
 	now := b.environmentFor(name)
@@ -51,9 +53,29 @@ func (b *bases) outdated() (names []string) {
 		if differences[change] == nil {
 			differences[change] = plan.Compare(b.features, last.env, now)
 		}
-		if b.byName[name] = (basis{last.Basis, now}); differences[change].Affects(last.Basis) {
+		difference := differences[change]
+		b.byName[name] = basis{last.Basis, now, last.behind || difference.Rewrites(last.Basis)}
+		if difference.Affects(last.Basis) {
 			names = append(names, name)
 		}
 	}
 	return names
+}
+
+// Rewrites gives a function, for one goroutine, that is false of the namespaces which are known to have what another
+// environment would ask for.
+func (r *Reconciler) Rewrites(next *model.Environment) func(namespace string) bool {
+	differences := map[*model.Environment]*plan.Difference{}
+	return func(name string) bool {
+		r.bases.mu.Lock()
+		last, planned := r.bases.byName[name]
+		r.bases.mu.Unlock()
+		if !planned || last.behind {
+			return true
+		}
+		if differences[last.env] == nil {
+			differences[last.env] = plan.Compare(r.Features, last.env, next)
+		}
+		return differences[last.env].Rewrites(last.Basis)
+	}
 }

@@ -1,0 +1,34 @@
+package preview
+
+import (
+	"context"
+	"fmt"
+
+	"hedgerow.dev/hedgerow/controller/internal/analysis/veto"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+)
+
+// addVeto says why the daemon would reject the proposed config, if it would. The proposed labels are taken to be set
+// by then.
+func (c *comparison) addVeto(ctx context.Context, proposed proposal) error {
+	if proposed.config == nil {
+		return nil
+	}
+	labelled := c.present.Fork(c.present.State.Config, proposed.labels)
+	p := veto.Proposal{
+		Present: labelled.View, Objects: labelled.Objects, Live: labelled.Objects,
+		Next: c.future.View.Environment, Text: proposed.source.Text,
+	}
+	if !labelled.Offline() {
+		p.Live = labelled.Cluster.Client
+	}
+	mistakes, err := p.Check(ctx)
+	for _, m := range mistakes {
+		c.Problems.add(labelled.View.Home, model.Problem{Reason: model.ConfigRejected, Message: fmt.Sprintf("%s:%d: %s: %s",
+			proposed.source.Source, m.Line+proposed.source.LineOffset, m.Path, m.Message)})
+	}
+	if len(mistakes) > 0 {
+		c.present.Note("the daemon would reject this config, and so change nothing; the rest is what would come of it")
+	}
+	return err
+}

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -72,14 +73,19 @@ func printVerdict(out *printer, result *inspect.CheckResult) {
 		}
 		out.linef("%s: %s", where, mistake.Message)
 	}
-	for _, warning := range result.Warnings {
-		out.line(plain(result.Source+": "), span{"warning", yellow}, plain(": "+warning.Path+": "+warning.Message))
-	}
+	printWarnings(out, result.Source+": ", result.Warnings)
 	switch {
 	case result.Config != nil:
 		out.line(append([]span{plain(result.Source + ": ")}, describeConfig(*result.Config)...)...)
 	case result.Valid:
 		out.line(plain(result.Source+": "), span{"valid", green}, plain(", revision "+result.Revision))
+	}
+}
+
+func printWarnings(out *printer, prefix string, warnings []inspect.Mistake) {
+	for _, warning := range warnings {
+		text := strings.TrimPrefix(warning.Path+": "+warning.Message, ": ")
+		out.line(plain(prefix), span{"warning", yellow}, plain(": "+text))
 	}
 }
 

@@ -74,6 +74,7 @@ func printStatus(out *printer, status *inspect.Status) {
 	for line := range strings.Lines(status.Config.Error) {
 		out.linef("  %s", strings.TrimSuffix(line, "\n"))
 	}
+	printWarnings(out, "  ", status.Warnings)
 	switch daemon := status.Daemon; {
 	case daemon.Problem != nil:
 		out.line(plain("Daemon: "), span{daemon.Problem.Reason, red}, plain(": "+daemon.Problem.Message))

@@ -6,10 +6,14 @@ import (
 	"fmt"
 	"io"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // CheckOptions adjusts a check.
@@ -97,6 +101,15 @@ func (c *Cluster) Check(ctx context.Context, options CheckOptions) (*CheckResult
 	}
 	if status.Revision != "" && status.State != ConfigRejected {
 		result.Valid, result.Revision = true, status.Revision
+	}
+	namespaces, err := c.cluster.Client.List(ctx, model.Read{Kind: resource.Namespace})
+	switch {
+	case apierrors.IsForbidden(err):
+		result.Warnings = []Mistake{{Message: "you may not list namespaces, so the names in the rules were not checked"}}
+	case err != nil:
+		return nil, kube.Explained(err)
+	default:
+		result.Warnings = each(configMaps.Dangling(namespaces), newMistake)
 	}
 	return result, result.describe(configMaps.Saved.Config, options)
 }

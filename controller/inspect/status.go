@@ -12,6 +12,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -31,6 +32,8 @@ type Status struct {
 	Platform   PlatformStatus    `json:"platform"`
 	Namespaces []NamespaceStatus `json:"namespaces"`
 	Meshes     []MeshStatus      `json:"meshes"`
+	// Warnings name each namespace and tenant that a rule or a connection of the config in force names in vain.
+	Warnings []Mistake `json:"warnings,omitempty"`
 	// Backstop is nil while cluster.backstop is off, and none of its objects is left.
 	Backstop *BackstopStatus `json:"backstop,omitempty"`
 }
@@ -143,6 +146,7 @@ func (c *Cluster) Status(ctx context.Context, namespaces ...string) (*Status, er
 		Config: newConfigStatus(report.ConfigMaps), Platform: newPlatformStatus(report.World),
 		Namespaces: each(report.Namespaces, newNamespaceStatus),
 		Meshes:     each(report.Meshes, func(m readiness.Mesh) MeshStatus { return MeshStatus(m) }),
+		Warnings:   each(report.ConfigMaps.Dangling(report.World.Objects.All(resource.Namespace)), newMistake),
 	}
 	if status.Daemon, err = c.daemonStatus(ctx); err != nil {
 		return nil, kube.Explained(err)

@@ -101,11 +101,12 @@ func readEnd(o object) End {
 		Namespaces: o.get("namespaceSelector").selector(),
 		APIServer:  o.get("apiServer").boolean(false), Any: o.get("any").boolean(false),
 	}
-	if listed := names(o.get("namespace").nonEmptyItems(advice), namespaceName()); len(listed) > 0 {
+	if listed := o.get("namespace").peerNamespaces(advice); len(listed) > 0 {
 		e.Namespaces = namespacesNamed(listed...)
 	}
 	if tenant := o.get("tenant").name(labelName("tenant name")); tenant != "" {
 		e.Namespaces = canonical(selector.In(labels.Tenant, tenant))
+		o.report.references = append(o.report.references, reference{path: o.pathTo("tenant"), tenant: tenant})
 	}
 	if pods := o.get("podSelector").selector(); pods != nil {
 		e.Pods = *pods

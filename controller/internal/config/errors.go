@@ -44,6 +44,8 @@ type report struct {
 	errors    Errors
 	count     int // includes those that were not kept
 	inherited int // see value.inherit
+
+	references []reference
 }
 
 func (r *report) full() bool { return r.count >= maxErrors }

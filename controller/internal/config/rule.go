@@ -55,7 +55,7 @@ func readPeers(o object) Rule {
 		NamespaceSelector: o.get("namespaceSelector").selector(),
 		PodSelector:       o.get("podSelector").selector(),
 	}
-	if listed := names(o.get("namespace").nonEmptyItems(emptyPeers), namespaceName()); len(listed) > 0 {
+	if listed := o.get("namespace").peerNamespaces(emptyPeers); len(listed) > 0 {
 		if pods.NamespaceSelector != nil {
 			o.fail("has both namespace and namespaceSelector; keep one, or write two rules")
 		}

@@ -11,12 +11,14 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/labels"
 )
 
 // maxConfigFile is well above config.MaxSize, because manifests indent the config and hold other objects beside it.
@@ -177,4 +179,16 @@ func (c ConfigMaps) Mistakes() config.Errors {
 		}
 	}
 	return config.Errors{{Message: c.Next.Error}}
+}
+
+// Dangling lists what the config in force names, and is not among the namespaces or their tenants.
+func (c ConfigMaps) Dangling(namespaces []resource.Object) []config.Error {
+	if c.Saved.Config == nil {
+		return nil
+	}
+	tenants := sets.New[string]()
+	for _, namespace := range namespaces {
+		tenants.Insert(resource.Label(namespace, labels.Tenant))
+	}
+	return config.Dangling([]byte(c.Saved.Text), sets.New(snapshot.Names(namespaces)...), tenants.Delete(""))
 }

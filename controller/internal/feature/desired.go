@@ -54,6 +54,8 @@ type Fence struct {
 // Network is what a feature knows of how traffic reaches the namespace. It bears on every feature's policies.
 type Network struct {
 	netpol.Transport
+	// Apart means that no wall lets the namespace's pods reach each other, so that its own policies decide.
+	Apart bool
 	// Unenforced, unless empty, says why no NetworkPolicy has any effect here.
 	Unenforced string
 	// FenceWarnings are shown for each feature that has a fence.

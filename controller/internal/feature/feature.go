@@ -13,7 +13,7 @@ import (
 	"hedgerow.dev/hedgerow/labels"
 )
 
-// Feature is one thing that a namespace can ask for. It may also be a Fencer, a Runner, a Watcher or a Copier.
+// Feature is one thing that a namespace can have. It may also be a Fencer, a Runner, an Opener, a Watcher or a Copier.
 type Feature interface {
 	Info() Info
 	// Desired is called for every namespace, also for those that do not ask for the feature.
@@ -23,7 +23,7 @@ type Feature interface {
 // Info is what holds for a feature in every namespace.
 type Info struct {
 	Name labels.Feature
-	// Label is the key with which a Namespace asks for the feature.
+	// Label is the key with which a Namespace asks for the feature. It is empty if the config alone decides.
 	Label string
 	// ReservedLabel is a key that only this feature may set on a Namespace. Any value that it did not set is removed.
 	ReservedLabel string
@@ -52,6 +52,13 @@ type Runner interface {
 	// BehindFences is called once the fences are in place, and no other policy selects their pods. It may add Edits and
 	// Problems, and change the fences' Progress, which is recorded before any edit is made.
 	BehindFences(*Input, *Desired)
+}
+
+// Opener is a feature that shuts nothing, and only opens what the others shut.
+type Opener interface {
+	// Open is called once the others' fences and policies are known, unless they shut nothing. Each policy that it adds is
+	// a Supplement.
+	Open(*Input, *Desired, netpol.Restrictions)
 }
 
 // Watcher is a feature for which the config decides what is watched.

@@ -51,6 +51,12 @@ func (s *Set) Fences(name labels.Feature) bool {
 	return fences
 }
 
+// Opens reports whether the feature of that name is an Opener.
+func (s *Set) Opens(name labels.Feature) bool {
+	_, opens := s.Get(name).(Opener)
+	return opens
+}
+
 // Watches gives what a config, which may be nil, makes the features watch.
 func (s *Set) Watches(cfg *config.Config) []resource.Ref {
 	var refs []resource.Ref

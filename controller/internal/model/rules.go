@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -47,6 +48,19 @@ func NamespacesLabelled(key, value string) Peer {
 // NamespaceNamed is the peer of every pod in one namespace.
 func NamespaceNamed(name string) Peer { return NamespacesLabelled(corev1.LabelMetadataName, name) }
 
+// Named is the requirement that a namespace has one of the names.
+func Named(names ...string) metav1.LabelSelectorRequirement {
+	return selector.In(corev1.LabelMetadataName, names...)
+}
+
+// PodsIn is the peer of some pods in some namespaces.
+func PodsIn(namespaces, pods metav1.LabelSelector) Peer {
+	if pods.Size() == 0 {
+		return Peer{NamespaceSelector: &namespaces}
+	}
+	return Peer{NamespaceSelector: &namespaces, PodSelector: &pods}
+}
+
 // Host is the peer of one address.
 func Host(addr netip.Addr) Peer {
 	return Peer{IPBlock: &networkingv1.IPBlock{CIDR: netip.PrefixFrom(addr, addr.BitLen()).String()}}
@@ -60,6 +74,9 @@ func TCP(number int32) Port {
 // DefaultDeny shuts a protected pod whose fence is missing, where there is no egress wall to do so. Its name is no
 // feature's, so it is never frozen.
 const DefaultDeny = resource.NamePrefix + "default-deny"
+
+// ProtectedEgress leads to the protected pods of a namespace whose walls do not. Its name is no feature's either.
+const ProtectedEgress = resource.NamePrefix + "protected-egress"
 
 // The two policies that open a namespace for open-until.
 const (

@@ -29,8 +29,9 @@ func pick(t *rapid.T, what string, choices ...string) string {
 
 func drawConfig(t *rapid.T) string {
 	network := func() string {
-		return fmt.Sprintf("{isolate: %s, sameTenant: %s, ingress: [%s], egress: [%s]}",
+		return fmt.Sprintf("{isolate: %s, sameTenant: %s, sameNamespace: %s, ingress: [%s], egress: [%s]}",
 			pick(t, "isolate", "both", "both", "ingress", "none"), pick(t, "sameTenant", "true", "false"),
+			pick(t, "sameNamespace", "true", "true", "false"),
 			pick(t, "ingress", "{namespace: gateway}", "{namespace: gateway, to: app=web, ports: [80]}",
 				"{namespace: gateway, to: name=kafka}", "{cidrs: [10.1.0.0/16], to: '!role'}",
 				"{apiServer: true, ports: [9443]}", "{cidrs: ['fd00::/8']}"),
@@ -50,6 +51,14 @@ func drawConfig(t *rapid.T) string {
 			pick(t, "second", "", ", {name: cache, preset: redis, podSelector: role}"),
 			pick(t, "more", "", ", untrusted: guest"))
 	}
+	entry := func() string {
+		pods := pick(t, "pods", "{}", "app=web", "name=kafka", "role")
+		return pick(t, "entry",
+			"{from: {namespace: here, podSelector: app=client}, to: {namespace: here, podSelector: "+pods+"}, ports: 80}",
+			"{from: {namespace: gateway}, to: {tenant: a, podSelector: "+pick(t, "unprotected", "{}", "app=web")+"}}",
+			"{from: {tenant: b, podSelector: "+pods+"}, to: {namespace: gateway}, ports: 8080}",
+			"{from: {namespace: here, podSelector: "+pods+"}, to: {domains: example.com}}")
+	}
 	return strings.Join([]string{
 		"version: 1",
 		"cluster: {platform: " + pick(t, "platform", "auto", "cilium", "azure-npm", "aws-vpc-cni", "openshift") + "}",
@@ -58,6 +67,7 @@ func drawConfig(t *rapid.T) string {
 		"meshes: {m1: " + mesh("plane1") + ", m2: " + mesh("plane2") + "}",
 		"messaging: {s1: " + stack() + ", s2: " + stack() + "}",
 		"notebooks: {preset: " + pick(t, "preset", "kubeflow", "odh") + "}",
+		"connections: {allow: [" + pick(t, "entries", "", entry(), entry()+", "+entry()) + "]}",
 	}, "\n")
 }
 

@@ -130,7 +130,7 @@ func (p *planner) comesAfter(s, wall *step) bool {
 		return !p.features.Walls.DeniesByDefault(s.Before) && wall.Feature == s.Feature
 	default:
 		return s.Verb == model.Create && p.composed.Supplements[s.Ref().Name] &&
-			(wall.Feature == s.Feature || wall.Feature == p.features.Primary().Name)
+			(p.addsTo(s, wall) || wall.Feature == p.features.Primary().Name)
 	}
 }
 
@@ -142,8 +142,13 @@ func (p *planner) goesBefore(s, wall *step) bool {
 	case p.features.Walls[wall.Ref().Name] == model.Egress:
 		return len(selected(s.Before, model.Egress)) > 0
 	default:
-		return s.Ref().Name == model.DefaultDeny || s.Feature == wall.Feature && len(selected(s.Before, model.Ingress)) > 0
+		return s.Ref().Name == model.DefaultDeny || p.addsTo(s, wall) && len(selected(s.Before, model.Ingress)) > 0
 	}
+}
+
+// addsTo reports whether a step is on a policy of the wall's own feature, or of one that opens any wall.
+func (p *planner) addsTo(s, wall *step) bool {
+	return s.Feature == wall.Feature || p.features.Opens(s.Feature)
 }
 
 // selected gives the selector of the pods that a policy isolates in a direction: none, or one.

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
@@ -115,7 +116,7 @@ func (j *judge) compare(foreign *networkingv1.NetworkPolicy) Verdict {
 		return Verdict{Unsettled: true}
 	}
 	if j.baseline == nil {
-		j.baseline = reach.NewBaseline(j.own)
+		j.baseline = reach.NewBaseline(slices.Concat(j.own, j.neighbours()))
 	}
 	verdict, budget := Verdict{Fences: map[string]string{}}, policyBudget
 	excess := func(phrases []string, pods metav1.LabelSelector, direction networkingv1.PolicyType) []string {
@@ -140,6 +141,22 @@ func (j *judge) compare(foreign *networkingv1.NetworkPolicy) Verdict {
 	}
 	verdict.Walls, verdict.Cost = describe(phrases), policyBudget-max(budget, 0)
 	return verdict
+}
+
+// neighbours gives what the walls leave to the namespace's own policies, so that using it widens nothing.
+func (j *judge) neighbours() (left []*networkingv1.NetworkPolicy) {
+	inside := []model.Peer{model.OwnNamespace()}
+	for _, wall := range j.own {
+		if direction, isWall := j.primary().Walls[wall.Name]; isWall && j.primary().Network.Apart {
+			policy := netpol.Policy{
+				Direction: direction, Pods: wall.Spec.PodSelector,
+				Ingress: []model.IngressRule{{From: inside}}, Egress: []model.EgressRule{{To: inside}},
+			}.Render()
+			policy.Namespace = wall.Namespace
+			left = append(left, policy)
+		}
+	}
+	return left
 }
 
 // mostOpenings is how many of a policy's openings are told.

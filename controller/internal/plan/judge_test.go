@@ -66,9 +66,10 @@ func TestAPolicyIsJudgedAgainOnlyWhenItOrTheWallsChange(t *testing.T) {
 	}
 	var verdicts plan.Verdicts
 	last, first := w.judgeInTurns(&verdicts)
-	if len(first) < 2 || len(last.Problems) > 0 {
-		t.Fatalf("the work was %v, want it spread over syncs; problems: %v", first, last.Problems)
+	if len(first) < 2 {
+		t.Fatalf("the work was %v, want it spread over syncs", first)
 	}
+	w.wantReasons(plan.Outcome{Plan: last}, model.PolicyCancelled)
 	if _, work := w.judgeInTurns(&verdicts); !slices.Equal(work, []int{0}) {
 		t.Errorf("with no change, the work was %v", work)
 	}

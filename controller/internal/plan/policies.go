@@ -7,6 +7,7 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -17,12 +18,24 @@ func (p *planner) wantPolicies() {
 	var policies []netpol.Policy
 	var transport netpol.Transport
 	for _, d := range p.desired {
-		for _, policy := range slices.Concat(d.Policies, p.frozenPolicies(d)) {
-			policy.Feature = d.Name
-			policies = append(policies, policy)
+		if !p.features.Opens(d.Name) {
+			policies = append(policies, p.policiesOf(d)...)
 		}
 		transport.Gateway = cmp.Or(transport.Gateway, d.Network.Gateway)
 		transport.Tunnel = transport.Tunnel || d.Network.Tunnel
+	}
+	if shut := netpol.Restricted(p.fences, policies, p.features.Walls); shut.Any() {
+		for _, d := range p.desired {
+			if opener, opens := p.features.Get(d.Name).(feature.Opener); opens {
+				opener.Open(p.in, d.Desired, shut)
+				policies = append(policies, p.policiesOf(d)...)
+			}
+		}
+	}
+	if primary := p.primary(); primary.Network.Apart && len(p.fences) > 0 {
+		toFences := netpol.ToFences(p.fences)
+		toFences.Feature = primary.Name
+		policies = append(policies, toFences)
 	}
 	p.composed = netpol.Compose(p.fences, policies, p.features.Walls, transport)
 	for _, policy := range p.composed.Policies {
@@ -31,6 +44,19 @@ func (p *planner) wantPolicies() {
 	if p.in.Platform.Entities {
 		p.wantCiliumPolicy()
 	}
+}
+
+// policiesOf gives all of a feature's policies, ready to be composed.
+func (p *planner) policiesOf(d *desired) []netpol.Policy {
+	policies := slices.Concat(d.Policies, p.frozenPolicies(d))
+	for i, policy := range policies {
+		if p.primary().Network.Apart {
+			policy = policy.WithoutNeighbours(p.Namespace.Name)
+		}
+		policy.Feature, policy.Supplement = d.Name, policy.Supplement || p.features.Opens(d.Name)
+		policies[i] = policy
+	}
+	return policies
 }
 
 // frozenPolicies gives those that a frozen feature has here and does not name, so that they are carved like any other.

@@ -32,7 +32,7 @@ func (p *planner) reportWideners() {
 		return
 	}
 	j := p.newJudge()
-	var unsettled []*networkingv1.NetworkPolicy
+	var settled, unsettled []*networkingv1.NetworkPolicy
 	for _, foreign := range others {
 		verdict := j.verdict(foreign)
 		if verdict.Walls != "" {
@@ -47,9 +47,12 @@ func (p *planner) reportWideners() {
 		}
 		if verdict.Unsettled {
 			unsettled = append(unsettled, foreign)
+		} else {
+			settled = append(settled, foreign)
 		}
 	}
 	p.reportNotJudged(unsettled)
+	p.reportCancelled(settled)
 }
 
 // othersPolicies gives those that are not hedgerow's, where there are walls or fences for them to open.

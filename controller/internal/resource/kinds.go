@@ -59,11 +59,8 @@ var (
 			},
 		}),
 	})
-	CiliumPolicy = Custom("cilium.io", "v2", "CiliumNetworkPolicy", "ciliumnetworkpolicies", Descriptor{
-		Ownership: ByName, Phase: PhaseMirror, Only: NamePrefix + "tenant", Budget: DefaultBudget,
-		Hooks: &Hooks{Trim: WithoutStatus},
-	})
-	LimitRange = Typed[corev1.LimitRange](coreV1, "limitranges", Descriptor{
+	CiliumPolicy = CiliumPolicyNamed(NamePrefix + "tenant")
+	LimitRange   = Typed[corev1.LimitRange](coreV1, "limitranges", Descriptor{
 		Ownership: ByName, Phase: PhaseDefaults, Budget: DefaultBudget,
 		Hooks: withSpec(func(r *corev1.LimitRange) *corev1.LimitRangeSpec { return &r.Spec }, Hooks{}),
 	})
@@ -155,6 +152,14 @@ func Unwatched() []Kind {
 	return []Kind{
 		Pod, StatefulSet, Deployment, Service, ConfigMap, Event, DaemonSet, ReplicaSet, ReplicationController, Job, CronJob,
 	}
+}
+
+// CiliumPolicyNamed gives the kind of the CiliumNetworkPolicies of one name, since the daemon may read no others.
+func CiliumPolicyNamed(name string) Kind {
+	return Custom("cilium.io", "v2", "CiliumNetworkPolicy", "ciliumnetworkpolicies", Descriptor{
+		Ownership: ByName, Phase: PhaseMirror, Only: name, Budget: DefaultBudget,
+		Hooks: &Hooks{Trim: WithoutStatus},
+	})
 }
 
 func service(d Descriptor) Kind {

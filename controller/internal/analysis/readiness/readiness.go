@@ -67,7 +67,7 @@ type Mesh struct {
 func Read(ctx context.Context, cluster *inventory.Cluster, asked []string) (*Report, error) {
 	objects, err := snapshot.Load(ctx, func(ctx context.Context, read model.Read) ([]resource.Object, error) {
 		objects, err := cluster.Client.List(ctx, read)
-		if read.Kind == resource.CiliumPolicy && apierrors.IsForbidden(err) {
+		if read.Kind.Phase() == resource.PhaseMirror && apierrors.IsForbidden(err) {
 			return nil, model.ErrNotServed // The Ready condition still tells if the daemon cannot write one.
 		}
 		return objects, err

@@ -4,6 +4,7 @@ package all
 import (
 	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/feature/backstop"
+	"hedgerow.dev/hedgerow/controller/internal/feature/connection"
 	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
 	"hedgerow.dev/hedgerow/controller/internal/feature/messaging"
 	"hedgerow.dev/hedgerow/controller/internal/feature/notebook"
@@ -19,4 +20,5 @@ var Features = feature.NewSet(
 	notebook.Feature{},
 	team.Feature{},
 	backstop.Feature{},
+	connection.Feature{},
 )

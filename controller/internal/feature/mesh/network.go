@@ -39,7 +39,7 @@ func (m membership) connect(mode config.NetworkMode) {
 	if m.mesh.MemberTraffic == config.TrafficAll {
 		peers = append(peers, model.NamespacesLabelled(labels.MemberOf, m.name))
 	}
-	wall.Ingress = slices.Insert(wall.Ingress, 0, model.IngressRule{From: peers})
+	wall.Ingress, wall.Neighbours = slices.Insert(wall.Ingress, 0, model.IngressRule{From: peers}), true
 	m.AllowIngress(m.in, wall, m.mesh.Ingress)
 	m.openEgress(model.EgressRule{To: peers[1:]})
 }
@@ -47,7 +47,9 @@ func (m membership) connect(mode config.NetworkMode) {
 // openEgress opens a tenant's egress to the mesh itself, and to what the mesh's own rules name.
 func (m membership) openEgress(toMesh model.EgressRule) {
 	rules := append([]model.EgressRule{toMesh}, m.Destinations(m.in, m.mesh.Egress)...)
-	m.AllowEgress(resource.Name(labels.FeatureMesh, "egress"), rules...)
+	m.Policies = append(m.Policies, netpol.Policy{
+		Name: resource.Name(labels.FeatureMesh, "egress"), Direction: model.Egress, Egress: rules, Neighbours: true,
+	})
 }
 
 // warnOfFences says where ambient mode makes a fence do something else than its rules suggest.

@@ -1,6 +1,7 @@
 package tenant
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -37,10 +39,12 @@ func (t tenancy) isolate(network config.Network) {
 	if network.SameTenant {
 		peers = append(peers, model.NamespacesLabelled(labels.Tenant, t.name))
 	}
-	wall := netpol.Policy{Name: IngressWall, Ingress: append([]model.IngressRule{{From: peers}}, t.probes()...)}
-	t.AllowIngress(t.in, wall, network.Ingress)
+	t.Network.Apart = !network.SameNamespace
+	rules := append([]model.IngressRule{{From: peers}}, t.probes()...)
+	t.AllowIngress(t.in, netpol.Policy{Name: IngressWall, Ingress: rules, Neighbours: true}, network.Ingress)
 	if network.Isolate == config.IsolateBoth {
-		t.AllowEgress(EgressWall, t.egress(network, peers)...)
+		t.Policies = append(t.Policies,
+			netpol.Policy{Name: EgressWall, Direction: model.Egress, Egress: t.egress(network, peers), Neighbours: true})
 	}
 	t.addEntryRules()
 }
@@ -77,6 +81,7 @@ func (t tenancy) freezeWalls(owned []resource.Item) {
 	for _, o := range owned {
 		if policy, ok := o.Object.(*networkingv1.NetworkPolicy); ok && !fromEntry(policy.Name) {
 			t.Policies = append(t.Policies, t.retarget(policy))
+			t.Network.Apart = t.Network.Apart || policy.Name == IngressWall && !admitsNeighbours(policy)
 		}
 	}
 	if len(t.Policies) > 0 {
@@ -95,14 +100,22 @@ func (t tenancy) retarget(existing *networkingv1.NetworkPolicy) netpol.Policy {
 	case policy.Name == EgressWall && len(policy.Egress) > 0:
 		peers = policy.Egress[0].To
 	}
-	if i := slices.IndexFunc(peers, namesTenant); i >= 0 {
-		peers[i] = model.NamespacesLabelled(labels.Tenant, t.name)
+	// A rule of the config has one peer of pods. The tenant's own comes after the namespace itself, or leaves that out.
+	elsewhere := model.Selecting(selector.Not(model.Named(existing.Namespace)))
+	for i, peer := range peers {
+		if sel := peer.NamespaceSelector; sel != nil && sel.MatchLabels[labels.Tenant] != "" &&
+			(i > 0 || selector.Covered(*sel, elsewhere)) {
+			sel.MatchLabels[labels.Tenant] = t.name
+		}
 	}
 	return policy
 }
 
-func namesTenant(peer model.Peer) bool {
-	return peer.NamespaceSelector != nil && peer.NamespaceSelector.MatchLabels[labels.Tenant] != ""
+func admitsNeighbours(wall *networkingv1.NetworkPolicy) bool {
+	rules := wall.Spec.Ingress
+	return len(rules) > 0 && len(rules[0].Ports) == 0 && slices.ContainsFunc(rules[0].From, func(peer model.Peer) bool {
+		return reflect.DeepEqual(peer, model.OwnNamespace())
+	})
 }
 
 // othersLabel gives a label of the Namespace, unless hedgerow set it. Where it did, the mesh has policies of its own.

@@ -33,12 +33,22 @@ type (
 		Egress  []ciliumRule `json:"egress,omitempty"`
 	}
 	ciliumRule struct {
-		From  []string      `json:"fromEntities,omitempty"`
-		To    []string      `json:"toEntities,omitempty"`
-		Ports []ciliumPorts `json:"toPorts,omitempty"`
+		From      []string               `json:"fromEntities,omitempty"`
+		To        []string               `json:"toEntities,omitempty"`
+		Endpoints []metav1.LabelSelector `json:"toEndpoints,omitempty"`
+		Hosts     []ciliumHost           `json:"toFQDNs,omitempty"`
+		Ports     []ciliumPorts          `json:"toPorts,omitempty"`
 	}
 	ciliumPorts struct {
-		Ports []ciliumPort `json:"ports"`
+		Ports []ciliumPort  `json:"ports"`
+		Rules *ciliumLayer7 `json:"rules,omitempty"`
+	}
+	ciliumLayer7 struct {
+		DNS []ciliumHost `json:"dns"`
+	}
+	ciliumHost struct {
+		Name    string `json:"matchName,omitempty"`
+		Pattern string `json:"matchPattern,omitempty"`
 	}
 	ciliumPort struct {
 		Port     string `json:"port"` // "0" means all
@@ -70,25 +80,35 @@ func ForCilium(policies []Composed, fences []model.AppliedFence, topology *model
 	var egress []ciliumRule
 	var content ciliumPolicy
 	for _, policy := range policies {
-		egress = append(egress, egressEntities(policy.Spec.Egress, topology)...)
+		if rules := egressEntities(policy.Spec.Egress, topology); policy.Spec.PodSelector.Size() == 0 {
+			egress = append(egress, rules...)
+		} else if len(rules) > 0 {
+			content.Specs = append(content.Specs, ciliumSpec{Pods: policy.Spec.PodSelector, Egress: rules})
+		}
 		switch ingress := ingressEntities(policy.Spec.Ingress, topology); {
 		case len(ingress) == 0:
 		case !slices.ContainsFunc(fences, func(f model.AppliedFence) bool { return f.Name == policy.Name }):
 			content.Specs = append(content.Specs, ciliumSpec{Pods: policy.Spec.PodSelector, Ingress: ingress})
+			c.Admits = true
 		case len(topology.Platform.Callers) == 0:
 			c.Refused = append(c.Refused, policy)
 		}
 	}
 	if len(egress) > 0 {
-		content.Spec = &ciliumSpec{Egress: egress} // Every egress policy of hedgerow's is over all pods.
+		content.Spec = &ciliumSpec{Egress: egress}
 	}
-	if c.Admits = len(content.Specs) > 0; c.Admits || content.Spec != nil {
-		fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&content) // It fails only for what is no struct.
-		c.Policy = resource.CiliumPolicy.New().(*unstructured.Unstructured)
-		maps.Copy(c.Policy.Object, fields)
-		c.Policy.SetName(resource.CiliumPolicy.Info().Only)
+	if len(content.Specs) > 0 || content.Spec != nil {
+		c.Policy = content.render(resource.CiliumPolicy)
 	}
 	return c
+}
+
+func (c *ciliumPolicy) render(kind resource.Kind) *unstructured.Unstructured {
+	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(c) // It fails only for what is no struct.
+	policy := kind.New().(*unstructured.Unstructured)
+	maps.Copy(policy.Object, fields)
+	policy.SetName(kind.Info().Only)
+	return policy
 }
 
 func egressEntities(egress []model.EgressRule, topology *model.Topology) []ciliumRule {

@@ -34,6 +34,23 @@ type Composition struct {
 	Resting, Supplements map[string]bool
 }
 
+// Restrictions say what is shut in a namespace: the pods of the fences, and all others in each direction.
+type Restrictions struct {
+	Fences          []model.AppliedFence
+	Ingress, Egress bool
+}
+
+// Any reports whether anything is shut.
+func (r Restrictions) Any() bool { return r.Ingress || r.Egress || len(r.Fences) > 0 }
+
+// Restricted says what the fences and the policies shut.
+func Restricted(fences []model.AppliedFence, policies []Policy, walls Walls) Restrictions {
+	return Restrictions{
+		Fences: fences, Ingress: slices.ContainsFunc(policies, isolates),
+		Egress: slices.ContainsFunc(policies, func(p Policy) bool { return walls[p.Name] == model.Egress }),
+	}
+}
+
 // Compose gives a policy for each fence, and the features' policies with the fences' pods left out.
 func Compose(fences []model.AppliedFence, policies []Policy, walls Walls, transport Transport) Composition {
 	c := Composition{Resting: map[string]bool{}, Supplements: map[string]bool{}}
@@ -43,17 +60,16 @@ func Compose(fences []model.AppliedFence, policies []Policy, walls Walls, transp
 			Ingress: transport.admit(fence.Rules, model.Probes()),
 		}.Render())
 	}
-	isolated := slices.ContainsFunc(policies, isolates)
-	restricted := slices.ContainsFunc(policies, func(p Policy) bool { return walls[p.Name] == model.Egress })
+	shut := Restricted(fences, policies, walls)
 	for _, p := range policies {
 		c.Supplements[p.Name] = p.Supplement
-		c.Resting[p.Name] = p.ExceptionTo != "" || isolated && p.Direction == model.Ingress && !isolates(p)
+		c.Resting[p.Name] = p.ExceptionTo != "" || shut.Ingress && p.Direction == model.Ingress && !isolates(p)
 		switch {
-		case p.Direction == model.Egress && restricted:
+		case p.Direction == model.Egress && shut.Egress:
 			c.add(p.Feature, p.Render())
 		case p.ExceptionTo != "":
 			c.addException(p, fences, transport)
-		case p.Direction == model.Ingress && (isolated || !p.Supplement):
+		case p.Direction == model.Ingress && (shut.Ingress || !p.Supplement):
 			c.add(p.Feature, p.Carve(fences))
 		}
 	}
@@ -113,16 +129,31 @@ func (c *Composition) denyByDefault(walls Walls) {
 
 // Carve renders an ingress policy with every protected pod left out.
 func (p Policy) Carve(fences []model.AppliedFence) *networkingv1.NetworkPolicy {
-	count := 0
-	for _, fence := range fences {
-		if fence.Name != p.ExceptionTo && selector.Overlap(p.Pods, model.Selecting(fence.Pods)) {
-			p.Pods.MatchExpressions = append(slices.Clip(p.Pods.MatchExpressions), selector.Not(fence.Pods))
-			count++
-		}
-	}
+	own := len(p.Pods.MatchExpressions)
+	p.Pods = Unprotected(p.Pods, fences, p.ExceptionTo)
 	policy := p.Render()
-	if count > 0 {
+	if count := len(p.Pods.MatchExpressions) - own; count > 0 {
 		metav1.SetMetaDataAnnotation(&policy.ObjectMeta, model.CarveOuts, strconv.Itoa(count))
 	}
 	return policy
+}
+
+// Unprotected narrows a selector by one more expression for each fence that it overlaps, but for the one named.
+func Unprotected(pods metav1.LabelSelector, fences []model.AppliedFence, except string) metav1.LabelSelector {
+	for _, fence := range fences {
+		if fence.Name != except && selector.Overlap(pods, model.Selecting(fence.Pods)) {
+			pods.MatchExpressions = append(slices.Clip(pods.MatchExpressions), selector.Not(fence.Pods))
+		}
+	}
+	return pods
+}
+
+// FenceOver names the fence that protects every pod which a selector matches, or gives "".
+func FenceOver(pods metav1.LabelSelector, fences []model.AppliedFence) string {
+	for _, fence := range fences {
+		if selector.Covered(pods, model.Selecting(fence.Pods)) {
+			return fence.Name
+		}
+	}
+	return ""
 }

@@ -36,6 +36,9 @@ type Policy struct {
 	// policy isolates every pod.
 	Supplement bool
 
+	// Neighbours marks a policy whose first rule is what a label grants, which takes in the namespace's own pods.
+	Neighbours bool
+
 	// Feature is filled in by the planner.
 	Feature labels.Feature
 }

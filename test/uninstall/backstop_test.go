@@ -21,7 +21,7 @@ func TestBaselineDenyNeverOutlastsTheDaemon(t *testing.T) {
 			return !strings.HasSuffix(kind, "NetworkPolicy") || kind == "CiliumNetworkPolicy"
 		}))
 	}
-	wantSame(t, "the order of a purge", []string{"BaselineAdminNetworkPolicy", "AdminNetworkPolicy", "NetworkPolicy"},
+	wantSame(t, "the order of a purge", []string{"AdminNetworkPolicy", "BaselineAdminNetworkPolicy", "NetworkPolicy"},
 		policies(uninstall(t, "--purge --dry-run", 1)))
 	wantSame(t, "what --keep deletes", []string{"BaselineAdminNetworkPolicy"}, policies(rehearsed(t, daemon, "--keep", 0)))
 	wantSame(t, "the policies that stay", 1, len(inventory(t, "adminnetworkpolicies", "baselineadminnetworkpolicies")))

@@ -1,6 +1,7 @@
 package impact
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"pgregory.net/rapid"
 
@@ -75,9 +77,37 @@ func drawPolicies(t *rapid.T, namespace string) []*policy {
 	})
 }
 
+func drawTier(t *rapid.T) *reach.ClusterPolicy {
+	pods := func(t *rapid.T) any {
+		return map[string]any{"pods": map[string]any{"namespaceSelector": drawSelector(t), "podSelector": drawSelector(t)}}
+	}
+	rules := func(key string, others ...any) []any {
+		return property.UpTo(t, 2, func(t *rapid.T) any {
+			return map[string]any{
+				"action": property.OneOf(t, "Accept", "Deny", "Pass"),
+				key:      []any{property.OneOf(t, append([]any{pods(t), pods(t), pods(t), struct{}{}}, others...)...)},
+				"protocols": json.RawMessage(property.OneOf(t,
+					`[]`, `[{"destinationNamedPort": "http"}]`, `[{"tcp": {"destinationPort": {"number": 80}}}]`)),
+			}
+		})
+	}
+	parsed, err := reach.ParseClusterPolicy(&unstructured.Unstructured{Object: map[string]any{
+		"kind": "ClusterNetworkPolicy", "spec": map[string]any{
+			"tier": property.OneOf(t, "Admin", "Baseline"), "priority": property.OneOf(t, 1, 2), "subject": pods(t),
+			"ingress": rules("from"), "egress": rules("to", json.RawMessage(`{"networks": ["10.1.0.0/16"]}`)),
+		},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return parsed
+}
+
 func drawChange(t *rapid.T) (*Change, []Workload) {
 	var states [2]State
 	var workloads []Workload
+	states[before].Tiers = property.UpTo(t, 3, drawTier)
+	states[after].Tiers = property.OneOf(t, states[before].Tiers, property.UpTo(t, 3, drawTier))
 	for i := range 5 {
 		name := fmt.Sprint("n", i)
 		labels, policies := drawLabels(t), drawPolicies(t, name)

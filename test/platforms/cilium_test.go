@@ -8,10 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
 
 	"hedgerow.dev/hedgerow/test/harness"
 )
@@ -29,6 +30,25 @@ tenants:
       ingress: [{apiServer: true, to: app=webhook, ports: [8443, 9000-9100, 9/SCTP, https]}]
 messaging:
   events: {brokers: [{name: kafka, preset: kafka, podSelector: app=kafka}]}
+connections:
+  allow:
+    - {from: {tenant: sealed, podSelector: app=operator}, to: {apiServer: true}}
+    - {from: {tenant: sealed, podSelector: app=web}, to: {domains: [api.example.com, "*.example.org"]}, ports: 443}
+`
+
+// wantDomains is what that entry must come to, as the API server stores it.
+const wantDomains = `
+- endpointSelector: {matchLabels: {app: web}}
+  enableDefaultDeny: {ingress: false, egress: false}
+  egress:
+    - toEndpoints:
+        - matchLabels: {k8s-app: kube-dns}
+          matchExpressions: [{key: "k8s:io.kubernetes.pod.namespace", operator: In, values: [kube-system]}]
+      toPorts:
+        - ports: [{port: "53", protocol: TCP}, {port: "53", protocol: UDP}]
+          rules: {dns: [{matchPattern: "*"}]}
+    - toFQDNs: [{matchPattern: "*.example.org"}, {matchName: api.example.com}]
+      toPorts: [{ports: [{port: "443", protocol: TCP}]}]
 `
 
 // The steps share one CRD, since the API server delays writes to a new one. With $HEDGEROW_SHARED it is upstream's.
@@ -52,6 +72,7 @@ func TestCiliumNetworkPolicy(t *testing.T) {
 	flows := slices.Concat(
 		f.needs(web), f.needs(broker), f.needs(notebook), shut("egress wall", web, f.Identity[0].on("22", "10250")),
 		open("DNS", sealed, f.DNS...), shut("switched off", sealed, f.Endpoint, f.Identity[0]),
+		open("a connection", pod("sealed", "operator"), f.Endpoint),
 		open("no egress wall", pod("inbound", "web"), database.on("5432"), stranger.on("80"), node.on("10250")),
 		open("webhook", caller, web.on("8443"), pod("bus", "web").on("8443"), pod("inbound", "webhook").on("8443", "9050")),
 		shut("ingress wall", caller, pod("inbound", "web").on("8443"), pod("inbound", "webhook").on("80"), sealed.on("80")),
@@ -61,6 +82,15 @@ func TestCiliumNetworkPolicy(t *testing.T) {
 	t.Log("It opens what the walls meant to, and no protected pod.")
 	converge(t)
 	f.want(t, flows)
+
+	t.Log("Host names have a policy of their own.")
+	domains, err := policies.Namespace("sealed").Get(harness.Context(t), "hedgerow-connections", metav1.GetOptions{})
+	harness.Must(t, err)
+	var want any
+	harness.Must(t, yaml.Unmarshal([]byte(wantDomains), &want))
+	if diff := cmp.Diff(want, domains.Object["specs"]); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
 
 	t.Log("It is repaired.")
 	for _, patch := range []string{
@@ -114,12 +144,12 @@ func waitNoCiliumPolicy(t *testing.T, namespaces ...string) {
 	t.Helper()
 	for _, namespace := range namespaces {
 		cluster.Eventually(t, func() error {
-			_, err := cluster.Dynamic.Resource(ciliumPolicies).Namespace(namespace).
-				Get(harness.Context(t), ciliumPolicy, metav1.GetOptions{})
-			if apierrors.IsNotFound(err) {
-				return nil
+			left, err := cluster.Dynamic.Resource(ciliumPolicies).Namespace(namespace).
+				List(harness.Context(t), metav1.ListOptions{})
+			if err == nil && len(left.Items) > 0 {
+				return fmt.Errorf("%s still has the CiliumNetworkPolicy %s", namespace, left.Items[0].GetName())
 			}
-			return fmt.Errorf("%s still has its CiliumNetworkPolicy (error: %w)", namespace, err)
+			return err
 		})
 	}
 }

@@ -152,7 +152,13 @@ type ciliumRule struct {
 
 type ciliumAllowance struct {
 	FromEntities, ToEntities []string
-	ToPorts                  []struct {
+	// No flow here has a host name, and the pods are DNS, which the walls open anyway.
+	ToEndpoints []metav1.LabelSelector
+	ToFQDNs     []struct{ MatchName, MatchPattern string }
+	ToPorts     []struct {
+		Rules struct {
+			DNS []struct{ MatchPattern string }
+		}
 		Ports []struct {
 			Port, Protocol string
 			EndPort        int
@@ -199,7 +205,8 @@ func (a ciliumAllowance) names(peer end) bool {
 		is = []string{"all", "world"}
 	}
 	entities := slices.Concat(a.FromEntities, a.ToEntities)
-	return len(entities) == 0 || slices.ContainsFunc(entities, func(e string) bool { return slices.Contains(is, e) })
+	return len(entities)+len(a.ToEndpoints)+len(a.ToFQDNs) == 0 ||
+		slices.ContainsFunc(entities, func(e string) bool { return slices.Contains(is, e) })
 }
 
 func (a ciliumAllowance) opens(port reach.Port) bool {

@@ -1,6 +1,6 @@
 // Scale is the benchmark: the real daemon, as its own process with its shipped settings, beside the floor, a bare
-// client that writes the same objects itself. Each gets a fresh control plane. The hostile case has no floor: it
-// measures what one tenant can cost the daemon and its neighbours.
+// client that writes the same objects itself. Each gets a fresh control plane. Two cases have no floor: hostile
+// measures what one tenant can cost the daemon and its neighbours, and connections what a large config costs.
 package main
 
 import (
@@ -38,9 +38,9 @@ func main() {
 	flag.StringVar(&s.profiles, "profiles", "", "`folder` for the daemon's CPU and heap profiles")
 	flag.StringVar(&s.binary, "hedgerow", "", "the `binary` to measure, in place of one built from the checkout")
 	flag.IntVar(&s.size, "size", 100, "`percent` of the hostile case's objects and namespaces")
-	flag.IntVar(&s.memoryCap, "memory-cap", 1536, "`MiB` at which the hostile case kills the daemon")
-	runs := flag.Int("runs", 3, "runs to take the median of; the hostile case runs once")
-	cases := flag.String("cases", "base,every,hostile", "which cases to run")
+	flag.IntVar(&s.memoryCap, "memory-cap", 1536, "`MiB` at which hostile and connections kill the daemon")
+	runs := flag.Int("runs", 3, "runs to take the median of; hostile and connections run once")
+	cases := flag.String("cases", "base,every,hostile,connections", "which cases to run")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -56,27 +56,38 @@ func benchmark(ctx context.Context, s settings, runs int, cases []string) error 
 		return fmt.Errorf("-n must be at least %d, -samples and -runs at least 1, and -size from 1 to 100", 2*tenantSize)
 	}
 	for _, name := range cases {
-		if name == hostileCase {
-			if err := benchmarkHostile(ctx, s); err != nil {
-				return err
-			}
-			continue
+		var err error
+		switch name {
+		case "hostile":
+			err = benchmarkTargets(ctx, s, fmt.Sprintf("hostile, at %d%% of its size", s.size),
+				(*trial).hostileTenant, (*trial).notebookCost, (*trial).podSettingCost)
+		case "connections":
+			err = benchmarkTargets(ctx, s, fmt.Sprintf("connections, %d namespaces", s.namespaces), (*trial).connections)
+		default:
+			err = benchmarkBesideFloor(ctx, s, runs, name)
 		}
-		i := slices.IndexFunc(scenarios(), func(c scenario) bool { return c.name == name })
-		if i < 0 {
-			return fmt.Errorf("there is no case %q; choose from base, every and hostile", name)
+		if err != nil {
+			return err
 		}
-		var results []result
-		for run := range runs {
-			fmt.Fprintf(os.Stderr, "Case %s, run %d of %d.\n", name, run+1, runs)
-			r, err := measure(ctx, scenarios()[i], s)
-			if err != nil {
-				return err
-			}
-			results = append(results, r)
-		}
-		printTable(os.Stdout, name, s, results)
 	}
+	return nil
+}
+
+func benchmarkBesideFloor(ctx context.Context, s settings, runs int, name string) error {
+	i := slices.IndexFunc(scenarios(), func(c scenario) bool { return c.name == name })
+	if i < 0 {
+		return fmt.Errorf("there is no case %q; choose from base, every, hostile and connections", name)
+	}
+	var results []result
+	for run := range runs {
+		fmt.Fprintf(os.Stderr, "Case %s, run %d of %d.\n", name, run+1, runs)
+		r, err := measure(ctx, scenarios()[i], s)
+		if err != nil {
+			return err
+		}
+		results = append(results, r)
+	}
+	printTable(os.Stdout, name, s, results)
 	return nil
 }
 

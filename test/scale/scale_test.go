@@ -1,6 +1,9 @@
 package main
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 // The benchmark at a small size, without its floor. Only counts are asserted: times mean nothing on a shared machine.
 func TestCounts(t *testing.T) {
@@ -35,5 +38,23 @@ func TestCounts(t *testing.T) {
 				t.Errorf("an edit to a tenant of %d cost %d reconciles", tenantSize, r.tenantReconciles)
 			}
 		})
+	}
+}
+
+func TestEditOfAConnectionWritesOnlyItsEnds(t *testing.T) {
+	figures, err := measureParts(t.Context(), settings{namespaces: 50, samples: 1, memoryCap: 1536}, (*trial).connections)
+	if err != nil {
+		t.Fatal(err)
+	}
+	counts := slices.DeleteFunc(figures, func(f figure) bool {
+		return f.limit == noTarget || f.unit != "writes" && f.unit != "reconciles"
+	})
+	if len(counts) == 0 {
+		t.Error("no count has a target")
+	}
+	for _, f := range counts {
+		if f.value > f.limit {
+			t.Errorf("%s: got %g %s, want at most %g", f.work, f.value, f.unit, f.limit)
+		}
 	}
 }

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"text/tabwriter"
 	"time"
 )
-
-// hostileCase is the case that has targets of its own in place of a floor.
-const hostileCase = "hostile"
 
 // figure is one measurement, and the most that it may be.
 type figure struct {
@@ -23,23 +21,31 @@ type figure struct {
 	basis string
 }
 
-// benchmarkHostile prints what it could measure, even if a part fails.
-func benchmarkHostile(ctx context.Context, s settings) error {
-	var figures []figure
-	var failures []error
-	for _, part := range []func(*trial, context.Context) error{
-		(*trial).hostileTenant, (*trial).notebookCost, (*trial).podSettingCost,
-	} {
-		failures = append(failures, withCluster(ctx, s, func(r *rig) error {
+// noTarget is the limit of a figure that is only reported.
+const noTarget = -1
+
+// part is what a trial does.
+type part func(*trial, context.Context) error
+
+// benchmarkTargets runs a case that has targets of its own in place of a floor. It prints what it could measure, even
+// if a part fails.
+func benchmarkTargets(ctx context.Context, s settings, title string, parts ...part) error {
+	figures, err := measureParts(ctx, s, parts...)
+	fmt.Printf("\nCase %s\n", title)
+	printFigures(os.Stdout, figures)
+	return err
+}
+
+func measureParts(ctx context.Context, s settings, parts ...part) (figures []figure, err error) {
+	for _, part := range parts {
+		err = errors.Join(err, withCluster(ctx, s, func(r *rig) error {
 			t := &trial{rig: r}
 			err := t.run(ctx, part)
 			figures = append(figures, t.figures...)
 			return err
 		}))
 	}
-	fmt.Printf("\nCase %s, at %d%% of its size\n", hostileCase, s.size)
-	printFigures(os.Stdout, figures)
-	return errors.Join(failures...)
+	return figures, err
 }
 
 func printFigures(out io.Writer, figures []figure) {
@@ -47,11 +53,13 @@ func printFigures(out io.Writer, figures []figure) {
 	defer table.Flush()
 	fmt.Fprintln(table, "WORK\tMEASURED\tTARGET\tRESULT\tFROM")
 	for _, f := range figures {
-		result := "MISSED"
-		if f.value <= f.limit {
-			result = "met"
+		target, result := fmt.Sprintf("%g %s", f.limit, f.unit), "met"
+		if f.limit == noTarget {
+			target, result = "", ""
+		} else if f.value > f.limit {
+			result = "MISSED"
 		}
-		fmt.Fprintf(table, "%s\t%.1f %s\t%g %[3]s\t%[5]s\t%[6]s\n", f.work, f.value, f.unit, f.limit, result, f.basis)
+		fmt.Fprintf(table, "%s\t%g %s\t%s\t%s\t%s\n", f.work, math.Round(10*f.value)/10, f.unit, target, result, f.basis)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
-// trial is one part of the hostile case, on a control plane of its own.
+// trial is one part of a case with targets, on a control plane of its own.
 type trial struct {
 	*rig
 	daemon  *harness.Daemon
@@ -23,7 +23,7 @@ type trial struct {
 	abort context.CancelCauseFunc
 }
 
-func (t *trial) run(ctx context.Context, part func(*trial, context.Context) error) error {
+func (t *trial) run(ctx context.Context, do part) error {
 	ctx, t.abort = context.WithCancelCause(ctx)
 	defer t.abort(nil)
 	t.began = time.Now()
@@ -35,7 +35,7 @@ func (t *trial) run(ctx context.Context, part func(*trial, context.Context) erro
 			}
 		}
 	}
-	if err := part(t, ctx); err != nil {
+	if err := do(t, ctx); err != nil {
 		return fmt.Errorf("%s: %w", t.stage, cmp.Or(context.Cause(ctx), err))
 	}
 	return nil

@@ -205,3 +205,29 @@ func TestIsolatingEveryoneIsOneRowAndLinearWork(t *testing.T) {
 		t.Errorf("got %+v, want one row from all 5000 workloads to the 4900 of other tenants", got)
 	}
 }
+
+func TestRulesThatDifferOnlyInActionTellClassesApart(t *testing.T) {
+	var next State
+	var workloads []Workload
+	for _, action := range []string{"Accept", "Deny", "Pass"} {
+		name := strings.ToLower(action)
+		parsed, err := reach.ParseClusterPolicy(&unstructured.Unstructured{Object: map[string]any{
+			"kind": "ClusterNetworkPolicy", "spec": json.RawMessage(fmt.Sprintf(`{"tier": "Admin", "priority": 1,
+				"subject": {"namespaces": {"matchLabels": {"kubernetes.io/metadata.name": %q}}},
+				"ingress": [{"action": %q, "from": [{"namespaces": {}}]}]}`, name, action)),
+		}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		next.Tiers, workloads = append(next.Tiers, parsed), append(workloads, Workload{"w", reach.Endpoint{Namespace: name}})
+	}
+	pairs := 0
+	for _, c := range Compare(State{}, next).Connections(workloads, nil, nil) {
+		if pairs += c.Pairs; !slices.Equal(c.To.Examples, []string{"deny/w"}) || len(c.DecidedBy) != 1 {
+			t.Errorf("got %+v, want a cut of deny/w by one rule", c)
+		}
+	}
+	if pairs != len(workloads) {
+		t.Errorf("%d pairs are cut, want %d", pairs, len(workloads))
+	}
+}

@@ -10,6 +10,8 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/inspect"
 	"hedgerow.dev/hedgerow/controller/internal/quote"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/labels"
 )
 
 func newReachCommand() *cobra.Command {
@@ -115,6 +117,9 @@ func printDecision(out *printer, direction string, end inspect.End, decision ins
 		why = fmt.Sprintf(" in %s: no rule of %s matches", end.Namespace, strings.Join(decision.IsolatedBy, " or "))
 	case decision.Rule != nil:
 		why = fmt.Sprintf(" by NetworkPolicy %s/%s, spec.%s[%d]", end.Namespace, decision.Policy, direction, *decision.Rule)
+		if strings.HasPrefix(decision.Policy, resource.Name(labels.FeatureConnections)+"-") {
+			why += ", from connections.allow"
+		}
 	case len(decision.IsolatedBy) > 0:
 		why = ": a pod always reaches itself"
 	default:

@@ -31,7 +31,8 @@ func wantField(t *testing.T, got outcome, field, wantYAML string) {
 
 func TestReachNamesTheRuleOfATier(t *testing.T) {
 	got := withTiers(t, "", "reach shop/web bank/db -p 80")
-	got.want(t, exitNo, `ingress  refused in the Admin tier by ClusterNetworkPolicy secure, spec.ingress[1] ("nothing-else")`,
+	got.want(t, exitNo,
+		`ingress  refused in the Admin tier by ClusterNetworkPolicy secure, spec.ingress[1] ("nothing-else")`,
 		"can allow what the Admin tier denies; change ClusterNetworkPolicy secure", "check that yours does")
 	got.lacks(t, "add a NetworkPolicy")
 
@@ -98,7 +99,8 @@ func TestThePluginMayDiffer(t *testing.T) {
 --- {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: p, namespace: app},
   spec: {ingress: [{from: [{ipBlock: BLOCK}]}]}}`
 	blocks := map[string]string{
-		"cilium": "{cidr: 10.0.0.0/8}", "aws-vpc-cni": "{cidr: 0.0.0.0/0, except: [10.0.0.0/8]}", "azure-npm": "{cidr: '::/0'}",
+		"cilium": "{cidr: 10.0.0.0/8}", "aws-vpc-cni": "{cidr: 0.0.0.0/0, except: [10.0.0.0/8]}",
+		"azure-npm": "{cidr: '::/0'}",
 	}
 	for plugin := range blocks {
 		config := writeFile(t, "config.yaml", "version: 1\ncluster: {platform: "+plugin+"}")
@@ -114,4 +116,32 @@ func TestThePluginMayDiffer(t *testing.T) {
 	}
 	hedgerow(t, namespaceYAML("app", `k8s.ovn.org/primary-user-defined-network: ""`),
 		strings.Fields("reach -f - app/ app/ -p 80")...).want(t, exitYes, "caveat: on a user-defined network: app")
+}
+
+func TestCommandsUnderstandDeclaredConnections(t *testing.T) {
+	manifests := strings.Join([]string{
+		planSystem, namespaceYAML("shop", "hedgerow.dev/tenant: a"), namespaceYAML("pay", "hedgerow.dev/tenant: b"),
+		workloadYAML("Deployment", "shop", "web", 1, ""), workloadYAML("Deployment", "pay", "db", 1, ""),
+	}, "\n---\n")
+	ask := func(cluster, line string) outcome {
+		config := writeFile(t, "config.yaml", "version: 1\ncluster: {platform: cilium"+cluster+`}
+connections:
+  allow:
+    - {from: {namespace: shop}, to: {namespace: pay}, ports: [5432]}
+    - {from: {namespace: pay}, to: {domains: [api.example.com]}}
+  never: [{from: {namespace: pay}, to: {namespace: shop}}]`)
+		return hedgerow(t, manifests, strings.Fields(line+" -f - --config "+config)...)
+	}
+	const domains = "caveat: pods in pay may also reach the domains"
+	got := ask("", "reach shop/web pay/db -p 5432")
+	got.want(t, exitYes, "spec.egress[0], from connections.allow", "spec.ingress[0], from connections.allow")
+	got.lacks(t, "caveat")
+	ask("", "reach pay/db 10.20.0.1 -p 443").want(t, exitNo, domains)
+	ask("", "map shop pay").want(t, exitYes, domains)
+	ask("", "plan").want(t, exitNo, "opened  shop/web -> pay/db: 5432/TCP", domains)
+
+	got = ask("", "reach pay/db shop/web -p 80")
+	got.want(t, exitNo, "would break an entry of connections.never")
+	got.lacks(t, "To allow it")
+	ask(", backstop: true", "reach pay/db shop/web -p 80").want(t, exitNo, "backstop, so change connections.never")
 }

@@ -154,9 +154,11 @@ func (s *Source) Map(ctx context.Context, namespaces ...string) (*Map, error) {
 		return nil, kube.Explained(err)
 	}
 	return &Map{
-		Nodes:   each(graph.Nodes, func(n explain.Node) Node { return Node{n.ID, End(n.End)} }),
-		Edges:   each(graph.Edges, func(e explain.Edge) Edge { return Edge(e) }),
-		Rulings: each(graph.Rulings, func(r explain.Ruling) Ruling { return Ruling{r.From, r.To, r.Ports.Ranges(), r.TierRule} }),
+		Nodes: each(graph.Nodes, func(n explain.Node) Node { return Node{n.ID, End(n.End)} }),
+		Edges: each(graph.Edges, func(e explain.Edge) Edge { return Edge(e) }),
+		Rulings: each(graph.Rulings, func(r explain.Ruling) Ruling {
+			return Ruling{r.From, r.To, r.Ports.Ranges(), r.TierRule}
+		}),
 		Caveats: each(graph.Caveats, newCaveat), Notes: nonNil(graph.Notes),
 	}, nil
 }

@@ -169,7 +169,8 @@ func (p *ClusterPolicy) readRules(
 		if w.Action == actions[0] {
 			spec.Action = accept
 		}
-		if err := cmp.Or(spec.readPorts(slices.Concat(w.Ports, w.Protocols)), spec.readPeers(w.peers(direction))); err != nil {
+		err = cmp.Or(spec.readPorts(slices.Concat(w.Ports, w.Protocols)), spec.readPeers(w.peers(direction)))
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", spec.path(), err)
 		}
 		r := ps.rule(spec.Peers, spec.Ports, strings.ToLower(string(direction)), i)

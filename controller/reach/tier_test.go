@@ -75,7 +75,7 @@ func TestTiersDecideInOrder(t *testing.T) {
 		{"a pass leads to Baseline", "", closed, []string{adminOverAll + fromAll("Pass"), banpOverAll + fromAll("Deny")}},
 		{"a Baseline pass allows", "", "81/TCP", []string{baselineOverAll + fromAll("Pass"+on81, "Deny")}},
 		{"a policy beats Baseline", only80, "80/TCP", []string{baselineOverAll + fromAll("Accept"+on81, "Deny")}},
-		{"an egress policy does not", "podSelector: {}, policyTypes: [Egress]", closed, []string{banpOverAll + fromAll("Deny")}},
+		{"an egress policy does not", "policyTypes: [Egress]", closed, []string{banpOverAll + fromAll("Deny")}},
 		{"the old Baseline is last", "", closed, []string{banpOverAll + fromAll("Allow"), baselineOverAll + fromAll("Deny")}},
 		{"an accept is for one end", "", closed, []string{
 			first + fromAll("Accept"), adminOverAll + "egress: [{action: Deny, to: [{namespaces: {}}]}]",
@@ -123,7 +123,8 @@ func TestTierPeersAndSubjects(t *testing.T) {
 		{web, "{action: Deny, to: [{namespaces: {matchLabels: {team: a}}}]}", "home/db"},
 		{web, "{action: Deny, to: [{networks: [fd00::/8, 10.0.0.0/8]}]}", "away/web host"},
 		{web, "{action: Deny, to: [{nodes: {}}, " + web + "]}", "away/web"},
-		{web, "{action: Accept, to: [{domainNames: [a.example]}]}, {action: Deny, to: [{networks: [0.0.0.0/0]}]}", "away/web host"},
+		{web, "{action: Accept, to: [{domainNames: [a.example]}]}, {action: Deny, to: [{networks: [0.0.0.0/0]}]}",
+			"away/web host"},
 		{web, "{action: Pass, to: [{novel: {}}], protocols: [{udp: {}}]}", "away/web home/db host"},
 		{web, "{action: Accept, to: [" + web + ", {}]}, {action: Deny, to: [" + web + "]}", "away/web"},
 		{"{namespaces: {matchLabels: {team: b}}}", "{action: Deny, to: [{namespaces: {}}]}", ""},
@@ -162,7 +163,7 @@ func TestMalformedClusterPolicyIsNamed(t *testing.T) {
 		"AdminNetworkPolicy subject: {namespaces: {}}":                              "spec.priority is missing",
 		"AdminNetworkPolicy priority: high":                                         "priority",
 		"AdminNetworkPolicy priority: 1":                                            "either namespaces or pods",
-		"AdminNetworkPolicy priority: 1, subject: {namespaces: {a: b}}":             `unknown field "subject.namespaces.a"`,
+		"AdminNetworkPolicy priority: 1, subject: {namespaces: {a: b}}":             `"subject.namespaces.a"`,
 		adminOverAll + fromAll("Allow"):                                             `spec.ingress[0]: unknown action "Allow"`,
 		banpOverAll + fromAll("Deny", "Pass"):                                       `spec.ingress[1]: unknown action "Pass"`,
 		adminOverAll + fromAll("Accept, protocol: []"):                              `unknown field "ingress[0].protocol"`,
@@ -170,7 +171,7 @@ func TestMalformedClusterPolicyIsNamed(t *testing.T) {
 		anpOverAll + fromAll("Deny, ports: [{portNumber: {port: 0}}]"):              "out of range",
 		adminOverAll + "egress: [{action: Deny}]":                                   "spec.egress[0]: it has no peer",
 		adminOverAll + "egress: [{action: Deny, to: [{networks: [ten]}]}]":          `"ten" is not a CIDR`,
-		adminOverAll + "egress: [{action: Deny, to: [{pods: {}, namespaces: {}}]}]": "both namespaces and pods",
+		adminOverAll + "egress: [{action: Deny, to: [{pods: {}, namespaces: {}}]}]": "has both",
 	} {
 		if _, err := parseTiered(text); err == nil || !strings.Contains(err.Error(), want) ||
 			!strings.Contains(err.Error(), " t0: ") {

@@ -11,6 +11,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	connectionfeature "hedgerow.dev/hedgerow/controller/internal/feature/connection"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/controller/reach"
@@ -29,7 +30,7 @@ func caveats(w *rehearsal.World, namespaces, hostNetworked []string) (caveats []
 	names := map[string][]string{}
 	for _, f := range w.Foreign {
 		meshWide := f.Product == inventory.Istio && f.Namespace == model.IstioRoot
-		if f.Namespace != "" && !meshWide && !slices.Contains(namespaces, f.Namespace) {
+		if f.Namespace != "" && !meshWide && !slices.Contains(namespaces, f.Namespace) || f == domainPolicy(f.Namespace) {
 			continue
 		}
 		kind := f.Kind
@@ -52,6 +53,25 @@ func caveats(w *rehearsal.World, namespaces, hostNetworked []string) (caveats []
 	return caveats
 }
 
+func domainPolicy(namespace string) inventory.Foreign {
+	kind := connectionfeature.DomainPolicy
+	return inventory.Foreign{Product: "Cilium", Kind: kind.String(), Namespace: namespace, Name: kind.Info().Only}
+}
+
+// DomainCaveats says which of some namespaces may reach hosts by name. No answer shows that, since it goes by address.
+func DomainCaveats(w *rehearsal.World, namespaces []string) []Caveat {
+	// Only a world that was read for the planner has the policy among its objects.
+	names := slices.DeleteFunc(slices.Clone(namespaces), func(name string) bool {
+		return len(w.Objects.List(model.Query{Kind: connectionfeature.DomainPolicy, Scope: name})) == 0 &&
+			!slices.Contains(w.Foreign, domainPolicy(name))
+	})
+	if len(names) == 0 {
+		return nil
+	}
+	return []Caveat{{"Domains", fmt.Sprintf("pods in %s may also reach the domains that connections.allow names for "+
+		"them; which addresses those have is not known here", inventory.Some(names))}}
+}
+
 // unknowns says where a verdict rests on what is not known of a pod that does not exist. More rules of a
 // NetworkPolicy could only allow more, but one of a tier could turn any verdict.
 func (c connection) unknowns(w *rehearsal.World, paths []Path) (caveats []Caveat) {
@@ -59,8 +79,12 @@ func (c connection) unknowns(w *rehearsal.World, paths []Path) (caveats []Caveat
 	unaddressed := func(end foundEnd) {
 		if len(end.pods[0].IPs) == 0 {
 			caveats = append(caveats, Caveat{"UnknownAddress",
-				fmt.Sprintf("the address of %s is not known, and an ipBlock or a network at the other end could cover it", end.End)})
+				fmt.Sprintf("the address of %s is not known, and an ipBlock or a network at the other end could cover it",
+					end.End)})
 		}
+	}
+	if len(egress) > 0 && c.to.Kind == KindAddress {
+		caveats = DomainCaveats(w, []string{c.from.Namespace})
 	}
 	var ports []networkingv1.NetworkPolicyPort
 	var sources, destinations []networkingv1.NetworkPolicyPeer

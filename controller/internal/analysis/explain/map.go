@@ -80,7 +80,7 @@ func Map(ctx context.Context, source rehearsal.Source, namespaces []string) (*Gr
 	for _, r := range graph.Rulings {
 		deciding = append(deciding, r.TierRule)
 	}
-	graph.Caveats = slices.Concat(caveats(w, namespaces, hostNetworked),
+	graph.Caveats = slices.Concat(caveats(w, namespaces, hostNetworked), DomainCaveats(w, namespaces),
 		TierCaveats(w, namespaces, deciding), AddressCaveats(w, namespaces, ends), PluginCaveats(w, namespaces, ends))
 	graph.Notes = w.Notes()
 	return graph, nil

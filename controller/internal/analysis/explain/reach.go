@@ -71,7 +71,8 @@ func Reach(ctx context.Context, source rehearsal.Source, fromText, toText, portT
 	paths := c.judge(w)
 	answer := &Answer{Allowed: allAllowed(paths), From: c.from.End, To: c.to.End, Port: port.String(), Paths: paths}
 	answer.Caveats = slices.Concat(caveats(w, c.namespaces(), c.hostNetworked()), c.unknowns(w, paths),
-		TierCaveats(w, c.namespaces(), deciding(paths)), PluginCaveats(w, c.namespaces(), slices.Concat(c.from.pods, c.to.pods)))
+		TierCaveats(w, c.namespaces(), deciding(paths)),
+		PluginCaveats(w, c.namespaces(), slices.Concat(c.from.pods, c.to.pods)))
 	if !answer.Allowed && !noteDenials(w, paths) {
 		if answer.Remedies, err = c.remedies(ctx, w, paths); err != nil {
 			return nil, err

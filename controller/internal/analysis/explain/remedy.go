@@ -9,6 +9,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
+	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -30,13 +31,22 @@ func (c connection) remedies(ctx context.Context, judged *rehearsal.World, paths
 		return nil, err
 	case w != nil:
 		w.Progress.Report("trying what would allow it")
-		if c.allowedAfter(ctx, w, Remedy{}) {
+		allowed, brokenNow := c.try(ctx, w, Remedy{})
+		if allowed {
 			judged.Note("the labels and the config already allow it, but the policies do not follow them yet; " +
 				"hedgerow status says why")
 			return nil, nil
 		}
-		found = slices.DeleteFunc(append(c.labelRemedies(w), c.ruleRemedies(w, paths)...),
-			func(remedy Remedy) bool { return !c.allowedAfter(ctx, w, remedy) })
+		forbidden := false
+		found = slices.DeleteFunc(append(c.labelRemedies(w), c.ruleRemedies(w, paths)...), func(remedy Remedy) bool {
+			allowed, broken := c.try(ctx, w, remedy)
+			forbidden = forbidden || allowed && broken > brokenNow
+			return !allowed || broken > brokenNow
+		})
+		if forbidden && len(found) == 0 {
+			judged.Note("each label or config rule that would allow it would break an entry of connections.never")
+			return nil, ctx.Err()
+		}
 	}
 	if len(found) == 0 {
 		judged.Note("no hedgerow label or config rule was found that would allow it; " +
@@ -60,15 +70,26 @@ func (c connection) plannable(ctx context.Context, w *rehearsal.World) (*rehears
 	return w, nil
 }
 
-// allowedAfter rehearses a remedy in a copy of the world. One that cannot be carried out allows nothing.
-func (c connection) allowedAfter(ctx context.Context, w *rehearsal.World, remedy Remedy) bool {
+// try rehearses a remedy in a copy of the world, and counts the reports of a broken never. One that cannot be carried
+// out allows nothing.
+func (c connection) try(ctx context.Context, w *rehearsal.World, remedy Remedy) (allowed bool, broken int) {
 	cfg, err := withRules(w.State, remedy.Rules)
 	if err != nil {
-		return false
+		return false, 0
 	}
 	trial := w.Fork(cfg, remedy.Labels)
-	_, err = trial.Rehearse(ctx, c.namespaces(), nil)
-	return err == nil && allAllowed(c.judge(trial))
+	result, err := trial.Rehearse(ctx, c.namespaces(), nil)
+	if err != nil {
+		return false, 0
+	}
+	for _, name := range c.namespaces() {
+		for _, problem := range result.Problems[name] {
+			if problem.Reason == model.ConnectionForbidden {
+				broken++
+			}
+		}
+	}
+	return allAllowed(c.judge(trial)), broken
 }
 
 // intent is empty for an end that is in no namespace.

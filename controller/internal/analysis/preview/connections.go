@@ -50,7 +50,7 @@ func (c *comparison) caveats(namespaces []string) []explain.Caveat {
 		}
 	}
 	// To hold each pod's address against each ipBlock is too much for a whole cluster.
-	return slices.Concat(explain.TierCaveats(c.future, namespaces, deciding),
+	return slices.Concat(explain.TierCaveats(c.future, namespaces, deciding), explain.DomainCaveats(c.future, namespaces),
 		explain.AddressCaveats(c.future, namespaces, ends), explain.PluginCaveats(c.future, namespaces, nil))
 }
 

@@ -138,7 +138,8 @@ func waitPodsCounted(t *testing.T, namespace string, want int64) {
 }
 
 func TestBackstopIsGuardedLikeTheWalls(t *testing.T) {
-	const group, marks = "policy.networking.k8s.io", "{app.kubernetes.io/managed-by: hedgerow, hedgerow.dev/feature: backstop}"
+	const group = "policy.networking.k8s.io"
+	const marks = "{app.kubernetes.io/managed-by: hedgerow, hedgerow.dev/feature: backstop}"
 	for _, c := range []struct {
 		kind       kind
 		name, mark string

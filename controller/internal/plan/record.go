@@ -15,7 +15,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
-	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -29,25 +28,9 @@ const (
 
 // readRecord reads what is on record for the Namespace, and recovers the fences that the record has lost.
 func (p *planner) readRecord() error {
-	applied, err := model.ParseApplied(p.Namespace)
+	applied, err := p.features.Record(p.Namespace)
 	if err != nil {
 		return err
-	}
-	for key, label := range applied.Labels {
-		if p.features.Get(label.Feature) == nil {
-			return fmt.Errorf("label %q: there is no such feature", key)
-		}
-	}
-	for _, fence := range applied.Fences {
-		if !p.features.Fences(fence.Feature) {
-			return fmt.Errorf("%q is not a fence that hedgerow could have written", fence.Name)
-		}
-		// A fence with malformed rules could not be put back, while the other policies would go on leaving its pods out.
-		policy := netpol.Policy{Name: fence.Name, Direction: model.Ingress, Ingress: fence.Rules}.Render()
-		policy.Namespace = p.Namespace.Name
-		if err := reach.Validate(policy); err != nil {
-			return err
-		}
 	}
 	p.stored, p.in.Applied = applied, applied
 	for _, f := range p.features.List {

@@ -19,7 +19,7 @@ type Backstop struct {
 
 // judgeBackstop gives nil where the backstop is off and gone.
 func judgeBackstop(w *rehearsal.World) *Backstop {
-	b := &Backstop{Result: backstop.Plan(w.View.Environment, w.Objects, w.View.Now)}
+	b := &Backstop{Result: backstop.Plan(w.View.Features, w.View.Environment, w.Objects, w.View.Now)}
 	if !backstop.On(w.View.Environment) && len(b.Changes)+len(b.Problems) == 0 {
 		return nil
 	}

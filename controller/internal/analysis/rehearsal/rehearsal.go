@@ -60,7 +60,7 @@ func (w *World) rehearse(
 	for pass := 1; pass <= maxPasses; pass++ {
 		var denies backstop.Result
 		if withBackstop {
-			denies = backstop.Plan(w.View.Environment, w.Objects, w.View.Now)
+			denies = backstop.Plan(all.Features, w.View.Environment, w.Objects, w.View.Now)
 			plan.CarryOut(ctx, all.Features, denies.Changes, s) // A snapshot refuses none of them.
 		}
 		settled := len(denies.Changes) == 0

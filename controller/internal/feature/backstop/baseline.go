@@ -24,16 +24,17 @@ func IsBaseline(ref resource.Ref) bool {
 }
 
 // baselinePolicies gives the Baseline deny, unless no namespace can be told by its labels to get walls.
-func baselinePolicies(kind resource.Kind, env *model.Environment, namespaces []resource.Object) []resource.Object {
-	covered, ok := asking(env.Config)
+func (p *planner) baselinePolicies(kind resource.Kind) []resource.Object {
+	covered, ok := asking(p.env.Config)
 	if !ok {
 		return nil
 	}
 	var spared []string
-	for _, namespace := range namespaces {
+	for _, namespace := range p.cluster.All(resource.Namespace) {
 		// An excluded one is left out beforehand: a stray label on kube-system must not shut DNS even for a moment.
 		name := namespace.GetName()
-		if Spares(env, namespace) && (env.Reader().Excludes(name) || selector.Matches(covered, namespace.GetLabels())) {
+		if p.env.Reader().Excludes(name) ||
+			selector.Matches(covered, namespace.GetLabels()) && Spares(p.features, p.env, namespace) {
 			spared = append(spared, name)
 		}
 	}
@@ -82,7 +83,7 @@ func without(sel metav1.LabelSelector, key string, values []string) metav1.Label
 
 // Spares reports whether the Baseline deny must keep off a namespace, which would stay shut for want of walls. No other
 // namespace bears on a Plan. Walls that already stand make no difference, since they overrule the deny.
-func Spares(env *model.Environment, namespace resource.Object) bool {
+func Spares(features *feature.Set, env *model.Environment, namespace resource.Object) bool {
 	reader := env.Reader()
 	if reader.Excludes(namespace.GetName()) {
 		return true
@@ -91,12 +92,13 @@ func Spares(env *model.Environment, namespace resource.Object) bool {
 		return false
 	}
 	intent := labels.Parse(namespace.GetLabels(), namespace.GetAnnotations())
-	_, unreadable := model.ParseApplied(namespace)
+	_, unreadable := features.Record(namespace)
 	return intent.Paused || unreadable != nil || !getsWalls(reader, intent)
 }
 
 func getsWalls(reader *config.Reader, intent labels.Intent) bool {
-	return intent.Tenant != "" && !feature.ProfileGarbled(intent) && isolates(reader.Profile(intent.Tenant, intent.Profile))
+	return intent.Tenant != "" && !feature.ProfileGarbled(intent) &&
+		isolates(reader.Profile(intent.Tenant, intent.Profile))
 }
 
 func isolates(profile config.Profile) bool {

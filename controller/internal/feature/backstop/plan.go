@@ -44,20 +44,18 @@ func Owned(cluster model.Cluster) (owned []resource.Item) {
 }
 
 // Plan gives the writes that make the backstop as the config asks, or remove it. With no config it stays as it is.
-func Plan(env *model.Environment, cluster Cluster, now time.Time) Result {
+func Plan(features *feature.Set, env *model.Environment, cluster Cluster, now time.Time) Result {
 	if env.Config == nil {
 		return Result{}
 	}
-	p := planner{env: env, cluster: cluster, owned: Owned(cluster)}
+	p := planner{features: features, env: env, cluster: cluster, owned: Owned(cluster)}
 	if On(env) {
 		for _, kind := range tier.Kinds() {
 			p.Knows(&feature.Input{Cluster: cluster, Now: now}, kind, "cluster.backstop")
 		}
 	}
 	// The Baseline deny goes first, since a namespace may be shut until it is written.
-	p.settle(baseline, func(kind resource.Kind) []resource.Object {
-		return baselinePolicies(kind, env, cluster.All(resource.Namespace))
-	})
+	p.settle(baseline, p.baselinePolicies)
 	p.settle(admin, func(kind resource.Kind) []resource.Object { return neverPolicies(kind, p.denies()) })
 	for i := range p.Problems {
 		p.Problems[i].Feature = labels.FeatureBackstop
@@ -67,10 +65,11 @@ func Plan(env *model.Environment, cluster Cluster, now time.Time) Result {
 
 type planner struct {
 	feature.Desired
-	env     *model.Environment
-	cluster Cluster
-	owned   []resource.Item
-	changes []model.Change
+	features *feature.Set
+	env      *model.Environment
+	cluster  Cluster
+	owned    []resource.Item
+	changes  []model.Change
 }
 
 // denies gives those of every never, and warns of what they leave out.

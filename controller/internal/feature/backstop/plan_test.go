@@ -17,6 +17,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/tier"
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/feature/backstop"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -60,6 +61,10 @@ func addNamespace(cluster *snapshot.Snapshot, name string, set map[string]string
 	return namespace
 }
 
+func planOf(env *model.Environment, cluster *snapshot.Snapshot) backstop.Result {
+	return backstop.Plan(all.Features, env, cluster, time.Now())
+}
+
 func write(cluster *snapshot.Snapshot, change model.Change) {
 	if cluster.Remove(change.Ref()); change.After != nil {
 		cluster.Put(change.Kind, change.After)
@@ -69,11 +74,11 @@ func write(cluster *snapshot.Snapshot, change model.Change) {
 // converge carries a plan out, after which nothing may be left to do.
 func converge(t failer, env *model.Environment, cluster *snapshot.Snapshot) backstop.Result {
 	t.Helper()
-	result := backstop.Plan(env, cluster, time.Now())
+	result := planOf(env, cluster)
 	for _, change := range result.Changes {
 		write(cluster, change)
 	}
-	if left := backstop.Plan(env, cluster, time.Now()).Changes; len(left) > 0 {
+	if left := planOf(env, cluster).Changes; len(left) > 0 {
 		t.Fatalf("a second plan still has %v", left)
 	}
 	return result
@@ -166,13 +171,13 @@ func TestPlan(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			cluster := snapshot.New()
-			for _, change := range backstop.Plan(environment(t, oneNever), without(cluster, older...), time.Now()).Changes {
+			for _, change := range planOf(environment(t, oneNever), without(cluster, older...)).Changes {
 				write(cluster, change)
 			}
 			if c.tamper != nil {
 				c.tamper(cluster)
 			}
-			got := outline(backstop.Plan(environment(t, c.config), without(cluster, c.lacks...), time.Now()))
+			got := outline(planOf(environment(t, c.config), without(cluster, c.lacks...)))
 			if diff := cmp.Diff(c.want, got); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
@@ -186,7 +191,7 @@ func TestNothingChangesWithoutAConfig(t *testing.T) {
 	if cluster.Pristine() {
 		t.Error("the built-in config would be put in force, and remove the backstop")
 	}
-	if got := outline(backstop.Plan(&model.Environment{Home: home}, cluster, time.Now())); got != nil {
+	if got := outline(planOf(&model.Environment{Home: home}, cluster)); got != nil {
 		t.Errorf("the plan has %q", got)
 	}
 }
@@ -229,7 +234,8 @@ func TestLargeEntriesAreSplit(t *testing.T) {
 		ports = append(ports, fmt.Sprint(1000+2*i))
 		entries = append(entries, fmt.Sprintf("{from: {namespace: from%d}, to: {namespace: b}}", i))
 	}
-	env := environment(t, fmt.Sprintf(on+"connections: {never: [{from: {namespace: a}, to: {cidrs: [%s]}, ports: [%s]}, %s]}",
+	env := environment(t, fmt.Sprintf(
+		on+"connections: {never: [{from: {namespace: a}, to: {cidrs: [%s]}, ports: [%s]}, %s]}",
 		strings.Join(cidrs, ", "), strings.Join(ports, ", "), strings.Join(entries, ", ")))
 	for limit, cluster := range map[int]*snapshot.Snapshot{
 		25: snapshot.New(), 100: without(snapshot.New(), tier.ClusterPolicy),

@@ -15,7 +15,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/tier"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature/all"
-	"hedgerow.dev/hedgerow/controller/internal/feature/backstop"
 	"hedgerow.dev/hedgerow/controller/internal/feature/tenant"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
@@ -126,14 +125,14 @@ func TestDeniesRefuseExactlyTheForbiddenConnections(t *testing.T) {
 func TestNoStepIsWiderEvenWhenAWriteFails(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		before, after, cluster := drawNevers(t), drawNevers(t), threeNamespaces()
-		for _, change := range backstop.Plan(before, drawAPI(t, cluster), time.Now()).Changes {
+		for _, change := range planOf(before, drawAPI(t, cluster)).Changes {
 			write(cluster, change)
 		}
 		shut := slices.DeleteFunc(connections(), func(c connection) bool {
 			return !forbidden(before, cluster, c) || !forbidden(after, cluster, c)
 		})
 		var failed []int
-		for i, change := range backstop.Plan(after, cluster, time.Now()).Changes {
+		for i, change := range planOf(after, cluster).Changes {
 			if property.OneOf(t, false, false, true) ||
 				slices.ContainsFunc(change.Needs, func(j int) bool { return slices.Contains(failed, j) }) {
 				failed = append(failed, i)
@@ -162,7 +161,8 @@ func drawNamespace(t *rapid.T, cluster *snapshot.Snapshot) *corev1.Namespace {
 	draw(set, property.OneOf(t, "hedgerow.dev/profil", "hedgerow.dev/mehs"), "-", "-", "-", "x")
 	namespace := addNamespace(cluster, property.OneOf(t, "shop", "shop", "shop", "kube-system", home), set)
 	namespace.Annotations = map[string]string{}
-	draw(namespace.Annotations, property.OneOf(t, labels.Paused, labels.Applied), "-", "-", "-", "true")
+	draw(namespace.Annotations, property.OneOf(t, labels.Paused, labels.Applied),
+		"-", "-", "-", "-", "true", `{"format": 1, "labels": {"a": {"feature": "unknown"}}}`)
 	return namespace
 }
 
@@ -182,7 +182,8 @@ tenants: {acme: {%s}}`, property.OneOf(t, "both", "none"), property.OneOf(t,
 
 		view := plan.View{Features: all.Features, Environment: env, Cluster: cluster, Now: time.Now()}
 		plan.Converge(t.Context(), view, namespace.Name, cluster)
-		walled := cluster.Get(resource.Ref{Kind: resource.NetworkPolicy, Namespace: namespace.Name, Name: tenant.IngressWall}) != nil
+		wall := resource.Ref{Kind: resource.NetworkPolicy, Namespace: namespace.Name, Name: tenant.IngressWall}
+		walled := cluster.Get(wall) != nil
 		if _, chosen := namespace.Labels[labels.Profile]; shut && !walled || walled && !shut && !chosen {
 			t.Fatalf("%v is shut: %t, and gets walls: %t", namespace.ObjectMeta, shut, walled)
 		}

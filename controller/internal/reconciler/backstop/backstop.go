@@ -51,7 +51,7 @@ func (r *Reconciler) EnqueueAll() { r.queue.Add(key, queue.Urgent) }
 // Enqueue asks for a sync if an informer's event may change the plan.
 func (r *Reconciler) Enqueue(event store.Event) {
 	env, ref := r.Latest.Load(), resource.RefTo(event.Kind, event.Objects()[0])
-	spared := func(namespace resource.Object) bool { return backstop.Spares(env, namespace) }
+	spared := func(namespace resource.Object) bool { return backstop.Spares(r.Features, env, namespace) }
 	switch {
 	case env == nil:
 	case slices.ContainsFunc(tier.Kinds(), func(kind resource.Kind) bool { return kind.Definition() == ref }),
@@ -68,7 +68,7 @@ func (r *Reconciler) sync(ctx context.Context, _ string) error {
 	if env == nil {
 		return nil
 	}
-	planned := backstop.Plan(env, r.Store, now)
+	planned := backstop.Plan(r.Features, env, r.Store, now)
 	if len(planned.Changes) == 0 {
 		r.drift.Converged(backstop.Owned(r.Store))
 	}

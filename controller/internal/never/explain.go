@@ -68,7 +68,7 @@ func party(end reach.Endpoint) string {
 func (n *Network) passage(d direction, own, other reach.Endpoint, decision reach.Decision) (way, remedy string) {
 	switch {
 	case decision.DecidedBy != nil:
-		return "through " + decision.DecidedBy.String(), "narrow " + decision.DecidedBy.Policy
+		return "through " + decision.DecidedBy.String(), "narrow that rule"
 	case decision.Policy == "":
 		return fmt.Sprintf("because %s has no %s wall", own.Namespace, strings.ToLower(string(d))),
 			"isolate " + own.Namespace + " as a tenant's namespace"

@@ -19,7 +19,7 @@ func (c *comparison) addVeto(ctx context.Context, proposed proposal) error {
 		Present: labelled.View, Objects: labelled.Objects, Live: labelled.Objects,
 		Next: c.future.View.Environment, Text: proposed.source.Text,
 	}
-	if !labelled.Offline() {
+	if labelled.Cluster != nil {
 		p.Live = labelled.Cluster.Client
 	}
 	mistakes, err := p.Check(ctx)

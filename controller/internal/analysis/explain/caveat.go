@@ -11,6 +11,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	connectionfeature "hedgerow.dev/hedgerow/controller/internal/feature/connection"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
@@ -160,8 +161,7 @@ func couldCoverPods(peer networkingv1.NetworkPolicyPeer) bool {
 	if err != nil || block.IsSingleIP() {
 		return false
 	}
-	private := []string{"10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7"}
-	return slices.ContainsFunc(private, func(text string) bool {
-		return block.Overlaps(netip.MustParsePrefix(text)) && !slices.Contains(peer.IPBlock.Except, text)
+	return slices.ContainsFunc(addresses.PodRanges(), func(private netip.Prefix) bool {
+		return block.Overlaps(private) && !slices.Contains(peer.IPBlock.Except, private.String())
 	})
 }

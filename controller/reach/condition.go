@@ -39,22 +39,27 @@ type condition struct {
 
 // byPolicies is gate.decide below the Admin tier.
 func (c *condition) byPolicies(policies []*policy, baseline tier) selector.Formula {
-	var allowed, isolated []selector.Formula
+	var allowed, free []selector.Formula
+	walled := slices.ContainsFunc(policies, func(p *policy) bool {
+		return p.side(c.direction).isolates && len(p.pods.MatchLabels)+len(p.pods.MatchExpressions) == 0
+	})
 	for _, p := range policies {
 		s := p.side(c.direction)
-		if c.budget.Spend(1); !s.isolates {
-			continue
-		}
-		selected := c.matching(c.own.key, p.pods)
-		isolated = append(isolated, selected)
 		var rules []selector.Formula
 		for i := 0; i < len(s.rules) && p.malformed == nil; i++ {
-			rules = append(rules, c.matches(&s.rules[i], selector.Any()))
+			if match := c.matches(&s.rules[i], selector.Any()); !match.False() {
+				rules = append(rules, match)
+			}
 		}
-		allowed = append(allowed, selector.All(selected, selector.Any(rules...)))
+		if c.budget.Spend(1); len(rules) > 0 {
+			allowed = append(allowed, selector.All(c.matching(c.own.key, p.pods), selector.Any(rules...)))
+		}
+		if s.isolates && !walled {
+			free = append(free, c.matching(c.own.key, p.pods).Not())
+		}
 	}
-	if free := selector.Any(isolated...).Not(); !free.False() {
-		allowed = append(allowed, selector.All(free, c.under(baseline, selector.All())))
+	if !walled {
+		allowed = append(allowed, selector.All(append(free, c.under(baseline, selector.All()))...))
 	}
 	return selector.Any(allowed...)
 }
@@ -103,7 +108,7 @@ func (c *condition) matches(r *rule, besides selector.Formula) selector.Formula 
 
 // is is peer.matches.
 func (c *condition) is(m member, p *peer) selector.Formula {
-	c.budget.Spend(1 + p.namespaces.Size()/(4*bytesPerUnit))
+	c.budget.Spend(selector.Size(p.namespaces))
 	switch {
 	case p.everyone:
 		return selector.All()
@@ -117,7 +122,7 @@ func (c *condition) is(m member, p *peer) selector.Formula {
 }
 
 func (c *condition) matching(prefix string, sel metav1.LabelSelector) selector.Formula {
-	c.budget.Spend(sel.Size() / bytesPerUnit)
+	c.budget.Spend(selector.Size(sel))
 	return selector.Matching(prefix, sel)
 }
 

@@ -33,7 +33,7 @@ func (b *Budget) Spend(n int) bool {
 
 // Covered is like the function of that name, but draws on b, and answers false once b is spent.
 func (b *Budget) Covered(a metav1.LabelSelector, by ...metav1.LabelSelector) bool {
-	if !b.Spend(size(a)) {
+	if !b.Spend(Size(a)) {
 		return false
 	}
 	start := boxOf(a)
@@ -42,7 +42,7 @@ func (b *Budget) Covered(a metav1.LabelSelector, by ...metav1.LabelSelector) boo
 	}
 	covers := make([]box, 0, len(by))
 	for _, sel := range by {
-		if !b.Spend(size(sel)) {
+		if !b.Spend(Size(sel)) {
 			return false
 		}
 		covers = append(covers, boxOf(sel))
@@ -98,7 +98,8 @@ func (b *Budget) compare(left region, cover box) (overlaps, contains bool) {
 	return true, contains
 }
 
-func size(sel metav1.LabelSelector) int {
+// Size gives the work of one look at sel, in the units of a Budget.
+func Size(sel metav1.LabelSelector) int {
 	n := 1 + len(sel.MatchLabels)
 	for _, r := range sel.MatchExpressions {
 		n += 1 + len(r.Values)

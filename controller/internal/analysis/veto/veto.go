@@ -5,7 +5,7 @@ package veto
 import (
 	"context"
 	"fmt"
-	"slices"
+	"maps"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,7 +19,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/never"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
-	"hedgerow.dev/hedgerow/labels"
 )
 
 const (
@@ -47,32 +46,31 @@ type Proposal struct {
 // one that is shut now, and would stay so under the config in force. What cannot be decided is no error, or a tenant
 // could block every edit.
 func (p Proposal) Check(ctx context.Context) (config.Errors, error) {
-	names := p.concerned()
-	if len(names) == 0 {
+	entries := p.Next.Config.Connections.Never
+	if len(entries) == 0 {
 		return nil, nil
 	}
 	present := &unwatched{
 		Base: p.Objects, answers: map[model.Read][]resource.Object{},
 		read: func(read model.Read) model.Answer { return p.Live.Read(ctx, read) },
 	}
-	future, err := p.rehearse(ctx, present, p.Next, names)
+	future := p.world(present, p.Next)
+	names, err := p.rehearse(ctx, future)
 	if err != nil {
 		return nil, err
 	}
 	others := sync.OnceValue(func() []*never.Network {
-		var anyway *never.Network
-		if anyway, err = p.rehearse(ctx, present, p.Present.Environment, names); err != nil {
-			return nil
-		}
-		return []*never.Network{never.New(present, &p.Present.Topology, p.Present.Memo, budget), anyway}
+		anyway := p.world(present, p.Present.Environment)
+		_, err = anyway.Rehearse(ctx, sets.List(names), nil)
+		return []*never.Network{network(p.world(present, p.Present.Environment)), network(anyway)}
 	})
 	var mistakes config.Errors
-	for i, entry := range p.Next.Config.Connections.Never {
-		opened := future.Opened(entry, names.Has, others)
+	for i, after := 0, network(future); i < len(entries) && len(mistakes) < mostErrors; i++ {
+		opened := after.Opened(entries[i], names.Has, others)
 		if err != nil {
 			return nil, err
 		}
-		if opened != "" && len(mistakes) < mostErrors {
+		if opened != "" {
 			mistakes = append(mistakes, config.Error{
 				Line: config.NeverLine([]byte(p.Text), i), Path: fmt.Sprintf("connections.never[%d]", i),
 				Message: "this config would open what the entry forbids, so that " + opened +
@@ -83,52 +81,55 @@ func (p Proposal) Check(ctx context.Context) (config.Errors, error) {
 	return mistakes, nil
 }
 
-// rehearse gives the network that the daemon would make of the cluster, as far as some namespaces go.
-func (p Proposal) rehearse(
-	ctx context.Context, present snapshot.Base, env *model.Environment, names sets.Set[string],
-) (*never.Network, error) {
+func (p Proposal) world(present snapshot.Base, env *model.Environment) *rehearsal.World {
 	w := &rehearsal.World{Inventory: inventory.Inventory{Objects: snapshot.Over(present)}, View: p.Present}
 	// With verdicts that never fall due, the plans judge nothing.
 	w.View.Environment, w.View.Cluster, w.View.Verdicts = env, w.Objects, &plan.Verdicts{}
-	if _, err := w.Rehearse(ctx, sets.List(names), nil); err != nil {
-		return nil, err
-	}
-	return never.New(w.Objects, &env.Topology, w.View.Memo, budget), nil
+	return w
 }
 
-// concerned names the namespaces that may come to be at an end of an entry and may be rewritten, with those whose
-// fences they follow.
-func (p Proposal) concerned() sets.Set[string] {
-	ends, names := sets.New[string](), sets.New[string]()
+func network(w *rehearsal.World) *never.Network {
+	return never.New(w.Objects, &w.View.Topology, w.View.Memo, budget)
+}
+
+// rehearse does the daemon's work where it may bear on an entry, and names those namespaces.
+func (p Proposal) rehearse(ctx context.Context, future *rehearsal.World) (sets.Set[string], error) {
+	names := sets.KeySet(p.Next.Config.Listed) // They may have yet to be created, or labelled.
 	for _, entry := range p.Next.Config.Connections.Never {
-		for _, end := range []config.End{entry.From, entry.To} {
-			if sel, ofPods := mayComeToMatch(end); ofPods {
-				for _, namespace := range model.Namespaces(p.Objects, sel) {
-					ends.Insert(namespace.Name)
+		addEnds(names, p.Objects, entry)
+	}
+	maps.DeleteFunc(names, func(name string, _ sets.Empty) bool { return p.Rewrites != nil && !p.Rewrites(name) })
+	for before := 0; before < len(names); {
+		before = len(names)
+		done, err := future.Rehearse(ctx, sets.List(names), nil)
+		if err != nil {
+			return nil, err
+		}
+		// The egress to a namespace follows its labels, and the fences on its record.
+		for _, edit := range done.Edits {
+			if edit.Ref.Kind == resource.Namespace && p.Rewrites != nil {
+				for _, entry := range p.Next.Reader().Never(edit.Ref.Name, edit.After.GetLabels()) {
+					addEnds(names, future.Objects, entry.Connection)
 				}
 			}
 		}
 	}
-	if len(p.Next.Config.Connections.Never) > 0 {
-		ends = ends.Union(sets.KeySet(p.Next.Config.Listed)) // They may have yet to be created, or labelled.
-	}
-	for name := range ends {
-		followed := []string{name}
-		if namespace := p.Objects.Get(resource.Ref{Kind: resource.Namespace, Name: name}); namespace != nil {
-			followed = append(followed, labels.Parse(namespace.GetLabels(), nil).Clients...)
-		}
-		if p.Rewrites == nil || slices.ContainsFunc(followed, p.Rewrites) {
-			names.Insert(followed...)
-		}
-	}
-	return names
+	return names, nil
 }
 
-// mayComeToMatch selects the namespaces that an end may have under another config. A config sets labels, but no name,
+// addEnds adds the namespaces that may be at an end of an entry under another config. A config sets labels, but no name,
 // and a tenant only where it lists the namespace.
-func mayComeToMatch(end config.End) (_ metav1.LabelSelector, ofPods bool) {
-	if end.Names() != nil || end.Tenant() != "" {
-		return *end.Namespaces, true
+func addEnds(names sets.Set[string], cluster model.Cluster, entry config.Connection) {
+	for _, end := range []config.End{entry.From, entry.To} {
+		var sel metav1.LabelSelector
+		switch {
+		case end.CIDRs != nil || end.APIServer:
+			continue
+		case end.Names() != nil || end.Tenant() != "":
+			sel = *end.Namespaces
+		}
+		for _, namespace := range model.Namespaces(cluster, sel) {
+			names.Insert(namespace.Name)
+		}
 	}
-	return metav1.LabelSelector{}, end.Any || end.APIServer || end.Namespaces != nil
 }

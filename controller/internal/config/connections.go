@@ -21,6 +21,8 @@ type Connections struct {
 	Never []Connection `yaml:"never"`
 
 	allowAt, neverAt index
+	// allowSource has how each of Allow was written.
+	allowSource []string
 }
 
 // Connection is an entry of connections.allow or connections.never. At least one of its ends is an end of pods.
@@ -52,7 +54,20 @@ func (e End) Selects(namespace map[string]string) bool {
 }
 
 // Names gives the namespaces of an end that lists them by name.
-func (e End) Names() []string { return namespaceNames(e.Namespaces) }
+func (e End) Names() []string {
+	if e.Namespaces == nil || len(e.Namespaces.MatchLabels)+len(e.Namespaces.MatchExpressions) != 1 {
+		return nil
+	}
+	if name, ok := e.Namespaces.MatchLabels[corev1.LabelMetadataName]; ok {
+		return []string{name}
+	}
+	for _, r := range e.Namespaces.MatchExpressions {
+		if r.Key == corev1.LabelMetadataName && r.Operator == metav1.LabelSelectorOpIn {
+			return r.Values
+		}
+	}
+	return nil
+}
 
 // Tenant gives the tenant of an end that is all of that tenant's namespaces, or "".
 func (e End) Tenant() string {
@@ -131,13 +146,18 @@ func newIndex(entries []Connection) index {
 	return at
 }
 
-// find gives, in order, the entries that have an end in a namespace with these labels.
-func (at index) find(entries []Connection, namespace map[string]string) []Numbered {
+// near gives, in order, the places of the entries that may have an end in a namespace with these labels.
+func (at index) near(namespace map[string]string) []int {
 	places := slices.Concat(at[indexKey{}],
 		at[indexKey{namespace: namespace[corev1.LabelMetadataName]}], at[indexKey{tenant: namespace[labels.Tenant]}])
 	slices.Sort(places)
+	return slices.Compact(places)
+}
+
+// find gives, in order, the entries that have an end in a namespace with these labels.
+func (at index) find(entries []Connection, namespace map[string]string) []Numbered {
 	var found []Numbered
-	for _, i := range slices.Compact(places) {
+	for _, i := range at.near(namespace) {
 		if entry := entries[i]; entry.From.Selects(namespace) || entry.To.Selects(namespace) {
 			found = append(found, Numbered{i, entry})
 		}

@@ -45,6 +45,11 @@ func (c *Config) readConnections(v value) {
 		return
 	}
 	c.Connections.allowAt, c.Connections.neverAt = newIndex(c.Connections.Allow), newIndex(c.Connections.Never)
+	var source []byte
+	for _, item := range allow {
+		source = appendSource(source[:0], item.node)
+		c.Connections.allowSource = append(c.Connections.allowSource, string(source))
+	}
 	for a, n := range c.contradictions() {
 		allow[a].fail("opens what connections.never[%d] forbids (line %d: %s); narrow one of them, or remove it",
 			n, never[n].line, c.Connections.Never[n])

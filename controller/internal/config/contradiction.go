@@ -27,7 +27,11 @@ func (c *Config) contradictions() iter.Seq2[int, int] {
 			forbidden[i] = c.link(never)
 		}
 		for i, allow := range c.Connections.Allow {
-			if j := slices.IndexFunc(forbidden, c.link(allow).meets); j >= 0 && !yield(i, j) {
+			allowed, j := c.link(allow), 0
+			for j < len(forbidden) && !allowed.meets(&forbidden[j]) {
+				j++
+			}
+			if j < len(forbidden) && !yield(i, j) {
 				return
 			}
 		}
@@ -58,7 +62,7 @@ func (c *Config) link(entry Connection) link {
 	return link{prepare(&entry.From), prepare(&entry.To), entry.Ports}
 }
 
-func (a link) meets(b link) bool {
+func (a *link) meets(b *link) bool {
 	return a.to.sharesPlace(&b.to) && a.from.sharesPlace(&b.from) && sharePort(a.ports, b.ports) &&
 		selector.Overlap(a.to.Pods, b.to.Pods) && selector.Overlap(a.from.Pods, b.from.Pods)
 }

@@ -197,7 +197,8 @@ func (e End) MarshalYAML() (any, error) {
 		Namespace         []string `yaml:"namespace,omitempty"`
 		NamespaceSelector any      `yaml:"namespaceSelector,omitempty"`
 		PodSelector       any      `yaml:"podSelector,omitempty"`
-	}{Any: e.Any, APIServer: e.APIServer, CIDRs: e.cidrs(), Domains: e.Domains, Tenant: e.Tenant(), Namespace: e.Names()}
+	}{Any: e.Any, APIServer: e.APIServer, CIDRs: e.cidrs(), Domains: e.Domains, Tenant: e.Tenant()}
+	printed.Namespace = namespaceNames(e.Namespaces)
 	if printed.Tenant == "" && printed.Namespace == nil {
 		printed.NamespaceSelector = printSelector(e.Namespaces)
 	}
@@ -209,15 +210,11 @@ func (e End) MarshalYAML() (any, error) {
 
 // namespaceNames is the inverse of namespacesNamed. It returns nil for any other selector.
 func namespaceNames(sel *metav1.LabelSelector) []string {
-	if sel == nil {
+	names := End{Namespaces: sel}.Names()
+	if slices.ContainsFunc(names, func(name string) bool { return !namespaceName().valid(name) }) {
 		return nil
 	}
-	all := selector.Requirements(*sel)
-	if len(all) != 1 || all[0].Key != corev1.LabelMetadataName || all[0].Operator != metav1.LabelSelectorOpIn ||
-		slices.ContainsFunc(all[0].Values, func(name string) bool { return !namespaceName().valid(name) }) {
-		return nil
-	}
-	return all[0].Values
+	return names
 }
 
 func printSelector(sel *metav1.LabelSelector) any {

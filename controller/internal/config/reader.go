@@ -27,9 +27,18 @@ type Lookup struct {
 type LookupKey struct{ what, name string }
 
 func lookUp[T any](r *Reader, what, name string, get func(c *Config, name string) T) T {
+	return lookUpUnless(r, what, name, get, nil)
+}
+
+// lookUpUnless is lookUp with a quick test, which may be nil, that is true only where two configs answer alike.
+func lookUpUnless[T any](
+	r *Reader, what, name string, get func(c *Config, name string) T, alike func(old, next *Config) bool,
+) T {
 	key := LookupKey{what, name}
 	if !slices.ContainsFunc(r.lookups, func(l Lookup) bool { return l.Key == key }) {
-		differs := func(old, next *Config) bool { return !reflect.DeepEqual(get(old, name), get(next, name)) }
+		differs := func(old, next *Config) bool {
+			return (alike == nil || !alike(old, next)) && !reflect.DeepEqual(get(old, name), get(next, name))
+		}
 		r.lookups = append(r.lookups, Lookup{key, differs})
 	}
 	return get(cmp.Or(r.config, &empty), name)
@@ -119,12 +128,12 @@ func (r *Reader) Notebooks() Notebooks {
 // Allowed gives the entries of connections.allow that have an end in a namespace. They are not numbered, so that a new
 // entry concerns no other namespace than its own.
 func (r *Reader) Allowed(namespace string, labels map[string]string) []Connection {
-	return lookUp(r, "allowed", namespace, func(c *Config, _ string) (entries []Connection) {
+	return lookUpUnless(r, "allowed", namespace, func(c *Config, _ string) (entries []Connection) {
 		for _, entry := range c.Connections.allowAt.find(c.Connections.Allow, labels) {
 			entries = append(entries, entry.Connection)
 		}
 		return entries
-	})
+	}, func(old, next *Config) bool { return old.Connections.allowAlike(&next.Connections, labels) })
 }
 
 // Never gives the entries of connections.never that have an end in a namespace.

@@ -64,13 +64,20 @@ func (p Proposal) Check(ctx context.Context) (config.Errors, error) {
 		_, err = anyway.Rehearse(ctx, sets.List(names), nil)
 		return []*never.Network{network(p.world(present, p.Present.Environment)), network(anyway)}
 	})
+	concerned := sets.New[int]()
+	for name := range names {
+		for _, entry := range p.entriesAt(future, name) {
+			concerned.Insert(entry.Index)
+		}
+	}
 	var mistakes config.Errors
-	for i, after := 0, network(future); i < len(entries) && len(mistakes) < mostErrors; i++ {
+	after := network(future)
+	for _, i := range sets.List(concerned) {
 		opened := after.Opened(entries[i], names.Has, others)
 		if err != nil {
 			return nil, err
 		}
-		if opened != "" {
+		if opened != "" && len(mistakes) < mostErrors {
 			mistakes = append(mistakes, config.Error{
 				Line: config.NeverLine([]byte(p.Text), i), Path: fmt.Sprintf("connections.never[%d]", i),
 				Message: "this config would open what the entry forbids, so that " + opened +
@@ -108,7 +115,7 @@ func (p Proposal) rehearse(ctx context.Context, future *rehearsal.World) (sets.S
 		// The egress to a namespace follows its labels, and the fences on its record.
 		for _, edit := range done.Edits {
 			if edit.Ref.Kind == resource.Namespace && p.Rewrites != nil {
-				for _, entry := range p.Next.Reader().Never(edit.Ref.Name, edit.After.GetLabels()) {
+				for _, entry := range p.entriesAt(future, edit.Ref.Name) {
 					addEnds(names, future.Objects, entry.Connection)
 				}
 			}
@@ -117,8 +124,15 @@ func (p Proposal) rehearse(ctx context.Context, future *rehearsal.World) (sets.S
 	return names, nil
 }
 
-// addEnds adds the namespaces that may be at an end of an entry under another config. A config sets labels, but no name,
-// and a tenant only where it lists the namespace.
+func (p Proposal) entriesAt(future *rehearsal.World, name string) []config.Numbered {
+	if namespace := future.Objects.Namespace(name); namespace != nil {
+		return p.Next.Reader().Never(name, namespace.Labels)
+	}
+	return nil
+}
+
+// addEnds adds the namespaces that may be at an end of an entry under another config. A config sets labels, but no
+// name, and a tenant only where it lists the namespace.
 func addEnds(names sets.Set[string], cluster model.Cluster, entry config.Connection) {
 	for _, end := range []config.End{entry.From, entry.To} {
 		var sel metav1.LabelSelector

@@ -162,3 +162,20 @@ func TestNothingStoredIsNoError(t *testing.T) {
 		}
 	}
 }
+
+func TestAVetoHoldsForOneTextAcrossARestart(t *testing.T) {
+	vetoed := state.State{}.WithConfigMap(holding(first), inUse)
+	vetoed.Veto = &state.Veto{Revision: state.Revision(second), Errors: config.Errors{{Line: 2, Path: "p", Message: "m"}}}
+	saved, err := state.Decode(vetoed.Encode("home"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := saved.WithConfigMap(holding(second), inUse); got.Text != first || got.Error != "line 2: p: m" {
+		t.Errorf("the vetoed text gives %+v", got)
+	}
+	for _, text := range []string{first, second + "# edited\n"} {
+		if got := saved.WithConfigMap(holding(text), inUse); got.Text != text || got.Error != "" || got.Veto != nil {
+			t.Errorf("%q gives %+v", text, got)
+		}
+	}
+}

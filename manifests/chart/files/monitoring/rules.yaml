@@ -53,7 +53,8 @@ spec:
                 reason!~"IsolationWidened|AddressesUnknown|TenantConflict|BrokersMissing|RestartRequired",
                 reason!~"PortsNotEnforced|PoliciesNotEnforced|MeshDisabled|KialiFailed",
                 reason!~"InvalidPodSetting|MissingTeam|PodDefaultsIgnored|SelectorUnsupported",
-                reason!~"PlatformUnknown|WaypointBeforeFence|FenceEmpty|KialiNarrowed|CopiesHeld"
+                reason!~"PlatformUnknown|WaypointBeforeFence|FenceEmpty|KialiNarrowed|CopiesHeld",
+                reason!~"PolicyCancelled|BackstopPartial"
               }[2m])
               or
               max_over_time(hedgerow_namespace_problem{job="hedgerow", reason="FenceWidened"}[2m])

@@ -12,8 +12,8 @@ import (
 )
 
 // The unknowns of a connection. source and target are the key of that end's address, and the prefix of its labels. A
-// label with the prefix portName is a name that the target gives the port, and one with unaddressed says that the target
-// is among the nodes or domains of a tier's rule.
+// label with the prefix portName is a name that the target gives the port, and one with unaddressed says that the
+// target is among the nodes or domains of a tier's rule.
 const (
 	source      = "from:"
 	target      = "to:"
@@ -72,7 +72,7 @@ func (c *condition) under(t tier, below selector.Formula) selector.Formula {
 		for i := len(rules) - 1; i >= 0 && !subject.False(); i-- {
 			r, besides := &rules[i], selector.Any()
 			if r.partial && c.other.Namespace == "" {
-				besides = flag(unaddressed, r.TierRule.String())
+				besides = flag(unaddressed, r.String())
 			}
 			match := selector.All(subject, c.matches(&r.rule, besides))
 			if r.Action == accept {

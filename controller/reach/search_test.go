@@ -29,7 +29,10 @@ func drawSetting(t *rapid.T) (s setting) {
 		np.Namespace = property.OneOf(t, "home", "away")
 		return np
 	})
-	s.tiers = property.UpTo(t, property.OneOf(t, 0, 3), drawTiered)
+	// A Pass, and most Accepts, matter only ahead of a Deny.
+	if last := property.OneOf(t, "", adminOverAll, baselineOverAll); last != "" {
+		s.tiers = []string{drawTiered(t), drawTiered(t), drawTiered(t), last + fromAll("Deny")}
+	}
 	return s
 }
 

@@ -19,7 +19,8 @@ func TestNeverRejectsAConfigAndReportsAPolicy(t *testing.T) {
 	accepted := savedState(t)[configKey]
 
 	t.Log("a config that would open it")
-	opening := fmt.Sprintf("version: 1\n%stenants: {%s: {network: {ingress: [{any: true, ports: [443]}]}}}\n", never, tenant)
+	opening := fmt.Sprintf("version: 1\n%stenants: {%s: {network: {ingress: [{any: true, ports: [443]}]}}}\n",
+		never, tenant)
 	file := filepath.Join(t.TempDir(), "config.yaml")
 	harness.Must(t, os.WriteFile(file, []byte(opening), 0o600))
 	connection := fmt.Sprintf("a pod in %s can reach a pod in %s on 443/TCP", staging, pay)

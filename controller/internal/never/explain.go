@@ -51,7 +51,8 @@ func (n *Network) trace(c *reach.Connection) (text string, remedies []string) {
 	if len(c.To.Ports) > 0 {
 		port += ", if it names that port " + c.To.Ports[0].Name
 	}
-	return fmt.Sprintf("%s can reach %s on %s: %s", party(c.From), party(c.To), port, strings.Join(ways, ", and ")), remedies
+	text = fmt.Sprintf("%s can reach %s on %s: %s", party(c.From), party(c.To), port, strings.Join(ways, ", and "))
+	return text, remedies
 }
 
 func party(end reach.Endpoint) string {

@@ -3,24 +3,32 @@ package plan_test
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"pgregory.net/rapid"
+
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/tier"
 	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/labels"
+	"hedgerow.dev/hedgerow/test/harness/property"
 )
 
 const stagingToPay = "{from: {namespace: staging}, to: {namespace: pay}}"
 
 // neverWorld has two tenants' namespaces, whose walls have yet to be written.
-func neverWorld(t *testing.T, entry, more string) *world {
+func neverWorld(t tester, entry, more string) *world {
 	w := newWorld(t, baseConfig+"connections: {never: ["+entry+"]}\n"+more)
 	w.label("staging", "tenant=acme")
 	w.label("pay", "tenant=bolt")
@@ -28,7 +36,7 @@ func neverWorld(t *testing.T, entry, more string) *world {
 }
 
 func (w *world) addPolicy(namespace, spec string) resource.Ref {
-	return w.add(resource.NetworkPolicy, fmt.Sprintf("{metadata: {namespace: %s, name: theirs}, spec: {%s}}", namespace, spec))
+	return w.add(resource.NetworkPolicy, "{metadata: {namespace: "+namespace+", name: theirs}, spec: {"+spec+"}}")
 }
 
 func (w *world) addTier(name, rule string) {
@@ -162,6 +170,57 @@ func TestNeverIsJudgedAtBothEnds(t *testing.T) {
 	}
 }
 
+func drawSpec(t *rapid.T) string {
+	rule := func(key string) string {
+		return fmt.Sprintf("[{%s: [%s], ports: [%s]}]", key,
+			property.OneOf(t, "", "{namespaceSelector: {}, podSelector: {matchLabels: {app: web}}}", "{podSelector: {}}",
+				"{ipBlock: {cidr: 0.0.0.0/0, except: [10.0.0.0/8]}}", "{ipBlock: {cidr: 10.0.0.0/9}}"),
+			property.OneOf(t, "", "{port: 1}", "{port: 2}", "{port: 1, protocol: UDP}"))
+	}
+	return fmt.Sprintf("podSelector: {%s}, ingress: %s, egress: %s",
+		property.OneOf(t, "", "matchLabels: {app: web}", "matchLabels: {app: db}"), rule("from"), rule("to"))
+}
+
+func TestNeverIsBrokenExactlyWhenSomePodsCouldConnect(t *testing.T) {
+	outcomes := map[bool]int{}
+	rapid.Check(t, func(t *rapid.T) {
+		app, port := property.OneOf(t, "web", "db"), property.OneOf[int32](t, 1, 2)
+		w := neverWorld(t, fmt.Sprintf("{from: {namespace: staging}, to: {namespace: pay, podSelector: app=%s}, ports: [%d]}",
+			app, port), "")
+		ends := []string{"staging", "pay"}
+		for _, name := range ends {
+			w.label(name, property.OneOf(t, "tenant=acme", "tenant=bolt", "tenant-"))
+			w.addPolicy(name, drawSpec(t))
+			w.converge(name)
+		}
+		network := reach.New(snapshot.As[*corev1.Namespace](w.All(resource.Namespace)),
+			snapshot.As[*networkingv1.NetworkPolicy](w.All(resource.NetworkPolicy)))
+		pods := func(namespace string, apps ...string) (all []reach.Endpoint) {
+			for _, app := range apps {
+				for _, ip := range []string{"10.0.0.1", "10.200.0.1", "192.168.0.1"} {
+					all = append(all, reach.Endpoint{
+						Namespace: namespace, Labels: map[string]string{"app": app}, IPs: []netip.Addr{netip.MustParseAddr(ip)},
+					})
+				}
+			}
+			return all
+		}
+		connects := slices.ContainsFunc(pods("staging", "web", "db", "other"), func(from reach.Endpoint) bool {
+			return slices.ContainsFunc(pods("pay", app), func(to reach.Endpoint) bool {
+				return network.Check(from, to, reach.Port{Number: port}).Allowed()
+			})
+		})
+		outcomes[connects]++
+		here, there := verdictAt(w.converge(ends[0]).Plan), verdictAt(w.converge(ends[1]).Plan)
+		if here != there || (here != "") != connects || connects && !strings.Contains(here, "is broken") {
+			t.Fatalf("pods could connect: %t, and the ends say %q and %q", connects, here, there)
+		}
+	})
+	if len(outcomes) < 2 {
+		t.Errorf("every case had the same outcome: %v", outcomes)
+	}
+}
+
 func TestAnAddressInTheConfigIsNoPods(t *testing.T) {
 	w := neverWorld(t, stagingToPay, "")
 	w.label("pay", "tenant-")
@@ -177,7 +236,8 @@ func TestAnAddressInTheConfigIsNoPods(t *testing.T) {
 func TestNeverIsNotKeptWhereNoPolicyIsEnforced(t *testing.T) {
 	w := neverWorld(t, stagingToPay, "")
 	w.add(resource.OpenShiftNetwork, "{kind: Network, metadata: {name: cluster}, spec: {networkType: OpenShiftSDN}}")
-	w.add(mesh.ClusterNetwork, "{kind: ClusterNetwork, metadata: {name: default}, pluginName: redhat/openshift-ovs-subnet}")
+	w.add(mesh.ClusterNetwork,
+		"{kind: ClusterNetwork, metadata: {name: default}, pluginName: redhat/openshift-ovs-subnet}")
 	if got := verdictAt(w.converge("pay").Plan); !strings.Contains(got, "enforces no NetworkPolicy") {
 		t.Errorf("pay says %q", got)
 	}

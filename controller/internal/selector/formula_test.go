@@ -21,7 +21,9 @@ func drawFormula(t *rapid.T, depth int) drawn {
 	switch shape := rapid.IntRange(0, min(4, 1+3*depth)).Draw(t, "shape"); shape {
 	case 0:
 		sel := selectors().Draw(t, "selector")
-		return drawn{selector.Matching("pod:", sel), func(set labels.Set, _ string) bool { return selector.Matches(sel, set) }}
+		return drawn{selector.Matching("pod:", sel), func(set labels.Set, _ string) bool {
+			return selector.Matches(sel, set)
+		}}
 	case 1:
 		span := selector.Span{From: property.OneOf(t, "", "1", "2"), To: property.OneOf(t, "", "1", "2", "3")}
 		return drawn{selector.Within("n", span), func(_ labels.Set, value string) bool { return span.Contains(value) }}

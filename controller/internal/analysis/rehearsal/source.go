@@ -111,7 +111,8 @@ func (w *World) serveWithNotes(ctx context.Context, names []string) error {
 	}
 	for _, name := range w.served {
 		for _, problem := range result.Problems[name] {
-			if !problem.Warning {
+			// The other end of a never may not have been served, and would then seem to have no walls.
+			if !problem.Warning && problem.Reason != model.ConnectionForbidden {
 				w.Note("%s would not be ready (%s): %s", name, problem.Reason, problem.Message)
 			}
 		}

@@ -32,7 +32,9 @@ connections:
     - {from: {tenant: shop, podSelector: app=web}, to: {cidrs: [10.20.0.1, "fd00:20::1"]}, ports: [5432]}
     - {from: {namespace: tools}, to: {namespace: payments, podSelector: app=database}}
     - {from: {namespace: payments, podSelector: app=backend}, to: {namespace: tools}, ports: [8080]}
-    - {from: {namespace: shop, podSelector: app=checkout}, to: {namespace: events, podSelector: app=kafka}, ports: [9092]}
+    - from: {namespace: shop, podSelector: app=checkout}
+      to: {namespace: events, podSelector: app=kafka}
+      ports: [9092]
     - {from: {namespace: shop, podSelector: app=web}, to: {namespace: events}, ports: [9092]}
     - {from: {namespace: staging}, to: {tenant: data, podSelector: tier=data}, ports: [9092]}
 `

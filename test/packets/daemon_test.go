@@ -5,6 +5,7 @@ package packets
 import (
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,8 +38,8 @@ func (b *testbed) configure(t *testing.T, text string) {
 // waitReady takes names of namespaces, or kubectl's flags that select them.
 func (b *testbed) waitReady(t *testing.T, which ...string) {
 	t.Helper()
-	args := []string{"wait", "namespace", "--for=condition=" + labels.ConditionReady, "--timeout", harness.Patience.String()}
-	if _, err := b.Kubectl(t.Context(), append(args, which...)...); err != nil {
+	flags := []string{"--for=condition=" + labels.ConditionReady, "--timeout", harness.Patience.String()}
+	if _, err := b.Kubectl(t.Context(), slices.Concat([]string{"wait", "namespace"}, flags, which)...); err != nil {
 		t.Fatalf("%v%s", err, b.DaemonLogs())
 	}
 }

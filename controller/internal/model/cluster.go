@@ -24,6 +24,12 @@ type Cluster interface {
 	Served(kind resource.Kind) error
 }
 
+// WholeCluster is a Cluster that can also give all of a kind. No namespace's plan may, since it would depend on all.
+type WholeCluster interface {
+	Cluster
+	All(kind resource.Kind) []resource.Object
+}
+
 // ErrNotServed means that the cluster has no such API, and so no such objects.
 var ErrNotServed = errors.New("its CustomResourceDefinition is not installed; install it")
 

@@ -20,19 +20,13 @@ import (
 // Snapshot is a model.Cluster. It may be read concurrently, but not while it is changed.
 type Snapshot struct {
 	// base, in a fork, has whatever objects does not mention. There a nil object is one that was removed.
-	base    Base
+	base    model.WholeCluster
 	objects map[resource.Ref]resource.Object
 	scopes  map[scope]map[resource.Ref]struct{}
 	// unserved holds the optional kinds that the cluster lacks.
 	unserved []resource.Kind
 	// refused holds the signs of platforms, and the Dispensable kinds, that may not be read, each with the refusal.
 	refused map[resource.Ref]error
-}
-
-// Base is what a snapshot can be laid over: another, or the daemon's caches.
-type Base interface {
-	model.Cluster
-	All(kind resource.Kind) []resource.Object
 }
 
 type scope struct {
@@ -59,7 +53,7 @@ func (s *Snapshot) Fork() *Snapshot {
 }
 
 // Over returns a snapshot that shows the objects of base until they are changed in it. It never changes base.
-func Over(base Base) *Snapshot {
+func Over(base model.WholeCluster) *Snapshot {
 	s := New()
 	s.base = base
 	return s

@@ -3,7 +3,6 @@ package veto
 import (
 	"slices"
 
-	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
@@ -11,7 +10,7 @@ import (
 // unwatched shows the daemon and the commands the same of the kinds that are not cached. There are no pods, so that a
 // fence which waits for its pods to go counts as gone. A mesh's control plane is read, since nobody joins without it.
 type unwatched struct {
-	snapshot.Base
+	model.WholeCluster
 	read    func(model.Read) model.Answer
 	answers map[model.Read][]resource.Object
 }
@@ -22,12 +21,12 @@ func (u *unwatched) Get(ref resource.Ref) resource.Object {
 		return nil
 	case resource.WhenNamed:
 		// It is not watched until a config that names it is in force.
-		if obj := u.Base.Get(ref); obj != nil {
+		if obj := u.WholeCluster.Get(ref); obj != nil {
 			return obj
 		}
 		return model.Answer{Objects: u.live(model.ReadOf(ref))}.First()
 	}
-	return u.Base.Get(ref)
+	return u.WholeCluster.Get(ref)
 }
 
 func (u *unwatched) List(query model.Query) []resource.Object {
@@ -38,7 +37,7 @@ func (u *unwatched) List(query model.Query) []resource.Object {
 	case query.Kind.Info().Watch == resource.Never:
 		return nil
 	}
-	return u.Base.List(query)
+	return u.WholeCluster.List(query)
 }
 
 // live takes what cannot be read to be absent. That may let a config pass, and its entry is then reported as broken.

@@ -33,7 +33,7 @@ type Proposal struct {
 	// Present has the config in force. Its Cluster is not used.
 	Present plan.View
 	// Objects are the watched ones, and Live reads the others. Neither is changed.
-	Objects snapshot.Base
+	Objects model.WholeCluster
 	Live    plan.Reader
 	// Next has the config, whose text is Text.
 	Next *model.Environment
@@ -51,7 +51,7 @@ func (p Proposal) Check(ctx context.Context) (config.Errors, error) {
 		return nil, nil
 	}
 	present := &unwatched{
-		Base: p.Objects, answers: map[model.Read][]resource.Object{},
+		WholeCluster: p.Objects, answers: map[model.Read][]resource.Object{},
 		read: func(read model.Read) model.Answer { return p.Live.Read(ctx, read) },
 	}
 	future := p.world(present, p.Next)
@@ -88,7 +88,7 @@ func (p Proposal) Check(ctx context.Context) (config.Errors, error) {
 	return mistakes, nil
 }
 
-func (p Proposal) world(present snapshot.Base, env *model.Environment) *rehearsal.World {
+func (p Proposal) world(present model.WholeCluster, env *model.Environment) *rehearsal.World {
 	w := &rehearsal.World{Inventory: inventory.Inventory{Objects: snapshot.Over(present)}, View: p.Present}
 	// With verdicts that never fall due, the plans judge nothing.
 	w.View.Environment, w.View.Cluster, w.View.Verdicts = env, w.Objects, &plan.Verdicts{}

@@ -16,12 +16,6 @@ import (
 	"hedgerow.dev/hedgerow/labels"
 )
 
-// Cluster is a model.Cluster that can give every Namespace.
-type Cluster interface {
-	model.Cluster
-	All(resource.Kind) []resource.Object
-}
-
 // Result is what is to be done and said about the backstop.
 type Result struct {
 	Changes []model.Change
@@ -44,7 +38,7 @@ func Owned(cluster model.Cluster) (owned []resource.Item) {
 }
 
 // Plan gives the writes that make the backstop as the config asks, or remove it. With no config it stays as it is.
-func Plan(features *feature.Set, env *model.Environment, cluster Cluster, now time.Time) Result {
+func Plan(features *feature.Set, env *model.Environment, cluster model.WholeCluster, now time.Time) Result {
 	if env.Config == nil {
 		return Result{}
 	}
@@ -67,7 +61,7 @@ type planner struct {
 	feature.Desired
 	features *feature.Set
 	env      *model.Environment
-	cluster  Cluster
+	cluster  model.WholeCluster
 	owned    []resource.Item
 	changes  []model.Change
 }

@@ -199,15 +199,16 @@ func TestWithoutSameNamespaceOnlyAFenceAdmitsNeighbours(t *testing.T) {
 	w.label("shop", "tenant=shop", "mesh=main", "messaging=events")
 	w.label("sibling", "tenant=shop")
 	orders, kafka := podIn("shop", map[string]string{"app": "orders"}), podIn("shop", map[string]string{"name": "kafka"})
+	pairs := [][2]reach.Endpoint{
+		{orders, kafka}, {kafka, kafka}, {orders, podIn("sibling", nil)}, {podIn("sibling", nil), orders},
+	}
 	check := func(when string) {
 		network := w.convergeAll()
 		in, out := network.IngressPorts(orders, podIn("shop", nil)), network.EgressPorts(orders, podIn("shop", nil))
 		if !in.IsEmpty() || !out.IsEmpty() {
 			t.Errorf("%s, a neighbour is admitted on %s, and called on %s", when, in, out)
 		}
-		for _, pair := range [][2]reach.Endpoint{
-			{orders, kafka}, {kafka, kafka}, {orders, podIn("sibling", nil)}, {podIn("sibling", nil), orders},
-		} {
+		for _, pair := range pairs {
 			if !network.Check(pair[0], pair[1], reach.Port{Number: 9092}).Allowed() {
 				t.Errorf("%s, %v does not reach %v", when, pair[0], pair[1])
 			}
@@ -219,6 +220,11 @@ func TestWithoutSameNamespaceOnlyAFenceAdmitsNeighbours(t *testing.T) {
 	w.label("shop", "tenant=other")
 	w.label("sibling", "tenant=other")
 	check("in another tenant")
+	w.label("shop", "profile=adopt", "tennant=other")
+	check("while a mistyped label holds the walls that the profile no longer asks for")
+	w.label("shop", "profile-", "tenant-")
+	pairs = pairs[:2]
+	check("while it holds those of no tenant")
 }
 
 func TestFinerPoliciesAreCancelledUntilSameNamespaceIsOff(t *testing.T) {

@@ -78,10 +78,10 @@ func (t tenancy) addEntryRules() {
 
 // freezeWalls asks for the profile's policies as they are, but for the tenant that they name.
 func (t tenancy) freezeWalls(owned []resource.Item) {
+	t.Network.Apart = standApart(owned)
 	for _, o := range owned {
 		if policy, ok := o.Object.(*networkingv1.NetworkPolicy); ok && !fromEntry(policy.Name) {
 			t.Policies = append(t.Policies, t.retarget(policy))
-			t.Network.Apart = t.Network.Apart || policy.Name == IngressWall && !admitsNeighbours(policy)
 		}
 	}
 	if len(t.Policies) > 0 {
@@ -111,11 +111,17 @@ func (t tenancy) retarget(existing *networkingv1.NetworkPolicy) netpol.Policy {
 	return policy
 }
 
-func admitsNeighbours(wall *networkingv1.NetworkPolicy) bool {
-	rules := wall.Spec.Ingress
-	return len(rules) > 0 && len(rules[0].Ports) == 0 && slices.ContainsFunc(rules[0].From, func(peer model.Peer) bool {
-		return reflect.DeepEqual(peer, model.OwnNamespace())
-	})
+// standApart reports whether the walls that exist leave the namespace's own pods out. Where they are held, they are
+// all that is left to tell by.
+func standApart(owned []resource.Item) bool {
+	isOwn := func(peer model.Peer) bool { return reflect.DeepEqual(peer, model.OwnNamespace()) }
+	for _, o := range owned {
+		if wall, ok := o.Object.(*networkingv1.NetworkPolicy); ok && wall.Name == IngressWall {
+			rules := wall.Spec.Ingress
+			return len(rules) == 0 || len(rules[0].Ports) > 0 || !slices.ContainsFunc(rules[0].From, isOwn)
+		}
+	}
+	return false
 }
 
 // othersLabel gives a label of the Namespace, unless hedgerow set it. Where it did, the mesh has policies of its own.

@@ -43,6 +43,7 @@ func (Feature) Info() feature.Info {
 func (Feature) Desired(in *feature.Input) *feature.Desired {
 	d := &feature.Desired{}
 	claim(d, in)
+	d.Network.Apart = (d.Frozen || in.Intent.Holds(labels.FeatureTenant)) && standApart(in.Owned[labels.FeatureTenant])
 	if in.Intent.Tenant == "" {
 		if in.Intent.Profile != "" && d.Labels.Permanent == nil {
 			d.Warn(model.InvalidLabel, "the label %s does nothing without %s; add that, or remove it",

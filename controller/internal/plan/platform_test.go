@@ -68,11 +68,16 @@ func TestAHeldProfileKeepsItsEntitiesWhenTheAPIServerMoves(t *testing.T) {
 }
 
 func TestAFenceThatCannotAdmitTheAPIServerOnCiliumSaysSo(t *testing.T) {
-	w := newWorld(t, "{version: 1, cluster: {platform: cilium}, notebooks: {from: {apiServer: true}}}")
-	w.label(here, "notebooks=true")
-	w.wantReasons(w.converge(here), model.AddressesUnknown)
-	if open := w.admittedByEntity(); open != nil {
-		t.Errorf("nodes are admitted to %v", open)
+	for _, asked := range []string{
+		"notebooks: {from: {apiServer: true}}",
+		"connections: {allow: {from: {apiServer: true}, to: {namespace: " + here + ", podSelector: notebook-name}}}",
+	} {
+		w := newWorld(t, "{version: 1, cluster: {platform: cilium}, "+asked+"}")
+		w.label(here, "notebooks=true")
+		w.wantReasons(w.converge(here), model.AddressesUnknown)
+		if open := w.admittedByEntity(); open != nil {
+			t.Errorf("with %s, nodes are admitted to %v", asked, open)
+		}
 	}
 }
 

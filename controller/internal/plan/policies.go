@@ -80,9 +80,9 @@ func (p *planner) frozenPolicies(d *desired) []netpol.Policy {
 
 func (p *planner) wantCiliumPolicy() {
 	mirror := netpol.ForCilium(p.composed.Policies, p.fences, p.in.Topology)
-	for _, fence := range mirror.Refused {
-		p.desiredBy(fence.Feature).Warn(model.AddressesUnknown, "on Cilium, `apiServer: true` has no effect on the fence "+
-			"%s, since it would admit every node; write `any: true` with the one port instead", fence.Name)
+	for _, policy := range mirror.Refused {
+		p.desiredBy(policy.Feature).Warn(model.AddressesUnknown, "on Cilium, `apiServer: true` has no effect on the "+
+			"protected pods of %s, since it would admit every node; write `any: true` with the one port instead", policy.Name)
 	}
 	if mirror.Policy == nil {
 		return

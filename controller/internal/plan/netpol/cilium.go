@@ -14,6 +14,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/controller/internal/selector"
 )
 
 // The parts of a CiliumNetworkPolicy that hedgerow writes. Cilium takes spec and specs together.
@@ -71,7 +72,7 @@ type Cilium struct {
 	// Policy is nil if none is needed. Admits means that it has ingress rules.
 	Policy *unstructured.Unstructured
 	Admits bool
-	// Refused lists the fences that name the API server, which no entity can stand for.
+	// Refused lists the policies over protected pods that name the API server, which no entity can stand for.
 	Refused []Composed
 }
 
@@ -85,9 +86,12 @@ func ForCilium(policies []Composed, fences []model.AppliedFence, topology *model
 		} else if len(rules) > 0 {
 			content.Specs = append(content.Specs, ciliumSpec{Pods: policy.Spec.PodSelector, Egress: rules})
 		}
+		protects := func(f model.AppliedFence) bool {
+			return selector.Overlap(policy.Spec.PodSelector, model.Selecting(f.Pods))
+		}
 		switch ingress := ingressEntities(policy.Spec.Ingress, topology); {
 		case len(ingress) == 0:
-		case !slices.ContainsFunc(fences, func(f model.AppliedFence) bool { return f.Name == policy.Name }):
+		case !slices.ContainsFunc(fences, protects):
 			content.Specs = append(content.Specs, ciliumSpec{Pods: policy.Spec.PodSelector, Ingress: ingress})
 			c.Admits = true
 		case len(topology.Platform.Callers) == 0:

@@ -222,6 +222,18 @@ func TestEveryRemedyAllowsTheConnection(t *testing.T) {
 	}
 }
 
+func TestARemedyJoinsNeighboursThatTheWallsKeepApart(t *testing.T) {
+	const question = "shop/app=web shop/app=db -p 5432"
+	c := newRemedyCase(t)
+	c.follow(t, "\nprofiles: {default: {network: {sameNamespace: false}}}")
+	_, advice, _ := strings.Cut(c.reach(t, question).stdout, "To allow it")
+	advice, _, _ = strings.Cut(advice, "\n\n")
+	c.reach(t, question).want(t, exitNo)
+	c.follow(t, advice)
+	c.reach(t, question).want(t, exitYes)
+	c.reach(t, "shop/app=other shop/app=db -p 5432").want(t, exitNo)
+}
+
 func TestRemediesSeeThroughAnchorsAndSingleValues(t *testing.T) {
 	config := writeFile(t, "mine.yaml", `version: 1
 tenants:
@@ -231,6 +243,18 @@ tenants:
 `)
 	hedgerow(t, "", "reach", "-f", demoManifests, "--config", config, "blog/posts", "10.2.0.1", "-p", "80").
 		want(t, exitNo, "globex:", "{cidrs: [10.2.0.1], ports: [80]}")
+}
+
+func TestNoRemedyBreaksANeverInAnotherNamespaceOfTheTenant(t *testing.T) {
+	config := writeFile(t, "mine.yaml", `version: 1
+connections: {never: {from: {namespace: billing}, to: {cidrs: 10.2.0.1}}}`)
+	ask := func(address string) outcome {
+		return hedgerow(t, "", "reach", "-f", demoManifests, "--config", config, "blog/posts", address, "-p", "80")
+	}
+	ask("10.2.0.2").want(t, exitNo, "To allow it")
+	got := ask("10.2.0.1")
+	got.want(t, exitNo, "would break an entry of connections.never")
+	got.lacks(t, "To allow it")
 }
 
 func TestReachSaysWhatItAssumedOfFiles(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/veto"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/labels"
@@ -61,7 +62,13 @@ func (c connection) plannable(ctx context.Context, w *rehearsal.World) (*rehears
 		return nil, nil
 	}
 	if w.Offline() {
-		return w, nil
+		if len(w.State.Config.Connections.Never) == 0 {
+			return w, nil
+		}
+		// A remedy may break a never in any namespace.
+		w = w.Fork(w.State.Config, nil)
+		_, err := w.Serve(ctx, w.NamespaceNames())
+		return w, err
 	}
 	w, err := w.Open(ctx, inventory.Need{Namespaces: c.namespaces(), Planner: true})
 	if err != nil || w.State.Config == nil {
@@ -89,7 +96,14 @@ func (c connection) try(ctx context.Context, w *rehearsal.World, remedy Remedy) 
 			}
 		}
 	}
-	return allAllowed(c.judge(trial)), broken
+	if allowed = allAllowed(c.judge(trial)); allowed && len(remedy.Rules) > 0 {
+		// A rule serves other namespaces too, and the daemon would reject it for what it opens there.
+		mistakes, err := veto.Proposal{
+			Present: w.View, Objects: w.Objects, Live: w.Objects, Next: trial.View.Environment, Text: w.State.Text,
+		}.Check(ctx)
+		return err == nil, broken + len(mistakes)
+	}
+	return allowed, broken
 }
 
 // intent is empty for an end that is in no namespace.

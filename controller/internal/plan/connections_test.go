@@ -149,6 +149,20 @@ func TestAConnectionsPoliciesComeAfterAWallAndGoBeforeIt(t *testing.T) {
 	}
 }
 
+// The wall has the pods all along, so no entry's policy is compared with another's.
+func TestARemovedEntryDoesNotWaitForANewOne(t *testing.T) {
+	w := newWorld(t, shopToPayments)
+	w.label("shop", "tenant=shop")
+	w.label("payments")
+	w.converge("shop")
+	w.configure(strings.Replace(shopToPayments, "app=checkout", "tier=web", 1))
+	w.refuse = func(change model.Change) bool { return change.Verb == model.Create }
+	checkout := podIn("shop", map[string]string{"app": "checkout"})
+	if open := w.convergeAll().Ports(checkout, podIn("payments", nil)); !open.IsEmpty() {
+		t.Errorf("checkout still reaches payments on %s", open)
+	}
+}
+
 func TestAnAllowIntoAmbientModeOpensTheTunnel(t *testing.T) {
 	w := newWorld(t, shopToPayments)
 	w.label("shop", "tenant=shop")

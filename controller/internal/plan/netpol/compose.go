@@ -63,7 +63,8 @@ func Compose(fences []model.AppliedFence, policies []Policy, walls Walls, transp
 	shut := Restricted(fences, policies, walls)
 	for _, p := range policies {
 		c.Supplements[p.Name] = p.Supplement
-		c.Resting[p.Name] = p.ExceptionTo != "" || shut.Ingress && p.Direction == model.Ingress && !isolates(p)
+		c.Resting[p.Name] = p.ExceptionTo != "" || shut.Ingress && p.Direction == model.Ingress && !isolates(p) ||
+			shut.Egress && p.Direction == model.Egress && p.Supplement
 		switch {
 		case p.Direction == model.Egress && shut.Egress:
 			c.add(p.Feature, p.Render())

@@ -32,7 +32,7 @@ type Policy struct {
 	// ViaGateway makes Transport.Gateway the peer of an exception's rules. With no gateway it is not written.
 	ViaGateway bool
 
-	// Supplement marks an ingress policy that must not isolate anything by itself: it is written only where another
+	// Supplement marks a policy that must not isolate anything by itself: it is written only where another
 	// policy isolates every pod.
 	Supplement bool
 

@@ -38,6 +38,8 @@ func TestBadDomains(t *testing.T) {
 				Error{5, "connections.allow[0].to.domains[0]", want})
 		})
 	}
+	checkOnlyError(t, "version: 1\nconnections:\n  allow:\n  - to: {domains: [*.example.com]}",
+		Error{4, "", `starts with "*" or "&" in quotes`})
 }
 
 func TestAnAllowThatPlainlyContradictsANever(t *testing.T) {

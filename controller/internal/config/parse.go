@@ -71,6 +71,8 @@ func explainSyntaxError(text []byte, err *document.Error) string {
 		advice = "save the file as UTF-8 text"
 	case strings.HasPrefix(cause, "unknown anchor"):
 		advice = `define it above, or put a value that starts with "*" in quotes`
+	case strings.Contains(cause, "expected alphabetic or numeric character"):
+		advice = `put a value that starts with "*" or "&" in quotes`
 	case strings.Contains(cause, "tab character"), strings.Contains(cause, "cannot start any token"):
 		advice = "indent with spaces, not tabs, and put a value that starts with punctuation in quotes"
 	}

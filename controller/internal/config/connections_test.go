@@ -90,7 +90,8 @@ func TestNeverLineFollowsAnchorsAndSingleValues(t *testing.T) {
 }
 
 func TestTooManyNevers(t *testing.T) {
-	text := "version: 1\nconnections:\n  never:\n" + strings.Repeat("  - {from: {tenant: a}, to: {tenant: b}}\n", maxNever+1)
+	text := "version: 1\nconnections:\n  never:\n" +
+		strings.Repeat("  - {from: {tenant: a}, to: {tenant: b}}\n", maxNever+1)
 	checkOnlyError(t, text, Error{3, "connections.never", "more than 1000"})
 }
 
@@ -105,7 +106,8 @@ connections:
   never: {from: {namespace: gone}, to: {cidrs: 10.0.0.1}}`), sets.New("ingress", "shop"), sets.New("shop", "payments"))
 	const advice = "; it matches no pod until there is one"
 	if d := diff([]Error{
-		{0, "profiles.default.network.ingress.namespace", `there is no namespace "ingres" (did you mean "ingress"?)` + advice},
+		{0, "profiles.default.network.ingress.namespace",
+			`there is no namespace "ingres" (did you mean "ingress"?)` + advice},
 		{0, "connections.allow[1].to.tenant", `there is no tenant "paymnts" (did you mean "payments"?)` + advice},
 		{0, "connections.never.from.namespace", `there is no namespace "gone"` + advice},
 	}, got); d != "" {

@@ -109,7 +109,7 @@ func (c *Cluster) Check(ctx context.Context, options CheckOptions) (*CheckResult
 	case err != nil:
 		return nil, kube.Explained(err)
 	default:
-		result.Warnings = each(configMaps.Dangling(namespaces), newMistake)
+		result.Warnings = each(inventory.Dangling(configMaps.Saved.Text, namespaces), newMistake)
 	}
 	return result, result.describe(configMaps.Saved.Config, options)
 }

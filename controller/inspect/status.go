@@ -7,6 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/readiness"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
@@ -142,11 +143,12 @@ func (c *Cluster) Status(ctx context.Context, namespaces ...string) (*Status, er
 	if err != nil {
 		return nil, kube.Explained(err)
 	}
+	dangling := inventory.Dangling(report.ConfigMaps.Saved.Text, report.World.Objects.All(resource.Namespace))
 	status := &Status{
 		Config: newConfigStatus(report.ConfigMaps), Platform: newPlatformStatus(report.World),
 		Namespaces: each(report.Namespaces, newNamespaceStatus),
 		Meshes:     each(report.Meshes, func(m readiness.Mesh) MeshStatus { return MeshStatus(m) }),
-		Warnings:   each(report.ConfigMaps.Dangling(report.World.Objects.All(resource.Namespace)), newMistake),
+		Warnings:   each(dangling, newMistake),
 	}
 	if status.Daemon, err = c.daemonStatus(ctx); err != nil {
 		return nil, kube.Explained(err)

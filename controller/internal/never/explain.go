@@ -22,7 +22,7 @@ import (
 // How much of an entry, and of the labels that a tenant's selector asks for, is told. More would crowd out the cause.
 const (
 	maxEntry  = 200
-	maxLabels = 100
+	maxLabels = 200
 )
 
 // explain is describe, with what would shut the connection.
@@ -88,7 +88,7 @@ func (n *Network) passage(d direction, own, other reach.Endpoint, decision reach
 			"remove the annotation " + labels.OpenUntil + " from " + own.Namespace
 	case label != "":
 		return fmt.Sprintf("through NetworkPolicy %s, since %s is labelled %s", name, other.Namespace, label),
-			"change the labels or the config"
+			"change that label"
 	}
 	return "through NetworkPolicy " + name + address, "change the config"
 }

@@ -181,14 +181,14 @@ func (c ConfigMaps) Mistakes() config.Errors {
 	return config.Errors{{Message: c.Next.Error}}
 }
 
-// Dangling lists what the config in force names, and is not among the namespaces or their tenants.
-func (c ConfigMaps) Dangling(namespaces []resource.Object) []config.Error {
-	if c.Saved.Config == nil {
+// Dangling lists what the text of a valid config, or of none, names and is not among the namespaces or their tenants.
+func Dangling(text string, namespaces []resource.Object) []config.Error {
+	if text == "" {
 		return nil
 	}
 	tenants := sets.New[string]()
 	for _, namespace := range namespaces {
 		tenants.Insert(resource.Label(namespace, labels.Tenant))
 	}
-	return config.Dangling([]byte(c.Saved.Text), sets.New(snapshot.Names(namespaces)...), tenants.Delete(""))
+	return config.Dangling([]byte(text), sets.New(snapshot.Names(namespaces)...), tenants.Delete(""))
 }

@@ -208,6 +208,12 @@ func (c *comparison) addNotes(proposed proposal) {
 		}
 		w.Note("ConfigMap %s/%s is rejected, and %s; hedgerow status says why", home, resource.ConfigName, instead)
 	}
+	// A misspelt never would seem to be kept. A rule is passed over, since files seldom have the namespaces that it names.
+	for _, missing := range inventory.Dangling(proposed.source.Text, c.future.Objects.All(resource.Namespace)) {
+		if strings.HasPrefix(missing.Path, "connections.") {
+			w.Note("%s: %s", missing.Path, missing.Message)
+		}
+	}
 	foreign := sets.New[string]()
 	for _, object := range w.Foreign {
 		if object.Namespace == "" || c.shown.Has(object.Namespace) {

@@ -72,6 +72,10 @@ func TestPlanSaysWhichConfigWouldBeRejected(t *testing.T) {
 			result, err := Run(t.Context(), source, Options{Config: path})
 			harness.Must(t, err)
 
+			if notes := strings.Join(result.Notes, "\n"); strings.Count(notes, "there is no") != 1 ||
+				!strings.Contains(notes, `connections.never[0].from.namespace: there is no namespace "nowhere"`) {
+				t.Errorf("want a note of the one namespace that will not exist, got:\n%s", notes)
+			}
 			problems := result.Problems.List
 			i := slices.IndexFunc(problems, func(p model.Problem) bool { return p.Reason == model.ConfigRejected })
 			if (i >= 0) != (c.rejected != "") || i >= 0 && (!strings.Contains(problems[i].Message, c.rejected) ||

@@ -129,8 +129,9 @@ func TestWiderPolicyOfSomeoneElseIsAWarning(t *testing.T) {
 	t.Parallel()
 	ns := newNamespace(t, tenantIs+unique("acme"))
 	createPolicy(t, ns, "narrower", `{podSelector: {matchLabels: {app: db}}, policyTypes: [Ingress]}`)
-	waitReady(t, ns)
-	harness.Must(t, same("", conditionOf(t, ns, warningCondition).Reason))
+	waitWarning(t, ns, "PolicyCancelled", "narrower")
+	waitMetric(t, 0, "hedgerow_namespace_problem", "target_namespace="+ns, "reason=IsolationWidened")
+	deletePolicy(t, ns, "narrower")
 
 	createPolicy(t, ns, "allow-all", `{podSelector: {}, ingress: [{}]}`)
 	waitWarning(t, ns, "IsolationWidened", "allow-all")

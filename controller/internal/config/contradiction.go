@@ -22,16 +22,17 @@ func (c *Config) contradictions() iter.Seq2[int, int] {
 		if len(c.Connections.Never) == 0 {
 			return
 		}
-		forbidden := make([]link, len(c.Connections.Never))
+		forbidden, all := make([]link, len(c.Connections.Never)), make([]int, len(c.Connections.Never))
 		for i, never := range c.Connections.Never {
-			forbidden[i] = c.link(never)
+			forbidden[i], all[i] = c.link(never), i
 		}
 		for i, allow := range c.Connections.Allow {
-			allowed, j := c.link(allow), 0
-			for j < len(forbidden) && !allowed.meets(&forbidden[j]) {
-				j++
+			allowed, near := c.link(allow), all
+			if to := allowed.to; len(to.names) == 1 {
+				near = c.Connections.neverAt.near(to.knownLabels(0))
 			}
-			if j < len(forbidden) && !yield(i, j) {
+			j := slices.IndexFunc(near, func(j int) bool { return allowed.meets(&forbidden[j]) })
+			if j >= 0 && !yield(i, near[j]) {
 				return
 			}
 		}
@@ -86,16 +87,21 @@ func (a *side) liesPartlyIn(b *side) bool {
 	case b.tenant != "":
 		return a.tenant == b.tenant || slices.Contains(a.tenants, b.tenant)
 	}
-	for i, name := range a.names {
-		known := metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: name}}
-		if a.tenants[i] != "" {
-			known.MatchLabels[labels.Tenant] = a.tenants[i]
-		}
-		if selector.Covered(known, *b.Namespaces) {
+	for i := range a.names {
+		if selector.Covered(metav1.LabelSelector{MatchLabels: a.knownLabels(i)}, *b.Namespaces) {
 			return true
 		}
 	}
 	return a.names == nil && selector.Covered(*a.Namespaces, *b.Namespaces)
+}
+
+// knownLabels gives the labels that the ith of the named namespaces is sure to have.
+func (a *side) knownLabels(i int) map[string]string {
+	known := map[string]string{corev1.LabelMetadataName: a.names[i]}
+	if a.tenants[i] != "" {
+		known[labels.Tenant] = a.tenants[i]
+	}
+	return known
 }
 
 // sharePort takes a name to meet any port of its protocol, since a pod can give that name to any number.

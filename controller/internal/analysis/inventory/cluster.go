@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
@@ -69,6 +70,8 @@ type Need struct {
 	Planner bool
 	// Backends asks for webhook configurations and APIServices.
 	Backends bool
+	// Extras are read in every namespace. With any, so are other people's ConfigMaps.
+	Extras []schema.GroupKind
 }
 
 // reader fills an inventory from concurrent requests.
@@ -114,8 +117,11 @@ func (c *Cluster) Read(ctx context.Context, need Need) (*Inventory, error) {
 	}
 	for _, namespace := range scopes {
 		if need.Planner {
-			managed := labels.ManagedBy + "=" + labels.Manager
-			r.read(ctx, model.Read{Kind: resource.ConfigMap, Namespace: namespace, Selector: managed})
+			configMaps := model.Read{Kind: resource.ConfigMap, Namespace: namespace}
+			if need.Extras == nil {
+				configMaps.Selector = labels.ManagedBy + "=" + labels.Manager
+			}
+			r.read(ctx, configMaps)
 		} else {
 			r.read(ctx, model.Read{Kind: resource.Namespace, Name: namespace})
 		}
@@ -128,6 +134,9 @@ func (c *Cluster) Read(ctx context.Context, need Need) (*Inventory, error) {
 		for _, kind := range backendKinds() {
 			r.start(func() ([]resource.Object, error) { return r.client.Survey(ctx, kind, metav1.NamespaceAll) }, r.addBackends)
 		}
+	}
+	for kind := range sets.New(need.Extras...) {
+		r.readExtras(ctx, kind)
 	}
 	if err := r.group.Wait(); err != nil {
 		return nil, err

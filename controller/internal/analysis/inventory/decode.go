@@ -43,6 +43,7 @@ type contents struct {
 	err          error
 
 	objects []manifest
+	extras  []extra
 	// isConfig means a config.yaml, and isOther something that is neither that nor a Kubernetes object.
 	isConfig, isOther bool
 	// manifests counts the objects of every kind, known or not.
@@ -54,6 +55,11 @@ func (c *contents) String() string { return fmt.Sprintf("%s:%d", c.name, c.line)
 type manifest struct {
 	kind schema.GroupKind
 	resource.Object
+}
+
+type extra struct {
+	kind schema.GroupKind
+	text json.RawMessage
 }
 
 // head is as much of a document as says what it is.
@@ -261,6 +267,10 @@ func (d *decoder) object(c *contents, text []byte, meta metav1.TypeMeta) error {
 		} else if !strings.Contains(kind.Group, ".") || strings.HasSuffix(kind.Group, ".k8s.io") {
 			return fmt.Errorf("there is no %s in apiVersion %q; write %s", kind.Kind, meta.APIVersion, right)
 		}
+	}
+	// Of a definition, the planner reads only the name.
+	if sets := d.sets[kind]; sets == nil && kind.Kind != "Secret" || slices.Contains(sets, resource.Definition) {
+		c.extras = append(c.extras, extra{kind, text})
 	}
 	var obj resource.Object = &unstructured.Unstructured{}
 	namespaced := d.foreign[kind].namespaced

@@ -55,6 +55,9 @@ func FromFiles(paths []string, stdin io.Reader, home string) (*Files, error) {
 				return nil, err
 			}
 		}
+		for _, e := range c.extras {
+			a.Extras.add(e.kind, e.text)
+		}
 	}
 	a.finish()
 	return a.Files, nil

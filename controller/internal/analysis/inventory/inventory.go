@@ -24,6 +24,7 @@ type Inventory struct {
 	// Backends and Foreign are sorted.
 	Backends []Backend
 	Foreign  []Foreign
+	Extras   Extras
 }
 
 // Backend is a Service that the API server calls.

@@ -22,6 +22,8 @@ import (
 type Workload struct {
 	// Kind may be any, since a pod may have any owner.
 	Kind, Namespace, Name string
+	// Object is nil for a bare pod, and for an owner that is not known.
+	Object resource.Object
 	// Template stands for the pods that it would start. For an owner that is not known, it is the first pod.
 	Template Pod
 	// Replicas is how many pods it is meant to keep running. A Job keeps none, and a DaemonSet at least one.
@@ -36,8 +38,9 @@ type ByNamespace map[string][]*Workload
 // Pod is a pod as a connection's end. A template has no name and no address.
 type Pod struct {
 	reach.Endpoint
-	// Spec is shared, and must not be changed.
-	Spec *corev1.PodSpec
+	// Annotations and Spec are shared, and must not be changed.
+	Annotations map[string]string
+	Spec        *corev1.PodSpec
 }
 
 // OnHostNetwork reports whether the pod shares its node's network.
@@ -73,7 +76,9 @@ func Workloads(cluster model.Cluster, namespace string) []*Workload {
 				parents[self] = owner{ref.Kind, ref.Name}
 				continue
 			}
-			found[self] = &Workload{Template: newPod(namespace, template.Labels, &template.Spec), Replicas: Replicas(obj)}
+			found[self] = &Workload{
+				Object: obj, Template: newPod(namespace, &template.ObjectMeta, &template.Spec), Replicas: Replicas(obj),
+			}
 		}
 	}
 	for _, obj := range cluster.List(model.Query{Kind: resource.Pod, Scope: namespace}) {
@@ -83,7 +88,7 @@ func Workloads(cluster model.Cluster, namespace string) []*Workload {
 		}
 		top := ownerOf(pod, found)
 		top = cmp.Or(parents[top], top)
-		end := newPod(namespace, pod.Labels, &pod.Spec)
+		end := newPod(namespace, &pod.ObjectMeta, &pod.Spec)
 		if found[top] == nil {
 			found[top] = &Workload{Template: end}
 		}
@@ -158,8 +163,8 @@ func Template(obj resource.Object) *corev1.PodTemplateSpec {
 	return &corev1.PodTemplateSpec{}
 }
 
-func newPod(namespace string, labels map[string]string, spec *corev1.PodSpec) Pod {
-	pod := Pod{Endpoint: reach.Endpoint{Namespace: namespace, Labels: labels}, Spec: spec}
+func newPod(namespace string, meta *metav1.ObjectMeta, spec *corev1.PodSpec) Pod {
+	pod := Pod{Endpoint: reach.Endpoint{Namespace: namespace, Labels: meta.Labels}, Annotations: meta.Annotations, Spec: spec}
 	for i := range spec.Containers {
 		pod.Ports = append(pod.Ports, spec.Containers[i].Ports...)
 	}

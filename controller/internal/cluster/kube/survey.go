@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -19,7 +21,9 @@ import (
 // kind that is not served has no objects. Discovery goes first, since RBAC would refuse before it looked for the API.
 func (c *Client) Survey(ctx context.Context, kind schema.GroupKind, namespace string) ([]resource.Object, error) {
 	var group metav1.APIGroup
-	if err := c.discover(ctx, kind.Group, &group); err != nil {
+	if kind.Group == "" {
+		group.Versions = []metav1.GroupVersionForDiscovery{{Version: "v1"}}
+	} else if err := c.discover(ctx, "/apis/"+kind.Group, &group); err != nil {
 		return nil, fmt.Errorf("look for the API of %s: %w", kind, err)
 	}
 	for _, version := range group.Versions {
@@ -42,7 +46,8 @@ func (c *Client) Survey(ctx context.Context, kind schema.GroupKind, namespace st
 // served finds a kind in discovery, which everyone may read, or returns nil.
 func (c *Client) served(ctx context.Context, kind schema.GroupVersionKind) (*metav1.APIResource, error) {
 	var list metav1.APIResourceList
-	err := c.discover(ctx, kind.GroupVersion().String(), &list)
+	path := rest.DefaultVersionedAPIPath(dynamic.LegacyAPIPathResolverFunc(kind), kind.GroupVersion())
+	err := c.discover(ctx, path, &list)
 	for _, api := range list.APIResources {
 		// A subresource has its parent's kind, but cannot be listed.
 		if api.Kind == kind.Kind && slices.Contains(api.Verbs, "list") {
@@ -53,8 +58,8 @@ func (c *Client) served(ctx context.Context, kind schema.GroupVersionKind) (*met
 }
 
 // discover reads the description of a group, or of one version. It leaves into empty for one that does not exist.
-func (c *Client) discover(ctx context.Context, api string, into runtime.Object) error {
-	request := c.restClient(resource.Namespace).Get().AbsPath("/apis", api).SetHeader("Accept", runtime.ContentTypeJSON)
+func (c *Client) discover(ctx context.Context, path string, into runtime.Object) error {
+	request := c.restClient(resource.Namespace).Get().AbsPath(path).SetHeader("Accept", runtime.ContentTypeJSON)
 	text, err := request.Timeout(requestTimeout).DoRaw(ctx)
 	if apierrors.IsNotFound(err) {
 		return nil

@@ -1,0 +1,173 @@
+// Package evidence finds the connections that are needed: those that a manifest, an object in the cluster or a flow log
+// shows to be used. It says nothing of the others, since no evidence is not the same as unused.
+package evidence
+
+import (
+	"cmp"
+	"maps"
+	"net/netip"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/reach"
+)
+
+// A source is one kind of evidence.
+type source interface {
+	// kinds lists what it decodes from inventory.Extras.
+	kinds() []schema.GroupKind
+	// find calls need for each connection that it shows, and gap for each that it cannot follow to its ends.
+	find(*finder)
+}
+
+// sources lists the evidence that a cluster's own objects give.
+func sources() []source {
+	return []source{}
+}
+
+// Kinds lists what Gather reads beyond the planner's objects and the workloads.
+func Kinds() (kinds []schema.GroupKind) {
+	for _, s := range sources() {
+		kinds = append(kinds, s.kinds()...)
+	}
+	return kinds
+}
+
+// Evidence is one reason to believe that a connection is used. Detail may hold users' text.
+type Evidence struct{ Kind, Detail string }
+
+// The kinds of an End that are not a workload's.
+const (
+	KindAddress   = "Address"
+	KindAnyone    = "Anyone"
+	KindAPIServer = "APIServer"
+)
+
+// End names one end of a needed connection: a workload, an address or a range, anyone, or the API server.
+type End struct{ Kind, Namespace, Name string }
+
+// String gives the end as `hedgerow reach` would take it, if it takes it.
+func (e End) String() string {
+	if e.Namespace == "" {
+		return e.Name
+	}
+	return e.Namespace + "/" + e.Name
+}
+
+// Party is an End, with what stands for it.
+type Party struct {
+	End
+	// Workload is set for a workload, and Pods are then those of its Ends that take part.
+	Workload *inventory.Workload
+	Pods     []inventory.Pod
+	// Range is set for KindAddress.
+	Range netip.Prefix
+}
+
+// podsOf gives some of a workload's Ends, or with none named, all of them.
+func podsOf(w *inventory.Workload, pods ...inventory.Pod) Party {
+	if len(pods) == 0 {
+		pods = w.Ends()
+	}
+	return Party{End: End{w.Kind, w.Namespace, w.Name}, Workload: w, Pods: slices.Clip(pods)}
+}
+
+// addresses gives hosts outside the cluster.
+func addresses(prefix netip.Prefix) Party {
+	name := prefix.Masked().String()
+	if prefix.IsSingleIP() {
+		name = prefix.Addr().String()
+	}
+	return Party{End: End{Kind: KindAddress, Name: name}, Range: prefix.Masked()}
+}
+
+func anyone() Party { return Party{End: End{Kind: KindAnyone, Name: "anyone"}} }
+
+func apiServer() Party { return Party{End: End{Kind: KindAPIServer, Name: "the API server"}} }
+
+// Key identifies a needed connection. Port is the one at the pod.
+type Key struct {
+	From, To End
+	Port     reach.Port
+}
+
+// Need is a connection that is used.
+type Need struct {
+	From, To Party
+	Port     reach.Port
+	Evidence []Evidence
+}
+
+// Key identifies the connection.
+func (n *Need) Key() Key { return Key{n.From.End, n.To.End, n.Port} }
+
+// Gap is evidence that could not be followed to both its ends, so that a connection may be missing.
+type Gap struct {
+	// Cause is the same for all gaps of a kind, and Subject names the object.
+	Cause, Subject string
+	// Namespace is the one whose walls the connection would cross. It is empty if that could be any.
+	Namespace string
+}
+
+// Found is all that the evidence shows.
+type Found struct {
+	// Needs is sorted by destination, port and source.
+	Needs []*Need
+	Gaps  []Gap
+}
+
+// A finder is what the sources search, and collects what they find.
+type finder struct {
+	*inventory.Inventory
+	workloads inventory.ByNamespace
+
+	needs map[Key]*Need
+	gaps  []Gap
+}
+
+// Gather searches an inventory that was read with Kinds. workloads has those of every namespace.
+func Gather(inv *inventory.Inventory, workloads inventory.ByNamespace) *Found {
+	f := &finder{Inventory: inv, workloads: workloads, needs: map[Key]*Need{}}
+	for _, s := range sources() {
+		s.find(f)
+	}
+	compare := func(a, b End) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+	}
+	return &Found{Gaps: f.gaps, Needs: slices.SortedFunc(maps.Values(f.needs), func(a, b *Need) int {
+		return cmp.Or(compare(a.To.End, b.To.End), cmp.Compare(a.Port.Number, b.Port.Number),
+			cmp.Compare(a.Port.Protocol, b.Port.Protocol), compare(a.From.End, b.From.End))
+	})}
+}
+
+// need records a connection, or adds to what is known of it.
+func (f *finder) need(from, to Party, port reach.Port, evidence Evidence) {
+	key := Key{from.End, to.End, port}
+	n := f.needs[key]
+	if n == nil {
+		f.needs[key] = &Need{from, to, port, []Evidence{evidence}}
+		return
+	}
+	n.From.include(from.Pods)
+	n.To.include(to.Pods)
+	if !slices.Contains(n.Evidence, evidence) {
+		n.Evidence = append(n.Evidence, evidence)
+	}
+}
+
+func (p *Party) include(pods []inventory.Pod) {
+	if p.Workload == nil || len(p.Pods) == len(p.Workload.Ends()) {
+		return
+	}
+	for _, pod := range pods {
+		if !slices.ContainsFunc(p.Pods, func(known inventory.Pod) bool { return known.Name == pod.Name }) {
+			p.Pods = append(p.Pods, pod)
+		}
+	}
+}
+
+func (f *finder) gap(namespace, cause, subject string) {
+	f.gaps = append(f.gaps, Gap{Cause: cause, Subject: subject, Namespace: namespace})
+}

@@ -1,0 +1,77 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	strictjson "sigs.k8s.io/json"
+
+	"hedgerow.dev/hedgerow/controller/internal/document"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
+)
+
+// Extras holds objects of kinds that the planner does not read, such as Ingresses and volume claims. They stay JSON
+// until a question decodes them, so one that is unreadable or forbidden costs only a note.
+type Extras struct {
+	byKind map[schema.GroupKind][]json.RawMessage
+	// Forbidden lists the kinds that were asked for, and that the caller may not list.
+	Forbidden []schema.GroupKind
+}
+
+func (e *Extras) add(kind schema.GroupKind, text json.RawMessage) {
+	if e.byKind == nil {
+		e.byKind = map[schema.GroupKind][]json.RawMessage{}
+	}
+	e.byKind[kind] = append(e.byKind[kind], text)
+}
+
+// Decode gives the objects of a kind, in whatever version they have, sorted by namespace and name. T needs only the
+// fields that matter. An object with no namespace is in "default", and of two with one name the last counts. Those that
+// do not fit T are named in unreadable.
+func Decode[T any, P interface {
+	*T
+	metav1.Object
+}](e Extras, kind schema.GroupKind) (objects []P, unreadable []string) {
+	byName := map[types.NamespacedName]P{}
+	for _, text := range e.byKind[kind] {
+		obj := P(new(T))
+		err := document.CheckQuantities(text, obj)
+		if err == nil {
+			err = strictjson.UnmarshalCaseSensitivePreserveInts(text, obj)
+		}
+		obj.SetNamespace(cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault))
+		name := types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.GetName()}
+		if err != nil {
+			unreadable = append(unreadable, fmt.Sprintf("%s %s (%v)", kind.Kind, name, err))
+		} else {
+			byName[name] = obj
+		}
+	}
+	return slices.SortedFunc(maps.Values(byName), func(a, b P) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	}), unreadable
+}
+
+func (r *reader) readExtras(ctx context.Context, kind schema.GroupKind) {
+	r.start(func() ([]resource.Object, error) {
+		objects, err := r.client.Survey(ctx, kind, metav1.NamespaceAll)
+		if !apierrors.IsForbidden(err) {
+			return objects, err
+		}
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.Extras.Forbidden = append(r.Extras.Forbidden, kind)
+		return nil, nil
+	}, func(obj resource.Object) {
+		text, _ := json.Marshal(obj) // It was JSON a moment ago.
+		r.Extras.add(kind, text)
+	})
+}

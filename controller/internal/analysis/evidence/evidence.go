@@ -8,32 +8,9 @@ import (
 	"net/netip"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
-
-// A source is one kind of evidence.
-type source interface {
-	// kinds lists what it decodes from inventory.Extras.
-	kinds() []schema.GroupKind
-	// find calls need for each connection that it shows, and gap for each that it cannot follow to its ends.
-	find(*finder)
-}
-
-// sources lists the evidence that a cluster's own objects give.
-func sources() []source {
-	return []source{}
-}
-
-// Kinds lists what Gather reads beyond the planner's objects and the workloads.
-func Kinds() (kinds []schema.GroupKind) {
-	for _, s := range sources() {
-		kinds = append(kinds, s.kinds()...)
-	}
-	return kinds
-}
 
 // Evidence is one reason to believe that a connection is used. Detail may hold users' text.
 type Evidence struct{ Kind, Detail string }

@@ -4,6 +4,7 @@ package evidence
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"net/netip"
 	"slices"
@@ -93,6 +94,8 @@ type Found struct {
 	// Needs is sorted by destination, port and source.
 	Needs []*Need
 	Gaps  []Gap
+	// Flows is nil if no log was given.
+	Flows *Flows
 }
 
 // A finder is what the sources search, and collects what they find.
@@ -105,18 +108,22 @@ type finder struct {
 }
 
 // Gather searches an inventory that was read with Kinds. workloads has those of every namespace.
-func Gather(inv *inventory.Inventory, workloads inventory.ByNamespace) *Found {
+func Gather(ctx context.Context, inv *inventory.Inventory, workloads inventory.ByNamespace, logs Logs) (*Found, error) {
 	f := &finder{Inventory: inv, workloads: workloads, needs: map[Key]*Need{}}
 	for _, s := range sources() {
 		s.find(f)
 	}
+	flows, err := f.readFlows(ctx, logs)
+	if err != nil {
+		return nil, err
+	}
 	compare := func(a, b End) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	}
-	return &Found{Gaps: f.gaps, Needs: slices.SortedFunc(maps.Values(f.needs), func(a, b *Need) int {
+	return &Found{Gaps: f.gaps, Flows: flows, Needs: slices.SortedFunc(maps.Values(f.needs), func(a, b *Need) int {
 		return cmp.Or(compare(a.To.End, b.To.End), cmp.Compare(a.Port.Number, b.Port.Number),
 			cmp.Compare(a.Port.Protocol, b.Port.Protocol), compare(a.From.End, b.From.End))
-	})}
+	})}, nil
 }
 
 // need records a connection, or adds to what is known of it.

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/admission"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/explain"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/impact"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
@@ -83,7 +84,7 @@ func Run(ctx context.Context, source rehearsal.Source, options Options) (*Result
 	if err != nil {
 		return nil, err
 	}
-	present, err := source.Open(ctx, inventory.Need{Planner: true, Backends: true})
+	present, err := source.Open(ctx, inventory.Need{Planner: true, Backends: true, Extras: admission.Kinds()})
 	if err != nil {
 		return nil, err
 	}

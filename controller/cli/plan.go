@@ -2,9 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,24 +27,12 @@ Exit codes: 0 no change, 1 changes, 2 an error.`,
   hedgerow plan -f cluster/ --config config.yaml -o json`,
 	}
 	flags := addSourceFlags(cmd)
-	var options inspect.PlanOptions
-	cmd.Flags().StringVar(&options.Config, "config", "", "preview the config in this `file`, or - for standard input")
-	cmd.Flags().StringArrayVar(&options.Labels, "label", nil,
-		"preview the label `NAMESPACE:KEY=VALUE`, or NAMESPACE:KEY- to remove a label (repeatable)")
-	completeManifests(cmd, "config")
-	_ = cmd.RegisterFlagCompletionFunc("label", flags.completeLabel) // It fails only for a flag that does not exist.
+	flags.addProposalFlags()
 	cmd.ValidArgsFunction = flags.completeNamespaces
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if options.Config == "-" && slices.Contains(flags.files, "-") {
-			return errStdinTwice
-		}
-		if options.Config == "" && cmd.Flags().Changed("config") {
-			return errors.New("--config is empty; name a file, or leave the flag out")
-		}
-		options.Namespaces, options.Stdin = args, cmd.InOrStdin()
 		plan, err := ask(flags, func(source *inspect.Source) (*inspect.Plan, error) {
-			return source.Plan(cmd.Context(), options)
+			return source.Plan(cmd.Context(), flags.planOptions(args))
 		})
 		if err != nil {
 			return err

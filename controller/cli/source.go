@@ -20,6 +20,8 @@ type sourceFlags struct {
 	files []string
 	// config replaces the config among the files. Only addConfigFlag sets it.
 	config string
+	// proposal holds --config and --label. Only addProposalFlags sets it.
+	proposal inspect.PlanOptions
 }
 
 func addSourceFlags(cmd *cobra.Command, formats ...string) *sourceFlags {
@@ -35,9 +37,29 @@ func (f *sourceFlags) addConfigFlag() {
 	completeManifests(f.cmd, "config")
 }
 
+// addProposalFlags adds --config and --label, which open checks.
+func (f *sourceFlags) addProposalFlags() {
+	f.cmd.Flags().StringVar(&f.proposal.Config, "config", "", "preview the config in this `file`, or - for standard input")
+	f.cmd.Flags().StringArrayVar(&f.proposal.Labels, "label", nil,
+		"preview the label `NAMESPACE:KEY=VALUE`, or NAMESPACE:KEY- to remove a label (repeatable)")
+	completeManifests(f.cmd, "config")
+	_ = f.cmd.RegisterFlagCompletionFunc("label", f.completeLabel) // It fails only for a flag that does not exist.
+}
+
+// planOptions gives what --config and --label propose, for an answer about the namespaces.
+func (f *sourceFlags) planOptions(namespaces []string) inspect.PlanOptions {
+	options := f.proposal
+	options.Stdin, options.Namespaces = f.cmd.InOrStdin(), namespaces
+	return options
+}
+
 // open reads the files, or prepares to read the cluster.
 func (f *sourceFlags) open() (*inspect.Source, error) {
 	switch {
+	case f.proposal.Config == "-" && slices.Contains(f.files, "-"):
+		return nil, errStdinTwice
+	case f.proposal.Config+f.config == "" && f.cmd.Flags().Changed("config"):
+		return nil, errors.New("--config is empty; name a file, or leave the flag out")
 	case len(f.files) == 0 && f.config != "":
 		return nil, errors.New("--config needs -f; to try a config on a cluster, use hedgerow plan --config")
 	case len(f.files) == 0:

@@ -3,26 +3,19 @@
 package preview
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/admission"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/explain"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/impact"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
-	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
-	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
@@ -60,13 +53,6 @@ func (p *Problems) add(namespace string, problem model.Problem) {
 	p.Namespaces[problem] = append(p.Namespaces[problem], namespace)
 }
 
-// A proposal is how the future differs from the present before the daemon has done anything.
-type proposal struct {
-	config *config.Config // nil for the one in force
-	source inventory.Config
-	labels []rehearsal.Label
-}
-
 // A comparison sets the present beside the end of a rehearsal.
 type comparison struct {
 	Result
@@ -80,7 +66,7 @@ type comparison struct {
 
 // Run rehearses the daemon's work to its end, on a copy.
 func Run(ctx context.Context, source rehearsal.Source, options Options) (*Result, error) {
-	proposed, err := parseProposal(options)
+	proposed, err := rehearsal.ParseProposal(options.Config, options.Stdin, options.Labels)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +75,7 @@ func Run(ctx context.Context, source rehearsal.Source, options Options) (*Result
 		return nil, err
 	}
 	// Otherwise all that the files lack would seem to come of the proposal.
-	if source.Offline() && (proposed.config != nil || len(proposed.labels) > 0) {
+	if source.Offline() && !proposed.Empty() {
 		if _, err := present.Serve(ctx, present.NamespaceNames()); err != nil {
 			return nil, err
 		}
@@ -97,57 +83,10 @@ func Run(ctx context.Context, source rehearsal.Source, options Options) (*Result
 	return compare(ctx, present, proposed, options.Namespaces)
 }
 
-func parseProposal(options Options) (proposed proposal, err error) {
-	for _, text := range options.Labels {
-		label, err := parseLabel(text)
-		if err != nil {
-			return proposed, fmt.Errorf("--label %q: %w; write NAMESPACE:KEY=VALUE, or NAMESPACE:KEY- to remove it", text, err)
-		}
-		proposed.labels = append(proposed.labels, label)
-	}
-	if options.Config == "" {
-		return proposed, nil
-	}
-	if proposed.source, err = inventory.OpenConfig(options.Config, options.Stdin); err == nil {
-		proposed.config, err = proposed.source.Parse()
-	}
-	return proposed, err
-}
-
-func parseLabel(text string) (l rehearsal.Label, err error) {
-	namespace, label, named := strings.Cut(text, ":")
-	key, value, set := strings.Cut(label, "=")
-	if !set {
-		key, l.Remove = strings.CutSuffix(key, "-")
-	}
-	l.Namespace, l.Key, l.Value = namespace, key, value
-	switch faults := append(validation.IsQualifiedName(key), validation.IsValidLabelValue(value)...); {
-	case !named || namespace == "":
-		return l, errors.New("it names no namespace")
-	case !set && !l.Remove:
-		return l, errors.New("it has no value")
-	case len(faults) > 0:
-		return l, errors.New(faults[0])
-	case key == corev1.LabelMetadataName:
-		return l, errors.New("the API server does not allow that label to change")
-	}
-	return l, nil
-}
-
-// apply returns a fork of the present, with the proposed config and labels.
-func (p proposal) apply(ctx context.Context, present *rehearsal.World) (*rehearsal.World, error) {
-	existing := snapshot.Names(present.Objects.All(resource.Namespace))
-	for _, label := range p.labels {
-		if _, err := rehearsal.Choose(existing, []string{label.Namespace}); err != nil {
-			return nil, fmt.Errorf("--label: %w", err)
-		}
-	}
-	future := present.Fork(cmp.Or(p.config, present.State.Config), p.labels)
-	return future, future.FetchNamed(ctx)
-}
-
-func compare(ctx context.Context, present *rehearsal.World, proposed proposal, asked []string) (*Result, error) {
-	future, err := proposed.apply(ctx, present)
+func compare(
+	ctx context.Context, present *rehearsal.World, proposed rehearsal.Proposal, asked []string,
+) (*Result, error) {
+	future, err := proposed.Apply(ctx, present)
 	if err != nil {
 		return nil, err
 	}
@@ -196,13 +135,13 @@ func compare(ctx context.Context, present *rehearsal.World, proposed proposal, a
 	return &c.Result, nil
 }
 
-func (c *comparison) addNotes(proposed proposal) {
+func (c *comparison) addNotes(proposed rehearsal.Proposal) {
 	w, home := c.present, c.present.View.Home
 	if !w.Offline() && w.Objects.Namespace(home) == nil {
 		w.Note("namespace %s does not exist, so this is what a new installation would do; "+
 			"if hedgerow runs elsewhere, name its namespace with --namespace", home)
 	}
-	if !w.Offline() && w.State.Error != "" && proposed.config == nil {
+	if !w.Offline() && w.State.Error != "" && proposed.Config == nil {
 		instead := "this plan uses the config in force, revision " + state.Revision(w.State.Text)
 		if w.State.Config == nil {
 			instead = "no config is in force"
@@ -210,7 +149,7 @@ func (c *comparison) addNotes(proposed proposal) {
 		w.Note("ConfigMap %s/%s is rejected, and %s; hedgerow status says why", home, resource.ConfigName, instead)
 	}
 	// A misspelt never would seem to be kept. A rule is passed over, since files seldom have the namespaces that it names.
-	for _, missing := range inventory.Dangling(proposed.source.Text, c.future.Objects.All(resource.Namespace)) {
+	for _, missing := range inventory.Dangling(proposed.Source.Text, c.future.Objects.All(resource.Namespace)) {
 		if strings.HasPrefix(missing.Path, "connections.") {
 			w.Note("%s: %s", missing.Path, missing.Message)
 		}

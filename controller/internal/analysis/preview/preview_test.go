@@ -42,7 +42,7 @@ func TestPlanNotesARejectedConfigMap(t *testing.T) {
 			present := &rehearsal.World{Inventory: inventory.Inventory{Objects: snapshot.New()}}
 			present.Objects.Put(resource.Namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "home"}})
 			present.SetState("home", c.saved.WithConfigMap(c.given, pristine))
-			plan, err := compare(t.Context(), present, proposal{config: c.tried}, nil)
+			plan, err := compare(t.Context(), present, rehearsal.Proposal{Config: c.tried}, nil)
 			harness.Must(t, err)
 			if !slices.Equal(plan.Notes, c.want) {
 				t.Errorf("the notes are %q, want %q", plan.Notes, c.want)

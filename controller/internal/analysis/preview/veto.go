@@ -4,20 +4,21 @@ import (
 	"context"
 	"fmt"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/veto"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 )
 
 // addVeto says why the daemon would reject the proposed config, if it would. The proposed labels are taken to be set
 // by then.
-func (c *comparison) addVeto(ctx context.Context, proposed proposal) error {
-	if proposed.config == nil {
+func (c *comparison) addVeto(ctx context.Context, proposed rehearsal.Proposal) error {
+	if proposed.Config == nil {
 		return nil
 	}
-	labelled := c.present.Fork(c.present.State.Config, proposed.labels)
+	labelled := c.present.Fork(c.present.State.Config, proposed.Labels)
 	p := veto.Proposal{
 		Present: labelled.View, Objects: labelled.Objects, Live: labelled.Objects,
-		Next: c.future.View.Environment, Text: proposed.source.Text,
+		Next: c.future.View.Environment, Text: proposed.Source.Text,
 	}
 	if labelled.Cluster != nil {
 		p.Live = labelled.Cluster.Client
@@ -25,7 +26,7 @@ func (c *comparison) addVeto(ctx context.Context, proposed proposal) error {
 	mistakes, err := p.Check(ctx)
 	for _, m := range mistakes {
 		c.Problems.add(labelled.View.Home, model.Problem{Reason: model.ConfigRejected, Message: fmt.Sprintf("%s:%d: %s: %s",
-			proposed.source.Source, m.Line+proposed.source.LineOffset, m.Path, m.Message)})
+			proposed.Source.Source, m.Line+proposed.Source.LineOffset, m.Path, m.Message)})
 	}
 	if len(mistakes) > 0 {
 		c.present.Note("the daemon would reject this config, and so change nothing; the rest is what would come of it")

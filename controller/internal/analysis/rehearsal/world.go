@@ -95,12 +95,6 @@ func (w *World) FetchNamed(ctx context.Context) error {
 	return nil
 }
 
-// Label is a change to one label of an existing namespace.
-type Label struct {
-	Namespace, Key, Value string
-	Remove                bool
-}
-
 // Fork returns a copy with another config and other labels. The original must not change while the copy is in use.
 func (w *World) Fork(cfg *config.Config, changes []Label) *World {
 	fork := *w

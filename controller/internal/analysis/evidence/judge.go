@@ -78,15 +78,18 @@ func (j *Judge) ends(p Party, apiServer []reach.Endpoint) []reach.Endpoint {
 	return []reach.Endpoint{host(p.Range.Addr()), host(ip)}
 }
 
-// Pods gives an end for each set of labels among the pods of one workload. A pod on the host network is a node, and its
-// replacement may be on any other.
+// Pods gives an end for each set of labels among the pods of one workload. A pod on the host network is its node.
 func (j *Judge) Pods(pods []inventory.Pod) (ends []reach.Endpoint) {
 	for _, pod := range pods {
-		if pod.OnHostNetwork() {
-			return j.hosts
-		}
-		if pod.Name = ""; j.entities { // With its name, a pod would reach itself, which says nothing of its replicas.
+		pod.Name = "" // A pod always reaches itself, which says nothing of its replicas.
+		if j.entities {
 			pod.IPs = nil
+		}
+		if pod.OnHostNetwork() {
+			if pod.IPs == nil {
+				return j.hosts
+			}
+			pod.Endpoint = reach.Endpoint{IPs: pod.IPs}
 		}
 		if !slices.ContainsFunc(ends, func(end reach.Endpoint) bool { return maps.Equal(end.Labels, pod.Labels) }) {
 			ends = append(ends, pod.Endpoint)

@@ -1,148 +1,154 @@
 package cli
 
 import (
-	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"hedgerow.dev/hedgerow/controller/inspect"
-	"hedgerow.dev/hedgerow/controller/internal/quote"
-	"hedgerow.dev/hedgerow/controller/reach"
 )
 
 func newPlanCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan [NAMESPACE...]",
-		Short: "Show what a config or a label would change",
-		Long: `Preview a change to the config or to Namespace labels: what the daemon would
-write, which connections would be cut or opened, and what else might break.
-Nothing is written. Name namespaces to see only those.
+		Short: "Show what a config or a label would change, and what would break",
+		Long: `Preview a change to the config or to Namespace labels: which needed connections
+would break, which pods would be refused, what else would be cut or opened, and
+what the daemon would write. Nothing is written. Name namespaces to see only
+those.
 
-Exit codes: 0 no change, 1 changes, 2 an error.`,
+A connection is needed if a manifest or a flow log shows that it is used.
+hedgerow learn writes the config that keeps those working.
+
+Exit codes: 0 no change, 1 changes (see --fail-on), 2 an error.`,
 		Example: `  hedgerow plan --label shop:hedgerow.dev/tenant=acme
-  hedgerow plan --label shop:hedgerow.dev/profile- shop
-  hedgerow plan --config config.yaml
-  hedgerow plan -f cluster/ --config config.yaml -o json`,
+  hedgerow plan --label shop:hedgerow.dev/profile- shop --flows hubble.json
+  hedgerow plan -f cluster/ --config config.yaml -o json
+  hedgerow plan --base main/cluster -f cluster --fail-on broken,refused -o markdown`,
 	}
-	flags := addSourceFlags(cmd)
-	flags.addProposalFlags()
-	cmd.ValidArgsFunction = flags.completeNamespaces
+	flags := addChangeFlags(cmd, formatMarkdown)
+	all := cmd.Flags().Bool("all", false, "list every cut, and show created and deleted objects whole")
+	conditions := slices.Sorted(maps.Keys(failures()))
+	failOn := cmd.Flags().StringSlice("fail-on", []string{"change"},
+		"exit with 1 on any of these `conditions`: "+strings.Join(conditions, ", "))
+	// It fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(conditions, cobra.ShellCompDirectiveNoFileComp))
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		plan, err := ask(flags, func(source *inspect.Source) (*inspect.Plan, error) {
-			return source.Plan(cmd.Context(), flags.planOptions(args))
-		})
+		fails, err := parseFailOn(*failOn, conditions)
 		if err != nil {
 			return err
 		}
-		return flags.answer(plan, !plan.Changed, func(out *printer) { printPlan(out, plan) })
+		plan, err := askOfChange(flags, args, (*inspect.Source).Plan)
+		if err != nil {
+			return err
+		}
+		text := planText{plan, *all}
+		if flags.output.value == formatMarkdown {
+			return flags.answer(plan, !fails(plan), text.printMarkdown)
+		}
+		return flags.answer(plan, !fails(plan), text.print)
 	}
 	return cmd
 }
 
-// maxPlanEntries is how much of each list is printed as text.
-const maxPlanEntries = 50
-
-// printPlan puts what matters most last, where it stays visible in a terminal.
-func printPlan(out *printer, plan *inspect.Plan) {
-	printPlanSection(out, "Objects", plan.Objects, printObjectChange)
-	printPlanSection(out, "Connections", plan.Connections, printConnectionChange)
-	printPlanSection(out, "Problems that the daemon would report", plan.Problems, printPlanProblem)
-	printPlanSection(out, "Warnings", plan.Warnings, printPlanProblem)
-	printRemarks(out, plan.Caveats, plan.Notes)
-	if !plan.Changed {
-		out.line(span{"No change.", green})
-		return
+// failures holds the words of --fail-on.
+func failures() map[string]func(*inspect.Plan) bool {
+	return map[string]func(*inspect.Plan) bool{
+		"change":  func(p *inspect.Plan) bool { return p.Changed },
+		"broken":  func(p *inspect.Plan) bool { return len(p.Broken) > 0 },
+		"refused": func(p *inspect.Plan) bool { return slices.ContainsFunc(p.Warnings, isRefusal) },
+		"opened": func(p *inspect.Plan) bool {
+			return slices.ContainsFunc(p.Connections,
+				func(c inspect.ConnectionChange) bool { return c.Effect == inspect.EffectOpened })
+		},
+		"problem": func(p *inspect.Plan) bool {
+			return slices.ContainsFunc(p.Problems, func(p inspect.PlanProblem) bool { return !p.Warning })
+		},
 	}
-	verbs, pairs := map[string]int{}, map[inspect.Effect]int{}
-	for _, change := range plan.Objects {
-		verbs[change.Verb] += max(len(change.Namespaces), 1)
-	}
-	for _, change := range plan.Connections {
-		pairs[change.Effect] += change.Pairs
-	}
-	out.linef("Objects: %d to create, %d to update, %d to delete. Connections: %d cut, %d opened.",
-		verbs["create"], verbs["update"], verbs["delete"], pairs[inspect.EffectCut], pairs[inspect.EffectOpened])
 }
 
-func printPlanSection[T any](out *printer, title string, entries []T, printEntry func(*printer, T)) {
-	if len(entries) == 0 {
-		return
-	}
-	out.linef("%s:", title)
-	for _, entry := range entries[:min(len(entries), maxPlanEntries)] {
-		printEntry(out, entry)
-	}
-	if more := len(entries) - maxPlanEntries; more > 0 {
-		out.linef("  ... and %d more; name some namespaces, or use -o json", more)
-	}
-	out.line()
+func isRefusal(p inspect.PlanProblem) bool {
+	return p.Reason == "PodRefused" || p.Reason == "QuotaExceeded"
 }
 
-func printObjectChange(out *printer, change inspect.ObjectChange) {
-	out.line(span{"  " + change.Verb, yellow},
-		plainf(" %s %s in %s", change.Kind, quote.Name(change.Name),
-			cmp.Or(countedNamespaces(change.Namespaces), "the cluster")))
-	for i, line := range strings.Split(strings.TrimSuffix(change.Diff, "\n"), "\n") {
-		switch {
-		case strings.HasPrefix(line, "+"):
-			out.line(span{"    " + line, green})
-		case strings.HasPrefix(line, "-"):
-			out.line(span{"    " + line, red})
-		case !strings.HasPrefix(line, "@@"):
-			out.linef("    %s", line)
-		case i > 0:
-			out.linef("     ...")
+func parseFailOn(words, known []string) (func(*inspect.Plan) bool, error) {
+	if len(words) == 0 {
+		words = []string{""} // An unset variable must not turn a check off.
+	}
+	var tests []func(*inspect.Plan) bool
+	for _, word := range words {
+		test := failures()[strings.ToLower(strings.TrimSpace(word))]
+		if test == nil {
+			return nil, fmt.Errorf("--fail-on %q is not a condition; use any of %s", word, strings.Join(known, ", "))
+		}
+		tests = append(tests, test)
+	}
+	return func(p *inspect.Plan) bool {
+		return slices.ContainsFunc(tests, func(test func(*inspect.Plan) bool) bool { return test(p) })
+	}, nil
+}
+
+// changeFlags are those with which plan and learn are told of a change.
+type changeFlags struct {
+	*sourceFlags
+	base, flows []string
+}
+
+func addChangeFlags(cmd *cobra.Command, formats ...string) *changeFlags {
+	f := &changeFlags{sourceFlags: addSourceFlags(cmd, formats...)}
+	f.addProposalFlags()
+	cmd.Flags().StringArrayVar(&f.base, "base", nil,
+		"compare the manifests of -f with the earlier ones in this `path` (repeatable)")
+	completeManifests(cmd, "base")
+	addFlowsFlag(cmd, &f.flows)
+	cmd.ValidArgsFunction = f.completeNamespaces
+	return f
+}
+
+func addFlowsFlag(cmd *cobra.Command, paths *[]string) {
+	cmd.Flags().StringArrayVar(paths, "flows", nil,
+		"read a flow log from this `path`: a file, a directory, or - (repeatable)")
+}
+
+func (f *changeFlags) check() error {
+	stdin := 0
+	for _, paths := range [][]string{f.files, f.base, f.flows, {f.proposal.Config}} {
+		if slices.Contains(paths, "-") {
+			stdin++
 		}
 	}
+	switch {
+	case stdin > 1:
+		return errors.New("only one of -f, --base, --flows and --config can read standard input; put the others in files")
+	case f.base != nil && f.files == nil:
+		return errors.New("--base compares two sets of files; give the new ones with -f")
+	case f.base != nil && slices.Contains(f.flows, "-"):
+		return errors.New("with --base, flow logs are read twice, so not from standard input; put them in a file")
+	}
+	return nil
 }
 
-func printConnectionChange(out *printer, change inspect.ConnectionChange) {
-	effect := span{"  cut     ", red}
-	if change.Effect == inspect.EffectOpened {
-		effect = span{"  opened  ", green}
+// askOfChange is ask, for a question that takes plan's options.
+func askOfChange[T any](
+	f *changeFlags, namespaces []string, question func(*inspect.Source, context.Context, inspect.PlanOptions) (*T, error),
+) (*T, error) {
+	if err := f.check(); err != nil {
+		return nil, err
 	}
-	out.line(effect, plainf("%s -> %s: %s",
-		describeParty(change.From), describeParty(change.To), reach.NewPortSet(change.Ports...)))
-	for _, rule := range change.DecidedBy {
-		out.linef("          see %s", describeTierRule(rule))
-	}
-	if len(change.Alike) > 0 {
-		out.linef("          and the same in %s", countedNamespaces(change.Alike))
-	}
-}
-
-func describeParty(party inspect.Party) string {
-	switch party.Kind {
-	case inspect.PartyDNS:
-		return "DNS"
-	case inspect.PartyAPIServer:
-		return "the API server"
-	case inspect.PartyInternet:
-		return "the internet"
-	case inspect.PartyOthers:
-		return counted(party.Workloads, "other workloads", party.Examples)
-	default:
-		return counted(party.Workloads, "workloads", party.Examples)
-	}
-}
-
-func printPlanProblem(out *printer, problem inspect.PlanProblem) {
-	reason := span{"  " + problem.Reason, red}
-	if problem.Warning {
-		reason.colour = yellow
-	}
-	out.line(reason, plain(" in "+countedNamespaces(problem.Namespaces)+": "+problem.Message))
-}
-
-func countedNamespaces(names []string) string { return counted(len(names), "namespaces", names) }
-
-// counted lists n names if they are few, and otherwise gives their number and the first few.
-func counted(n int, plural string, names []string) string {
-	if n <= maxListed {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%d %s (%s, ...)", n, plural, strings.Join(names[:maxListed], ", "))
+	return ask(f.sourceFlags, func(source *inspect.Source) (_ *T, err error) {
+		options := f.planOptions(namespaces)
+		if options.Flows = f.flows; f.base != nil {
+			options.Base, err = inspect.ReadFiles(inspect.Files{Paths: f.base, Stdin: options.Stdin, Namespace: f.namespace})
+			if err != nil {
+				return nil, fmt.Errorf("--base: %w", err)
+			}
+		}
+		return question(source, f.cmd.Context(), options)
+	})
 }

@@ -16,12 +16,13 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/quote"
 )
 
-// The formats of output. The log has the first two, and only map has the last two.
+// The formats of output. The log has the first two, plan has Markdown too, and map the last two.
 const (
-	formatText    = "text"
-	formatJSON    = "json"
-	formatDot     = "dot"
-	formatMermaid = "mermaid"
+	formatText     = "text"
+	formatJSON     = "json"
+	formatMarkdown = "markdown"
+	formatDot      = "dot"
+	formatMermaid  = "mermaid"
 )
 
 // maxListed is how many items of a list are named in one line.

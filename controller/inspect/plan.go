@@ -22,11 +22,25 @@ type PlanOptions struct {
 	Labels []string
 	// Namespaces narrows the answer to these, and to the connections with an end in one. All are planned regardless.
 	Namespaces []string
+	// Flows names flow logs: files, directories, or "-" for Stdin.
+	Flows []string
+	// Base, if set, is an earlier state of the same repository. Both it and the Source must be files.
+	Base *Source
+}
+
+func (o PlanOptions) internal() preview.Options {
+	options := preview.Options{
+		Config: o.Config, Stdin: o.Stdin, Labels: o.Labels, Namespaces: o.Namespaces, Flows: o.Flows,
+	}
+	if o.Base != nil {
+		options.Base = new(o.Base.source())
+	}
+	return options
 }
 
 // Plan is what the daemon would do, and what would come of it. No list is nil.
 type Plan struct {
-	// Changed means that an object or a connection would change.
+	// Changed means that an object or a connection would change, or a needed connection would break.
 	Changed     bool               `json:"changed"`
 	Objects     []ObjectChange     `json:"objects"`
 	Connections []ConnectionChange `json:"connections"`
@@ -38,6 +52,10 @@ type Plan struct {
 	Caveats []Caveat `json:"caveats,omitempty"`
 	// Notes says what was assumed.
 	Notes []string `json:"notes"`
+	// Broken lists the needed connections that the change would break.
+	Broken []NeededConnection `json:"broken"`
+	// Flows is there if flow logs were given.
+	Flows *Flows `json:"flows,omitempty"`
 }
 
 // PlanProblem is a problem, with all the namespaces that would have it.
@@ -108,16 +126,17 @@ type Party struct {
 
 // Plan rehearses the daemon's work to its end, on a copy.
 func (s *Source) Plan(ctx context.Context, options PlanOptions) (*Plan, error) {
-	result, err := preview.Run(ctx, s.source(), preview.Options(options))
+	result, err := preview.Run(ctx, s.source(), options.internal())
 	if err != nil {
 		return nil, kube.Explained(err)
 	}
 	return &Plan{
-		Changed:     len(result.Objects)+len(result.Connections) > 0,
+		Changed:     len(result.Objects)+len(result.Connections)+len(result.Needs) > 0,
 		Objects:     each(result.Objects, func(c preview.ObjectChange) ObjectChange { return ObjectChange(c) }),
 		Connections: each(result.Connections, newConnectionChange),
 		Problems:    newPlanProblems(result.Problems), Warnings: newPlanProblems(result.Warnings),
 		Caveats: each(result.Caveats, newCaveat), Notes: nonNil(result.Notes),
+		Broken: each(result.Needs, newNeededConnection), Flows: newFlows(result.Flows),
 	}, nil
 }
 

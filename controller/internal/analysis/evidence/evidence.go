@@ -5,6 +5,7 @@ package evidence
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"net/netip"
 	"slices"
@@ -15,6 +16,9 @@ import (
 
 // Evidence is one reason to believe that a connection is used. Detail may hold users' text.
 type Evidence struct{ Kind, Detail string }
+
+// String gives a phrase such as "Ingress shop/web".
+func (e Evidence) String() string { return e.Kind + " " + e.Detail }
 
 // The kinds of an End that are not a workload's.
 const (
@@ -70,6 +74,9 @@ type Key struct {
 	From, To End
 	Port     reach.Port
 }
+
+// String gives a phrase such as "shop/web -> db/pg on 5432/TCP".
+func (k Key) String() string { return fmt.Sprintf("%s -> %s on %s", k.From, k.To, k.Port) }
 
 // Need is a connection that is used.
 type Need struct {

@@ -68,8 +68,6 @@ type Need struct {
 	Namespaces []string
 	// Planner asks for all that the daemon watches, in every namespace, but for the objects that the config names.
 	Planner bool
-	// Backends asks for webhook configurations and APIServices.
-	Backends bool
 	// Extras are read in every namespace. With any, so are other people's ConfigMaps.
 	Extras []schema.GroupKind
 }
@@ -130,11 +128,6 @@ func (c *Cluster) Read(ctx context.Context, need Need) (*Inventory, error) {
 		}
 	}
 	r.readForeign(ctx, foreign, scopes)
-	if need.Backends {
-		for _, kind := range backendKinds() {
-			r.start(func() ([]resource.Object, error) { return r.client.Survey(ctx, kind, metav1.NamespaceAll) }, r.addBackends)
-		}
-	}
 	for kind := range sets.New(need.Extras...) {
 		r.readExtras(ctx, kind)
 	}

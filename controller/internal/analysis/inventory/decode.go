@@ -74,9 +74,8 @@ type head struct {
 // decoder knows the kinds that matter. It is safe for concurrent use.
 type decoder struct {
 	// sets gives the kinds that an object may belong to.
-	sets     map[schema.GroupKind][]resource.Kind
-	foreign  map[schema.GroupKind]foreignKind
-	backends []schema.GroupKind
+	sets    map[schema.GroupKind][]resource.Kind
+	foreign map[schema.GroupKind]foreignKind
 	// builtin gives the apiVersion of each built-in kind.
 	builtin map[string]schema.GroupVersion
 }
@@ -84,7 +83,7 @@ type decoder struct {
 func newDecoder() *decoder {
 	d := &decoder{
 		sets: map[schema.GroupKind][]resource.Kind{}, foreign: foreignKinds(),
-		backends: backendKinds(), builtin: map[string]schema.GroupVersion{},
+		builtin: map[string]schema.GroupVersion{},
 	}
 	for _, kind := range all.Features.Kinds(nil) {
 		if kind == resource.Event {
@@ -276,7 +275,7 @@ func (d *decoder) object(c *contents, text []byte, meta metav1.TypeMeta) error {
 	namespaced := d.foreign[kind].namespaced
 	if sets := d.sets[kind]; sets != nil {
 		obj, namespaced = sets[0].New(), !sets[0].Info().ClusterScoped
-	} else if d.foreign[kind].product == "" && !slices.Contains(d.backends, kind) {
+	} else if d.foreign[kind].product == "" {
 		return nil
 	}
 	if err := fill(obj, text); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,8 +23,18 @@ import (
 // until a question decodes them, so one that is unreadable or forbidden costs only a note.
 type Extras struct {
 	byKind map[schema.GroupKind][]json.RawMessage
-	// Forbidden lists the kinds that were asked for, and that the caller may not list.
-	Forbidden []schema.GroupKind
+	// forbidden names the kinds that were asked for, and that the caller may not list.
+	forbidden []string
+}
+
+// Unread says which kinds had to be left out, if any had.
+func (e *Extras) Unread() string {
+	if len(e.forbidden) == 0 {
+		return ""
+	}
+	return "you may not list these kinds, so what they show is left out: " +
+		strings.Join(slices.Sorted(slices.Values(e.forbidden)), ", ") +
+		"; this release's ClusterRole hedgerow-viewer has the rights"
 }
 
 func (e *Extras) add(kind schema.GroupKind, text json.RawMessage) {
@@ -68,7 +79,7 @@ func (r *reader) readExtras(ctx context.Context, kind schema.GroupKind) {
 		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.Extras.Forbidden = append(r.Extras.Forbidden, kind)
+		r.Extras.forbidden = append(r.Extras.forbidden, kind.String())
 		return nil, nil
 	}, func(obj resource.Object) {
 		text, _ := json.Marshal(obj) // It was JSON a moment ago.

@@ -117,9 +117,6 @@ func (a *assembly) add(doc *contents, m manifest) error {
 	if foreign, ok := a.foreign[m.kind]; ok {
 		a.Foreign = append(a.Foreign, Foreign{foreign.product, m.kind.Kind, id.namespace, id.name})
 	}
-	if slices.Contains(a.backends, m.kind) {
-		a.addBackends(m.Object)
-	}
 	for _, kind := range a.sets[m.kind] {
 		if a.belongs(kind, m) {
 			a.Objects.Put(kind, m.Object)

@@ -153,20 +153,3 @@ func TestPodsAreGroupedUnderTheirOwners(t *testing.T) {
 	wantWorkloads(t, files, err, "Pod etcd: etcd", "StrimziPodSet kafka: kafka-0 kafka-1", "CronJob nightly: nightly-1-x",
 		"ReplicationController old:", "Deployment web: web-1-x")
 }
-
-func TestBackendsAreFound(t *testing.T) {
-	files, err := read(`
-apiVersion: admissionregistration.k8s.io/v1
-kind: MutatingWebhookConfiguration
-metadata: {name: hook}
-webhooks:
-  - clientConfig: {service: {namespace: a, name: s, port: 8443}}
-  - clientConfig: {url: "https://example.com"}
---- {apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: api},
-  spec: {service: {namespace: b, name: t}}}`)
-	harness.Must(t, err)
-	want := []Backend{{"APIService", "api", "b", "t", 443}, {"MutatingWebhookConfiguration", "hook", "a", "s", 8443}}
-	if diff := cmp.Diff(want, files.Backends); diff != "" {
-		t.Error(diff)
-	}
-}

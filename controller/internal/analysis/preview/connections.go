@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -16,7 +15,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
-	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
@@ -98,28 +96,12 @@ func (c *comparison) landmarks() []impact.Landmark {
 	internet := reach.Endpoint{IPs: []netip.Addr{netip.MustParseAddr("11.0.0.1"), netip.MustParseAddr("2600::1")}}
 	return []impact.Landmark{
 		{Name: DNS, Targets: targetsOf(old.DNS, next.DNS)},
-		{Name: APIServer, Targets: targetsOf(old.APIServer, next.APIServer), Sources: c.apiServers()},
+		{Name: APIServer, Targets: targetsOf(old.APIServer, next.APIServer), Sources: c.future.APIServers()},
 		{
 			Name: Internet, Sources: []reach.Endpoint{internet},
 			Targets: []impact.Target{{End: internet, Ports: reach.AllPorts()}},
 		},
 	}
-}
-
-// apiServers gives where the API server calls from: its endpoints, or else the addresses in the config.
-func (c *comparison) apiServers() []reach.Endpoint {
-	var ends []reach.Endpoint
-	for _, known := range c.present.State.Addresses {
-		if known.Role == addresses.APIServerEndpoint && known.Departed.IsZero() {
-			ends = append(ends, reach.Endpoint{IPs: []netip.Addr{known.IP}})
-		}
-	}
-	if len(ends) == 0 {
-		for _, target := range targetsOf(nil, c.future.View.APIServer) {
-			ends = append(ends, target.End)
-		}
-	}
-	return ends
 }
 
 // targetsOf gives an end for each peer of the rules that lead to a landmark, before and after the change.
@@ -129,27 +111,11 @@ func targetsOf(old, next []model.EgressRule) []impact.Target {
 	}
 	var targets []impact.Target
 	for _, rule := range next {
-		for _, peer := range rule.To {
-			if end, ok := exampleOf(peer); ok {
-				targets = append(targets, impact.Target{End: end, Ports: numberedPorts(rule.Ports)})
-			}
+		for _, end := range rehearsal.Examples(rule.To) {
+			targets = append(targets, impact.Target{End: end, Ports: numberedPorts(rule.Ports)})
 		}
 	}
 	return targets
-}
-
-// exampleOf gives an end that a peer matches, if the peer is plain enough to tell.
-func exampleOf(peer model.Peer) (reach.Endpoint, bool) {
-	if peer.IPBlock != nil {
-		prefix, err := netip.ParsePrefix(peer.IPBlock.CIDR)
-		return reach.Endpoint{IPs: []netip.Addr{prefix.Addr()}}, err == nil
-	}
-	pods := ptr.Deref(peer.PodSelector, metav1.LabelSelector{})
-	if peer.NamespaceSelector == nil || len(pods.MatchExpressions) > 0 {
-		return reach.Endpoint{}, false
-	}
-	namespace, named := peer.NamespaceSelector.MatchLabels[corev1.LabelMetadataName]
-	return reach.Endpoint{Namespace: namespace, Labels: pods.MatchLabels}, named
 }
 
 func numberedPorts(ports []model.Port) reach.PortSet {
@@ -165,23 +131,4 @@ func numberedPorts(ports []model.Port) reach.PortSet {
 		}
 	}
 	return reach.NewPortSet(ranges...)
-}
-
-// apiServerCallers gives every source that the API server's calls to pods may have.
-func (c *comparison) apiServerCallers() []reach.Endpoint {
-	env, ends := c.future.View.Environment, c.apiServers()
-	if env.Platform.CallersUnknown() || len(ends)+len(env.Platform.Callers) == 0 {
-		return []reach.Endpoint{{}} // Some host, which only a rule for everyone admits.
-	}
-	peers := env.Platform.Callers
-	if env.Platform.Entities {
-		// Only a rule that names the Service too, as `apiServer: true` does, is repeated by entity.
-		peers = slices.Concat(peers, env.APIServerPeers())
-	}
-	for _, peer := range peers {
-		if end, ok := exampleOf(peer); ok {
-			ends = append(ends, end)
-		}
-	}
-	return ends
 }

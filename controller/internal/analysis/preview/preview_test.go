@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/evidence"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
@@ -42,7 +43,11 @@ func TestPlanNotesARejectedConfigMap(t *testing.T) {
 			present := &rehearsal.World{Inventory: inventory.Inventory{Objects: snapshot.New()}}
 			present.Objects.Put(resource.Namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "home"}})
 			present.SetState("home", c.saved.WithConfigMap(c.given, pristine))
-			plan, err := compare(t.Context(), present, rehearsal.Proposal{Config: c.tried}, nil)
+			change := &Change{present: present, start: present, Proposal: rehearsal.Proposal{Config: c.tried}}
+			harness.Must(t, change.gather(t.Context(), evidence.Logs{}))
+			outcome, err := change.Rehearse(t.Context(), change.Proposal)
+			harness.Must(t, err)
+			plan, err := outcome.Report(t.Context())
 			harness.Must(t, err)
 			if !slices.Equal(plan.Notes, c.want) {
 				t.Errorf("the notes are %q, want %q", plan.Notes, c.want)

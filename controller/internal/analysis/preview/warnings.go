@@ -2,19 +2,20 @@ package preview
 
 import (
 	"fmt"
-	"slices"
+	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	k8slabels "k8s.io/apimachinery/pkg/labels"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"hedgerow.dev/hedgerow/controller/internal/analysis/explain"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/evidence"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/internal/feature/tenant"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
-	"hedgerow.dev/hedgerow/controller/reach"
+	"hedgerow.dev/hedgerow/labels"
 )
 
 func (c *comparison) warn(namespace string, reason model.Reason, format string, args ...any) {
@@ -22,10 +23,8 @@ func (c *comparison) warn(namespace string, reason model.Reason, format string, 
 }
 
 func (c *comparison) addWarnings(edits []rehearsal.Edit) {
-	for _, backend := range c.present.Backends {
-		if c.shown.Has(backend.Namespace) {
-			c.warnOfBackend(backend)
-		}
+	for _, need := range c.Broken {
+		c.warnOfBackend(need)
 	}
 	c.warnOfAdmission(edits)
 	for _, e := range edits {
@@ -39,32 +38,37 @@ func (c *comparison) addWarnings(edits []rehearsal.Edit) {
 	}
 }
 
-// warnOfBackend warns if the API server would lose some pod behind a webhook or an aggregated API.
-func (c *comparison) warnOfBackend(backend inventory.Backend) {
-	ref := resource.Ref{Kind: resource.Service, Namespace: backend.Namespace, Name: backend.Service}
-	service, found := c.present.Objects.Get(ref).(*corev1.Service)
-	if !found {
-		return
-	}
-	callers := c.apiServerCallers()
-	for _, pod := range inventory.Behind(service, c.workloads[backend.Namespace]) {
-		for _, port := range service.Spec.Ports {
-			target, ok := inventory.Target(port, pod)
-			if ok && port.Port == backend.Port && !pod.OnHostNetwork() && slices.ContainsFunc(callers,
-				func(caller reach.Endpoint) bool { return c.network.Cut(caller, pod.Endpoint).Contains(target) }) {
-				c.warn(backend.Namespace, "BackendCutOff", "the API server would no longer reach Service %s on port %d, the "+
-					"backend of %s %s; %s", backend.Service, backend.Port, backend.Kind, backend.Name,
-					c.backendRemedy(service, target))
-				return
-			}
+// warnOfBackend warns if a broken connection is the API server's to a webhook or an aggregated API.
+func (c *comparison) warnOfBackend(need *evidence.Need) {
+	for _, e := range need.Evidence {
+		if e.Kind == "Webhook" || e.Kind == "APIService" {
+			c.warn(need.To.Namespace, "BackendCutOff", "the API server would no longer reach %s; %s",
+				e.Detail, c.backendRemedy(need))
 		}
 	}
 }
 
-func (c *comparison) backendRemedy(service *corev1.Service, target reach.Port) string {
-	if !c.future.View.Platform.CallersUnknown() {
-		return "add {apiServer: true} to the tenant's network.ingress"
+// backendRemedy names the list of rules that belongs to whatever shuts the backend in.
+func (c *comparison) backendRemedy(need *evidence.Need) string {
+	namespace := c.future.Objects.Namespace(need.To.Namespace)
+	intent := labels.Parse(namespace.Labels, nil)
+	pods := strconv.Quote(inventory.NamingLabels(need.To.Pods, nil).String())
+	why, peer, rule := "", "apiServer: true", "{apiServer: true}"
+	if c.future.View.Platform.CallersUnknown() {
+		why, peer = "on this platform no rule can name where its calls come from, so ", "any: true"
+		rule = fmt.Sprintf("{any: true, to: %s, ports: [%d]}", pods, need.Port.Number)
 	}
-	return fmt.Sprintf("on this platform no rule can name where its calls come from, so add {any: true, to: %s, ports: "+
-		"[%d]} to the tenant's network.ingress", explain.Scalar(k8slabels.Set(service.Spec.Selector).String()), target.Number)
+	applied, _ := model.ParseApplied(namespace) // A record that cannot be read is among the problems.
+	switch fenced := netpol.FenceOver(metav1.LabelSelector{MatchLabels: need.To.Pods[0].Labels}, applied.Fences) != ""; {
+	case fenced:
+		return fmt.Sprintf("%sadd {from: {%s}, to: {namespace: %q, podSelector: %s}, ports: [%d]} to connections.allow",
+			why, peer, namespace.Name, pods, need.Port.Number)
+	case c.future.Objects.Get(resource.Ref{
+		Kind: resource.NetworkPolicy, Namespace: namespace.Name, Name: tenant.IngressWall,
+	}) != nil:
+		return why + "add " + rule + " to the tenant's network.ingress"
+	case intent.Mesh != "":
+		return why + "add " + rule + " to meshes." + intent.Mesh + ".ingress"
+	}
+	return "admit it in the policy that refuses it"
 }

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -19,6 +20,15 @@ import (
 func (w *World) Network() *reach.Network {
 	return reach.New(snapshot.As[*corev1.Namespace](w.Objects.All(resource.Namespace)),
 		snapshot.As[*networkingv1.NetworkPolicy](w.Objects.All(resource.NetworkPolicy))).WithTiers(w.Tiers().Policies)
+}
+
+// Workloads lists those of every namespace.
+func (w *World) Workloads() inventory.ByNamespace {
+	workloads := inventory.ByNamespace{}
+	for _, name := range w.NamespaceNames() {
+		workloads[name] = inventory.Workloads(w.Objects, name)
+	}
+	return workloads
 }
 
 // APIServers gives the API server's endpoints, or else the addresses that the config has for it.

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"strings"
+
+	"hedgerow.dev/hedgerow/controller/internal/quote"
+)
+
+// maxBlock bounds a section without --all, so that the whole fits the 65,536 characters of a comment on GitHub.
+const maxBlock = 8 << 10
+
+// printMarkdown prints a pull request's comment. Whatever may hold users' text is code, where a renderer makes no link,
+// image or mention.
+func (p planText) printMarkdown(out *printer) {
+	out.verbatimf("### hedgerow plan\n\n%s", p.summary())
+	if broken := groupNeeded(p.Broken); len(broken) > 0 {
+		out.verbatimf("\n**Needed connections that would break**\n\n| From | To | Port | Evidence |\n| --- | --- | --- | --- |")
+		shown := broken[:min(len(broken), p.limit(maxPlanEntries))]
+		for _, n := range shown {
+			out.verbatimf("| %s | %s | %s | %s |",
+				codeCell(n.from.String()), codeCell(n.to.String()), n.portList(), codeCell(n.evidenceList()))
+		}
+		if more := len(broken) - len(shown); more > 0 {
+			out.verbatimf("\n... and %d more; `--all` lists them.", more)
+		}
+	}
+	for _, s := range p.harm() {
+		out.verbatimf("\n**%s**\n\n%s", s.title, p.codeBlock(s.print))
+	}
+	for _, s := range p.effects() {
+		out.verbatimf("\n<details><summary>%s</summary>\n\n%s\n\n</details>", s.title, p.codeBlock(s.print))
+	}
+	if p.Flows != nil || len(p.Caveats)+len(p.Notes) > 0 {
+		out.verbatimf("\n%s", p.codeBlock(p.printRemarks))
+	}
+}
+
+// codeCell escapes what would end a code span or a table's cell, as quote.Text does a control character.
+func codeCell(text string) string {
+	const longest = 200
+	escaper := strings.NewReplacer("`", `\x60`, "|", `\x7c`, "<", `\x3c`)
+	return "`" + escaper.Replace(quote.Clip(quote.Text(text), longest)) + "`"
+}
+
+// codeBlock fences what is printed, with more backticks than it has in a row.
+func (p planText) codeBlock(printText func(*printer)) string {
+	var text strings.Builder
+	printText(&printer{out: &text})
+	fence := "```"
+	for strings.Contains(text.String(), fence) {
+		fence += fence
+	}
+	return fence + "text\n" + quote.Clip(strings.TrimSuffix(text.String(), "\n"), p.limit(maxBlock)) + "\n" + fence
+}

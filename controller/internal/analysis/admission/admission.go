@@ -1,9 +1,155 @@
-// Package admission foresees what the API server would refuse in a namespace.
+// Package admission foresees which pods and volume claims the API server would refuse in a namespace, for its
+// LimitRanges, its ResourceQuotas and its pod security level. It sends no request.
 package admission
 
-import "k8s.io/apimachinery/pkg/runtime/schema"
+import (
+	"reflect"
+	"slices"
+	"sync"
 
-// Kinds lists the inventory's extras that the package reads.
-func Kinds() []schema.GroupKind {
-	return []schema.GroupKind{{Kind: "PersistentVolumeClaim"}, {Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}}
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/pod-security-admission/policy"
+	"k8s.io/utils/ptr"
+
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
+)
+
+var (
+	claimKind      = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	autoscalerKind = schema.GroupKind{Group: autoscalingv2.GroupName, Kind: "HorizontalPodAutoscaler"}
+)
+
+// Kinds lists the inventory's extras that New reads.
+func Kinds() []schema.GroupKind { return []schema.GroupKind{claimKind, autoscalerKind} }
+
+// Cluster holds what no rehearsal changes.
+type Cluster struct {
+	// Unreadable names the claims and autoscalers that were left out.
+	Unreadable []string
+
+	found       *snapshot.Snapshot
+	claims      map[string][]*corev1.PersistentVolumeClaim
+	minReplicas map[string]map[scaleTarget]int32
+	sidecar     func() injection
+	security    policy.Evaluator
+}
+
+type scaleTarget struct{ kind, name string }
+
+// New prepares for questions about an inventory, and about rehearsals on forks of it.
+func New(inv *inventory.Inventory) *Cluster {
+	claims, badClaims := inventory.Decode[corev1.PersistentVolumeClaim](inv.Extras, claimKind)
+	// The fields that matter are the same in every version.
+	scalers, badScalers := inventory.Decode[autoscalingv2.HorizontalPodAutoscaler](inv.Extras, autoscalerKind)
+	c := &Cluster{
+		Unreadable: append(badClaims, badScalers...), found: inv.Objects,
+		claims: map[string][]*corev1.PersistentVolumeClaim{}, minReplicas: map[string]map[scaleTarget]int32{},
+		sidecar: sync.OnceValue(func() injection { return usualSidecar(inv.Objects) }),
+	}
+	c.security, _ = policy.NewEvaluator(policy.DefaultChecks(), nil) // It fails only for malformed checks.
+	for _, claim := range claims {
+		c.claims[claim.Namespace] = append(c.claims[claim.Namespace], claim)
+	}
+	for _, scaler := range scalers {
+		if c.minReplicas[scaler.Namespace] == nil {
+			c.minReplicas[scaler.Namespace] = map[scaleTarget]int32{}
+		}
+		ref := scaler.Spec.ScaleTargetRef
+		c.minReplicas[scaler.Namespace][scaleTarget{ref.Kind, ref.Name}] = ptr.Deref(scaler.Spec.MinReplicas, 1)
+	}
+	return c
+}
+
+// Namespace is one namespace, before or after a change.
+type Namespace struct {
+	cluster *Cluster
+	contents
+}
+
+// contents is all of a namespace that a verdict depends on.
+type contents struct {
+	name        string
+	labels      map[string]string
+	limitRanges []*corev1.LimitRange
+	quotas      []*corev1.ResourceQuota
+	workloads   []*inventory.Workload
+	minReplicas map[scaleTarget]int32
+	claims      []*corev1.PersistentVolumeClaim
+	services    []*corev1.Service
+	configMaps  []string
+}
+
+// Namespace gives a namespace as it is in objects, which are the inventory's or a fork of them. It need not exist.
+func (c *Cluster) Namespace(objects *snapshot.Snapshot, name string, workloads []*inventory.Workload) *Namespace {
+	return &Namespace{c, contents{
+		name: name, labels: labelsOf(objects, name), workloads: workloads,
+		minReplicas: c.minReplicas[name], claims: c.claims[name],
+		limitRanges: list[*corev1.LimitRange](objects, resource.LimitRange, name),
+		quotas:      list[*corev1.ResourceQuota](objects, resource.ResourceQuota, name),
+		services:    list[*corev1.Service](objects, resource.Service, name),
+		configMaps:  snapshot.Names(list[resource.Object](objects, resource.ConfigMap, name)),
+	}}
+}
+
+func list[T resource.Object](objects *snapshot.Snapshot, kind resource.Kind, namespace string) []T {
+	return snapshot.As[T](objects.List(model.Query{Kind: kind, Scope: namespace}))
+}
+
+func labelsOf(objects *snapshot.Snapshot, name string) map[string]string {
+	if namespace := objects.Namespace(name); namespace != nil {
+		return namespace.Labels
+	}
+	return nil
+}
+
+// Refusals tries every workload's next pod, and every claim. The API server stops at a pod's first fault. This goes
+// on, so that all of them can be mended at once.
+func (n *Namespace) Refusals() []Refusal {
+	var refusals []Refusal
+	pods, claims := n.podSets(), n.claimSets()
+	for _, set := range pods {
+		for _, pod := range set.next {
+			refusals = append(refusals, of(set.name, pod.checkDefaults(), n.checkBounds(pod), n.checkSecurity(pod),
+				n.checkStated(pod))...)
+		}
+	}
+	for _, set := range claims {
+		refusals = append(refusals, of(set.name, n.checkClaimBounds(set.spec))...)
+	}
+	for _, quota := range n.quotas {
+		refusals = append(refusals, n.checkRoom(quota, pods, claims)...)
+	}
+	return without(refusals, nil)
+}
+
+// Caused gives the refusals of after that before lacks. It costs little where the two are the same.
+func Caused(before, after *Namespace) []Refusal {
+	if reflect.DeepEqual(before.contents, after.contents) {
+		return nil
+	}
+	refusals := after.Refusals()
+	if len(refusals) == 0 {
+		return nil
+	}
+	return without(refusals, before.Refusals())
+}
+
+// without drops the refusals that are known, and repetitions.
+func without(refusals, known []Refusal) []Refusal {
+	seen := sets.New[string]()
+	for _, r := range known {
+		seen.Insert(r.Message())
+	}
+	return slices.DeleteFunc(refusals, func(r Refusal) bool {
+		message := r.Message()
+		repeated := seen.Has(message)
+		seen.Insert(message)
+		return repeated
+	})
 }

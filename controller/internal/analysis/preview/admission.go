@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/sets"
 
-	"hedgerow.dev/hedgerow/controller/internal/analysis/impact"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/admission"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
@@ -18,65 +20,43 @@ import (
 )
 
 func (c *comparison) warnOfAdmission(edits []rehearsal.Edit) {
+	workloads := maps.Clone(c.workloads)
 	for _, e := range edits {
-		switch after := e.After.(type) {
-		case *corev1.ResourceQuota:
-			before, _ := e.Before.(*corev1.ResourceQuota)
-			c.warnOfQuota(after.Namespace, impact.Changed(cmp.Or(before, &corev1.ResourceQuota{}).Spec.Hard, after.Spec.Hard))
-		case *corev1.LimitRange:
-			c.warnOfLimits(after.Namespace, impact.Changed(defaultLimits(e.Before), defaultLimits(after)))
+		if namespace := e.Ref.Namespace; e.Ref.Kind == resource.StatefulSet || e.Ref.Kind == resource.Deployment {
+			workloads[namespace] = inventory.Workloads(c.future.Objects, namespace) // The daemon would run brokers there.
+		}
+	}
+	present := admission.New(&c.present.Inventory)
+	if len(present.Unreadable) > 0 {
+		c.present.Note("these objects cannot be read, and do not count against quotas: %s", inventory.Some(present.Unreadable))
+	}
+	c.Refusals = map[string][]admission.Refusal{}
+	for _, name := range sets.List(c.shown) {
+		refusals := admission.Caused(present.Namespace(c.present.Objects, name, c.workloads[name]),
+			present.Namespace(c.future.Objects, name, workloads[name]))
+		for _, warning := range admission.Warnings(refusals) {
+			c.Warnings.add(name, warning)
+		}
+		if len(refusals) > 0 {
+			c.Refusals[name] = refusals
+		}
+	}
+	for _, e := range edits {
+		if after, ok := e.After.(*corev1.LimitRange); ok {
+			before, _ := e.Before.(*corev1.LimitRange)
+			c.warnOfLimits(after.Namespace, changedLimits(cmp.Or(before, &corev1.LimitRange{}), after))
 		}
 	}
 }
 
-// warnOfQuota warns if usage is already above a new limit.
-func (c *comparison) warnOfQuota(namespace string, limits corev1.ResourceList) {
-	usage := c.usage(namespace)
-	var excesses []string
-	for _, key := range usage.Above(limits) {
-		excesses = append(excesses, fmt.Sprintf("%s is %s, over %s", key, new(usage[key]), new(limits[key])))
-	}
-	if len(excesses) > 0 {
-		c.warn(namespace, "QuotaExceeded", "usage is already above the new quota (%s), so nothing that adds to it could be "+
-			"created, not even a pod's replacement; raise the quota, or choose a larger profile", strings.Join(excesses, "; "))
-	}
-}
-
-// usage counts pods and Services. Where an existing quota has counted, its figures win, and cover other kinds too.
-func (c *comparison) usage(namespace string) impact.Usage {
-	usage, objects := impact.Usage{}, c.present.Objects
-	for _, w := range c.workloads[namespace] {
-		for _, pod := range w.Pods {
-			usage.AddPods(pod.Spec, 1)
-		}
-		if len(w.Pods) == 0 && c.present.Offline() {
-			usage.AddPods(w.Template.Spec, int64(w.Replicas))
-		}
-	}
-	for _, service := range objects.List(model.Query{Kind: resource.Service, Scope: namespace}) {
-		usage.AddService(service.(*corev1.Service))
-	}
-	for _, quota := range quotas(objects, namespace) {
-		if len(quota.Spec.Scopes) == 0 && quota.Spec.ScopeSelector == nil {
-			maps.Copy(usage, quota.Status.Used)
-		}
-	}
-	return usage
-}
-
-func quotas(objects *snapshot.Snapshot, namespace string) []*corev1.ResourceQuota {
-	return snapshot.As[*corev1.ResourceQuota](objects.List(model.Query{Kind: resource.ResourceQuota, Scope: namespace}))
-}
-
-func defaultLimits(obj resource.Object) corev1.ResourceList {
-	if limitRange, exists := obj.(*corev1.LimitRange); exists {
-		for _, item := range limitRange.Spec.Limits {
-			if item.Type == corev1.LimitTypeContainer {
-				return item.Default
-			}
-		}
-	}
-	return nil
+// changedLimits gives the default limits that are new, or have another amount.
+func changedLimits(before, after *corev1.LimitRange) corev1.ResourceList {
+	old, limits := admission.ContainerDefaults(before).Limits, admission.ContainerDefaults(after).Limits
+	maps.DeleteFunc(limits, func(name corev1.ResourceName, limit apiresource.Quantity) bool {
+		earlier, had := old[name]
+		return had && earlier.Equal(limit)
+	})
+	return limits
 }
 
 // warnOfLimits warns of the containers that would get new default limits at their next start.
@@ -84,7 +64,7 @@ func (c *comparison) warnOfLimits(namespace string, limits corev1.ResourceList) 
 	var defaulted, refused, amounts []string
 	for _, w := range c.workloads[namespace] {
 		for _, container := range slices.Concat(w.Template.Spec.InitContainers, w.Template.Spec.Containers) {
-			lacks, exceeds := impact.Defaulted(container.Resources, limits)
+			lacks, exceeds := defaultedBy(container.Resources, limits)
 			if lacks {
 				defaulted = append(defaulted, w.Name+"/"+container.Name)
 			}
@@ -108,6 +88,16 @@ func (c *comparison) warnOfLimits(namespace string, limits corev1.ResourceList) 
 	}
 }
 
+// defaultedBy reports whether a container would get one of the default limits, and whether it requests more than that.
+func defaultedBy(container corev1.ResourceRequirements, limits corev1.ResourceList) (lacks, exceeds bool) {
+	for name, limit := range limits {
+		if _, has := container.Limits[name]; !has {
+			lacks, exceeds = true, exceeds || limit.Cmp(container.Requests[name]) < 0
+		}
+	}
+	return lacks, exceeds
+}
+
 // withQuotaRefusal corrects a namespace's problems if an existing quota has no room for the NetworkPolicies that it
 // would gain. The API server would refuse those, and a rehearsal refuses nothing.
 func (c *comparison) withQuotaRefusal(namespace string, problems []model.Problem) []model.Problem {
@@ -116,7 +106,8 @@ func (c *comparison) withQuotaRefusal(namespace string, problems []model.Problem
 	if count <= len(present.List(policies)) {
 		return problems
 	}
-	for _, quota := range quotas(c.future.Objects, namespace) {
+	quotas := c.future.Objects.List(model.Query{Kind: resource.ResourceQuota, Scope: namespace})
+	for _, quota := range snapshot.As[*corev1.ResourceQuota](quotas) {
 		limit, limited := quota.Spec.Hard[corev1.ResourceName("count/"+resource.NetworkPolicy.Resource())]
 		if !limited || limit.CmpInt64(int64(count)) >= 0 ||
 			present.Get(resource.RefTo(resource.ResourceQuota, quota)) == nil {

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/admission"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/evidence"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/explain"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/impact"
@@ -24,8 +25,10 @@ type Result struct {
 	Connections []impact.Connection
 	// Problems are the daemon's own, and Warnings the harm that the change may do.
 	Problems, Warnings Problems
-	Caveats            []explain.Caveat
-	Notes              []string
+	// Refusals holds, by namespace, the next pods and claims that the change would have the API server refuse.
+	Refusals map[string][]admission.Refusal
+	Caveats  []explain.Caveat
+	Notes    []string
 }
 
 // Problems lists each problem once, in the order of first mention, with the namespaces that would have it.

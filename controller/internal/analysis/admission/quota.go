@@ -1,0 +1,191 @@
+package admission
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
+
+	"hedgerow.dev/hedgerow/controller/internal/resource"
+)
+
+// A consumer is a workload, a claim or a kind of object, as one quota counts it.
+type consumer struct {
+	name string
+	// It always takes steady, and on its occasion extra as well.
+	steady, extra usage
+	occasion      string
+}
+
+func (n *Namespace) consumers(quota *corev1.ResourceQuota, pods []podSet, claims []claimSet) []consumer {
+	var all []consumer
+	for _, set := range pods {
+		all = append(all, set.consumer(quota))
+	}
+	if len(scopes(quota)) > 0 {
+		return all
+	}
+	for _, set := range claims {
+		all = append(all, consumer{name: set.name, steady: usage{}.add(claimUsage(set.spec), set.count)})
+	}
+	services := usage{}
+	for _, service := range n.services {
+		services.add(serviceUsage(&service.Spec), 1)
+	}
+	return append(all, consumer{name: "new Services", steady: services},
+		consumer{name: "new ConfigMaps", steady: configMapUsage(n.configMaps)})
+}
+
+// Pods are replaced one by one, so there must be room both for those that run and for their successors.
+func (s podSet) consumer(quota *corev1.ResourceQuota) consumer {
+	running, each := usage{}, usage{}
+	for _, pod := range s.running {
+		if stored := asStored(pod); covers(quota, stored) {
+			running.add(podUsage(stored), 1)
+		}
+	}
+	for _, pod := range s.next {
+		if covers(quota, &pod.Pod) {
+			each.raise(podUsage(&pod.Pod))
+		}
+	}
+	// Pods beyond the steady number are those of a rollout or a run that is under way.
+	count := min(max(s.steady, int64(len(s.running))), s.steady+s.extra)
+	return consumer{s.name, running.raise(usage{}.add(each, count)), usage{}.add(each, s.steady+s.extra-count), s.occasion}
+}
+
+// reported gives what the quotas of the same scopes have counted in the cluster. That covers Secrets and other kinds
+// that are not read.
+func (n *Namespace) reported(quota *corev1.ResourceQuota) usage {
+	used := usage{}
+	for _, other := range list[*corev1.ResourceQuota](n.cluster.found, resource.ResourceQuota, n.name) {
+		if reflect.DeepEqual(scopes(other), scopes(quota)) {
+			used.raise(usage(other.Status.Used))
+		}
+	}
+	return used
+}
+
+// checkRoom finds the keys under which a quota cannot hold all that runs, and beside it any one rollout or Job.
+func (n *Namespace) checkRoom(quota *corev1.ResourceQuota, pods []podSet, claims []claimSet) []Refusal {
+	consumers, steady := n.consumers(quota, pods, claims), usage{}
+	for _, c := range consumers {
+		steady.add(c.steady, 1)
+	}
+	steady.raise(n.reported(quota))
+	var refusals []Refusal
+	for _, key := range names(quota.Spec.Hard) {
+		s := shortage{key: key, hard: quota.Spec.Hard[key], steady: steady}
+		for _, c := range consumers {
+			s.consider(c)
+		}
+		if s.exceeds(s.largest.extra) {
+			refusals = append(refusals, s.refusal(quota))
+		}
+	}
+	return refusals
+}
+
+// A shortage sets the demand under one key beside its quota.
+type shortage struct {
+	key    corev1.ResourceName
+	hard   apiresource.Quantity
+	steady usage
+	// largest is the consumer with the most extra, and stopped names all that would be refused something.
+	largest consumer
+	stopped []string
+}
+
+func (s *shortage) exceeds(extra usage) bool {
+	total := s.steady[s.key].DeepCopy()
+	total.Add(extra[s.key])
+	return total.Cmp(s.hard) > 0
+}
+
+func (s *shortage) consider(c consumer) {
+	steady, extra := c.steady[s.key], c.extra[s.key]
+	if extra.Cmp(s.largest.extra[s.key]) > 0 {
+		s.largest = c
+	}
+	if (!steady.IsZero() || !extra.IsZero()) && s.exceeds(c.extra) {
+		s.stopped = append(s.stopped, c.name)
+	}
+}
+
+func (s *shortage) refusal(quota *corev1.ResourceQuota) Refusal {
+	peak := usage{}.add(s.steady, 1).add(s.largest.extra, 1)
+	atPeak := strings.TrimSpace(s.show(peak) + " " + s.largest.occasion)
+	source, own := describe(resource.ResourceQuota, quota)
+	r := Refusal{
+		rule:     rule{QuotaExceeded, source + " would have no room for", "have its owner raise it, or use less"},
+		Subjects: sorted(s.stopped), detail: fmt.Sprintf("%s is %s, over %s", s.key, atPeak, &s.hard),
+	}
+	if s.exceeds(nil) && s.largest.occasion != "" {
+		r.detail = fmt.Sprintf("%s is %s, over %s, and %s", s.key, s.show(s.steady), &s.hard, atPeak)
+	}
+	if len(r.Subjects) == 0 {
+		r.Subjects = []string{"more " + string(s.key)}
+	}
+	if own {
+		r.remedy = "raise the quota, or choose a larger profile"
+		r.Fix = &Fix{[]string{"quota", string(s.key)}, tidy(s.key, peak[s.key]), s.evidence(peak, atPeak)}
+	}
+	return r
+}
+
+func (s *shortage) evidence(peak usage, amount string) string {
+	counted := func(key corev1.ResourceName, one, many string) string {
+		if count := peak[key]; count.CmpInt64(1) != 0 {
+			return fmt.Sprintf("%s %s %s", &count, many, amount)
+		}
+		return "1 " + one + " " + amount
+	}
+	if class, ok := strings.CutSuffix(string(s.key), string(corev1.ResourceRequestsStorage)); ok {
+		return counted(corev1.ResourceName(class)+corev1.ResourcePersistentVolumeClaims, "claim holds", "claims hold")
+	}
+	if isBytes(s.key) || isCPU(s.key) {
+		return counted(corev1.ResourcePods, "pod takes", "pods take")
+	}
+	return "the namespace needs " + amount
+}
+
+// show gives bytes in whole Mi, since a sum of decimal and binary amounts has no short form.
+func (s *shortage) show(u usage) string {
+	if isBytes(s.key) {
+		return new(roundUp(u[s.key], mebibyte)).String()
+	}
+	return new(u[s.key]).String()
+}
+
+const mebibyte, gibibyte = 1 << 20, 1 << 30
+
+// tidy rounds an amount above one CPU or one Gi up to a whole number of those.
+func tidy(key corev1.ResourceName, amount apiresource.Quantity) apiresource.Quantity {
+	switch {
+	case isBytes(key) && amount.CmpInt64(gibibyte) > 0:
+		return roundUp(amount, gibibyte)
+	case isBytes(key):
+		return roundUp(amount, mebibyte)
+	case amount.CmpInt64(1) > 0:
+		amount.RoundUp(0)
+	}
+	return amount
+}
+
+func roundUp(bytes apiresource.Quantity, unit int64) apiresource.Quantity {
+	rounded := apiresource.NewQuantity((bytes.Value()+unit-1)/unit*unit, apiresource.BinarySI)
+	if rounded.Cmp(bytes) < 0 { // It has overflowed.
+		return bytes
+	}
+	return *rounded
+}
+
+func isCPU(key corev1.ResourceName) bool { return strings.HasSuffix("."+string(key), ".cpu") }
+
+func isBytes(key corev1.ResourceName) bool {
+	name := strings.TrimPrefix(strings.TrimPrefix(string(key), "requests."), "limits.")
+	return name == "memory" || name == "storage" || name == "ephemeral-storage" ||
+		strings.HasPrefix(name, corev1.ResourceHugePagesPrefix) || strings.HasSuffix(name, "/requests.storage")
+}

@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/admission"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
@@ -19,26 +18,39 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
+// TryNextPods gives, by namespace, the pods and claims that the change would have the API server refuse. It also names
+// the objects that were left out because they cannot be read.
+func (o *Outcome) TryNextPods() (refusals map[string][]admission.Refusal, unreadable []string) {
+	workloads := maps.Clone(o.workloads)
+	for _, e := range o.done.Edits {
+		if e.Ref.Kind == resource.StatefulSet || e.Ref.Kind == resource.Deployment { // The daemon runs brokers.
+			workloads[e.Ref.Namespace] = inventory.Workloads(o.future.Objects, e.Ref.Namespace)
+		}
+	}
+	after := admission.New(&o.start.Inventory)
+	before := after
+	if o.present != o.start {
+		before = admission.New(&o.present.Inventory)
+	}
+	refusals = map[string][]admission.Refusal{}
+	for name := range o.shown {
+		if caused := admission.Caused(before.Namespace(o.present.Objects, name, o.earlier[name]),
+			after.Namespace(o.future.Objects, name, workloads[name])); len(caused) > 0 {
+			refusals[name] = caused
+		}
+	}
+	return refusals, after.Unreadable
+}
+
 func (c *comparison) warnOfAdmission(edits []rehearsal.Edit) {
-	workloads := maps.Clone(c.workloads)
-	for _, e := range edits {
-		if namespace := e.Ref.Namespace; e.Ref.Kind == resource.StatefulSet || e.Ref.Kind == resource.Deployment {
-			workloads[namespace] = inventory.Workloads(c.future.Objects, namespace) // The daemon would run brokers there.
-		}
+	var unreadable []string
+	if c.Refusals, unreadable = c.TryNextPods(); len(unreadable) > 0 {
+		c.Notes = append(c.Notes, "these objects cannot be read, so quotas were tried without them: "+
+			inventory.Some(unreadable))
 	}
-	present := admission.New(&c.present.Inventory)
-	if len(present.Unreadable) > 0 {
-		c.present.Note("these objects cannot be read, and do not count against quotas: %s", inventory.Some(present.Unreadable))
-	}
-	c.Refusals = map[string][]admission.Refusal{}
-	for _, name := range sets.List(c.shown) {
-		refusals := admission.Caused(present.Namespace(c.present.Objects, name, c.workloads[name]),
-			present.Namespace(c.future.Objects, name, workloads[name]))
-		for _, warning := range admission.Warnings(refusals) {
+	for _, name := range slices.Sorted(maps.Keys(c.Refusals)) {
+		for _, warning := range admission.Warnings(c.Refusals[name]) {
 			c.Warnings.add(name, warning)
-		}
-		if len(refusals) > 0 {
-			c.Refusals[name] = refusals
 		}
 	}
 	for _, e := range edits {

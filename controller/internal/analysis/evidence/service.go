@@ -1,10 +1,23 @@
 package evidence
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
+)
+
+const (
+	gapNoService = "these name a Service that was not found, so add its manifest or correct the name"
+	gapNoPort    = "these do not say which port they use, or name one that the Service lacks, so check the port"
+	gapNoPods    = "these lead to a Service with no known pods on that port, so add the workload's manifest, " +
+		"or allow its endpoints by hand"
+	gapHostName = "these host names are not Services and cannot be judged, so check that their addresses stay allowed"
 )
 
 // service gives a Service, or nil.
@@ -15,14 +28,110 @@ func (f *finder) service(namespace, name string) *corev1.Service {
 }
 
 // needService records a connection to each workload behind a port of a Service, and reports whether there is any.
-func (f *finder) needService(from Party, service *corev1.Service, port corev1.ServicePort, e Evidence) (found bool) {
+func (f *finder) needService(from Party, service *corev1.Service, port corev1.ServicePort, e Evidence) bool {
+	return f.needPods(from, f.behind(service), port, e)
+}
+
+// behind gives the pods that a Service selects.
+func (f *finder) behind(service *corev1.Service) (parties []Party) {
 	for _, w := range f.workloads[service.Namespace] {
-		for _, pod := range inventory.Behind(service, []*inventory.Workload{w}) {
+		if pods := inventory.Behind(service, []*inventory.Workload{w}); len(pods) > 0 {
+			parties = append(parties, podsOf(w, pods...))
+		}
+	}
+	return parties
+}
+
+// needPods records a connection to those of the pods that have a port's target, and reports whether any has.
+func (f *finder) needPods(from Party, to []Party, port corev1.ServicePort, e Evidence) (found bool) {
+	for _, party := range to {
+		for _, pod := range party.Pods {
 			if target, ok := inventory.Target(port, pod); ok {
-				f.need(from, podsOf(w, pod), target, e)
+				f.need(from, podsOf(party.Workload, pod), target, e)
 				found = true
 			}
 		}
 	}
 	return found
+}
+
+// A backend is a port of a Service, as another object names it.
+type backend struct {
+	namespace, name string
+	// port is the Service's, by name or number. The zero value stands for its only port.
+	port intstr.IntOrString
+	// atPod means that the port is the pods', and need not be one of the Service's.
+	atPod bool
+}
+
+// needBackend records the connections to a backend, or else a gap.
+func (f *finder) needBackend(from []Party, b backend, e Evidence) {
+	service := f.service(b.namespace, b.name)
+	if service == nil {
+		f.lost(b.namespace, gapNoService, e)
+		return
+	}
+	port, ok := corev1.ServicePort{TargetPort: b.port}, true
+	if !b.atPod {
+		port, ok = portOf(service, b.port)
+	}
+	if service.Spec.Type == corev1.ServiceTypeExternalName {
+		f.needAlias(from, service, cmp.Or(b.port.IntVal, port.Port), e)
+		return
+	}
+	if !ok {
+		f.lost(b.namespace, gapNoPort, e)
+		return
+	}
+	f.needEach(from, f.behind(service), port, b.namespace, e)
+}
+
+// needEach is needPods for several clients, with a gap if no pod has the port.
+func (f *finder) needEach(from, to []Party, port corev1.ServicePort, namespace string, e Evidence) {
+	for _, party := range from {
+		if !f.needPods(party, to, port, e) {
+			f.lost(namespace, gapNoPods, e)
+			return
+		}
+	}
+}
+
+// needAlias follows an ExternalName Service, though not to another one, since aliases can form a loop.
+func (f *finder) needAlias(from []Party, alias *corev1.Service, port int32, e Evidence) {
+	host := strings.TrimSuffix(alias.Spec.ExternalName, ".")
+	// DNS: the target of a CNAME is not completed by the search list, so only a full name is a Service's.
+	name, full := qualified(host)
+	if target := f.service(name.namespace, name.service); full && target != nil &&
+		target.Spec.Type != corev1.ServiceTypeExternalName {
+		f.needNamed(from, target, name.pod, intstr.FromInt32(port), e)
+		return
+	}
+	f.gap(alias.Namespace, gapHostName, hostIn(host, port, e))
+}
+
+// portOf finds a Service's port by name or number, or for the zero value its only one. Of two with one number, it gives
+// the one for TCP.
+func portOf(service *corev1.Service, ref intstr.IntOrString) (found corev1.ServicePort, ok bool) {
+	ports := service.Spec.Ports
+	if ref == (intstr.IntOrString{}) && len(ports) == 1 {
+		return ports[0], true
+	}
+	for _, port := range ports {
+		named := ref == intstr.FromString(port.Name) || ref == intstr.FromInt32(port.Port)
+		if named && (!ok || port.Protocol == corev1.ProtocolTCP) {
+			found, ok = port, true
+		}
+	}
+	return found, ok
+}
+
+// keepPods gives the parties that have pods which pass a test, with only those pods.
+func keepPods(parties []Party, keep func(Party, inventory.Pod) bool) (kept []Party) {
+	for _, party := range parties {
+		pods := slices.DeleteFunc(slices.Clone(party.Pods), func(pod inventory.Pod) bool { return !keep(party, pod) })
+		if len(pods) > 0 {
+			kept = append(kept, podsOf(party.Workload, pods...))
+		}
+	}
+	return kept
 }

@@ -1,0 +1,168 @@
+package evidence
+
+import (
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A mention is a host in a setting's value. Nothing else of a value leaves the scanner.
+type mention struct {
+	host string
+	// port is the one that was written, and portName that of an SRV name. usualPort is the default of a URL's scheme.
+	port, usualPort int32
+	portName        string
+	// certain means that it is meant as a host: it is in a URL, or the name of its setting says so.
+	certain bool
+}
+
+// A textScanner finds mentions in text of any format, in linear time.
+type textScanner struct {
+	// punctuation leaves tokens between spaces, and ends each setting's name with a colon.
+	punctuation *strings.Replacer
+	nextURL     *regexp.Regexp
+	hostName    *regexp.Regexp
+	usualPorts  map[string]int32
+}
+
+func newTextScanner() *textScanner {
+	pairs := []string{`":`, ": ", "=", ": ", `\n`, " "}
+	for _, separator := range "\"'`,;&|(){}<>\\" {
+		pairs = append(pairs, string(separator), " ")
+	}
+	return &textScanner{
+		punctuation: strings.NewReplacer(pairs...),
+		nextURL:     regexp.MustCompile(`[,;]["']?[a-z][a-z0-9+]*://`),
+		hostName:    regexp.MustCompile(`^([a-z0-9][-a-z0-9]*\.)*[a-z][-a-z0-9]*$`),
+		usualPorts: map[string]int32{
+			"http": 80, "ws": 80, "https": 443, "wss": 443, "postgres": 5432, "postgresql": 5432, "mysql": 3306,
+			"redis": 6379, "rediss": 6379, "mongodb": 27017, "amqp": 5672, "amqps": 5671, "nats": 4222, "mqtt": 1883,
+			"ldap": 389, "ldaps": 636,
+		},
+	}
+}
+
+// scan gives the distinct mentions in the value of a variable, or in a file. name is the variable's or the file's.
+func (s *textScanner) scan(name, text string) (found []mention) {
+	outer := roleOf(name)
+	if outer == notAPeer {
+		return nil
+	}
+	seen := map[mention]bool{}
+	for line := range strings.Lines(text) {
+		role := outer
+		for word := range strings.FieldsSeq(line) {
+			if word[0] == '#' || word == "//" {
+				break
+			}
+			for token := range strings.FieldsSeq(s.punctuation.Replace(s.withoutCredentials(word))) {
+				if setting, ok := strings.CutSuffix(token, ":"); ok || len(token) > 1 && token[0] == '-' {
+					role = roleOf(setting)
+				} else if m, ok := s.parse(token, role); ok && !seen[m] {
+					found, seen[m] = append(found, m), true
+				}
+			}
+		}
+	}
+	return found
+}
+
+// withoutCredentials drops all between a URL's scheme and its last "@", since a password may hold any character. With
+// no scheme, it drops all before the "@".
+func (s *textScanner) withoutCredentials(word string) string {
+	if !strings.Contains(word, "@") {
+		return word
+	}
+	var kept strings.Builder
+	start := 0
+	for _, next := range append(s.nextURL.FindAllStringIndex(word, -1), []int{len(word)}) {
+		url := word[start:next[0]]
+		if at := strings.LastIndexByte(url, '@'); at >= 0 {
+			scheme, _, ok := strings.Cut(url[:at], "://")
+			if url = url[at+1:]; ok {
+				url = scheme + "://" + url
+			}
+		}
+		kept.WriteString(url)
+		start = next[0]
+	}
+	return kept.String()
+}
+
+// parse reads [SCHEME://]HOST[:PORT][/PATH].
+func (s *textScanner) parse(token string, role settingRole) (m mention, ok bool) {
+	if role == notAPeer || role == unknownRole && !strings.ContainsAny(token, ".:") {
+		return m, false
+	}
+	scheme, rest, isURL := strings.Cut(token, "://")
+	if isURL {
+		scheme = scheme[strings.LastIndexAny(scheme, ":[")+1:] // As in jdbc:mysql.
+		token = rest
+		if scheme == "dns" { // gRPC writes dns:///HOST.
+			token = strings.TrimPrefix(rest, "/")
+		}
+		scheme, _, _ = strings.Cut(scheme, "+") // As in postgresql+asyncpg.
+		m.usualPort = s.usualPorts[scheme]
+	}
+	if end := strings.IndexAny(token, "/?#"); end >= 0 {
+		token = token[:end]
+	}
+	if address, err := netip.ParseAddrPort(token); err == nil {
+		return mention{host: address.Addr().WithZone("").String(), port: int32(address.Port())}, address.Port() != 0
+	}
+	token = strings.Trim(token[strings.LastIndexByte(token, '+')+1:], "[]") // As in Thanos's dns+HOST.
+	host, port, hasPort := strings.Cut(token, ":")
+	if name, service, isSRV := strings.Cut(host, "._tcp."); isSRV && strings.HasPrefix(name, "_") {
+		m.portName, host = name[1:], service
+	}
+	m.host, m.port = strings.TrimSuffix(host, "."), portNumber(port)
+	m.certain = role == aHost && !isURL || m.usualPort != 0 || isURL && m.port != 0
+	if _, full := qualified(m.host); hasPort && m.port == 0 || !m.certain && !hasPort && !full {
+		return m, false
+	}
+	_, err := netip.ParseAddr(m.host)
+	return m, err == nil || len(m.host) <= 253 && s.hostName.MatchString(m.host)
+}
+
+// portNumber gives 0 for text that is not a port.
+func portNumber(text string) int32 {
+	number, err := strconv.ParseUint(text, 10, 16)
+	if err != nil {
+		return 0
+	}
+	return int32(number)
+}
+
+// A settingRole is what a setting's name says of its value.
+type settingRole int
+
+const (
+	unknownRole settingRole = iota
+	aHost
+	// notAPeer is a secret, or a host that the program does not call.
+	notAPeer
+)
+
+func roleOf(name string) settingRole {
+	name = strings.ToLower(name)
+	singular := strings.TrimSuffix(name, "s")
+	endsIn := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool {
+			return strings.HasSuffix(name, word) || strings.HasSuffix(singular, word)
+		})
+	}
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
+	}
+	switch {
+	case endsIn("password", "passwd", "pwd", "_pass", "passphrase", "secret", "token", "key", "credential", "user", "image") &&
+		name != "proxy_pass" && name != "grpc_pass" && name != "fastcgi_pass" && name != "uwsgi_pass",
+		has("no_proxy", "noproxy", "nonproxy", "listen", "advertise", "allowed", "origins", "cors", "dns-names"):
+		return notAPeer
+	case endsIn("host", "hostname", "addr", "address", "addresses", "server", "endpoint", "url", "uri", "broker"):
+		return aHost
+	}
+	return unknownRole
+}

@@ -1,0 +1,187 @@
+package evidence
+
+import (
+	"cmp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
+)
+
+const (
+	gapNoPrometheus = "no single Prometheus was found that scrapes these, so add its workload, or allow it by hand"
+	gapScrapePort   = "these do not say which port to scrape, so name one"
+
+	monitoringGroup = "monitoring.coreos.com"
+)
+
+var (
+	serviceMonitorKind  = schema.GroupKind{Group: monitoringGroup, Kind: "ServiceMonitor"}
+	podMonitorKind      = schema.GroupKind{Group: monitoringGroup, Kind: "PodMonitor"}
+	prometheusKind      = schema.GroupKind{Group: monitoringGroup, Kind: "Prometheus"}
+	prometheusAgentKind = schema.GroupKind{Group: monitoringGroup, Kind: "PrometheusAgent"}
+)
+
+// A monitor is a ServiceMonitor or a PodMonitor.
+type monitor struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		Selector          metav1.LabelSelector `json:"selector"`
+		NamespaceSelector struct {
+			Any        bool     `json:"any"`
+			MatchNames []string `json:"matchNames"`
+		} `json:"namespaceSelector"`
+		Endpoints           []scrapeEndpoint `json:"endpoints"`
+		PodMetricsEndpoints []scrapeEndpoint `json:"podMetricsEndpoints"`
+	} `json:"spec"`
+}
+
+type scrapeEndpoint struct {
+	Port       string             `json:"port"`
+	PortNumber int32              `json:"portNumber"`
+	TargetPort intstr.IntOrString `json:"targetPort"`
+}
+
+type prometheus struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              struct {
+		ServiceMonitors          *metav1.LabelSelector `json:"serviceMonitorSelector"`
+		ServiceMonitorNamespaces *metav1.LabelSelector `json:"serviceMonitorNamespaceSelector"`
+		PodMonitors              *metav1.LabelSelector `json:"podMonitorSelector"`
+		PodMonitorNamespaces     *metav1.LabelSelector `json:"podMonitorNamespaceSelector"`
+		IgnoreNamespaceSelectors bool                  `json:"ignoreNamespaceSelectors"`
+	} `json:"spec"`
+	pods []Party
+}
+
+// monitors shows that Prometheus calls the pods that ServiceMonitors and PodMonitors select.
+type monitors struct{}
+
+func (monitors) kinds() []schema.GroupKind {
+	return []schema.GroupKind{serviceMonitorKind, podMonitorKind, prometheusKind, prometheusAgentKind}
+}
+
+func (monitors) find(f *finder) {
+	servers := f.prometheuses()
+	if all := decode[monitor](f, serviceMonitorKind); len(all) > 0 {
+		services := indexObjects(f, snapshot.As[*corev1.Service](f.Objects.All(resource.Service)))
+		for _, s := range f.scrapes(servers, serviceMonitorKind, all) {
+			for _, service := range services.find(s.namespaces, s.Spec.Selector) {
+				f.scrapeService(s, service)
+			}
+		}
+	}
+	if all := decode[monitor](f, podMonitorKind); len(all) > 0 {
+		pods := f.indexPods()
+		for _, s := range f.scrapes(servers, podMonitorKind, all) {
+			to := pods.find(s.namespaces, s.Spec.Selector)
+			for _, endpoint := range s.Spec.PodMetricsEndpoints {
+				f.scrapePods(s, to, endpoint)
+			}
+		}
+	}
+}
+
+// prometheuses gives the operator's servers with their pods. If there is no such object, a workload that runs
+// Prometheus is taken to select every monitor.
+func (f *finder) prometheuses() (servers []*prometheus) {
+	add := func(kind schema.GroupKind, prefix string) {
+		for _, server := range decode[prometheus](f, kind) {
+			for _, w := range f.workloads[server.Namespace] {
+				if name := prefix + server.Name; w.Name == name || strings.HasPrefix(w.Name, name+"-shard-") {
+					server.pods = append(server.pods, podsOf(w))
+				}
+			}
+			servers = append(servers, server)
+		}
+	}
+	add(prometheusKind, "prometheus-")
+	add(prometheusAgentKind, "prom-agent-")
+	if len(servers) > 0 {
+		return servers
+	}
+	server, all := &prometheus{pods: oneInstallation(f.servers(runsPrometheus))}, &metav1.LabelSelector{}
+	server.Spec.ServiceMonitors, server.Spec.ServiceMonitorNamespaces = all, all
+	server.Spec.PodMonitors, server.Spec.PodMonitorNamespaces = all, all
+	return []*prometheus{server}
+}
+
+// runsPrometheus does not go by the label of the name alone, which older charts also give to exporters.
+func runsPrometheus(pod inventory.Pod) bool {
+	component := cmp.Or(pod.Labels["app.kubernetes.io/component"], "server")
+	return hasImage(pod, "prometheus") ||
+		pod.Labels[nameLabel] == "prometheus" && (component == "server" || component == "prometheus")
+}
+
+// A scrape is a monitor as one Prometheus follows it.
+type scrape struct {
+	*monitor
+	from       []Party
+	namespaces metav1.LabelSelector
+	evidence   Evidence
+}
+
+// scrapes pairs the monitors of one kind with the servers that select them, and gives a gap for each that has none.
+func (f *finder) scrapes(servers []*prometheus, kind schema.GroupKind, all []*monitor) (scrapes []scrape) {
+	index, selected := indexObjects(f, all), map[*monitor]bool{}
+	for _, server := range servers {
+		own, namespaces := server.Spec.ServiceMonitors, server.Spec.ServiceMonitorNamespaces
+		if kind == podMonitorKind {
+			own, namespaces = server.Spec.PodMonitors, server.Spec.PodMonitorNamespaces
+		}
+		// API: a missing selector selects no monitor, and a missing one for namespaces selects the server's own.
+		if own == nil || len(server.pods) == 0 {
+			continue
+		}
+		for _, m := range index.find(ptr.Deref(namespaces, inNamespaces(server.Namespace)), *own) {
+			s := scrape{m, server.pods, inNamespaces(m.Namespace), Evidence{kind.Kind, nameOf(m)}}
+			switch wanted := m.Spec.NamespaceSelector; {
+			case server.Spec.IgnoreNamespaceSelectors:
+			case wanted.Any:
+				s.namespaces = metav1.LabelSelector{}
+			case len(wanted.MatchNames) > 0:
+				s.namespaces = inNamespaces(wanted.MatchNames...)
+			}
+			scrapes, selected[m] = append(scrapes, s), true
+		}
+	}
+	for _, m := range all {
+		if !selected[m] {
+			f.lost(m.Namespace, gapNoPrometheus, Evidence{kind.Kind, nameOf(m)})
+		}
+	}
+	return scrapes
+}
+
+// scrapeService passes over a Service that lacks the port, as Prometheus does.
+func (f *finder) scrapeService(s scrape, service *corev1.Service) {
+	pods := f.behind(service)
+	for _, endpoint := range s.Spec.Endpoints {
+		if endpoint.Port == "" {
+			f.scrapePods(s, pods, endpoint)
+		} else if port, ok := portOf(service, intstr.FromString(endpoint.Port)); ok {
+			f.needEach(s.from, pods, port, service.Namespace, s.evidence)
+		}
+	}
+}
+
+func (f *finder) scrapePods(s scrape, to []Party, endpoint scrapeEndpoint) {
+	target := cmp.Or(intstr.FromInt32(endpoint.PortNumber), endpoint.TargetPort)
+	if endpoint.Port != "" {
+		target = intstr.FromString(endpoint.Port)
+	}
+	if target == (intstr.IntOrString{}) {
+		f.lost(s.Namespace, gapScrapePort, s.evidence)
+		return
+	}
+	for _, from := range s.from {
+		f.needPods(from, to, corev1.ServicePort{TargetPort: target}, s.evidence)
+	}
+}

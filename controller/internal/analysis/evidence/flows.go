@@ -1,10 +1,16 @@
 package evidence
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"time"
+
+	"hedgerow.dev/hedgerow/controller/internal/analysis/flowlog"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 )
 
 // Logs names flow logs: files, directories, or "-" for Stdin.
@@ -34,9 +40,154 @@ type Flows struct {
 	Notes []string
 }
 
-func (f *finder) readFlows(_ context.Context, logs Logs) (*Flows, error) {
+// The causes of the gaps in flow logs.
+const (
+	gapFlowEnd       = "a flow has an end that is no known workload, Service port or address"
+	gapFlowDirection = "a flow does not show which end is the client"
+)
+
+func (f *finder) readFlows(ctx context.Context, logs Logs) (*Flows, error) {
 	if len(logs.Paths) == 0 {
 		return nil, nil
 	}
-	return nil, errors.ErrUnsupported
+	l := &ledger{finder: f, ends: newFlowEnds(f), links: map[link]*traffic{}, reported: map[Gap]bool{}}
+	summary, err := flowlog.Read(ctx, logs.Paths, logs.Stdin, l.add)
+	if err != nil {
+		return nil, err
+	}
+	l.Records += summary.Unreadable
+	l.Unreadable, l.Lost, l.Notes = summary.Unreadable, summary.Lost, summary.Notes
+	l.orientUnmarked()
+	l.learn()
+	l.listUnseen()
+	l.addCaveats()
+	return &l.Flows, nil
+}
+
+// learn turns the links into needs and gaps, and gives their records a fate.
+func (l *ledger) learn() {
+	// One record may show a Service where another shows its pod, so the verdict waits until both have been followed.
+	routes, outcomes := make([][]Need, len(l.order)), map[Key]outcome{}
+	for i, link := range l.order {
+		routes[i] = l.ends.follow(link)
+		for _, n := range routes[i] {
+			outcomes[n.Key()] |= l.links[link].outcome
+			l.ends.seen[n.To.Workload] = true
+		}
+	}
+	learnt := map[Key]sightings{}
+	for i, link := range l.order {
+		t, before := l.links[link], len(learnt)
+		passed := slices.DeleteFunc(slices.Clone(routes[i]), func(n Need) bool { return !outcomes[n.Key()].gotThrough() })
+		switch records := t.passed.records(); {
+		case records == 0:
+		case len(routes[i]) == 0 && t.outcome.gotThrough():
+			l.Unresolved += records
+			l.report(gapFlowEnd, fmt.Sprintf("%s -> %s %s", link.client, link.server, link.port), link.client, link.server)
+		case len(passed) == 0:
+			l.Dropped += records
+		default:
+			for _, n := range passed {
+				learnt[n.Key()] = learnt[n.Key()].plus(t.passed...)
+			}
+			first := min(len(learnt)-before, 1)
+			l.Used += first
+			l.Duplicate += records - first
+		}
+		if routes[i] = passed; len(t.passed) == 0 {
+			routes[i] = nil
+		}
+	}
+	for _, n := range slices.Concat(routes...) {
+		for _, s := range learnt[n.Key()] {
+			l.need(n.From, n.To, n.Port, Evidence{"Flow", s.String()})
+		}
+	}
+}
+
+// report records a gap in the namespace of each end.
+func (l *ledger) report(cause, subject string, ends ...flowEnd) {
+	for _, end := range ends {
+		if gap := (Gap{cause, subject, end.namespace}); gap.Namespace != "" && !l.reported[gap] {
+			l.reported[gap] = true
+			l.gap(gap.Namespace, cause, subject)
+		}
+	}
+}
+
+func (l *ledger) listUnseen() {
+	for _, namespace := range slices.Sorted(maps.Keys(l.workloads)) {
+		for _, w := range l.workloads[namespace] {
+			if !l.ends.seen[w] {
+				l.Unseen = append(l.Unseen, podsOf(w).End)
+			}
+		}
+	}
+}
+
+// addCaveats says what the logs that were read cannot show.
+func (l *ledger) addCaveats() {
+	var all sightings
+	var nodes []string
+	for _, link := range l.order {
+		t := l.links[link]
+		all = all.plus(t.passed...)
+		if link.client.role == flowlog.Node && !link.client.apiServer && len(t.passed) > 0 && t.outcome.gotThrough() {
+			nodes = append(nodes, link.client.String())
+		}
+	}
+	for _, s := range all {
+		switch s.format {
+		case flowlog.NetObserv:
+			l.Notes = append(l.Notes, "NetObserv samples packets unless its sampling is 1, so a rare connection may be missing")
+		case flowlog.GKE:
+			l.Notes = append(l.Notes, "GKE logs only the connections of pods that a NetworkPolicy selects")
+		}
+	}
+	if slices.Sort(nodes); len(nodes) > 0 {
+		l.Notes = append(l.Notes, fmt.Sprintf("some clients are nodes (%s), which stand for pods on the host network or "+
+			"for clients behind NAT; such a client may come from another node next time", inventory.Some(slices.Compact(nodes))))
+	}
+}
+
+// A sighting sums the records of one format.
+type sighting struct {
+	format  flowlog.Format
+	records int
+	last    time.Time
+}
+
+func (s sighting) String() string {
+	text := fmt.Sprintf("%s, %d record", s.format, s.records)
+	if s.records != 1 {
+		text += "s"
+	}
+	if !s.last.IsZero() {
+		text += ", last at " + s.last.UTC().Format(time.RFC3339)
+	}
+	return text
+}
+
+// sightings has one entry for each format, and is sorted.
+type sightings []sighting
+
+// plus may change the receiver, as append may.
+func (all sightings) plus(more ...sighting) sightings {
+	for _, s := range more {
+		i, found := slices.BinarySearchFunc(all, s, func(a, b sighting) int { return cmp.Compare(a.format, b.format) })
+		if !found {
+			all = slices.Insert(all, i, sighting{format: s.format})
+		}
+		if all[i].records += s.records; s.last.After(all[i].last) {
+			all[i].last = s.last
+		}
+	}
+	return all
+}
+
+func (all sightings) records() (sum int) {
+	for _, s := range all {
+		sum += s.records
+	}
+	return sum
 }

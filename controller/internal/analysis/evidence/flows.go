@@ -50,7 +50,7 @@ func (f *finder) readFlows(ctx context.Context, logs Logs) (*Flows, error) {
 	if len(logs.Paths) == 0 {
 		return nil, nil
 	}
-	l := &ledger{finder: f, ends: newFlowEnds(f), links: map[link]*traffic{}, reported: map[Gap]bool{}}
+	l := newLedger(f)
 	summary, err := flowlog.Read(ctx, logs.Paths, logs.Stdin, l.add)
 	if err != nil {
 		return nil, err

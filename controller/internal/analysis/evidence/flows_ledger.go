@@ -22,6 +22,10 @@ type ledger struct {
 	reported map[Gap]bool
 }
 
+func newLedger(f *finder) *ledger {
+	return &ledger{finder: f, ends: newFlowEnds(f), links: map[link]*traffic{}, reported: map[Gap]bool{}}
+}
+
 // A link is a client and the port that it called, which may still be a Service's.
 type link struct {
 	client, server flowEnd
@@ -75,13 +79,13 @@ func (l *ledger) add(r flowlog.Record) {
 		reply:   link{destination, source, reach.Port{Number: int32(r.SourcePort), Protocol: r.Protocol}},
 		likely:  r.Likely, verdict: r.Verdict, packet: r.Packet, sighting: sighting{r.Format, 1, r.Time},
 	}
-	switch {
+	switch direction := cmp.Or(r.Direction, r.Packet.Direction()); {
 	case r.Verdict == flowlog.NoVerdict:
 		l.Undecided++
 	case r.Protocol == "" || source.isHost() && destination.isHost() || source.isLocal() || destination.isLocal():
 		l.ignore(f)
-	case r.Direction != flowlog.Unmarked:
-		l.enter(f, r.Direction)
+	case direction != flowlog.Unmarked:
+		l.enter(f, direction)
 	default:
 		if l.unmarked = append(l.unmarked, f); len(l.unmarked) == maxUnmarked {
 			l.orientUnmarked()
@@ -153,7 +157,7 @@ func (l *ledger) enter(f flow, direction flowlog.Direction) {
 	if f.verdict == flowlog.Arrived || direction == flowlog.Reply {
 		t.outcome |= arrived
 	}
-	if f.packet == flowlog.Traffic {
+	if f.packet == flowlog.Traffic || f.packet == flowlog.SYNACK {
 		t.outcome |= exchanged
 	} else if f.packet == flowlog.RST && direction == flowlog.Reply {
 		t.outcome |= reset

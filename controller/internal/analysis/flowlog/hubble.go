@@ -93,9 +93,9 @@ func (f *hubbleFlow) record() Record {
 	r.SourcePort, r.DestinationPort = ports.Source, ports.Destination
 	switch flags := ports.Flags; {
 	case flags.SYN && flags.ACK:
-		r.Direction = Reply
+		r.Packet = SYNACK
 	case flags.SYN:
-		r.Direction, r.Packet = Request, SYN
+		r.Packet = SYN
 	case flags.RST:
 		r.Packet = RST
 	}

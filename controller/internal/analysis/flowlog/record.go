@@ -60,15 +60,27 @@ const (
 	Arrived
 )
 
-// Packet tells apart the two TCP packets of which a refused connection consists.
+// Packet tells apart the TCP packets that open a connection, or refuse it.
 type Packet uint8
 
 // The packets. A record of any other packet, or of a mixture, is Traffic.
 const (
 	Traffic Packet = iota
 	SYN
+	SYNACK
 	RST
 )
+
+// Direction gives the way in which such a packet goes, if it has only one.
+func (p Packet) Direction() Direction {
+	switch p {
+	case SYN:
+		return Request
+	case SYNACK:
+		return Reply
+	}
+	return Unmarked
+}
 
 // End is all that a record says of one end. Any field may be empty.
 type End struct {

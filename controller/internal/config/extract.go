@@ -32,7 +32,7 @@ func Unset[V any](data map[string]V) bool {
 func Extract(file []byte) (text []byte, lineOffset int, err error) {
 	// What is not YAML has no documents, and goes to Parse, which says where it is broken.
 	docs, _ := document.All(file)
-	if !slices.ContainsFunc(docs, isManifest) {
+	if !slices.ContainsFunc(docs, IsManifest) {
 		return file, 0, nil
 	}
 	return ExtractFrom(docs...)
@@ -40,7 +40,7 @@ func Extract(file []byte) (text []byte, lineOffset int, err error) {
 
 // ExtractFrom is Extract for manifests that are already parsed.
 func ExtractFrom(docs ...document.Document) (text []byte, lineOffset int, err error) {
-	configMap, err := findConfigMap(docs)
+	configMap, err := FindConfigMap(docs)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -62,9 +62,11 @@ func ExtractFrom(docs ...document.Document) (text []byte, lineOffset int, err er
 	return []byte(config.Value), lineOffset, nil
 }
 
-func isManifest(doc document.Document) bool { return lookup(doc.Root, "kind").Value != "" }
+// IsManifest reports whether a document is a Kubernetes object, which no config is.
+func IsManifest(doc document.Document) bool { return lookup(doc.Root, "kind").Value != "" }
 
-func findConfigMap(docs []document.Document) (*yaml.Node, error) {
+// FindConfigMap gives the ConfigMap that Extract reads.
+func FindConfigMap(docs []document.Document) (*yaml.Node, error) {
 	var named, others []*yaml.Node
 	for _, doc := range docs {
 		for _, object := range append([]*yaml.Node{doc.Root}, lookup(doc.Root, "items").Content...) {

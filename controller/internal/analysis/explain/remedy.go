@@ -10,6 +10,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/veto"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
+	"hedgerow.dev/hedgerow/controller/internal/config/edit"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -180,15 +181,15 @@ func (c connection) ingressRules(w *rehearsal.World) (rules []Rule) {
 
 // rule writes the rule for a peer on the connection's ports. narrow has it open only the destination's pods.
 func (c connection) rule(peer foundEnd, narrow bool) string {
-	text := "{namespace: " + Scalar(peer.Namespace)
+	text := "{namespace: " + edit.Scalar(peer.Namespace)
 	if peer.Kind == KindAddress {
-		text = "{cidrs: [" + Scalar(peer.Name) + "]"
+		text = "{cidrs: [" + edit.Scalar(peer.Name) + "]"
 	} else if selector := peer.selector(); selector != "" {
-		text += ", podSelector: " + Scalar(selector)
+		text += ", podSelector: " + edit.Scalar(selector)
 	}
 	text += ", ports: [" + c.portList() + "]"
 	if selector := c.to.selector(); narrow && selector != "" {
-		text += ", to: " + Scalar(selector)
+		text += ", to: " + edit.Scalar(selector)
 	}
 	return text + "}"
 }

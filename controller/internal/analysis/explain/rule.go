@@ -1,11 +1,8 @@
 package explain
 
 import (
-	"cmp"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -16,6 +13,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/config/edit"
 )
 
 // Rule is an addition to one list of rules in the config. inspect.NewRule describes the fields.
@@ -24,15 +22,12 @@ type Rule struct {
 	Lines     string
 }
 
-// namesBroker reports whether a step of a path picks an item of a list. Every other step is a key of a map.
-func namesBroker(path []string, depth int) bool { return depth == 3 && path[2] == "brokers" }
-
 func newRule(path []string, add ...string) Rule {
 	var lines strings.Builder
 	for depth, key := range path {
-		line := Scalar(key) + ":"
-		if namesBroker(path, depth) {
-			line = "- name: " + Scalar(key)
+		line := edit.Scalar(key) + ":"
+		if edit.NamesBroker(path, depth) {
+			line = "- name: " + edit.Scalar(key)
 		}
 		lines.WriteString(strings.Repeat("  ", depth) + line + "\n")
 	}
@@ -40,16 +35,6 @@ func newRule(path []string, add ...string) Rule {
 		lines.WriteString(strings.Repeat("  ", len(path)) + "- " + item + "\n")
 	}
 	return Rule{Path: path, Add: add, Lines: lines.String()}
-}
-
-var plainScalar = regexp.MustCompile(`^[a-zA-Z0-9][-\w./=]*$`)
-
-// Scalar writes text so that YAML reads it back, inside braces too.
-func Scalar(text string) string {
-	if plainScalar.MatchString(text) && !strings.EqualFold(text, "null") {
-		return text
-	}
-	return strconv.Quote(text)
 }
 
 // selector picks out an end's pods: by the label that names an application or, with none, by all that will last.
@@ -111,88 +96,15 @@ func withRules(inForce state.State, rules []Rule) (*config.Config, error) {
 	if len(rules) == 0 {
 		return inForce.Config, nil
 	}
-	var root value
-	if err := yaml.Unmarshal([]byte(inForce.Text), &root); err != nil {
-		return nil, err
-	}
+	var changes []edit.Change
 	for _, rule := range rules {
-		list := &root
-		for depth, key := range rule.Path {
-			if namesBroker(rule.Path, depth) {
-				list = list.itemNamed(key)
-			} else {
-				list = list.field(key)
-			}
+		for _, item := range rule.Add {
+			changes = append(changes, edit.Change{Path: rule.Path, Value: item, Append: true})
 		}
-		var added []*value
-		if err := yaml.Unmarshal([]byte("["+strings.Join(rule.Add, ", ")+"]"), &added); err != nil {
-			return nil, err
-		}
-		*list = value{items: append(list.asList(), added...)}
 	}
-	text, err := yaml.Marshal(&root)
+	text, err := edit.Apply(inForce.Text, changes)
 	if err != nil {
 		return nil, err
 	}
-	return config.Parse(text)
-}
-
-// value is YAML with its aliases and merges written out, so that an edit changes one place only. Scalars stay as they
-// were written: a tenant named 007 must not become 7.
-type value struct {
-	fields map[string]*value
-	items  []*value
-	scalar yaml.Node
-}
-
-func (v *value) UnmarshalYAML(node *yaml.Node) error {
-	switch node.Kind {
-	case yaml.MappingNode:
-		for pair := range slices.Chunk(node.Content, 2) {
-			if pair[0].Tag == "!!null" {
-				pair[0].Tag = "!!str" // The decoder would drop a tenant named null.
-			}
-		}
-		return node.Decode(&v.fields)
-	case yaml.SequenceNode:
-		return node.Decode(&v.items)
-	}
-	v.scalar = yaml.Node{Kind: node.Kind, Style: node.Style, Tag: node.Tag, Value: node.Value}
-	return nil
-}
-
-func (v *value) MarshalYAML() (any, error) {
-	switch {
-	case v.fields != nil:
-		return v.fields, nil
-	case v.items != nil:
-		return v.items, nil
-	}
-	return &v.scalar, nil
-}
-
-// field gives the value of a key, which it adds if need be.
-func (v *value) field(key string) *value {
-	if v.fields == nil {
-		v.fields = map[string]*value{}
-	}
-	v.fields[key] = cmp.Or(v.fields[key], &value{})
-	return v.fields[key]
-}
-
-func (v *value) itemNamed(name string) *value {
-	for _, item := range v.asList() {
-		if item.field("name").scalar.Value == name {
-			return item
-		}
-	}
-	return &value{}
-}
-
-// asList takes a single map for a list of one, as the config does.
-func (v *value) asList() []*value {
-	if v.fields != nil {
-		return []*value{{fields: v.fields}}
-	}
-	return v.items
+	return config.Parse([]byte(text))
 }

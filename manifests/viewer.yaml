@@ -1,4 +1,4 @@
-# What `hedgerow status`, `check`, `plan`, `reach`, `map` and `doctor` read. Bind it with a ClusterRoleBinding.
+# What `hedgerow status`, `check`, `plan`, `learn`, `reach`, `map` and `doctor` read. Bind it with a ClusterRoleBinding.
 # RBAC cannot limit a list by label, so a holder may read every ConfigMap and pod.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -77,4 +77,27 @@ rules:
     verbs: [list]
   - apiGroups: [networking.k8s.aws]
     resources: [policyendpoints]
+    verbs: [list]
+  # Evidence that a connection is needed.
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses, ingressclasses]
+    verbs: [list]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes, grpcroutes, gateways, gatewayclasses, referencegrants]
+    verbs: [list]
+  - apiGroups: [route.openshift.io]
+    resources: [routes]
+    verbs: [list]
+  - apiGroups: [networking.istio.io]
+    resources: [virtualservices, gateways]
+    verbs: [list]
+  - apiGroups: [monitoring.coreos.com]
+    resources: [servicemonitors, podmonitors, prometheuses, prometheusagents]
+    verbs: [list]
+  # What counts against a quota, now or after scaling.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [list]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
     verbs: [list]

@@ -3,6 +3,7 @@ package evidence
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -193,10 +194,14 @@ func (f *finder) gatewayPods(gateways []*gateway) map[*gateway][]Party {
 				"gateway.envoyproxy.io/owning-gateway-name":      g.Name,
 				"gateway.envoyproxy.io/owning-gateway-namespace": g.Namespace,
 			}))))
-		if name := g.Spec.GatewayClassName; len(own) == 0 {
-			own = proxies.of(cmp.Or(classes[name], proxyClass{name: name}))
+		switch class, known := classes[g.Spec.GatewayClassName]; {
+		case len(own) > 0:
+			pods[g] = own
+		case known:
+			pods[g] = proxies.of(class)
+		case strings.HasPrefix(g.Spec.GatewayClassName, "gke-l7-"): // These are built in, so no manifest has them.
+			pods[g] = []Party{anyone()}
 		}
-		pods[g] = own
 	}
 	return pods
 }

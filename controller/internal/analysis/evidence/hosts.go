@@ -40,7 +40,7 @@ func (f *finder) newHostResolver() hostResolver {
 	return r
 }
 
-func (r hostResolver) need(from Party, m mention, e Evidence) {
+func (r hostResolver) follow(from Party, m mention, e Evidence) {
 	if ip, ok := addressOf(m.host); ok {
 		r.needAddress(from, ip, cmp.Or(m.port, m.usualPort), e)
 		return
@@ -54,8 +54,8 @@ func (r hostResolver) need(from Party, m mention, e Evidence) {
 		if m.portName != "" {
 			port = intstr.FromString(m.portName)
 		}
-		// A word and a number, such as redis:7, are a host only if the Service has that port.
-		if _, ok := portOf(service, port); ok || m.certain || dotted {
+		// A word and a number, such as redis:7, are a host only if the Service has that port, or lists none.
+		if _, ok := portOf(service, port); ok || len(service.Spec.Ports) == 0 || m.certain || dotted {
 			r.needNamed([]Party{from}, service, pod, port, e)
 		}
 	case m.host == "localhost" || strings.HasPrefix(m.host, "kubernetes.default"):
@@ -87,5 +87,5 @@ func (r hostResolver) needAddress(from Party, ip netip.Addr, number int32, e Evi
 	if !ok {
 		to = addresses(netip.PrefixFrom(ip, ip.BitLen()))
 	}
-	r.finder.need(from, to, reach.Port{Number: number, Protocol: corev1.ProtocolTCP}, e)
+	r.need(from, to, reach.Port{Number: number, Protocol: corev1.ProtocolTCP}, e)
 }

@@ -106,7 +106,7 @@ func (f *finder) istioGatewayPods() map[string][]Party {
 		}
 		found := index.find(inNamespaces(g.Namespace), withLabels(g.Spec.Selector))
 		if len(found) == 0 {
-			found = index.find(metav1.LabelSelector{}, withLabels(g.Spec.Selector))
+			found = oneInstallation(index.find(metav1.LabelSelector{}, withLabels(g.Spec.Selector)))
 		}
 		pods[nameOf(g)] = found
 	}

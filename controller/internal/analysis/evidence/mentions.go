@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// longestHost is the most bytes in a DNS name.
+const longestHost = 253
+
 // A mention is a host in a setting's value. Nothing else of a value leaves the scanner.
 type mention struct {
 	host string
@@ -22,19 +25,21 @@ type mention struct {
 type textScanner struct {
 	// punctuation leaves tokens between spaces, and ends each setting's name with a colon.
 	punctuation *strings.Replacer
-	nextURL     *regexp.Regexp
-	hostName    *regexp.Regexp
-	usualPorts  map[string]int32
+	// nextURL finds the start of a URL in a list, and lead what comes before the credentials.
+	nextURL, lead *regexp.Regexp
+	hostName      *regexp.Regexp
+	usualPorts    map[string]int32
 }
 
 func newTextScanner() *textScanner {
 	pairs := []string{`":`, ": ", "=", ": ", `\n`, " "}
-	for _, separator := range "\"'`,;&|(){}<>\\" {
+	for _, separator := range "\"'`,;&?|(){}<>\\" {
 		pairs = append(pairs, string(separator), " ")
 	}
 	return &textScanner{
 		punctuation: strings.NewReplacer(pairs...),
-		nextURL:     regexp.MustCompile(`[,;]["']?[a-z][a-z0-9+]*://`),
+		nextURL:     regexp.MustCompile(`[,;"'][a-z][a-z0-9+]*://`),
+		lead:        regexp.MustCompile(`^(.*?://|[-\w.]+=)`),
 		hostName:    regexp.MustCompile(`^([a-z0-9][-a-z0-9]*\.)*[a-z][-a-z0-9]*$`),
 		usualPorts: map[string]int32{
 			"http": 80, "ws": 80, "https": 443, "wss": 443, "postgres": 5432, "postgresql": 5432, "mysql": 3306,
@@ -47,8 +52,13 @@ func newTextScanner() *textScanner {
 // scan gives the distinct mentions in the value of a variable, or in a file. name is the variable's or the file's.
 func (s *textScanner) scan(name, text string) (found []mention) {
 	outer := roleOf(name)
-	if outer == notAPeer {
+	switch value := strings.TrimSpace(text); {
+	case outer == notAPeer:
 		return nil
+	case strings.Contains(value, "\n"): // A file's name says nothing of each word in it.
+		outer = unknownRole
+	case strings.Contains(value, ".") && s.isHostName(value):
+		outer = aHost
 	}
 	seen := map[mention]bool{}
 	for line := range strings.Lines(text) {
@@ -58,7 +68,8 @@ func (s *textScanner) scan(name, text string) (found []mention) {
 				break
 			}
 			for token := range strings.FieldsSeq(s.punctuation.Replace(s.withoutCredentials(word))) {
-				if setting, ok := strings.CutSuffix(token, ":"); ok || len(token) > 1 && token[0] == '-' {
+				setting, named := strings.CutSuffix(token, ":")
+				if named && !strings.Contains(token, "://") || len(token) > 1 && token[0] == '-' {
 					role = roleOf(setting)
 				} else if m, ok := s.parse(token, role); ok && !seen[m] {
 					found, seen[m] = append(found, m), true
@@ -70,7 +81,7 @@ func (s *textScanner) scan(name, text string) (found []mention) {
 }
 
 // withoutCredentials drops all between a URL's scheme and its last "@", since a password may hold any character. With
-// no scheme, it drops all before the "@".
+// no scheme, it drops all before the "@" but a setting's name.
 func (s *textScanner) withoutCredentials(word string) string {
 	if !strings.Contains(word, "@") {
 		return word
@@ -80,10 +91,7 @@ func (s *textScanner) withoutCredentials(word string) string {
 	for _, next := range append(s.nextURL.FindAllStringIndex(word, -1), []int{len(word)}) {
 		url := word[start:next[0]]
 		if at := strings.LastIndexByte(url, '@'); at >= 0 {
-			scheme, _, ok := strings.Cut(url[:at], "://")
-			if url = url[at+1:]; ok {
-				url = scheme + "://" + url
-			}
+			url = s.lead.FindString(url[:at]) + url[at+1:]
 		}
 		kept.WriteString(url)
 		start = next[0]
@@ -106,7 +114,7 @@ func (s *textScanner) parse(token string, role settingRole) (m mention, ok bool)
 		scheme, _, _ = strings.Cut(scheme, "+") // As in postgresql+asyncpg.
 		m.usualPort = s.usualPorts[scheme]
 	}
-	if end := strings.IndexAny(token, "/?#"); end >= 0 {
+	if end := strings.IndexAny(token, "/#"); end >= 0 {
 		token = token[:end]
 	}
 	if address, err := netip.ParseAddrPort(token); err == nil {
@@ -123,7 +131,11 @@ func (s *textScanner) parse(token string, role settingRole) (m mention, ok bool)
 		return m, false
 	}
 	_, err := netip.ParseAddr(m.host)
-	return m, err == nil || len(m.host) <= 253 && s.hostName.MatchString(m.host)
+	return m, err == nil || s.isHostName(m.host)
+}
+
+func (s *textScanner) isHostName(text string) bool {
+	return len(text) <= longestHost && s.hostName.MatchString(text)
 }
 
 // portNumber gives 0 for text that is not a port.
@@ -147,18 +159,17 @@ const (
 
 func roleOf(name string) settingRole {
 	name = strings.ToLower(name)
-	singular := strings.TrimSuffix(name, "s")
 	endsIn := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool {
-			return strings.HasSuffix(name, word) || strings.HasSuffix(singular, word)
+			return strings.HasSuffix(name, word) || strings.HasSuffix(strings.TrimSuffix(name, "s"), word)
 		})
 	}
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
 	}
 	switch {
-	case endsIn("password", "passwd", "pwd", "_pass", "passphrase", "secret", "token", "key", "credential", "user", "image") &&
-		name != "proxy_pass" && name != "grpc_pass" && name != "fastcgi_pass" && name != "uwsgi_pass",
+	case endsIn("password", "passwd", "pwd", "pass", "passphrase", "secret", "token", "key", "credential", "auth", "user"),
+		endsIn("image"), name == "-u",
 		has("no_proxy", "noproxy", "nonproxy", "listen", "advertise", "allowed", "origins", "cors", "dns-names"):
 		return notAPeer
 	case endsIn("host", "hostname", "addr", "address", "addresses", "server", "endpoint", "url", "uri", "broker"):

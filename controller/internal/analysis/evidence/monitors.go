@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -140,6 +141,8 @@ func (f *finder) scrapes(servers []*prometheus, kind schema.GroupKind, all []*mo
 		if own == nil || len(server.pods) == 0 {
 			continue
 		}
+		// A chart may put one monitor of all namespaces into each of them. The first shows as much as they all do.
+		seen := map[string]bool{}
 		for _, m := range index.find(ptr.Deref(namespaces, inNamespaces(server.Namespace)), *own) {
 			s := scrape{m, server.pods, inNamespaces(m.Namespace), Evidence{kind.Kind, nameOf(m)}}
 			switch wanted := m.Spec.NamespaceSelector; {
@@ -149,7 +152,10 @@ func (f *finder) scrapes(servers []*prometheus, kind schema.GroupKind, all []*mo
 			case len(wanted.MatchNames) > 0:
 				s.namespaces = inNamespaces(wanted.MatchNames...)
 			}
-			scrapes, selected[m] = append(scrapes, s), true
+			if key := fmt.Sprint(s.namespaces, m.Spec); !seen[key] {
+				scrapes, seen[key] = append(scrapes, s), true
+			}
+			selected[m] = true
 		}
 	}
 	for _, m := range all {

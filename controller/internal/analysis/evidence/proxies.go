@@ -21,7 +21,7 @@ const (
 
 // A proxyProduct is an implementation of Ingress or of the Gateway API.
 type proxyProduct struct {
-	// controllers are how its controller names start. classes are how its usual class names do.
+	// controllers are how its controller names start. classes are its usual names for an IngressClass.
 	controllers, classes []string
 	// runs recognizes the pods that call the backends. It is nil for a load balancer outside the cluster.
 	runs func(inventory.Pod) bool
@@ -48,16 +48,15 @@ func proxyProducts() []proxyProduct {
 		}},
 		{[]string{"ingress-controllers.konghq.com/", "konghq.com/"}, []string{"kong"}, image("kong", "kong-gateway")},
 		{[]string{"apisix.apache.org/"}, []string{"apisix"}, image("apisix")},
-		// A Gateway of the class "istio" has pods of its own, so that name alone does not mean these.
-		{[]string{"istio.io/ingress-controller"}, nil, func(pod inventory.Pod) bool {
+		{[]string{"istio.io/ingress-controller"}, []string{"istio"}, func(pod inventory.Pod) bool {
 			return pod.Labels["istio"] == "ingressgateway"
 		}},
 		{[]string{"openshift.io/ingress-to-route"}, []string{"openshift-default"}, func(pod inventory.Pod) bool {
 			return pod.Labels[routerLabel] != ""
 		}},
 		{[]string{"ingress.k8s.aws/", "gateway.k8s.aws/", "eks.amazonaws.com/alb"}, []string{"alb"}, nil},
-		{[]string{"networking.gke.io/", "k8s.io/ingress-gce"}, []string{"gce", "gke-l7"}, nil},
-		{[]string{"azure/application-gateway", "alb.networking.azure.io/"}, []string{"azure"}, nil},
+		{[]string{"networking.gke.io/", "k8s.io/ingress-gce"}, []string{"gce", "gce-internal"}, nil},
+		{[]string{"azure/application-gateway", "alb.networking.azure.io/"}, []string{"azure/application-gateway"}, nil},
 	}
 }
 
@@ -94,38 +93,41 @@ func oneInstallation(parties []Party) []Party {
 type proxyClass struct{ name, controller, instance string }
 
 func (p proxyProduct) implements(class proxyClass) bool {
-	prefixes, name := p.controllers, class.controller
-	if name == "" {
-		prefixes, name = p.classes, class.name
+	if class.controller == "" {
+		return slices.Contains(p.classes, class.name)
 	}
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	starts := func(prefix string) bool { return strings.HasPrefix(class.controller, prefix) }
+	return slices.ContainsFunc(p.controllers, starts)
+}
+
+// A proxy is a workload that runs a product.
+type proxy struct {
+	Party
+	product proxyProduct
+	// claims are the names of the classes and controllers that it was told to serve.
+	claims []string
 }
 
 // proxies finds who calls the backends for each class.
 type proxies struct {
-	products []proxyProduct
-	// running holds each product's workloads, and claims those that were told to serve a class or a controller name.
-	running [][]Party
-	claims  map[string][]Party
-	claimed map[End]bool
-	known   map[proxyClass][]Party
+	all   []proxy
+	known map[proxyClass][]Party
 }
 
 func (f *finder) findProxies() *proxies {
-	p := &proxies{
-		products: proxyProducts(), claims: map[string][]Party{}, claimed: map[End]bool{}, known: map[proxyClass][]Party{},
-	}
+	p := &proxies{known: map[proxyClass][]Party{}}
 	claim := regexp.MustCompile(`(?i)(?:ingress|controller)[-._]?class(?:-name)?[= ](\S+)`)
-	for _, product := range p.products {
-		var running []Party
-		if product.runs != nil {
-			running = f.servers(product.runs)
+	for _, product := range proxyProducts() {
+		if product.runs == nil {
+			p.all = append(p.all, proxy{Party: anyone(), product: product})
+			continue
 		}
-		p.running = append(p.running, running)
-		for _, party := range running {
+		for _, party := range f.servers(product.runs) {
+			found := proxy{Party: party, product: product}
 			for _, match := range claim.FindAllStringSubmatch(commandLines(party.Workload.Template), -1) {
-				p.claims[match[1]], p.claimed[party.End] = append(p.claims[match[1]], party), true
+				found.claims = append(found.claims, match[1])
 			}
+			p.all = append(p.all, found)
 		}
 	}
 	return p
@@ -143,41 +145,35 @@ func commandLines(pod inventory.Pod) string {
 	return strings.Join(words, " ")
 }
 
-// of gives nil unless exactly one installation serves the class.
+// of gives the proxies that fit a class best, or nil unless they are one installation.
 func (p *proxies) of(class proxyClass) []Party {
 	parties, ok := p.known[class]
-	if !ok {
-		parties = p.candidates(class)
-		// A chart gives its class and its pods the same instance.
-		if same := slices.DeleteFunc(slices.Clone(parties), func(party Party) bool {
-			return party.Workload == nil || party.Workload.Template.Labels[instanceLabel] != class.instance
-		}); class.instance != "" && len(same) > 0 {
-			parties = same
-		}
-		parties = oneInstallation(parties)
-		p.known[class] = parties
+	if ok {
+		return parties
 	}
-	return parties
+	best := 1
+	for _, candidate := range p.all {
+		if fit := candidate.fit(class); fit > best {
+			best, parties = fit, []Party{candidate.Party}
+		} else if fit == best {
+			parties = append(parties, candidate.Party)
+		}
+	}
+	p.known[class] = oneInstallation(parties)
+	return p.known[class]
 }
 
-func (p *proxies) candidates(class proxyClass) (parties []Party) {
-	for _, name := range []string{class.name, class.controller} {
-		if claimants := p.claims[name]; len(claimants) > 0 {
-			return claimants
-		}
+// fit is 0 for a proxy that does not serve a class, and otherwise grows with the signs that it does.
+func (p proxy) fit(class proxyClass) int {
+	implements := p.product.implements(class)
+	byController := slices.Contains(p.claims, class.controller)
+	byName := slices.Contains(p.claims, class.name) && (implements || byController || class.controller == "")
+	// A chart gives its class and its pods the same instance.
+	sameChart := implements && class.instance != "" && p.Workload != nil &&
+		p.Workload.Template.Labels[instanceLabel] == class.instance
+	signs := []bool{byName, sameChart, byController, implements && len(p.claims) == 0}
+	if first := slices.Index(signs, true); first >= 0 {
+		return len(signs) - first
 	}
-	for i, product := range p.products {
-		if !product.implements(class) {
-			continue
-		}
-		if product.runs == nil {
-			return []Party{anyone()}
-		}
-		for _, party := range p.running[i] {
-			if !p.claimed[party.End] {
-				parties = append(parties, party)
-			}
-		}
-	}
-	return parties
+	return 0
 }

@@ -27,11 +27,6 @@ func (f *finder) service(namespace, name string) *corev1.Service {
 	return service
 }
 
-// needService records a connection to each workload behind a port of a Service, and reports whether there is any.
-func (f *finder) needService(from Party, service *corev1.Service, port corev1.ServicePort, e Evidence) bool {
-	return f.needPods(from, f.behind(service), port, e)
-}
-
 // behind gives the pods that a Service selects.
 func (f *finder) behind(service *corev1.Service) (parties []Party) {
 	for _, w := range f.workloads[service.Namespace] {

@@ -34,7 +34,7 @@ func (containerSettings) find(f *finder) {
 			from := podsOf(w)
 			for _, s := range r.settingsOf(from.End, spec) {
 				for _, m := range s.mentions {
-					hosts.need(from, m, s.evidence)
+					hosts.follow(from, m, s.evidence)
 				}
 			}
 		}
@@ -103,15 +103,19 @@ func (r *settingsReader) variables(owner End, c *corev1.Container) map[string]se
 	}
 	for _, env := range c.Env {
 		s := setting{evidence: Evidence{"Env", env.Name + " of " + owner.String()}}
-		switch from := env.ValueFrom; {
-		case from == nil:
+		from := ptr.Deref(env.ValueFrom, corev1.EnvVarSource{})
+		switch key := from.ConfigMapKeyRef; {
+		case env.ValueFrom == nil:
 			s.value = r.expand(env.Value, variables)
 			s.mentions = r.scanner.scan(env.Name, s.value)
 		case from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.namespace":
 			s.value = owner.Namespace
-		case from.ConfigMapKeyRef != nil && roleOf(env.Name) != notAPeer:
-			ref := from.ConfigMapKeyRef
-			s = r.configMap(owner.Namespace, ref.Name, ref.Optional)[ref.Key]
+		case key != nil && roleOf(env.Name) != notAPeer && roleOf(key.Key) != notAPeer:
+			s = r.configMap(owner.Namespace, key.Name, key.Optional)[key.Key]
+			// The variable's name may say that a word is a host, where the key's does not.
+			if len(s.mentions) == 0 && len(s.value) <= longestHost {
+				s.mentions = r.scanner.scan(env.Name, s.value)
+			}
 		}
 		variables[env.Name] = s
 	}
@@ -123,7 +127,7 @@ func (r *settingsReader) variables(owner End, c *corev1.Container) map[string]se
 func (r *settingsReader) expand(text string, variables map[string]setting) string {
 	return r.reference.ReplaceAllStringFunc(text, func(reference string) string {
 		name := reference[2 : len(reference)-1]
-		if value := variables[name].value; value != "" && len(value) <= 260 && roleOf(name) != notAPeer {
+		if value := variables[name].value; value != "" && len(value) <= longestHost && roleOf(name) != notAPeer {
 			return value
 		}
 		return "$"

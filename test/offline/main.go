@@ -31,15 +31,27 @@ func main() {
 	namespaces := flag.Int("namespaces", 1000, "the size of the small cluster; the large one has ten times as many")
 	runs := flag.Int("runs", 3, "how often to run each command; the median counts")
 	dir := flag.String("decode", "", "only decode the manifests in this `directory`")
+	records := flag.Int("records", 1_000_000, "the size of the flow log")
+	onlyFlows := flag.Bool("flows", false, "measure only the flow log")
+	log := flag.String("decode-flows", "", "only decode the flow log in this `file`")
+	scanned := flag.String("scan-flows", "", "only check the syntax of the flow log in this `file`")
 	flag.Parse()
 	var err error
 	switch {
 	case *dir != "":
 		err = decode(*dir)
+	case *log != "":
+		err = decodeFlows[flowFields](*log)
+	case *scanned != "":
+		err = decodeFlows[struct{}](*scanned)
+	case *records < 20*flowNamespaces*workloads:
+		err = fmt.Errorf("use at least %d records, so that each connection has one", 20*flowNamespaces*workloads)
 	case *runs < 1 || *namespaces < 1 || *namespaces%tenantSize != 0:
 		err = fmt.Errorf("use at least 1 run, and a multiple of %d namespaces", tenantSize)
+	case *onlyFlows:
+		err = benchmarkFlows(*binary, *records, *runs)
 	default:
-		err = benchmark(*binary, *namespaces, *runs)
+		err = errors.Join(benchmark(*binary, *namespaces, *runs), benchmarkFlows(*binary, *records, *runs))
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "offline:", err)
@@ -117,22 +129,27 @@ func measureAll(binary, parent string, namespaces, runs int) (all costs, err err
 		{"plan", []string{binary, "plan", "-f", dir, "--config", changed}, 1,
 			fmt.Sprintf("Connections: %d cut, %d opened.", cut, namespaces), &all.plan},
 	}
-	// The commands take turns, so that a busy spell of the machine falls on them all.
+	err = measureInTurn(namespaces, runs, commands)
+	return all, err
+}
+
+// measureInTurn has the commands take turns, so that a busy spell of the machine falls on them all.
+func measureInTurn(size, runs int, commands []command) error {
 	samples := make([][]cost, len(commands))
 	for range runs {
 		for i, c := range commands {
 			sample, err := c.measure()
 			if err != nil {
-				return all, err
+				return err
 			}
 			samples[i] = append(samples[i], sample)
 		}
 	}
 	for i, c := range commands {
 		*c.median = median(samples[i])
-		fmt.Printf("%10d  %-7s %8.2f %8.2f %9.0f\n", namespaces, c.name, c.median.wall, c.median.cpu, c.median.memory)
+		fmt.Printf("%10d  %-7s %8.2f %8.2f %9.0f\n", size, c.name, c.median.wall, c.median.cpu, c.median.memory)
 	}
-	return all, nil
+	return nil
 }
 
 func (c command) measure() (cost, error) {

@@ -42,8 +42,9 @@ type Flows struct {
 
 // The causes of the gaps in flow logs.
 const (
-	gapFlowEnd       = "a flow has an end that is no known workload, Service port or address"
-	gapFlowDirection = "a flow does not show which end is the client"
+	gapFlowEnd       = "these flows have an end that is no known workload, port of a Service or address, " +
+		"so add its manifest, or allow the connection by hand"
+	gapFlowDirection = "the flows between these do not show which is the client, so declare the server's containerPort"
 )
 
 func (f *finder) readFlows(ctx context.Context, logs Logs) (*Flows, error) {

@@ -16,7 +16,7 @@ import (
 
 const (
 	// maxRemembered bounds the answers that are kept, since pods and clients come and go without end.
-	maxRemembered = 1 << 15
+	maxRemembered = 1 << 14
 	// maxUnknown bounds the ends that gaps name, for the same reason.
 	maxUnknown = 1000
 )
@@ -179,7 +179,7 @@ func (e *flowEnds) follow(k link) []Need {
 	if !ok {
 		return nil
 	}
-	if needs := e.behind(from, k.server.service, k.port); needs != nil {
+	if needs := e.through(from, k.server.service, k.port); needs != nil {
 		return needs
 	}
 	// The API server's address is often a node's, where a kubelet and more listen too.
@@ -199,8 +199,8 @@ func (e flowEnd) party(isAPIServer bool) (Party, bool) {
 	return addresses(netip.PrefixFrom(e.ip, e.ip.BitLen())), e.ip.IsValid()
 }
 
-// behind follows a port of a Service, which may be nil, to its pods.
-func (e *flowEnds) behind(from Party, service *corev1.Service, port reach.Port) (needs []Need) {
+// through follows a port of a Service, which may be nil, to its pods.
+func (e *flowEnds) through(from Party, service *corev1.Service, port reach.Port) (needs []Need) {
 	if service == nil {
 		return nil
 	}
@@ -208,21 +208,21 @@ func (e *flowEnds) behind(from Party, service *corev1.Service, port reach.Port) 
 		return (p.Port == port.Number || p.NodePort == port.Number) && cmp.Or(p.Protocol, corev1.ProtocolTCP) == port.Protocol
 	})
 	// A headless Service translates nothing: its name leads straight to the pods.
-	through := corev1.ServicePort{Port: port.Number, Protocol: port.Protocol}
+	called := corev1.ServicePort{Port: port.Number, Protocol: port.Protocol}
 	if service.Spec.ClusterIP != corev1.ClusterIPNone {
 		if i < 0 {
 			return nil
 		}
-		through = service.Spec.Ports[i]
+		called = service.Spec.Ports[i]
 	}
-	for _, w := range e.workloads[service.Namespace] {
+	for _, to := range e.behind(service) {
 		byPort := map[reach.Port]int{}
-		for _, pod := range inventory.Behind(service, []*inventory.Workload{w}) {
-			target, ok := inventory.Target(through, pod)
+		for _, pod := range to.Pods {
+			target, ok := inventory.Target(called, pod)
 			if j, known := byPort[target]; known {
 				needs[j].To.Pods = append(needs[j].To.Pods, pod)
 			} else if ok {
-				byPort[target], needs = len(needs), append(needs, Need{From: from, To: podsOf(w, pod), Port: target})
+				byPort[target], needs = len(needs), append(needs, Need{From: from, To: podsOf(to.Workload, pod), Port: target})
 			}
 		}
 	}

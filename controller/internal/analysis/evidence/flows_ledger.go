@@ -103,7 +103,10 @@ func (l *ledger) ignore(f flow) {
 
 // orientUnmarked goes by the other records, then by the ports that the ends declare, and then by the format's guess.
 func (l *ledger) orientUnmarked() {
-	known := func(k link) bool { return l.links[k.anonymous()] != nil && len(l.links[k.anonymous()].passed) > 0 }
+	known := func(k link) bool {
+		t := l.links[k.anonymous()]
+		return t != nil && len(t.passed) > 0
+	}
 	declared := func(k link) bool { return k.server.declares(k.port) }
 	for _, f := range l.unmarked {
 		switch direction := cmp.Or(f.where(known), f.where(declared), f.likely); {

@@ -21,6 +21,11 @@ var (
 	jobSuffix        = regexp.MustCompile(`-[0-9]+$`)
 )
 
+var shortKinds = map[string]string{
+	"Pod": "po", "Service": "svc", "Deployment": "deploy", "StatefulSet": "sts", "DaemonSet": "ds",
+	"ReplicaSet": "rs", "ReplicationController": "rc", "CronJob": "cj",
+}
+
 // podNames finds the workload of a pod that may be long gone.
 type podNames struct {
 	workloads inventory.ByNamespace
@@ -56,12 +61,11 @@ func (n *podNames) find(e flowlog.End) *inventory.Workload {
 	if podSuffix.MatchString(e.Pod) {
 		owner = podSuffix.ReplaceAllString(e.Pod, "")
 	}
-	return cmp.Or(
-		n.byPod[types.NamespacedName{Namespace: e.Namespace, Name: e.Pod}],
-		n.above(e.Namespace, e.Kind, e.Name),
-		n.owning(e.Namespace, owner),
-		n.labelled(e.Namespace, e.Labels),
-	)
+	exact := n.byPod[types.NamespacedName{Namespace: e.Namespace, Name: e.Pod}]
+	if w := cmp.Or(exact, n.above(e.Namespace, e.Kind, e.Name), n.owning(e.Namespace, owner)); w != nil {
+		return w
+	}
+	return n.labelled(e.Namespace, e.Labels)
 }
 
 // only gives the workload of a name that passes a test, if there is just one.
@@ -143,10 +147,6 @@ func lastingName(e flowlog.End) string {
 
 // isKind reports whether a kind may be meant by a spelling of kubectl's, or by none.
 func isKind(spelling, kind string) bool {
-	short := map[string]string{
-		"Pod": "po", "Service": "svc", "Deployment": "deploy", "StatefulSet": "sts", "DaemonSet": "ds",
-		"ReplicaSet": "rs", "ReplicationController": "rc", "CronJob": "cj",
-	}
-	return slices.Contains([]string{"", strings.ToLower(kind), strings.ToLower(kind) + "s", short[kind]},
-		strings.ToLower(spelling))
+	return spelling == "" || strings.EqualFold(spelling, kind) || strings.EqualFold(spelling, kind+"s") ||
+		strings.EqualFold(spelling, shortKinds[kind])
 }

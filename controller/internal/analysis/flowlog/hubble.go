@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	jsoniter "github.com/json-iterator/go"
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -61,7 +62,11 @@ type hubbleService struct{ Namespace, Name string }
 
 func (hubble) read(text []byte, to *file) bool {
 	var line hubbleLine
-	err := json.Unmarshal(text, &line)
+	var err error
+	// These logs run to gigabytes, and jsoniter takes half the time. Its errors name no field, though.
+	if jsoniter.ConfigFastest.Unmarshal(text, &line) != nil {
+		err = json.Unmarshal(text, &line)
+	}
 	switch {
 	case line.Flow != nil || line.L4 != nil || line.Verdict != "" && line.NodeName != "":
 		to.add(cmp.Or(line.Flow, &line.hubbleFlow).record(), err)
@@ -127,7 +132,7 @@ func (f *hubbleFlow) end(e *hubbleEnd, ip netip.Addr, service hubbleService) End
 	if len(e.Workloads) > 0 {
 		end.Kind, end.Name = e.Workloads[0].Kind, e.Workloads[0].Name
 	}
-	var labels, reserved []string
+	labels, reserved := make([]string, 0, 16), []string{}
 	for _, label := range e.Labels {
 		if namespace, ok := strings.CutPrefix(label, "k8s:io.kubernetes.pod.namespace="); ok {
 			end.Namespace = namespace

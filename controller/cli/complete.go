@@ -50,7 +50,7 @@ func (f *sourceFlags) completeLabel(
 // offer gives the namespaces, or with the prefix "namespace/" the names in that one, that start with what was typed. A
 // completion cannot show an error, so it then offers nothing.
 func (f *sourceFlags) offer(typed, prefix, suffix string) []cobra.Completion {
-	if slices.Contains(f.files, "-") || f.config == "-" { // Standard input is the user's terminal.
+	if slices.Contains(f.files, "-") { // Standard input is the user's terminal.
 		return nil
 	}
 	source, err := f.open()

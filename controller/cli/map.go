@@ -15,20 +15,23 @@ func newMapCommand() *cobra.Command {
 		Short: "Show which workloads can connect, as a table or a diagram",
 		Long: `Show the connections that NetworkPolicies and the Admin and Baseline tiers allow
 among the workloads of some namespaces, and between those and the rest of the
-world.
+world. With --config or --label, show those that would be allowed once the
+daemon has acted on that change.
 
 Exit codes: 0 a map, 2 an error.`,
 		Example: `  hedgerow map shop events
+  hedgerow map shop events --config config.yaml
   hedgerow map -f manifests/ shop events -o dot | dot -Tsvg > map.svg`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	flags := addSourceFlags(cmd, formatDot, formatMermaid)
-	flags.addConfigFlag()
+	flags.addProposalFlags()
+	flags.onlyFuture = true
 	cmd.ValidArgsFunction = flags.completeNamespaces
 
 	cmd.RunE = func(cmd *cobra.Command, namespaces []string) error {
 		result, err := ask(flags, func(source *inspect.Source) (*inspect.Map, error) {
-			return source.Map(cmd.Context(), namespaces...)
+			return source.MapAfter(cmd.Context(), flags.proposed(), namespaces...)
 		})
 		if err != nil {
 			return err

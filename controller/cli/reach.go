@@ -28,14 +28,18 @@ FROM and TO are each one of:
   NAMESPACE/KEY=VALUE,...  a hypothetical pod with exactly those labels
   an IP address            a pod, a Service, or a host outside the cluster
 
+With --config or --label, answer as if the daemon had acted on that change.
+
 Exit codes: 0 allowed, 1 refused, 2 an error.`,
 		Example: `  hedgerow reach shop/web events/kafka --port 9092
   hedgerow reach shop/app=worker 10.20.0.5 --port 53/UDP
+  hedgerow reach blog/posts shop/web -p 80 --label shop:hedgerow.dev/tenant=acme
   kubectl kustomize . | hedgerow reach -f - shop/web shop/db --port postgres`,
 		Args: cobra.ExactArgs(2),
 	}
 	flags := addSourceFlags(cmd)
-	flags.addConfigFlag()
+	flags.addProposalFlags()
+	flags.onlyFuture = true
 	port := cmd.Flags().StringP("port", "p", "", "the destination's `port`: 9092, 53/UDP, or a name")
 	_ = cmd.RegisterFlagCompletionFunc("port", cobra.NoFileCompletions) // It fails only for an unknown flag.
 	cmd.ValidArgsFunction = flags.completeEnds
@@ -45,7 +49,7 @@ Exit codes: 0 allowed, 1 refused, 2 an error.`,
 			return errors.New("no port was given; add --port, such as 9092 or 53/UDP, or see all ports with hedgerow map")
 		}
 		result, err := ask(flags, func(source *inspect.Source) (*inspect.Reach, error) {
-			return source.Reach(cmd.Context(), args[0], args[1], *port)
+			return source.ReachAfter(cmd.Context(), flags.proposed(), args[0], args[1], *port)
 		})
 		if err != nil {
 			return err

@@ -278,7 +278,6 @@ data:
   config.yaml: |
     version: 2
 `).want(t, exitError, "<stdin>:8: version")
-	hedgerow(t, "", "reach", "--config", "c.yaml", "a/", "b/", "-p", "1").want(t, exitError, "--config needs -f")
 }
 
 func TestCompletionOffersNoNameThatAShellWouldExpand(t *testing.T) {

@@ -18,10 +18,10 @@ var errStdinTwice = errors.New("-f and --config cannot both read standard input;
 type sourceFlags struct {
 	*inspectFlags
 	files []string
-	// config replaces the config among the files. Only addConfigFlag sets it.
-	config string
 	// proposal holds --config and --label. Only addProposalFlags sets it.
-	proposal inspect.PlanOptions
+	proposal inspect.Proposal
+	// onlyFuture is set for a command that compares nothing with the present, so --config may stand in for a bad config.
+	onlyFuture bool
 }
 
 func addSourceFlags(cmd *cobra.Command, formats ...string) *sourceFlags {
@@ -30,11 +30,6 @@ func addSourceFlags(cmd *cobra.Command, formats ...string) *sourceFlags {
 		"read manifests from this `path` instead of a cluster: a file, a directory, or - (repeatable)")
 	completeManifests(cmd, "filename")
 	return f
-}
-
-func (f *sourceFlags) addConfigFlag() {
-	f.cmd.Flags().StringVar(&f.config, "config", "", "with -f, the `file` that holds the config")
-	completeManifests(f.cmd, "config")
 }
 
 // addProposalFlags adds --config and --label, which open checks.
@@ -46,11 +41,16 @@ func (f *sourceFlags) addProposalFlags() {
 	_ = f.cmd.RegisterFlagCompletionFunc("label", f.completeLabel) // It fails only for a flag that does not exist.
 }
 
-// planOptions gives what --config and --label propose, for an answer about the namespaces.
+// proposed gives what --config and --label propose.
+func (f *sourceFlags) proposed() inspect.Proposal {
+	f.proposal.Stdin = f.cmd.InOrStdin()
+	return f.proposal
+}
+
+// planOptions is proposed, for an answer about the namespaces.
 func (f *sourceFlags) planOptions(namespaces []string) inspect.PlanOptions {
-	options := f.proposal
-	options.Stdin, options.Namespaces = f.cmd.InOrStdin(), namespaces
-	return options
+	p := f.proposed()
+	return inspect.PlanOptions{Config: p.Config, Stdin: p.Stdin, Labels: p.Labels, Namespaces: namespaces}
 }
 
 // open reads the files, or prepares to read the cluster.
@@ -58,18 +58,14 @@ func (f *sourceFlags) open() (*inspect.Source, error) {
 	switch {
 	case f.proposal.Config == "-" && slices.Contains(f.files, "-"):
 		return nil, errStdinTwice
-	case f.proposal.Config+f.config == "" && f.cmd.Flags().Changed("config"):
+	case f.proposal.Config == "" && f.cmd.Flags().Changed("config"):
 		return nil, errors.New("--config is empty; name a file, or leave the flag out")
-	case len(f.files) == 0 && f.config != "":
-		return nil, errors.New("--config needs -f; to try a config on a cluster, use hedgerow plan --config")
 	case len(f.files) == 0:
 		cluster, err := f.cluster()
 		if err != nil {
 			return nil, err
 		}
 		return cluster.Source(), nil
-	case f.config == "-" && slices.Contains(f.files, "-"):
-		return nil, errStdinTwice
 	}
 	for _, name := range []string{"kubeconfig", "context"} {
 		if f.cmd.Flags().Changed(name) {
@@ -77,7 +73,8 @@ func (f *sourceFlags) open() (*inspect.Source, error) {
 		}
 	}
 	return inspect.ReadFiles(inspect.Files{
-		Paths: f.files, Stdin: f.cmd.InOrStdin(), Config: f.config, Namespace: f.namespace,
+		Paths: f.files, Stdin: f.cmd.InOrStdin(), Namespace: f.namespace,
+		IgnoreBadConfig: f.onlyFuture && f.proposal.Config != "",
 	})
 }
 

@@ -44,6 +44,8 @@ type Files struct {
 	Config string
 	// Namespace is the daemon's, unless the config's ConfigMap names another.
 	Namespace string
+	// IgnoreBadConfig passes over the configs among Paths if they are invalid or differ, as when a Proposal replaces them.
+	IgnoreBadConfig bool
 }
 
 // Source returns the cluster as a Source. Each question reads what it needs.
@@ -63,6 +65,10 @@ func ReadFiles(files Files) (*Source, error) {
 		found.Configs = []inventory.Config{given}
 	}
 	source, err := rehearsal.FromFiles(found)
+	if err != nil && files.IgnoreBadConfig {
+		found.Configs = nil
+		source, err = rehearsal.FromFiles(found)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -2,12 +2,20 @@ package inspect
 
 import (
 	"context"
+	"io"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/explain"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
+
+// Proposal is a change that has yet to be made. The fields are those of PlanOptions, and the zero value is no change.
+type Proposal struct {
+	Config string
+	Stdin  io.Reader
+	Labels []string
+}
 
 // Reach says whether a connection may be made.
 type Reach struct {
@@ -137,7 +145,16 @@ type Ruling struct {
 // Reach judges a connection at both ends, over everyone's policies. An end is NAMESPACE/NAME, NAMESPACE/KIND/NAME,
 // NAMESPACE/KEY=VALUE,... or an IP address. The port is a number, NUMBER/PROTOCOL or a name.
 func (s *Source) Reach(ctx context.Context, from, to, port string) (*Reach, error) {
-	a, err := explain.Reach(ctx, s.source(), from, to, port)
+	return s.ReachAfter(ctx, Proposal{}, from, to, port)
+}
+
+// ReachAfter is Reach as it would be once the daemon has acted on a proposal. The remedies add to the proposal.
+func (s *Source) ReachAfter(ctx context.Context, p Proposal, from, to, port string) (*Reach, error) {
+	proposed, err := rehearsal.ParseProposal(p.Config, p.Stdin, p.Labels)
+	if err != nil {
+		return nil, err
+	}
+	a, err := explain.Reach(ctx, s.source(), proposed, from, to, port)
 	if err != nil {
 		return nil, kube.Explained(err)
 	}
@@ -149,7 +166,16 @@ func (s *Source) Reach(ctx context.Context, from, to, port string) (*Reach, erro
 
 // Map judges every pair of workloads in the namespaces, and each workload with the rest of the world.
 func (s *Source) Map(ctx context.Context, namespaces ...string) (*Map, error) {
-	graph, err := explain.Map(ctx, s.source(), namespaces)
+	return s.MapAfter(ctx, Proposal{}, namespaces...)
+}
+
+// MapAfter is Map as it would be once the daemon has acted on a proposal.
+func (s *Source) MapAfter(ctx context.Context, p Proposal, namespaces ...string) (*Map, error) {
+	proposed, err := rehearsal.ParseProposal(p.Config, p.Stdin, p.Labels)
+	if err != nil {
+		return nil, err
+	}
+	graph, err := explain.Map(ctx, s.source(), proposed, namespaces)
 	if err != nil {
 		return nil, kube.Explained(err)
 	}

@@ -72,6 +72,43 @@ func TestReachGivesRulesThatWork(t *testing.T) {
 	cli(t, question+"5433", 1)
 }
 
+func TestReachAndMapForetellWhatTheDaemonDoes(t *testing.T) {
+	t.Parallel()
+	tenant := unique("tenant")
+	from, to := newNamespace(t, tenantIs+unique("tenant")), newNamespace(t)
+	createPod(t, from, "web", "app=web")
+	createPod(t, to, "db", "app=db")
+	waitConverged(t, from, to)
+	rules := fmt.Sprintf("tenants: {%s: {network: {ingress: {namespace: %s, ports: [5432]}}}}", tenant, from)
+	answers := func(flags string) (all []map[string]any) {
+		reach := fmt.Sprintf("reach %s/web %s/db --port ", from, to)
+		for _, question := range []string{reach + "5432", reach + "80", "map " + from + " " + to} {
+			result, err := cluster.HedgerowInput(harness.Context(t), "version: 1\n"+rules,
+				strings.Fields(question+" -o json "+flags)...)
+			harness.Must(t, err)
+			var answer map[string]any
+			if err := json.Unmarshal([]byte(result.Stdout), &answer); err != nil {
+				t.Fatalf("%s: %v: %s", question, err, result.Stderr)
+			}
+			delete(answer, "notes")
+			all = append(all, answer)
+		}
+		return all
+	}
+	today := answers("")
+	foretold := answers(fmt.Sprintf("--config - --label %s:%s%s", to, tenantIs, tenant))
+	for i := range today {
+		if same(today[i], foretold[i]) == nil {
+			t.Errorf("the proposal changed nothing in %v", today[i])
+		}
+	}
+
+	setConfig(t, "%s", rules)
+	label(t, to, tenantIs+tenant)
+	waitConverged(t, from, to)
+	harness.Must(t, same(answers(""), foretold))
+}
+
 func TestReachResolvesLivePodsAndServices(t *testing.T) {
 	t.Parallel()
 	namespace := newNamespace(t)

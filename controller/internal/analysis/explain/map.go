@@ -43,12 +43,14 @@ type Ruling struct {
 }
 
 // Map judges every pair of workloads in the namespaces, and each workload with the rest of the world.
-func Map(ctx context.Context, source rehearsal.Source, namespaces []string) (*Graph, error) {
+func Map(
+	ctx context.Context, source rehearsal.Source, proposed rehearsal.Proposal, namespaces []string,
+) (*Graph, error) {
 	if len(namespaces) == 0 {
 		return nil, errors.New("a map needs a namespace; name at least one")
 	}
 	namespaces = sets.List(sets.New(namespaces...))
-	w, err := source.OpenNamespaces(ctx, namespaces...)
+	w, err := open(ctx, source, proposed, namespaces)
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,5 @@
-// Package explain says who may reach whom under the policies as they are, why, and which label or rule would allow a
-// connection that is refused.
+// Package explain says who may reach whom under the policies as they are or would be, why, and which label or rule would
+// allow a connection that is refused.
 package explain
 
 import (
@@ -45,7 +45,9 @@ type connection struct {
 }
 
 // Reach judges a connection, given as a user types it, at both ends.
-func Reach(ctx context.Context, source rehearsal.Source, fromText, toText, portText string) (*Answer, error) {
+func Reach(
+	ctx context.Context, source rehearsal.Source, proposed rehearsal.Proposal, fromText, toText, portText string,
+) (*Answer, error) {
 	from, errFrom := parseEnd(fromText)
 	to, errTo := parseEnd(toText)
 	port, errPort := parsePort(portText)
@@ -60,7 +62,7 @@ func Reach(ctx context.Context, source rehearsal.Source, fromText, toText, portT
 		return nil, fmt.Errorf("neither %s nor %s is a pod's address, so no policy applies; name a pod at one end",
 			fromText, toText)
 	}
-	w, err := source.OpenNamespaces(ctx, namespaces...)
+	w, err := open(ctx, source, proposed, namespaces)
 	if err != nil {
 		return nil, err
 	}

@@ -62,16 +62,13 @@ func (c connection) plannable(ctx context.Context, w *rehearsal.World) (*rehears
 	if !slices.ContainsFunc(c.namespaces(), w.HasOwnLabel) {
 		return nil, nil
 	}
-	if w.Offline() {
-		if len(w.State.Config.Connections.Never) == 0 {
-			return w, nil
-		}
-		// A remedy may break a never in any namespace.
-		w = w.Fork(w.State.Config, nil)
-		_, err := w.Serve(ctx, w.NamespaceNames())
-		return w, err
+	var err error
+	switch {
+	case w.View.Environment == nil:
+		w, err = w.Open(ctx, inventory.Need{Namespaces: c.namespaces(), Planner: true})
+	case w.State.Config != nil && len(w.State.Config.Connections.Never) > 0:
+		w, err = wholeWorld(ctx, w) // A remedy may break a never in any namespace.
 	}
-	w, err := w.Open(ctx, inventory.Need{Namespaces: c.namespaces(), Planner: true})
 	if err != nil || w.State.Config == nil {
 		return nil, err
 	}

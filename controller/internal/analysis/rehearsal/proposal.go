@@ -72,6 +72,25 @@ func parseLabel(text string) (l Label, err error) {
 // Empty reports whether nothing is proposed.
 func (p Proposal) Empty() bool { return p.Config == nil && len(p.Labels) == 0 }
 
+// String names what is proposed, for a sentence.
+func (p Proposal) String() string {
+	var parts, labels []string
+	if p.Config != nil {
+		parts = append(parts, "the config in "+p.Source.Source)
+	}
+	for _, l := range p.Labels {
+		change := "=" + l.Value
+		if l.Remove {
+			change = "-"
+		}
+		labels = append(labels, l.Namespace+":"+l.Key+change)
+	}
+	if labels != nil {
+		parts = append(parts, "--label "+inventory.Some(labels))
+	}
+	return strings.Join(parts, " and ")
+}
+
 // Apply returns a fork of the present, with the proposed config and labels.
 func (p Proposal) Apply(ctx context.Context, present *World) (*World, error) {
 	existing := snapshot.Names(present.Objects.All(resource.Namespace))
@@ -81,5 +100,6 @@ func (p Proposal) Apply(ctx context.Context, present *World) (*World, error) {
 		}
 	}
 	future := present.Fork(cmp.Or(p.Config, present.State.Config), p.Labels)
+	future.State.Text = cmp.Or(p.Source.Text, present.State.Text)
 	return future, future.FetchNamed(ctx)
 }

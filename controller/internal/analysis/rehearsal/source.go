@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
@@ -82,10 +84,8 @@ func (w *World) LoadState(ctx context.Context) (inventory.ConfigMaps, error) {
 
 // OpenNamespaces gives a world in which the namespaces exist, and have the policies that they are to be judged by.
 func (s Source) OpenNamespaces(ctx context.Context, names ...string) (*World, error) {
-	for _, name := range names {
-		if err := inventory.CheckNamespaceName(name); err != nil {
-			return nil, err
-		}
+	if err := checkNames(names); err != nil {
+		return nil, err
 	}
 	names = slices.Sorted(slices.Values(names))
 	w, err := s.Open(ctx, inventory.Need{Namespaces: names})
@@ -95,12 +95,76 @@ func (s Source) OpenNamespaces(ctx context.Context, names ...string) (*World, er
 	if err != nil {
 		return nil, err
 	}
+	return w, w.checkExist(ctx, names)
+}
+
+// OpenAfter is OpenNamespaces for the future that the daemon would make of a proposal. It also gives the present.
+func (s Source) OpenAfter(ctx context.Context, p Proposal, names []string) (present, future *World, err error) {
+	if err := checkNames(names); err != nil {
+		return nil, nil, err
+	}
+	if present, err = s.Open(ctx, inventory.Need{Planner: true}); err != nil {
+		return nil, nil, err
+	}
+	if future, err = p.Apply(ctx, present); err != nil {
+		return nil, nil, err
+	}
+	result, err := future.converge(ctx, slices.Sorted(slices.Values(names)))
+	if err != nil {
+		return nil, nil, err
+	}
+	future.Note("this is what would hold once the daemon has acted on %s", p)
+	concerned := sets.New(names...).Insert(future.served...)
+	for _, label := range p.Labels {
+		concerned.Insert(label.Namespace)
+	}
+	future.noteUnready(result, sets.List(concerned))
+	return present, future, future.checkExist(ctx, names)
+}
+
+// converge does the daemon's work everywhere. Of the namespaces that files lack it for, only the named ones need it.
+func (w *World) converge(ctx context.Context, names []string) (*Result, error) {
+	if !w.Offline() {
+		return w.Rehearse(ctx, w.NamespaceNames(), nil)
+	}
+	others, assumed := slices.DeleteFunc(w.NamespaceNames(), w.awaitsDaemon), inventory.ByNamespace{}
+	for _, name := range others {
+		assumed[name] = inventory.Workloads(w.Objects, name) // Manifests seldom include the pods.
+	}
+	if _, err := w.Serve(ctx, names); err != nil {
+		return nil, err
+	}
+	return w.Rehearse(ctx, append(others, w.served...), assumed)
+}
+
+func checkNames(names []string) error {
 	for _, name := range names {
-		if w.Objects.Namespace(name) == nil {
-			return nil, s.unknownNamespace(ctx, name)
+		if err := inventory.CheckNamespaceName(name); err != nil {
+			return err
 		}
 	}
-	return w, nil
+	return nil
+}
+
+func (w *World) checkExist(ctx context.Context, names []string) error {
+	for _, name := range names {
+		if w.Objects.Namespace(name) == nil {
+			return w.unknownNamespace(ctx, name)
+		}
+	}
+	return nil
+}
+
+func (w *World) noteUnready(result *Result, names []string) {
+	// If the other end of a never has not been served, it seems to have no walls.
+	whole := !w.Offline() || !slices.ContainsFunc(w.NamespaceNames(), w.awaitsDaemon)
+	for _, name := range names {
+		for _, problem := range result.Problems[name] {
+			if !problem.Warning && (whole || problem.Reason != model.ConnectionForbidden) {
+				w.Note("%s would not be ready (%s): %s", name, problem.Reason, problem.Message)
+			}
+		}
+	}
 }
 
 // serveWithNotes is Serve, and notes where the policies are not those that the labels and the config ask for.
@@ -109,14 +173,7 @@ func (w *World) serveWithNotes(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range w.served {
-		for _, problem := range result.Problems[name] {
-			// The other end of a never may not have been served, and would then seem to have no walls.
-			if !problem.Warning && problem.Reason != model.ConnectionForbidden {
-				w.Note("%s would not be ready (%s): %s", name, problem.Reason, problem.Message)
-			}
-		}
-	}
+	w.noteUnready(result, w.served)
 	for _, name := range names {
 		if !slices.Contains(w.served, name) && slices.ContainsFunc(plan.Answered(ctx, w.View, name, w.Objects).Changes,
 			func(change model.Change) bool { return change.Kind == resource.NetworkPolicy }) {

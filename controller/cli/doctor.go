@@ -17,9 +17,9 @@ func newDoctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the cluster and the installation for problems",
 		Long: `Show the detected platform, whether the network plugin appears to enforce
-NetworkPolicies, and whether the daemon, its config and the guard (hedgerow's
-admission policies) are healthy. It only reads, and also works before hedgerow
-is installed.
+NetworkPolicies, whether the daemon, its config and the guard (hedgerow's
+admission policies) are healthy, and which needed connections are refused. It
+only reads, and also works before hedgerow is installed.
 
 With --probe it also tests a tenant's NetworkPolicies with real connections. It
 runs pods of the daemon's image in two temporary namespaces, then deletes them.

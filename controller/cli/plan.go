@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hedgerow.dev/hedgerow/controller/inspect"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/admission"
 )
 
 func newPlanCommand() *cobra.Command {
@@ -74,7 +75,7 @@ func failures() map[string]func(*inspect.Plan) bool {
 }
 
 func isRefusal(p inspect.PlanProblem) bool {
-	return p.Reason == "PodRefused" || p.Reason == "QuotaExceeded"
+	return p.Reason == string(admission.PodRefused) || p.Reason == string(admission.QuotaExceeded)
 }
 
 func parseFailOn(words, known []string) (func(*inspect.Plan) bool, error) {

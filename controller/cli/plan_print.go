@@ -13,9 +13,10 @@ import (
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// Without --all, text has this many entries of each list, and of the cuts, which are mostly of no interest, even fewer.
+// Without --all, text has this many entries of each list. Cuts that nothing shows to be needed get the fewest.
 const (
 	maxPlanEntries = 50
+	maxOpened      = 10
 	maxCuts        = 5
 )
 
@@ -83,7 +84,7 @@ func (p planText) effects() []section {
 	}
 	return slices.Concat(
 		listing("Connections that would be cut", by[inspect.EffectCut], p.limit(maxCuts), printConnectionChange),
-		listing("Connections that would be opened", by[inspect.EffectOpened], p.limit(maxPlanEntries), printConnectionChange),
+		listing("Connections that would be opened", by[inspect.EffectOpened], p.limit(maxOpened), printConnectionChange),
 		listing("Objects", p.Objects, p.limit(maxPlanEntries), p.printObjectChange))
 }
 

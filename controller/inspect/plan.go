@@ -40,7 +40,7 @@ func (o PlanOptions) internal() preview.Options {
 
 // Plan is what the daemon would do, and what would come of it. No list is nil.
 type Plan struct {
-	// Changed means that an object or a connection would change, or a needed connection would break.
+	// Changed means that an object or a connection would change, or something would break.
 	Changed     bool               `json:"changed"`
 	Objects     []ObjectChange     `json:"objects"`
 	Connections []ConnectionChange `json:"connections"`
@@ -130,14 +130,18 @@ func (s *Source) Plan(ctx context.Context, options PlanOptions) (*Plan, error) {
 	if err != nil {
 		return nil, kube.Explained(err)
 	}
+	return newPlan(result), nil
+}
+
+func newPlan(result *preview.Result) *Plan {
 	return &Plan{
-		Changed:     len(result.Objects)+len(result.Connections)+len(result.Needs) > 0,
+		Changed:     len(result.Objects)+len(result.Connections)+len(result.Needs)+len(result.Refusals) > 0,
 		Objects:     each(result.Objects, func(c preview.ObjectChange) ObjectChange { return ObjectChange(c) }),
 		Connections: each(result.Connections, newConnectionChange),
 		Problems:    newPlanProblems(result.Problems), Warnings: newPlanProblems(result.Warnings),
 		Caveats: each(result.Caveats, newCaveat), Notes: nonNil(result.Notes),
 		Broken: each(result.Needs, newNeededConnection), Flows: newFlows(result.Flows),
-	}, nil
+	}
 }
 
 func newPlanProblems(problems preview.Problems) []PlanProblem {

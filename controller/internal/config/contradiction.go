@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"hedgerow.dev/hedgerow/controller/internal/selector"
+	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/labels"
 )
 
@@ -102,6 +103,11 @@ func (a *side) knownLabels(i int) map[string]string {
 		known[labels.Tenant] = a.tenants[i]
 	}
 	return known
+}
+
+// HasPort reports whether the entry may be about a port.
+func (c Connection) HasPort(port reach.Port) bool {
+	return sharePort(c.Ports, ports{{Protocol: &port.Protocol, Port: new(intstr.FromInt32(port.Number))}})
 }
 
 // sharePort takes a name to meet any port of its protocol, since a pod can give that name to any number.

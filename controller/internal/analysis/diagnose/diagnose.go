@@ -102,7 +102,7 @@ func Run(ctx context.Context, restConfig *rest.Config, options Options) ([]Findi
 		{"platform", d.withFacts(checkPlatform)}, {enforcement, d.withFacts(d.checkEnforcement)},
 		{"addresses", d.withFacts(checkAddresses)}, {"pod-addresses", d.withFacts(d.checkPodAddresses)},
 		{"daemon", d.checkDaemon}, {"config", d.checkConfig}, {"rights", d.checkRights}, {"guard", d.checkGuard},
-		{"leftovers", d.checkLeftovers},
+		{"connections", d.checkConnections}, {"leftovers", d.checkLeftovers},
 	} {
 		results, err := c.run(ctx)
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
@@ -83,6 +84,15 @@ type Need struct {
 	From, To Party
 	Port     reach.Port
 	Evidence []Evidence
+}
+
+// String gives the connection and its evidence in one line.
+func (n *Need) String() string {
+	var texts []string
+	for _, e := range n.Evidence {
+		texts = append(texts, e.String())
+	}
+	return fmt.Sprintf("%s (%s)", n.Key(), quote.List(texts, 2))
 }
 
 // Key identifies the connection.

@@ -25,8 +25,8 @@ func LastingLabels(pods []Pod) k8slabels.Set {
 	return shared
 }
 
-// NamingLabels gives the fewest of the LastingLabels that name the pods' application and tell them from the others, as
-// far as any do.
+// NamingLabels gives those of the LastingLabels that name the pods' application, and those that tell them from the
+// others. If none names an application, it gives all.
 func NamingLabels(pods, others []Pod) k8slabels.Set {
 	lasting, naming := LastingLabels(pods), k8slabels.Set{}
 	for _, key := range []string{"app", "app.kubernetes.io/name", "app.kubernetes.io/component", "k8s-app", "name"} {

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/admission"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
@@ -20,7 +21,7 @@ import (
 
 // TryNextPods gives, by namespace, the pods and claims that the change would have the API server refuse. It also names
 // the objects that were left out because they cannot be read.
-func (o *Outcome) TryNextPods() (refusals map[string][]admission.Refusal, unreadable []string) {
+func (o *Outcome) TryNextPods(names sets.Set[string]) (refusals map[string][]admission.Refusal, unreadable []string) {
 	workloads := maps.Clone(o.workloads)
 	for _, e := range o.done.Edits {
 		if e.Ref.Kind == resource.StatefulSet || e.Ref.Kind == resource.Deployment { // The daemon runs brokers.
@@ -33,7 +34,7 @@ func (o *Outcome) TryNextPods() (refusals map[string][]admission.Refusal, unread
 		before = admission.New(&o.present.Inventory)
 	}
 	refusals = map[string][]admission.Refusal{}
-	for name := range o.shown {
+	for name := range names {
 		if caused := admission.Caused(before.Namespace(o.present.Objects, name, o.earlier[name]),
 			after.Namespace(o.future.Objects, name, workloads[name])); len(caused) > 0 {
 			refusals[name] = caused
@@ -44,7 +45,7 @@ func (o *Outcome) TryNextPods() (refusals map[string][]admission.Refusal, unread
 
 func (c *comparison) warnOfAdmission(edits []rehearsal.Edit) {
 	var unreadable []string
-	if c.Refusals, unreadable = c.TryNextPods(); len(unreadable) > 0 {
+	if c.Refusals, unreadable = c.TryNextPods(c.shown); len(unreadable) > 0 {
 		c.Notes = append(c.Notes, "these objects cannot be read, so quotas were tried without them: "+
 			inventory.Some(unreadable))
 	}

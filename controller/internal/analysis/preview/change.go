@@ -139,6 +139,9 @@ type Outcome struct {
 // World is the cluster as the daemon would leave it.
 func (o *Outcome) World() *rehearsal.World { return o.future }
 
+// Shown gives the namespaces that were asked about, or all.
+func (o *Outcome) Shown() sets.Set[string] { return o.shown.Clone() }
+
 // Rehearse does the daemon's work to its end, on a copy. The proposal is the change's own, or that with another config.
 func (c *Change) Rehearse(ctx context.Context, proposed rehearsal.Proposal) (o *Outcome, err error) {
 	o = &Outcome{Change: c, proposed: proposed, shown: sets.New(c.asked...)}

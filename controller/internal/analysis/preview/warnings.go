@@ -2,7 +2,6 @@ package preview
 
 import (
 	"fmt"
-	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -11,6 +10,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/evidence"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/internal/config/edit"
 	"hedgerow.dev/hedgerow/controller/internal/feature/tenant"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
@@ -41,7 +41,7 @@ func (c *comparison) addWarnings(edits []rehearsal.Edit) {
 // warnOfBackend warns if a broken connection is the API server's to a webhook or an aggregated API.
 func (c *comparison) warnOfBackend(need *evidence.Need) {
 	for _, e := range need.Evidence {
-		if e.Kind == "Webhook" || e.Kind == "APIService" {
+		if e.Kind == evidence.KindWebhook || e.Kind == evidence.KindAPIService {
 			c.warn(need.To.Namespace, "BackendCutOff", "the API server would no longer reach %s; %s",
 				e.Detail, c.backendRemedy(need))
 		}
@@ -52,7 +52,7 @@ func (c *comparison) warnOfBackend(need *evidence.Need) {
 func (c *comparison) backendRemedy(need *evidence.Need) string {
 	namespace := c.future.Objects.Namespace(need.To.Namespace)
 	intent := labels.Parse(namespace.Labels, nil)
-	pods := strconv.Quote(inventory.NamingLabels(need.To.Pods, nil).String())
+	pods := edit.Scalar(inventory.NamingLabels(need.To.Pods, nil).String())
 	why, peer, rule := "", "apiServer: true", "{apiServer: true}"
 	if c.future.View.Platform.CallersUnknown() {
 		why, peer = "on this platform no rule can name where its calls come from, so ", "any: true"
@@ -61,8 +61,8 @@ func (c *comparison) backendRemedy(need *evidence.Need) string {
 	applied, _ := model.ParseApplied(namespace) // A record that cannot be read is among the problems.
 	switch fenced := netpol.FenceOver(metav1.LabelSelector{MatchLabels: need.To.Pods[0].Labels}, applied.Fences) != ""; {
 	case fenced:
-		return fmt.Sprintf("%sadd {from: {%s}, to: {namespace: %q, podSelector: %s}, ports: [%d]} to connections.allow",
-			why, peer, namespace.Name, pods, need.Port.Number)
+		return fmt.Sprintf("%sadd {from: {%s}, to: {namespace: %s, podSelector: %s}, ports: [%d]} to connections.allow",
+			why, peer, edit.Scalar(namespace.Name), pods, need.Port.Number)
 	case c.future.Objects.Get(resource.Ref{
 		Kind: resource.NetworkPolicy, Namespace: namespace.Name, Name: tenant.IngressWall,
 	}) != nil:

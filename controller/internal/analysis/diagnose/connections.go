@@ -1,0 +1,73 @@
+package diagnose
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"hedgerow.dev/hedgerow/controller/internal/analysis/evidence"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/controller/internal/selector"
+	"hedgerow.dev/hedgerow/controller/reach"
+)
+
+// maxRefused bounds the findings about single connections.
+const maxRefused = 50
+
+// checkConnections holds the needed connections against the policies that exist.
+func (d *doctor) checkConnections(ctx context.Context) (findings []Finding, err error) {
+	w, err := rehearsal.Source{Cluster: d.Cluster}.Open(ctx, inventory.Need{Planner: true, Extras: evidence.Kinds()})
+	if err != nil {
+		return nil, err
+	}
+	needed, err := evidence.Gather(ctx, &w.Inventory, w.Workloads(), evidence.Logs{})
+	if err != nil {
+		return nil, err
+	}
+	judge, network := evidence.NewJudge(w), w.Network()
+	for _, need := range needed.Needs {
+		if refused := judge.Refused(network, need); len(refused) > 0 {
+			findings = append(findings, refusal(w, network, need, refused[0]))
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return strings.Compare(a.Verdict, b.Verdict) }) // Faults lead.
+	if more := len(findings) - maxRefused; more > 0 {
+		findings = append(findings[:maxRefused], found(findings[maxRefused].Verdict, "%d more needed connections are refused",
+			more).next("settle those above, and run hedgerow doctor again"))
+	}
+	if len(findings) == 0 {
+		findings = append(findings, found(OK, "the policies allow all %d connections that the cluster's objects show to be "+
+			"needed; others may be needed too", len(needed.Needs)))
+	}
+	if unread := w.Extras.Unread(); unread != "" {
+		findings = append(findings, found(Unknown, "%s", unread).next(rightStep))
+	}
+	return findings, nil
+}
+
+// refusal is a fault if hedgerow's policies refuse a connection, and the config does not say that they should.
+func refusal(w *rehearsal.World, network *reach.Network, need *evidence.Need, p evidence.Pair) Finding {
+	holds := func(end config.End, pod reach.Endpoint) bool {
+		namespace := w.Objects.Namespace(pod.Namespace)
+		return end.Any || namespace != nil && end.Selects(namespace.Labels) && selector.Matches(end.Pods, pod.Labels) ||
+			slices.ContainsFunc(end.CIDRs, func(cidr netip.Prefix) bool { return slices.ContainsFunc(pod.IPs, cidr.Contains) })
+	}
+	walled := func(d reach.Decision) bool {
+		return !d.Allowed && d.DecidedBy == nil &&
+			slices.ContainsFunc(d.IsolatedBy, func(name string) bool { return strings.HasPrefix(name, resource.NamePrefix) })
+	}
+	switch verdict := network.Check(p.From, p.To, need.Port); {
+	case w.State.Config != nil && slices.ContainsFunc(w.State.Config.Connections.Never, func(never config.Connection) bool {
+		return never.HasPort(need.Port) && holds(never.From, p.From) && holds(never.To, p.To)
+	}):
+		return found(Warning, "connections.never forbids %s", need).next("remove what asks for it, or narrow that entry")
+	case walled(verdict.Egress) || walled(verdict.Ingress):
+		return found(Fault, "hedgerow's policies refuse %s", need).next("add it to connections.allow; " +
+			"if it is meant to be shut, add it to connections.never, or remove what asks for it")
+	}
+	return found(Warning, "someone else's policy refuses %s", need).next("hedgerow reach names the policy")
+}

@@ -1,0 +1,132 @@
+package learn
+
+import (
+	"maps"
+	"net/netip"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	k8slabels "k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"hedgerow.dev/hedgerow/controller/internal/analysis/evidence"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/selector"
+	"hedgerow.dev/hedgerow/controller/reach"
+)
+
+// A task is a broken connection, and the ways to open it.
+type task struct {
+	need *evidence.Need
+	// pairs are those of its pairs that work today, and would not.
+	pairs []evidence.Pair
+	// untried holds entries for it, the best first.
+	untried []*entry
+	// why says what was wrong with those that were tried.
+	why string
+}
+
+func (l *learner) newTasks() (tasks []*task) {
+	broken := sets.New[evidence.Key]()
+	for _, need := range l.unlearned.Broken {
+		broken.Insert(need.Key())
+	}
+	for _, need := range l.unlearned.Broken {
+		t := &task{need: need, pairs: slices.DeleteFunc(l.Judge.Refused(l.unlearned.Network, need),
+			func(p evidence.Pair) bool { return !l.Today.Check(p.From, p.To, need.Port).Allowed() })}
+		if tasks = append(tasks, t); len(t.pairs) == 0 {
+			t.why = "it is refused today"
+		} else {
+			l.listWays(t, broken)
+		}
+	}
+	return tasks
+}
+
+// listWays fills in the entries to try. A selector may take in the workloads that have the same need, such as the
+// versions behind one Service.
+func (l *learner) listWays(t *task, broken sets.Set[evidence.Key]) {
+	key := t.need.Key()
+	sources := l.peers(t.need.From, t.pods(source), func(from evidence.End) bool {
+		return broken.Has(evidence.Key{From: from, To: key.To, Port: key.Port})
+	})
+	destinations := l.peers(t.need.To, t.pods(target), func(to evidence.End) bool {
+		return broken.Has(evidence.Key{From: key.From, To: to, Port: key.Port})
+	})
+	for _, from := range sources {
+		for _, to := range destinations {
+			if from.namespace+to.namespace != "" {
+				t.untried = append(t.untried, &entry{from, to, t})
+			}
+		}
+	}
+	// On Cilium only `any` matches a node, and an entry from it would also let every tenant out through its walls.
+	to := destinations[len(destinations)-1]
+	if to.namespace == "" || selector.String(to.pods) == "" || !slices.ContainsFunc(sources, func(p peer) bool { return p.any }) {
+		return
+	}
+	if tenant := l.tenantOf(to.namespace); tenant != "" {
+		to = peer{tenant: tenant, namespaces: snapshot.Names(l.namespacesOf(tenant)), pods: to.pods}
+		t.untried = append(t.untried, &entry{peer{any: true}, to, t})
+	}
+}
+
+func source(p evidence.Pair) reach.Endpoint { return p.From }
+func target(p evidence.Pair) reach.Endpoint { return p.To }
+
+// pods gives one side of the task's pairs.
+func (t *task) pods(side func(evidence.Pair) reach.Endpoint) (pods []inventory.Pod) {
+	for _, pair := range t.pairs {
+		pods = append(pods, inventory.Pod{Endpoint: side(pair)})
+	}
+	return pods
+}
+
+// peers gives the ways to name a party, the best first.
+func (l *learner) peers(party evidence.Party, pods []inventory.Pod, alike func(evidence.End) bool) []peer {
+	everyone := []peer{
+		{any: true}, {cidrs: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}},
+	}
+	// `any` also opens the egress of every tenant, but only it is sure to match a node on a plugin that is not known.
+	if traits := l.unlearned.World().View.Platform; traits.Enforces && !traits.Entities {
+		slices.Reverse(everyone)
+	}
+	switch {
+	case party.Kind == evidence.KindAddress:
+		return []peer{{cidrs: []netip.Prefix{party.Range}}}
+	case party.Kind == evidence.KindAPIServer:
+		return append([]peer{{apiServer: true}}, everyone...)
+	case pods[0].Namespace == "": // It is anyone, or a pod on the host network, which may be on any node.
+		return everyone
+	}
+	var strangers, others []inventory.Pod
+	for _, w := range l.Workloads()[party.Namespace] {
+		if w != party.Workload {
+			others = append(others, w.Template)
+		}
+		if !alike(evidence.End{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name}) {
+			strangers = append(strangers, w.Template)
+		}
+	}
+	named := peer{namespace: party.Namespace, namespaces: []string{party.Namespace}}
+	exact := named
+	named.pods.MatchLabels = inventory.NamingLabels(append(slices.Clone(party.Workload.Pods), party.Workload.Template), strangers)
+	exact.pods = only(pods, others)
+	return slices.CompactFunc([]peer{named, exact}, func(a, b peer) bool { return a.String() == b.String() })
+}
+
+// only selects pods by all their lasting labels, and by the absence of a label that another pod has beyond those.
+func only(pods, others []inventory.Pod) metav1.LabelSelector {
+	sel := metav1.LabelSelector{MatchLabels: inventory.LastingLabels(pods)}
+	for _, other := range others {
+		for _, key := range slices.Sorted(maps.Keys(inventory.LastingLabels([]inventory.Pod{other}))) {
+			has := func(pod inventory.Pod) bool { return k8slabels.Set(pod.Labels).Has(key) }
+			if selector.Matches(sel, other.Labels) && !slices.ContainsFunc(pods, has) {
+				sel.MatchExpressions = append(sel.MatchExpressions,
+					metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpDoesNotExist})
+			}
+		}
+	}
+	return sel
+}

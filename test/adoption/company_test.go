@@ -63,7 +63,7 @@ func TestCompany(t *testing.T) {
 	if refused := c.refused(t); len(refused) > 0 {
 		t.Errorf("in the cluster, these are refused: %q", refused)
 	}
-	c.wantTenantsShut(t)
+	c.wantTenantsShut(t, change)
 }
 
 func (c *company) run(t *testing.T, code int, stdin string, args ...string) string {

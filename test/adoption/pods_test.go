@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"hedgerow.dev/hedgerow/controller/inspect"
 	"hedgerow.dev/hedgerow/controller/reach"
@@ -44,12 +45,12 @@ func (c *company) startPods(t *testing.T, namespace string) (int, error) {
 		}
 	}
 	deployments, errDeployments := c.Client.AppsV1().Deployments(namespace).List(t.Context(), metav1.ListOptions{})
-	sets, errSets := c.Client.AppsV1().StatefulSets(namespace).List(t.Context(), metav1.ListOptions{})
+	statefulSets, errSets := c.Client.AppsV1().StatefulSets(namespace).List(t.Context(), metav1.ListOptions{})
 	harness.Must(t, errors.Join(errDeployments, errSets))
 	for _, d := range deployments.Items {
 		check(d.Name, d.Spec.Selector, *d.Spec.Replicas)
 	}
-	for _, s := range sets.Items {
+	for _, s := range statefulSets.Items {
 		check(s.Name, s.Spec.Selector, *s.Spec.Replicas)
 	}
 	return len(pods.Items), err
@@ -83,31 +84,40 @@ func (c *company) replacePods(t *testing.T, operatorsPods string) {
 	harness.Must(t, err)
 }
 
-// wantTenantsShut allows only analytics' two stores, and the ports that are open to everyone, between tenants.
-func (c *company) wantTenantsShut(t *testing.T) {
+// crossings gives the ports that are open from one tenant's workload to another's.
+func (c *company) crossings(t *testing.T, flags ...string) map[[2]string]reach.PortSet {
 	t.Helper()
 	var graph inspect.Map
-	args := append([]string{"map", "-o", "json"}, slices.Collect(maps.Keys(c.tenants))...)
+	args := slices.Concat([]string{"map", "-o", "json"}, slices.Collect(maps.Keys(c.tenants)), flags)
 	harness.Must(t, json.Unmarshal([]byte(c.run(t, 0, "", args...)), &graph))
-	tenantOf := func(id string) string {
-		namespace, _, _ := strings.Cut(id, "/")
-		return c.tenants[namespace]
-	}
-	allowed := []string{
-		"shop-prod/frontend 8080/TCP", "shop-staging/frontend 8080/TCP", "voting/vote 80/TCP", "voting/result 80/TCP",
-		"analytics kafka/my-cluster-broker 9092/TCP", "analytics cache/redis-master 6379/TCP",
-	}
-	crossings := 0
+	open := map[[2]string]reach.PortSet{}
 	for _, edge := range graph.Edges {
-		if from, to := tenantOf(edge.From), tenantOf(edge.To); from != "" && to != "" && from != to {
-			crossings++
-			end := fmt.Sprint(edge.To, " ", reach.NewPortSet(edge.Ports...))
-			if !slices.Contains(allowed, end) && !slices.Contains(allowed, from+" "+end) {
-				t.Errorf("%s reaches %s", edge.From, end)
-			}
+		if from, to := c.tenants[path.Dir(edge.From)], c.tenants[path.Dir(edge.To)]; from != "" && to != "" && from != to {
+			open[[2]string{edge.From, edge.To}] = reach.NewPortSet(edge.Ports...)
 		}
 	}
-	if crossings == 0 {
-		t.Error("the map lacks even the needed connections")
+	return open
+}
+
+// wantTenantsShut wants no more open between tenants than analytics' two stores, the ports that are open to everyone,
+// and what the teams' own policies open through the walls whatever the config.
+func (c *company) wantTenantsShut(t *testing.T, change []string) {
+	t.Helper()
+	allowed := []string{
+		"shop-prod/frontend 8080/TCP", "voting/vote 80/TCP", "voting/result 80/TCP",
+		"analytics kafka/my-cluster-broker 9092/TCP", "analytics cache/redis-master 6379/TCP",
+	}
+	anyway, seen := c.crossings(t, change...), sets.New[string]()
+	for ends, ports := range c.crossings(t) {
+		if added := ports.Subtract(anyway[ends]); !added.IsEmpty() {
+			opening := fmt.Sprint(ends[1], " ", added)
+			if !slices.Contains(allowed, opening) {
+				opening = path.Dir(ends[0]) + " " + opening
+			}
+			seen.Insert(opening)
+		}
+	}
+	if !seen.Equal(sets.New(allowed...)) {
+		t.Errorf("the config opens %q, want %q", sets.List(seen), allowed)
 	}
 }

@@ -1,5 +1,5 @@
-// Package explain says who may reach whom under the policies as they are or would be, why, and which label or rule would
-// allow a connection that is refused.
+// Package explain says who may reach whom under the policies as they are or would be, why, and which label or rule
+// would allow a connection that is refused.
 package explain
 
 import (

@@ -184,11 +184,12 @@ func (w *World) serveWithNotes(ctx context.Context, names []string) error {
 	return nil
 }
 
-func (s Source) unknownNamespace(ctx context.Context, name string) error {
-	known, _ := s.Namespaces(ctx) // Whoever may not list them goes without the hint.
-	if s.Offline() {
-		return fmt.Errorf("namespace %q is not in the files%s; add its manifests with -f", name, spell.Hint(name, known))
+func (w *World) unknownNamespace(ctx context.Context, name string) error {
+	if w.Offline() {
+		return fmt.Errorf("namespace %q is not in the files%s; add its manifests with -f",
+			name, spell.Hint(name, w.NamespaceNames()))
 	}
+	known, _ := w.Namespaces(ctx) // Whoever may not list them goes without the hint.
 	return noSuchNamespace(name, known)
 }
 

@@ -48,6 +48,7 @@ func Scalar(text string) string {
 }
 
 // Apply makes the changes to a valid config, in order. If that would make it invalid, the error wraps config.Errors.
+// A map or list in braces or brackets that gains an entry is rewritten in block style.
 func Apply(text string, changes []Change) (string, error) {
 	if len(changes) == 0 {
 		return text, nil

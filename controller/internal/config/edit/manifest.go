@@ -43,7 +43,7 @@ func withConfig(file []byte, text string) (string, error) {
 	return s.String(), nil
 }
 
-// setConfig writes the config into a ConfigMap's data: in quotes where those are in use, as in JSON, or else as a block.
+// setConfig writes the config into a ConfigMap's data: in quotes where those are in use, or else as a block.
 func (s source) setConfig(data *yaml.Node, text, block string) {
 	quoted, _ := json.Marshal(text) // A string always encodes.
 	found, exists := indexKeys(data, map[string]entry{})[config.ConfigMapKey]

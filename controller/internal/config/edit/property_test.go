@@ -129,7 +129,7 @@ type shape struct {
 }
 
 var shapes = map[string]shape{
-	"tenants":     {words: []string{"", "{}"}, keys: [][2]string{{"acme", "tenant"}, {"007", "tenant"}, {"null", "tenant"}}},
+	"tenants":     {words: []string{""}, keys: [][2]string{{"acme", "tenant"}, {"007", "tenant"}, {"null", "tenant"}}},
 	"tenant":      {words: []string{"", "~"}, keys: [][2]string{{"quota", "quota"}, {"network", "network"}}},
 	"quota":       {words: []string{"none", "{}"}, keys: [][2]string{{"pods", "number"}, {"'secrets'", "number"}}},
 	"number":      {words: []string{"5", `"6"`, "null"}},

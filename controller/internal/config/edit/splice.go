@@ -87,7 +87,7 @@ func (s *splicer) start(n *yaml.Node, at int) int {
 	return line
 }
 
-// last gives the last line before end that is more than a blank, a document's marker, or a comment at or left of indent.
+// last gives the last line before end that is more than a blank, "---", or a comment at or left of indent.
 func (s *splicer) last(start, end, indent int) int {
 	for end--; end > start; end-- {
 		content, _, commented := strings.Cut(s.lines[end], "#")

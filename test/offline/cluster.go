@@ -59,6 +59,11 @@ spec:
       containers:
       - name: main
         image: example.invalid/%[2]s:1
+        env:
+        - name: LOCAL_ADDR
+          value: app-0:80
+        - name: SHARED_URL
+          value: http://app-0.%[3]s.svc.cluster.local/api
         ports:
         - name: http
           containerPort: 8080
@@ -67,6 +72,27 @@ spec:
             cpu: 100m
             memory: 64Mi
 `
+
+// entrance gives each namespace evidence beside its workloads' variables.
+const entrance = `---
+apiVersion: v1
+kind: Service
+metadata: {name: app-0, namespace: %[1]s, labels: {app: app-0}}
+spec: {selector: {app: app-0}, ports: [{name: http, port: 80, targetPort: http}]}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: app-0, namespace: %[1]s}
+spec: {ingressClassName: traefik, defaultBackend: {service: {name: app-0, port: {name: http}}}}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata: {name: app-0, namespace: %[1]s}
+spec: {selector: {matchLabels: {app: app-0}}, endpoints: [{port: http}]}
+`
+
+// objectsIn counts what writeCluster writes.
+func objectsIn(namespaces int) int { return namespaces*(workloads+4) + 4 }
 
 // The files' own config, and a change of it that writes three policies in every namespace. It cuts connections in
 // every tenant and to the internet, and opens one workload of each namespace to the monitoring namespace.
@@ -90,16 +116,18 @@ func writeCluster(dir string, namespaces int) error {
 	errs := []error{
 		os.Mkdir(dir, 0o700),
 		write("config", []byte(config)),
-		write("system", fmt.Appendf([]byte(system), deployment, "monitoring", "prometheus")),
+		write("system", fmt.Appendf([]byte(system), deployment, "monitoring", "prometheus", "ns-0")),
+		write("ingress", fmt.Appendf(nil, deployment, "ingress", "traefik", "ns-0")),
 	}
 	for i := range namespaces / tenantSize {
 		var text []byte
-		tenant := fmt.Sprint("tenant-", i)
+		tenant, shared := fmt.Sprint("tenant-", i), fmt.Sprint("ns-", i*tenantSize)
 		for j := range tenantSize {
 			name := fmt.Sprint("ns-", i*tenantSize+j)
 			text = fmt.Appendf(text, namespace, name, tenant)
+			text = fmt.Appendf(text, entrance, name)
 			for k := range workloads {
-				text = fmt.Appendf(text, deployment, name, fmt.Sprint("app-", k))
+				text = fmt.Appendf(text, deployment, name, fmt.Sprint("app-", k), shared)
 			}
 		}
 		errs = append(errs, write(tenant, text))

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -41,6 +42,9 @@ func decode(dir string) error {
 				return fmt.Errorf("%s: %w", entry.Name(), err)
 			}
 			obj, _, err := decoder.Decode(document, nil, nil)
+			if runtime.IsNotRegisteredError(err) {
+				obj, _, err = decoder.Decode(document, nil, &unstructured.Unstructured{})
+			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", entry.Name(), err)
 			}

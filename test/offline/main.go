@@ -123,7 +123,7 @@ func measureAll(binary, parent string, namespaces, runs int) (all costs, err err
 	// Each workload loses the internet and the rest of its tenant, and Prometheus gains one in each namespace.
 	cut := namespaces * workloads * (1 + (tenantSize-1)*workloads)
 	commands := []command{
-		{"decode", []string{self, "-decode", dir}, 0, fmt.Sprint(namespaces*(workloads+1)+3, " objects"), &all.decode},
+		{"decode", []string{self, "-decode", dir}, 0, fmt.Sprint(objectsIn(namespaces), " objects"), &all.decode},
 		{"reach", []string{binary, "reach", "-f", dir, "ns-0/app-0", "ns-1/app-1", "--port", "8080"}, 0,
 			"hedgerow-tenant-ingress", &all.reach},
 		{"plan", []string{binary, "plan", "-f", dir, "--config", changed}, 1,

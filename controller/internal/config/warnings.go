@@ -5,7 +5,9 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 )
 
@@ -23,7 +25,7 @@ var outsideCiliumIdentity = regexp.MustCompile(`^(io\.kubernetes|(topology\.|.*b
 
 // Warnings lists the valid settings that will not work on some clusters, in the order of the sections and with no Line.
 func (c *Config) Warnings() []Error {
-	var all []Error
+	all := c.checkDemands()
 	for _, name := range slices.Sorted(maps.Keys(c.Meshes)) {
 		if m := c.Meshes[name]; m.Namespace == aksMeshNamespace && m.Mode == ModeSidecar && m.Revision == "" {
 			all = append(all, Error{Path: "meshes." + name, Message: "AKS's Istio add-on ignores istio-injection=enabled, " +
@@ -47,6 +49,37 @@ func (c *Config) Warnings() []Error {
 		checkKey("notebooks.podLabels", key)
 	}
 	return append(all, checkPolicySize("notebooks.from", c.Notebooks.From)...)
+}
+
+// checkDemands warns of each profile whose quota demands an amount that has no default, and of each tenant that differs
+// in that from its profile.
+func (c *Config) checkDemands() []Error {
+	var all []Error
+	check := func(path, unmet, inherited string) {
+		if unmet != "" && unmet != inherited {
+			all = append(all, Error{Path: path, Message: fmt.Sprintf("the quota counts %s and containerDefaults has no "+
+				"value for that, so every pod with a container that states none is refused; set containerDefaults, or "+
+				"take cpu and memory out of the quota", unmet)})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Profiles)) {
+		check("profiles."+name, c.Profiles[name].unmetDemands(), "")
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Tenants)) {
+		t := c.Tenants[name]
+		check("tenants."+name, t.settings.unmetDemands(), c.Profiles[t.Profile].unmetDemands())
+	}
+	return all
+}
+
+func (s *Settings) unmetDemands() string {
+	var unmet []string
+	for _, demand := range Demands(s.Quota) {
+		if !demand.MetBy(corev1.ResourceRequirements{Limits: s.Limits, Requests: s.Requests}) {
+			unmet = append(unmet, demand.String())
+		}
+	}
+	return strings.Join(unmet, ", ")
 }
 
 func checkPolicySize(path string, rules []Rule) []Error {

@@ -19,3 +19,20 @@ func TestAFenceTooLargeToStoreIsAWarning(t *testing.T) {
 		}
 	}
 }
+
+func TestAQuotaThatDemandsWhatHasNoDefaultIsAWarning(t *testing.T) {
+	for text, want := range map[string]string{
+		`profiles: {default: {containerDefaults: none}}
+tenants: {acme: {quota: {pods: 1}}}`: "profiles.default: the quota counts limits.cpu, limits.memory and",
+		`tenants: {acme: {containerDefaults: {limits: {cpu: null}}}}`:                               "tenants.acme: the quota counts limits.cpu and",
+		`profiles: {bare: {extends: none, quota: {cpu: 1}}}`:                                        "profiles.bare: the quota counts requests.cpu and",
+		`profiles: {bare: {extends: none, quota: {pods: 1}}}`:                                       "",
+		`tenants: {acme: {containerDefaults: none, quota: none}}`:                                   "",
+		`profiles: {bare: {extends: none, quota: {cpu: 1}, containerDefaults: {limits: {cpu: 1}}}}`: "",
+	} {
+		got := mustParse(t, "version: 1\n"+text).Warnings()
+		if len(got) != min(len(want), 1) || want != "" && !strings.HasPrefix(got[0].Path+": "+got[0].Message, want) {
+			t.Errorf("%s gives the warnings %v, want %q", text, got, want)
+		}
+	}
+}

@@ -46,8 +46,7 @@ func (o *Outcome) TryNextPods(names sets.Set[string]) (refusals map[string][]adm
 func (c *comparison) warnOfAdmission(edits []rehearsal.Edit) {
 	var unreadable []string
 	if c.Refusals, unreadable = c.TryNextPods(c.shown); len(unreadable) > 0 {
-		c.Notes = append(c.Notes, "these objects cannot be read, so quotas were tried without them: "+
-			inventory.Some(unreadable))
+		c.note("these objects cannot be read, so quotas were tried without them: %s", inventory.Some(unreadable))
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Refusals)) {
 		for _, warning := range admission.Warnings(c.Refusals[name]) {

@@ -60,7 +60,8 @@ func admissionCases() map[string]admissionCase {
 // manifests gives the rules and the object to try.
 func (c admissionCase) manifests(ns string) (rules, object string) {
 	document := func(kind, spec string) string {
-		return fmt.Sprintf("---\n{apiVersion: v1, kind: %s, metadata: {name: it, namespace: %s}, spec: {%s}}\n", kind, ns, spec)
+		return fmt.Sprintf("---\n{apiVersion: v1, kind: %s, metadata: {name: it, namespace: %s}, spec: {%s}}\n",
+			kind, ns, spec)
 	}
 	rules = fmt.Sprintf("---\n{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {%s: %s}}}\n",
 		ns, "pod-security.kubernetes.io/enforce", cmp.Or(c.level, "privileged"))
@@ -109,7 +110,8 @@ func TestPlanRefusesWhatTheAPIServerDoes(t *testing.T) {
 		waitQuotasCounted(t, ns)
 		_, object := c.manifests(ns)
 		cluster.Eventually(t, func() error { // The API server's cache of quotas may lag.
-			_, err := cluster.KubectlInput(harness.Context(t), object, "create", "--dry-run=server", "--validate=false", "-f", "-")
+			_, err := cluster.KubectlInput(harness.Context(t), object,
+				"create", "--dry-run=server", "--validate=false", "-f", "-")
 			if (err != nil) != c.refused {
 				return fmt.Errorf("%s: the API server says %q, want refused: %t", name, fmt.Sprint(err), c.refused)
 			}
@@ -123,7 +125,8 @@ func waitQuotasCounted(t *testing.T, ns string) {
 	t.Helper()
 	cluster.Eventually(t, func() error {
 		quotas, err := cluster.Client.CoreV1().ResourceQuotas(ns).List(harness.Context(t), metav1.ListOptions{})
-		if err == nil && slices.ContainsFunc(quotas.Items, func(q corev1.ResourceQuota) bool { return q.Status.Used == nil }) {
+		uncounted := func(q corev1.ResourceQuota) bool { return q.Status.Used == nil }
+		if err == nil && slices.ContainsFunc(quotas.Items, uncounted) {
 			return fmt.Errorf("a quota in %s has no status", ns)
 		}
 		return err
@@ -141,5 +144,6 @@ func TestPlanKnowsWhichLimitsOfAPodWereDefaults(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "config.yaml")
 	const next = "{version: 1, tenants: {%s: {quota: {limits.cpu: 500m}, containerDefaults: {limits: {cpu: 501m}}}}}"
 	harness.Must(t, os.WriteFile(file, fmt.Appendf(nil, next, tenant), 0o600))
-	cli(t, "plan --fail-on refused --config "+file+" "+ns, 1, "QuotaExceeded in "+ns, "web (limits.cpu is 501m, over 500m)")
+	cli(t, "plan --fail-on refused --config "+file+" "+ns, 1,
+		"QuotaExceeded in "+ns, "web (limits.cpu is 501m, over 500m)")
 }

@@ -24,8 +24,9 @@ func TestAQuotaThatDemandsWhatHasNoDefaultIsAWarning(t *testing.T) {
 	for text, want := range map[string]string{
 		`profiles: {default: {containerDefaults: none}}
 tenants: {acme: {quota: {pods: 1}}}`: "profiles.default: the quota counts limits.cpu, limits.memory and",
-		`tenants: {acme: {containerDefaults: {limits: {cpu: null}}}}`:                               "tenants.acme: the quota counts limits.cpu and",
-		`profiles: {bare: {extends: none, quota: {cpu: 1}}}`:                                        "profiles.bare: the quota counts requests.cpu and",
+		`tenants: {acme: {containerDefaults: {limits: {cpu: null}}}}`: "tenants.acme: the quota counts limits.cpu and",
+		`profiles: {bare: {extends: none, quota: {cpu: 1}}}`:          "profiles.bare: the quota counts requests.cpu and",
+
 		`profiles: {bare: {extends: none, quota: {pods: 1}}}`:                                       "",
 		`tenants: {acme: {containerDefaults: none, quota: none}}`:                                   "",
 		`profiles: {bare: {extends: none, quota: {cpu: 1}, containerDefaults: {limits: {cpu: 1}}}}`: "",

@@ -120,12 +120,14 @@ func TestDefaultLimits(t *testing.T) {
 			lab + limitRange("a-first", "type: Container, default: {memory: 2Gi}"), defaults("memory: 500Mi"),
 			[]string{aboveDefault + fix},
 		},
-		"someone else's default": {lab, limitRange("theirs", "type: Container, max: {memory: 500Mi}"), []string{aboveDefault}},
+		"someone else's default": {
+			lab, limitRange("theirs", "type: Container, max: {memory: 500Mi}"), []string{aboveDefault},
+		},
 		"our default above their maximum": {
 			pod("web", running("")) + limitRange("theirs", "type: Container, max: {cpu: 200m}"), defaults("cpu: 500m"),
 			[]string{"web: main may use cpu 500m, over the maximum of 200m"},
 		},
-		"no default under a quota": {pod("web", running("requests: {memory: 1Gi}")), quota("cpu: 4, limits.memory: 4Gi"), []string{
+		"no default": {pod("web", running("requests: {memory: 1Gi}")), quota("cpu: 4, limits.memory: 4Gi"), []string{
 			"web: main has no requests.cpu -> containerDefaults:requests:cpu=100m " +
 				"(web/main has no requests.cpu, which a quota counts)",
 			"web: main has no limits.memory -> containerDefaults:limits:memory=1Gi " +
@@ -137,7 +139,8 @@ func TestDefaultLimits(t *testing.T) {
 func TestPodsAreCounted(t *testing.T) {
 	over := func(subjects, detail, needed string) []string {
 		amount, _, _ := strings.Cut(needed, " ")
-		return []string{fmt.Sprintf("%s: pods is %s -> quota:pods=%s (the namespace needs %s)", subjects, detail, amount, needed)}
+		const format = "%s: pods is %s -> quota:pods=%s (the namespace needs %s)"
+		return []string{fmt.Sprintf(format, subjects, detail, amount, needed)}
 	}
 	plain, four := running(""), quota("pods: 4")
 	job := "{parallelism: 4, completions: 3, template: {spec: {" + plain + "}}}"
@@ -163,7 +166,8 @@ func TestPodsAreCounted(t *testing.T) {
 			over("db", "5, over 4", "5"),
 		},
 		"a DaemonSet": {
-			object("apps/v1", "DaemonSet", "agent", "status: {desiredNumberScheduled: 6}"), four, over("agent", "6, over 4", "6"),
+			object("apps/v1", "DaemonSet", "agent", "status: {desiredNumberScheduled: 6}"), four,
+			over("agent", "6, over 4", "6"),
 		},
 		"a CronJob beside what runs": {
 			db + object("batch/v1", "CronJob", "nightly", "spec: {jobTemplate: {spec: "+job+"}}"), four,
@@ -173,8 +177,8 @@ func TestPodsAreCounted(t *testing.T) {
 			db + object("batch/v1", "CronJob", "nightly", "spec: {suspend: true, jobTemplate: {spec: "+job+"}}"), four, nil,
 		},
 		"an operator's pods": {
-			db + pod("k-0"+ownedBy("PodSet", "k"), plain) + pod("k-1"+ownedBy("PodSet", "k"), plain) + pod("bare", plain), four,
-			over("bare, db, k", "5, over 4", "5"),
+			db + pod("k-0"+ownedBy("PodSet", "k"), plain) + pod("k-1"+ownedBy("PodSet", "k"), plain) + pod("bare", plain),
+			four, over("bare, db, k", "5, over 4", "5"),
 		},
 		"over already": {db + quota("pods: 1"), defaults("cpu: 1"), nil},
 	}.run(t)
@@ -185,7 +189,8 @@ func TestAmountsAreCounted(t *testing.T) {
 	scenarios{
 		"init containers and native sidecars": {
 			workload("StatefulSet", "db", "replicas: 2", running("limits: {cpu: 500m}")+`, initContainers: [
-  {name: side, restartPolicy: Always, resources: {requests: {cpu: 100m}}}, {name: setup, resources: {requests: {cpu: 2}}}]`),
+  {name: side, restartPolicy: Always, resources: {requests: {cpu: 100m}}},
+  {name: setup, resources: {requests: {cpu: 2}}}]`),
 			quota("requests.cpu: 4"), []string{"db: requests.cpu is 4200m, over 4 -> quota:requests.cpu=5 (2 pods take 4200m)"},
 		},
 		"decimal bytes": {
@@ -193,15 +198,18 @@ func TestAmountsAreCounted(t *testing.T) {
 			[]string{"web: memory is 477Mi, over 1Mi -> quota:memory=477Mi (1 pod takes 477Mi)"},
 		},
 		"a running pod that has more than its successor": {
-			workload("StatefulSet", "db", "", running("")) + pod("db-0"+ownedBy("StatefulSet", "db"), running("limits: {cpu: 3}")),
+			workload("StatefulSet", "db", "", running("")) +
+				pod("db-0"+ownedBy("StatefulSet", "db"), running("limits: {cpu: 3}")),
 			defaults("cpu: 1") + quota("limits.cpu: 2"),
 			[]string{"db: limits.cpu is 3, over 2 -> quota:limits.cpu=3 (1 pod takes 3)"},
 		},
 		"claims that exist, and those to come": {
 			claim("data-db-0", "15Gi") +
-				workload("StatefulSet", "db", "replicas: 3, volumeClaimTemplates: [{metadata: {name: data}, "+volume+"}]", running("")),
+				workload("StatefulSet", "db",
+					"replicas: 3, volumeClaimTemplates: [{metadata: {name: data}, "+volume+"}]", running("")),
 			quota("requests.storage: 20Gi, fast.storageclass.storage.k8s.io/persistentvolumeclaims: 2"),
-			[]string{"claim data-db-0, db: requests.storage is 35Gi, over 20Gi -> quota:requests.storage=35Gi (3 claims hold 35Gi)"},
+			[]string{"claim data-db-0, db: requests.storage is 35Gi, over 20Gi" +
+				" -> quota:requests.storage=35Gi (3 claims hold 35Gi)"},
 		},
 		"an ephemeral volume, once": {
 			pod("web", running("")+", volumes: [{name: v, ephemeral: {volumeClaimTemplate: {"+volume+"}}}]") +
@@ -218,9 +226,9 @@ func TestAmountsAreCounted(t *testing.T) {
 			},
 		},
 		"our defaults bring pods into their scope": {
-			pod("web", running("")) + pod("urgent", running("")+", priorityClassName: high") + object("v1", "ResourceQuota", "theirs",
-				"spec: {hard: {pods: 0}, scopes: [NotBestEffort], scopeSelector: {matchExpressions: "+
-					"[{scopeName: PriorityClass, operator: NotIn, values: [high]}]}}"),
+			pod("web", running("")) + pod("urgent", running("")+", priorityClassName: high") +
+				object("v1", "ResourceQuota", "theirs", "spec: {hard: {pods: 0}, scopes: [NotBestEffort], "+
+					"scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: NotIn, values: [high]}]}}"),
 			defaults("cpu: 1"), []string{"web: pods is 1, over 0"},
 		},
 	}.run(t)
@@ -229,14 +237,17 @@ func TestAmountsAreCounted(t *testing.T) {
 func TestSidecars(t *testing.T) {
 	limits, mesh := defaults("cpu: 500m")+quota("limits.cpu: 500m"), namespace("istio-injection: enabled")
 	takes := func(cpu, tidied string) []string {
-		return []string{fmt.Sprintf("web: limits.cpu is %s, over 500m -> quota:limits.cpu=%s (1 pod takes %[1]s)", cpu, tidied)}
+		const format = "web: limits.cpu is %s, over 500m -> quota:limits.cpu=%s (1 pod takes %[1]s)"
+		return []string{fmt.Sprintf(format, cpu, tidied)}
 	}
 	web := func(metadata string) string {
-		return object("apps/v1", "StatefulSet", "web", "spec: {template: {metadata: {"+metadata+"}, spec: {"+running("")+"}}}")
+		return object("apps/v1", "StatefulSet", "web",
+			"spec: {template: {metadata: {"+metadata+"}, spec: {"+running("")+"}}}")
 	}
 	const injected = "initContainers: [{name: istio-validation}], " +
 		"containers: [{name: main}, {name: istio-proxy, resources: {limits: {cpu: 300m}}}]"
 	webPod := pod("web-0"+ownedBy("StatefulSet", "web"), injected)
+	cni := object("apps/v1", "DaemonSet", "istio-cni-node, namespace: cni", "")
 	baseline := namespace("istio.io/rev: canary, pod-security.kubernetes.io/enforce: baseline")
 	scenarios{
 		"the namespace joins":    {web(""), mesh + limits, takes("2500m", "3")},
@@ -247,22 +258,26 @@ func TestSidecars(t *testing.T) {
 			web("annotations: {sidecar.istio.io/proxyCPU: 10m, sidecar.istio.io/proxyCPULimit: '1e999999999'}"), mesh + limits,
 			takes("1", "1"),
 		},
-		"its running pod shows":       {mesh + web("") + webPod, limits, takes("800m", "800m")},
-		"whatever the labels say":     {web("") + webPod, limits, takes("800m", "800m")},
-		"another namespace's shows":   {mesh + web("") + pod("x, namespace: other", injected), limits, takes("800m", "800m")},
-		"not twice":                   {mesh + pod("web", injected), limits, takes("800m", "800m")},
-		"the namespace leaves":        {mesh + web("") + webPod, namespace("") + limits, nil},
-		"istio-init is not baseline":  {web(""), baseline, []string{"web: istio-init needs more privileges"}},
-		"Istio's CNI needs none":      {web("") + object("apps/v1", "DaemonSet", "istio-cni-node, namespace: cni", ""), baseline, nil},
-		"nor does the host's network": {pod("web", running("")+", hostNetwork: true"), baseline, []string{"web: host namespaces"}},
+		"its running pod shows":      {mesh + web("") + webPod, limits, takes("800m", "800m")},
+		"whatever the labels say":    {web("") + webPod, limits, takes("800m", "800m")},
+		"another namespace's shows":  {mesh + web("") + pod("x, namespace: other", injected), limits, takes("800m", "800m")},
+		"not twice":                  {mesh + pod("web", injected), limits, takes("800m", "800m")},
+		"the namespace leaves":       {mesh + web("") + webPod, namespace("") + limits, nil},
+		"istio-init is not baseline": {web(""), baseline, []string{"web: istio-init needs more privileges"}},
+		"Istio's CNI needs none":     {web("") + cni, baseline, nil},
+		"none on the host's network": {
+			pod("web", running("")+", hostNetwork: true"), baseline, []string{"web: host namespaces"},
+		},
 	}.run(t)
 }
 
 func TestWarningsHaveOneLineForEachCause(t *testing.T) {
 	big := running("requests: {cpu: 2}")
-	theirs := object("v1", "ResourceQuota", "cap, labels: {app.kubernetes.io/managed-by: Helm}", "spec: {hard: {pods: 1, cpu: 3}}")
+	theirs := object("v1", "ResourceQuota", "cap, labels: {app.kubernetes.io/managed-by: Helm}",
+		"spec: {hard: {pods: 1, cpu: 3}}")
 	var got []string
-	for _, w := range Warnings(scenario{today: pod("a", big) + pod("b", big), change: defaults("cpu: 1") + theirs}.refusals(t)) {
+	s := scenario{today: pod("a", big) + pod("b", big), change: defaults("cpu: 1") + theirs}
+	for _, w := range Warnings(s.refusals(t)) {
 		got = append(got, string(w.Reason)+": "+w.Message)
 	}
 	want := []string{

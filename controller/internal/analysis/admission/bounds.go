@@ -11,15 +11,12 @@ import (
 
 // checkBounds holds a pod, its containers and its ephemeral volumes against the LimitRanges' bounds.
 func (n *Namespace) checkBounds(pod *nextPod) []Refusal {
-	faults := n.outOfBounds(corev1.LimitTypePod, "the pod", func() corev1.ResourceRequirements {
-		options := resourcehelper.PodResourcesOptions{ExcludeOverhead: true}
-		return corev1.ResourceRequirements{
-			Requests: resourcehelper.PodRequests(&pod.Pod, options), Limits: resourcehelper.PodLimits(&pod.Pod, options),
-		}
+	options := resourcehelper.PodResourcesOptions{ExcludeOverhead: true}
+	faults := n.outOfBounds(corev1.LimitTypePod, "the pod", corev1.ResourceRequirements{
+		Requests: resourcehelper.PodRequests(&pod.Pod, options), Limits: resourcehelper.PodLimits(&pod.Pod, options),
 	})
 	for _, c := range containers(&pod.Spec) {
-		faults = append(faults, n.outOfBounds(corev1.LimitTypeContainer, c.Name,
-			func() corev1.ResourceRequirements { return c.Resources })...)
+		faults = append(faults, n.outOfBounds(corev1.LimitTypeContainer, c.Name, c.Resources)...)
 	}
 	for _, claim := range ephemeralClaims(&pod.Spec) {
 		faults = append(faults, n.checkClaimBounds(claim)...)
@@ -29,21 +26,18 @@ func (n *Namespace) checkBounds(pod *nextPod) []Refusal {
 
 // API: both of a claim's bounds apply to its request.
 func (n *Namespace) checkClaimBounds(claim *corev1.PersistentVolumeClaimSpec) []Refusal {
-	return n.outOfBounds(corev1.LimitTypePersistentVolumeClaim, "the claim", func() corev1.ResourceRequirements {
-		return corev1.ResourceRequirements{Requests: claim.Resources.Requests, Limits: claim.Resources.Requests}
-	})
+	return n.outOfBounds(corev1.LimitTypePersistentVolumeClaim, "the claim",
+		corev1.ResourceRequirements{Requests: claim.Resources.Requests, Limits: claim.Resources.Requests})
 }
 
-func (n *Namespace) outOfBounds(
-	kind corev1.LimitType, holder string, resources func() corev1.ResourceRequirements,
-) []Refusal {
+func (n *Namespace) outOfBounds(kind corev1.LimitType, holder string, resources corev1.ResourceRequirements) []Refusal {
 	var faults []Refusal
 	for _, limitRange := range n.limitRanges {
 		for _, item := range limitRange.Spec.Limits {
 			if item.Type != kind {
 				continue
 			}
-			for _, violation := range violations(item, resources()) {
+			for _, violation := range violations(item, resources) {
 				source, _ := describe(resource.LimitRange, limitRange)
 				faults = append(faults, Refusal{detail: holder + " " + violation, rule: rule{
 					PodRefused, "pods or claims would be refused by " + source,

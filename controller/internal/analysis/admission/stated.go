@@ -33,16 +33,16 @@ func (n *Namespace) checkStated(pod *nextPod) []Refusal {
 
 // No default is the smallest that works, so the fix is the built-in one, or the container's request if that is more.
 func unstated(quota *corev1.ResourceQuota, demand config.Demand, c *corev1.Container) Refusal {
-	source, _ := describe(resource.ResourceQuota, quota)
+	source, own := describe(resource.ResourceQuota, quota)
 	fault := Refusal{
 		rule: rule{PodRefused, "pods would be refused for leaving out an amount that " + source + " counts",
 			"state it in those containers, or set containerDefaults"},
 		detail: fmt.Sprintf("%s has no %s", c.Name, demand),
 	}
-	amount := usage{demand.Resource: demand.Builtin()}.raise(usage(c.Resources.Requests))[demand.Resource]
-	fault.Fix = &Fix{
-		Path: []string{"containerDefaults", demand.List, string(demand.Resource)}, Amount: amount,
-		Evidence: fault.detail + ", which a quota counts",
+	if own {
+		amount := usage{demand.Resource: demand.Builtin()}.raise(usage(c.Resources.Requests))[demand.Resource]
+		path := []string{"containerDefaults", demand.List, string(demand.Resource)}
+		fault.Fix = &Fix{path, amount, fault.detail + ", which a quota counts"}
 	}
 	return fault
 }

@@ -19,4 +19,5 @@ spec:
       containers:
         - name: invoices
           image: example.com/invoices
+          env: [{name: POSTS_URL, value: "http://posts.blog"}]
           ports: [{name: http, containerPort: 8080}]

@@ -19,3 +19,10 @@ spec:
         - name: posts
           image: example.com/posts
           ports: [{name: http, containerPort: 8080}]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: posts, namespace: blog}
+spec:
+  selector: {app: posts}
+  ports: [{name: http, port: 80, targetPort: http}]

@@ -1,4 +1,4 @@
-# Walls for a cluster that runs ingress-nginx, cert-manager, Prometheus and sidecars. See docs/guides/gitops.md.
+# Walls for a cluster that runs ingress-nginx, cert-manager, Prometheus and sidecars. See docs/guides/adopt.md.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -14,7 +14,8 @@ const maxBlock = 8 << 10
 func (p planText) printMarkdown(out *printer) {
 	out.verbatimf("### hedgerow plan\n\n%s", p.summary())
 	if broken := groupNeeded(p.Broken); len(broken) > 0 {
-		out.verbatimf("\n**Needed connections that would break**\n\n| From | To | Port | Evidence |\n| --- | --- | --- | --- |")
+		out.verbatimf("\n**Needed connections that would break**\n")
+		out.verbatimf("| From | To | Port | Evidence |\n| --- | --- | --- | --- |")
 		shown := broken[:min(len(broken), p.limit(maxPlanEntries))]
 		for _, n := range shown {
 			out.verbatimf("| %s | %s | %s | %s |",

@@ -6,11 +6,9 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	k8slabels "k8s.io/apimachinery/pkg/labels"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/config/edit"
@@ -42,26 +40,7 @@ func (e foundEnd) selector() string {
 	if e.Kind == KindImagined {
 		return e.Name
 	}
-	shared := k8slabels.Set(maps.Clone(e.pods[0].Labels))
-	for _, pod := range e.pods {
-		maps.DeleteFunc(shared, func(key, value string) bool { return pod.Labels[key] != value })
-	}
-	for _, key := range []string{
-		appsv1.DefaultDeploymentUniqueLabelKey, appsv1.ControllerRevisionHashLabelKey, "pod-template-generation",
-		batchv1.ControllerUidLabel, "controller-uid",
-	} {
-		delete(shared, key)
-	}
-	naming := k8slabels.Set{}
-	for _, key := range []string{"app", "app.kubernetes.io/name", "app.kubernetes.io/component", "k8s-app", "name"} {
-		if shared.Has(key) {
-			naming[key] = shared[key]
-		}
-	}
-	if len(naming) > 0 {
-		return naming.String()
-	}
-	return shared.String()
+	return inventory.NamingLabels(e.pods, nil).String()
 }
 
 func (c connection) portList() string {

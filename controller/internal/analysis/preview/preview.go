@@ -13,6 +13,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/explain"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/impact"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/veto"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 )
 
@@ -83,8 +84,15 @@ func (o *Outcome) Report(ctx context.Context) (_ *Result, err error) {
 	c.network = impact.Compare(networkState(o.present), networkState(o.future))
 	c.Connections = c.network.Connections(c.ends(), c.landmarks(), o.asked)
 	c.Caveats = c.caveats(shown)
-	if err := c.addVeto(ctx); err != nil {
+	reasons, err := veto.Reasons(ctx, o.start, o.future, o.proposed)
+	if err != nil {
 		return nil, err
+	}
+	for _, reason := range reasons {
+		c.Problems.add(o.future.View.Home, model.Problem{Reason: model.ConfigRejected, Message: reason})
+	}
+	if reasons != nil {
+		c.note("the daemon would reject this config, and so change nothing; the rest is what would come of it")
 	}
 	for _, name := range shown {
 		for _, problem := range c.withQuotaRefusal(name, o.done.Problems[name]) {

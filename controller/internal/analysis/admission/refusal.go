@@ -15,12 +15,12 @@ import (
 	"hedgerow.dev/hedgerow/labels"
 )
 
-// The reasons of refusals.
+// The reasons of refusals. Only plan gives them, so they are not among those of a condition or an Event.
 const (
 	// PodRefused is for a pod or a claim that would be refused even in an empty namespace.
-	PodRefused model.Reason = "PodRefused"
+	PodRefused = "PodRefused"
 	// QuotaExceeded is for a quota with no room for all that the namespace needs.
-	QuotaExceeded model.Reason = "QuotaExceeded"
+	QuotaExceeded = "QuotaExceeded"
 )
 
 // maxDetails is enough for every key of the built-in quota that pods use.

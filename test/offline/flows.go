@@ -55,34 +55,14 @@ func writeFlows(path string, records int) error {
 			mark = ""
 		}
 		when := time.Unix(1_770_000_000, int64(i)*1_000_001).UTC().Format(time.RFC3339Nano)
-		fmt.Fprintf(out, hubbleRecord, when, ips[from], ips[1-from], ports[from], ports[1-from], pods[from], pods[1-from], mark)
+		fmt.Fprintf(out, hubbleRecord, when, ips[from], ips[1-from], ports[from], ports[1-from],
+			pods[from], pods[1-from], mark)
 	}
 	return errors.Join(out.Flush(), file.Close())
 }
 
-// flowFields are those without which a record of Hubble's gives no connection.
-type flowFields struct {
-	Flow struct {
-		Time    time.Time
-		Verdict string
-		IP      struct{ Source, Destination string }
-		L4      struct {
-			TCP struct {
-				Source      int `json:"source_port"`
-				Destination int `json:"destination_port"`
-			}
-		}
-		Source, Destination struct {
-			Namespace string
-			Pod       string `json:"pod_name"`
-			Labels    []string
-		}
-		IsReply *bool `json:"is_reply"`
-	}
-}
-
-// decodeFlows streams the records into a type with package json, and keeps none.
-func decodeFlows[T any](path string) error {
+// decodeFlows is the yardstick: it streams the records through package json, and keeps not even a field.
+func decodeFlows(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -90,7 +70,7 @@ func decodeFlows[T any](path string) error {
 	defer file.Close()
 	decoder := json.NewDecoder(bufio.NewReaderSize(file, 64<<10))
 	for records := 0; ; records++ {
-		if err := decoder.Decode(new(T)); errors.Is(err, io.EOF) {
+		if err := decoder.Decode(&struct{}{}); errors.Is(err, io.EOF) {
 			fmt.Println(records, "records")
 			return nil
 		} else if err != nil {
@@ -115,9 +95,8 @@ func benchmarkFlows(binary string, records, runs int) error {
 		return err
 	}
 	fmt.Printf("\n%10s  %-7s %8s %8s %9s\n", "records", "command", "wall s", "CPU s", "peak MiB")
-	var scan, decode, plan cost
+	var decode, plan cost
 	err = measureInTurn(records, runs, []command{
-		{"scan", []string{self, "-scan-flows", log}, 0, fmt.Sprint(records, " records"), &scan},
 		{"decode", []string{self, "-decode-flows", log}, 0, fmt.Sprint(records, " records"), &decode},
 		{"flows", []string{binary, "plan", "-f", dir, "--config", changed, "--flows", log, "-o", "json"}, 1,
 			fmt.Sprintf(`"duplicate": %d,`, records-flowNamespaces*workloads), &plan},

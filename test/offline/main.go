@@ -34,16 +34,13 @@ func main() {
 	records := flag.Int("records", 1_000_000, "the size of the flow log")
 	onlyFlows := flag.Bool("flows", false, "measure only the flow log")
 	log := flag.String("decode-flows", "", "only decode the flow log in this `file`")
-	scanned := flag.String("scan-flows", "", "only check the syntax of the flow log in this `file`")
 	flag.Parse()
 	var err error
 	switch {
 	case *dir != "":
 		err = decode(*dir)
 	case *log != "":
-		err = decodeFlows[flowFields](*log)
-	case *scanned != "":
-		err = decodeFlows[struct{}](*scanned)
+		err = decodeFlows(*log)
 	case *records < 20*flowNamespaces*workloads:
 		err = fmt.Errorf("use at least %d records, so that each connection has one", 20*flowNamespaces*workloads)
 	case *runs < 1 || *namespaces < 1 || *namespaces%tenantSize != 0:

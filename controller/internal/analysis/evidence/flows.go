@@ -42,7 +42,7 @@ type Flows struct {
 
 // The causes of the gaps in flow logs.
 const (
-	gapFlowEnd       = "these flows have an end that is no known workload, port of a Service or address, " +
+	gapFlowEnd = "these flows have an end that is no known workload, port of a Service or address, " +
 		"so add its manifest, or allow the connection by hand"
 	gapFlowDirection = "the flows between these do not show which is the client, so declare the server's containerPort"
 )
@@ -95,11 +95,8 @@ func (l *ledger) learn() {
 			l.Used += first
 			l.Duplicate += records - first
 		}
-		if routes[i] = passed; len(t.passed) == 0 {
-			routes[i] = nil
-		}
 	}
-	for _, n := range slices.Concat(routes...) {
+	for _, n := range slices.Concat(routes...) { // One that did not get through has no sighting.
 		for _, s := range learnt[n.Key()] {
 			l.need(n.From, n.To, n.Port, Evidence{"Flow", s.String()})
 		}
@@ -140,7 +137,7 @@ func (l *ledger) addCaveats() {
 	for _, s := range all {
 		switch s.format {
 		case flowlog.NetObserv:
-			l.Notes = append(l.Notes, "NetObserv samples packets unless its sampling is 1, so a rare connection may be missing")
+			l.Notes = append(l.Notes, "NetObserv samples unless its sampling is 1, so a rare connection may be missing")
 		case flowlog.GKE:
 			l.Notes = append(l.Notes, "GKE logs only the connections of pods that a NetworkPolicy selects")
 		}

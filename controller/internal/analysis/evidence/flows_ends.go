@@ -151,7 +151,7 @@ func (e *flowEnds) findHost(logged flowlog.End) flowEnd {
 func (e *flowEnds) findNamed(logged flowlog.End) flowEnd {
 	end := flowEnd{namespace: logged.Namespace, name: logged.Name}
 	if isKind(logged.Kind, resource.Service.String()) {
-		if logged.Namespace == resource.APIServerService.Info().Namespace && logged.Name == resource.APIServerService.Info().Only {
+		if api := resource.APIServerService.Info(); logged.Namespace == api.Namespace && logged.Name == api.Only {
 			return flowEnd{namespace: logged.Namespace, name: logged.Name, apiServer: true}
 		}
 		end.service = e.service(logged.Namespace, logged.Name)

@@ -140,7 +140,8 @@ func TestFlows(t *testing.T) {
 			"1 duplicate; 1 used; " + webToDB},
 		{"a Service", []string{
 			hubble(web, 1, clusterIP, 80, "SYN"), hubble(web, 1, db, 5432, "SYN"),
-			hubble(web, 1, hubbleHost("10.96.9.9", "world"), 80, "SYN", `"destination_service":{"namespace":"data","name":"db"}`),
+			hubble(web, 1, hubbleHost("10.96.9.9", "world"), 80, "SYN",
+				`"destination_service":{"namespace":"data","name":"db"}`),
 		}, "1 used; 2 duplicate; " + webToDB},
 		{"what no policy decides", []string{
 			hubble(hubbleHost("10.0.0.1", "host", "kube-apiserver"), 1, db, 5432, "SYN"),
@@ -160,7 +161,8 @@ func TestFlows(t *testing.T) {
 		}, "4 used; data/db -> the API server 8443/TCP; shop/web -> 10.0.0.3 10250/TCP; " +
 			"shop/web -> the API server 6443/TCP; the API server -> shop/web 8443/TCP"},
 		{"outside", []string{
-			hubble(hubbleHost("8.8.8.8", "world"), 1, web, 8080, "SYN"), hubble(web, 1, hubbleHost("8.8.8.8", "world"), 9, "SYN"),
+			hubble(hubbleHost("8.8.8.8", "world"), 1, web, 8080, "SYN"),
+			hubble(web, 1, hubbleHost("8.8.8.8", "world"), 9, "SYN"),
 			hubble(web, 8080, hubbleHost("2606:4700::1", "world-ipv6"), 1, reply),
 			hubble(hubbleHost("100.64.0.1", "world"), 1, web, 8080, "SYN"),
 		}, "1 duplicate; 100.64.0.1 -> shop/web 8080/TCP; 3 used; anyone -> shop/web 8080/TCP; shop/web -> 8.8.8.8 9/TCP"},
@@ -175,7 +177,8 @@ func TestFlows(t *testing.T) {
 		}, "1 unresolved; gap in data: namespace shop of cluster west -> data/db 5432/TCP"},
 
 		{"Whisker", []string{
-			whisker("shop/web-5d4f8b7c9-*", "data/db-*", "Allow", "Src"), whisker("-/PUBLIC NETWORK", "data/db-*", "Allow", "Dst"),
+			whisker("shop/web-5d4f8b7c9-*", "data/db-*", "Allow", "Src"),
+			whisker("-/PUBLIC NETWORK", "data/db-*", "Allow", "Dst"),
 			whisker("shop/nightly-29000000-*", "data/db-*", "Allow", "Src"),
 			whisker("shop/nightly-29000000-*", "data/db-*", "Deny", "Dst"),
 			whisker("data/db-*", "-/PRIVATE NETWORK", "Allow", "Src"), whisker("data/db-*", "-/PUBLIC NETWORK", "Allow", "Src"),
@@ -189,7 +192,8 @@ func TestFlows(t *testing.T) {
 			netObserv("10.2.0.1", 40000, "10.1.0.2", 1, `,"PktDropPackets":2,"PktDropLatestDropCause":"OVS_DROP_LAST_ACTION"`),
 			netObserv("10.2.0.1", 40000, "10.1.0.2", 2, `,"NetworkEvents":[{"Action":"drop"}]`),
 			netObserv("10.2.0.1", 40000, "10.1.0.2", 3, `,"PktDropPackets":1,"Packets":90`),
-			netObserv("10.2.0.1", 40000, "10.1.0.2", 3, `,"PktDropPackets":1,"PktDropLatestDropCause":"SKB_DROP_REASON_TCP_RESET"`),
+			netObserv("10.2.0.1", 40000, "10.1.0.2", 3,
+				`,"PktDropPackets":1,"PktDropLatestDropCause":"SKB_DROP_REASON_TCP_RESET"`),
 		}, "1 duplicate; 1 used; 10.2.0.1 -> data/db 3/TCP; 2 dropped"},
 		{"NetObserv's probes", []string{
 			netObserv("10.0.0.1", 40000, "10.1.0.2", 5432, `,"SrcK8S_Type":"Node","SrcK8S_Name":"n","DstK8S_HostName":"n"`),
@@ -259,6 +263,19 @@ func TestWhatFlowsCover(t *testing.T) {
 		want := []Evidence{{"Flow", "CSV, 1 record"}, {"Flow", "Hubble, 2 records, last at 2026-03-14T12:00:00Z"}}
 		if diff := cmp.Diff(want, need.Evidence); diff != "" {
 			t.Errorf("(-want +got):\n%s", diff)
+		}
+	}
+}
+
+func TestCaveatsOfFlows(t *testing.T) {
+	for want, record := range map[string]string{
+		"NetObserv samples": `{"Proto":6,"SrcAddr":"10.2.0.1","DstAddr":"10.1.0.2","DstPort":5432}`,
+		"GKE logs only":     `{"connection":{"dest_ip":"10.1.0.2","dest_port":1,"protocol":"tcp"},"disposition":"allow"}`,
+		"some clients are nodes (10.0.0.2)": hubble(
+			hubbleHost("10.0.0.2", "remote-node"), 1, hubblePod("data", "db-0"), 5432, "SYN"),
+	} {
+		if _, flows, _ := fromFlows(t, typedLog(record)); len(flows.Notes) != 1 || !strings.HasPrefix(flows.Notes[0], want) {
+			t.Errorf("got the notes %q, want one that starts with %q", flows.Notes, want)
 		}
 	}
 }

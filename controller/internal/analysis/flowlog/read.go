@@ -192,7 +192,9 @@ func (f *file) reject(err error) {
 		return
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("%s cannot be this %s", mismatch.Field, mismatch.Value) // Its own text names Go's types.
+		// Its own text, and the path to the field, name Go's types.
+		field := mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:]
+		err = fmt.Errorf("%s cannot be this %s", field, mismatch.Value)
 	}
 	f.oddLines = append(f.oddLines, fmt.Sprintf("%s:%d: %s", f.name, f.line, quote.Clip(err.Error(), 200)))
 }

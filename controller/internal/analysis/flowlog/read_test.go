@@ -78,7 +78,7 @@ func TestFraming(t *testing.T) {
 			"<stdin>:1: the record is larger than 32 MiB"},
 		{"odd lines", "[WARN] \"{\n" + a + "\n{\"a\":1}\n{a}\n" + packet(70000) + "\n" + packet(0) + "\nx\ny\n" + b, "12",
 			"<stdin>:1: not a flow record\n<stdin>:3: not a flow record\n<stdin>:4: not valid JSON\n" +
-				"<stdin>:5: Flow.l4.TCP.destination_port cannot be this number 70000\n<stdin>:6: no destination port\n" +
+				"<stdin>:5: destination_port cannot be this number 70000\n<stdin>:6: no destination port\n" +
 				"2 more records are unreadable"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -53,7 +53,7 @@ func TestFraming(t *testing.T) {
 	a, b, c := packet(1), packet(2), packet(3)
 	lines, list := a+"\n"+b+"\n"+c+"\n", "["+a+","+b+","+c+"]"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(lines)
-	rows := zipped("from,to,port\na/b,c/d,1\na/b,c/d,2345\n")
+	halfRow, _, _ := strings.Cut(zipped("from,to,port\na/b,c/d,1\na/b,c/d,2345\n"), "45\n")
 	const cutOff = "<stdin> is cut off or damaged (unexpected EOF), and was read up to there"
 	for _, test := range []struct{ name, text, ports, notes string }{
 		{"lines", lines, "123", ""},
@@ -73,7 +73,7 @@ func TestFraming(t *testing.T) {
 		{"cut event", "data: " + b[:31] + "\ndata: " + c, "3", "<stdin>:1: the record is cut off"},
 		{"cut list", list[:len(list)-9], "12", "<stdin>:1: the record is cut off"},
 		{"cut gzip", zipped(lines)[:len(lines)], "12", cutOff + "\n<stdin>:3: the record is cut off"},
-		{"cut gzip of rows", rows[:strings.Index(rows, "45\n")], "1", cutOff + "\n<stdin>:3: the record is cut off"},
+		{"cut gzip of rows", halfRow, "1", cutOff + "\n<stdin>:3: the record is cut off"},
 		{"too large", `{"a":"` + strings.Repeat("x", maxObject+4*fragmentSize) + `"}` + a, "1",
 			"<stdin>:1: the record is larger than 32 MiB"},
 		{"odd lines", "[WARN] \"{\n" + a + "\n{\"a\":1}\n{a}\n" + packet(70000) + "\n" + packet(0) + "\nx\ny\n" + b, "12",

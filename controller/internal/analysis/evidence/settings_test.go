@@ -67,7 +67,9 @@ func TestHostsInVariables(t *testing.T) {
 		"X=cache.data.svc":     {Cause: gapNoPort, Subject: "%s"},
 		"X=other-0.all.data:1": {Cause: gapNoPods, Subject: "%s"},
 	} {
-		add(variable, func(evidence string) []string { return []string{gapOf(gap.Cause, fmt.Sprintf(gap.Subject, evidence))} })
+		add(variable, func(evidence string) []string {
+			return []string{gapOf(gap.Cause, fmt.Sprintf(gap.Subject, evidence))}
+		})
 	}
 	runSourceCases(t, settingsCluster(), cases)
 }
@@ -100,11 +102,13 @@ func TestWhereSettingsAre(t *testing.T) {
 			client("env: [{name: WEB_HOST, valueFrom: {configMapKeyRef: {name: m, key: peer}}}]"),
 			[]string{"shop/c > shop/web 8080" + fromMap + "peer"},
 		},
-		"a volume":           {mounts("configMap: {name: m}"), []string{file}},
-		"a projected volume": {mounts("projected: {sources: [{configMap: {name: m, items: [{key: app.conf}]}}]}"), []string{file}},
-		"another key":        {mounts("configMap: {name: m, items: [{key: peer}]}"), nil},
-		"missing":            {mounts("configMap: {name: gone}"), []string{gapOf(gapNoConfigMap, "shop/gone")}},
-		"optional":           {mounts("configMap: {name: gone, optional: true}"), nil},
+		"a volume": {mounts("configMap: {name: m}"), []string{file}},
+		"a projected volume": {
+			mounts("projected: {sources: [{configMap: {name: m, items: [{key: app.conf}]}}]}"), []string{file},
+		},
+		"another key": {mounts("configMap: {name: m, items: [{key: peer}]}"), nil},
+		"missing":     {mounts("configMap: {name: gone}"), []string{gapOf(gapNoConfigMap, "shop/gone")}},
+		"optional":    {mounts("configMap: {name: gone, optional: true}"), nil},
 	})
 }
 

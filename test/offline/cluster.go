@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 const (
@@ -108,10 +109,17 @@ profiles:
 `
 )
 
+// withoutEvidence leaves as much to decode, but no variable that names a host, and no kind that is evidence.
+func withoutEvidence() *strings.Replacer {
+	return strings.NewReplacer("app-0:80", "disabled", "http://app-0.", "/srv/app_0_",
+		".svc.cluster.local", "_svc_cluster_local",
+		"kind: Ingress", "kind: Unknown", "kind: ServiceMonitor", "kind: UnknownMonitor")
+}
+
 // writeCluster writes a file for each tenant. They hold none of hedgerow's objects, so a command has to work those out.
-func writeCluster(dir string, namespaces int) error {
+func writeCluster(dir string, namespaces int, edit *strings.Replacer) error {
 	write := func(name string, text []byte) error {
-		return os.WriteFile(filepath.Join(dir, name+".yaml"), text, 0o600)
+		return os.WriteFile(filepath.Join(dir, name+".yaml"), []byte(edit.Replace(string(text))), 0o600)
 	}
 	errs := []error{
 		os.Mkdir(dir, 0o700),

@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -89,7 +90,7 @@ func benchmarkFlows(binary string, records, runs int) error {
 	dir, log := filepath.Join(parent, "small"), filepath.Join(parent, "flows.json")
 	changed := filepath.Join(parent, "changed.yaml")
 	self, err := os.Executable()
-	err = errors.Join(err, writeCluster(dir, flowNamespaces), writeFlows(log, records),
+	err = errors.Join(err, writeCluster(dir, flowNamespaces, strings.NewReplacer()), writeFlows(log, records),
 		os.WriteFile(changed, []byte(changedConfig), 0o600))
 	if err != nil {
 		return err

@@ -21,9 +21,10 @@ import (
 
 // The targets, as multiples.
 const (
-	reachTarget  = 1.5 // of decoding
-	planTarget   = 3   // of decoding
-	growthTarget = 12  // for ten times the namespaces
+	reachTarget    = 1.5 // of decoding
+	planTarget     = 3   // of decoding
+	evidenceTarget = 1.5 // of a plan with no evidence
+	growthTarget   = 12  // for ten times the namespaces
 )
 
 func main() {
@@ -59,8 +60,8 @@ func main() {
 // cost is in seconds and MiB.
 type cost struct{ wall, cpu, memory float64 }
 
-// costs are those of the three commands on one cluster.
-type costs struct{ decode, reach, plan cost }
+// costs are those of the commands on one cluster.
+type costs struct{ decode, reach, plan, bare cost }
 
 func benchmark(binary string, namespaces, runs int) error {
 	dir, err := os.MkdirTemp("", "hedgerow-offline-")
@@ -81,6 +82,7 @@ func benchmark(binary string, namespaces, runs int) error {
 	met := []bool{
 		compare("reach / decode", small.reach, small.decode, reachTarget, false),
 		compare("plan / decode", small.plan, small.decode, planTarget, false),
+		compare("plan / bare plan", small.plan, small.bare, evidenceTarget, false),
 		compare("reach, large / small", large.reach, small.reach, growthTarget, true),
 		compare("plan, large / small", large.plan, small.plan, growthTarget, true),
 	}
@@ -113,18 +115,23 @@ type command struct {
 func measureAll(binary, parent string, namespaces, runs int) (all costs, err error) {
 	dir, changed := filepath.Join(parent, fmt.Sprint(namespaces)), filepath.Join(parent, "changed.yaml")
 	self, err := os.Executable()
-	err = errors.Join(err, writeCluster(dir, namespaces), os.WriteFile(changed, []byte(changedConfig), 0o600))
+	err = errors.Join(err, writeCluster(dir, namespaces, strings.NewReplacer()),
+		writeCluster(dir+"-bare", namespaces, withoutEvidence()), os.WriteFile(changed, []byte(changedConfig), 0o600))
 	if err != nil {
 		return all, err
 	}
 	// Each workload loses the internet and the rest of its tenant, and Prometheus gains one in each namespace.
 	cut := namespaces * workloads * (1 + (tenantSize-1)*workloads)
+	summary := fmt.Sprintf("Connections: %d cut, %d opened.", cut, namespaces)
+	// All but the tenant's first namespace call into that one.
+	broken := namespaces / tenantSize * (tenantSize - 1) * workloads
 	commands := []command{
 		{"decode", []string{self, "-decode", dir}, 0, fmt.Sprint(objectsIn(namespaces), " objects"), &all.decode},
 		{"reach", []string{binary, "reach", "-f", dir, "ns-0/app-0", "ns-1/app-1", "--port", "8080"}, 0,
 			"hedgerow-tenant-ingress", &all.reach},
 		{"plan", []string{binary, "plan", "-f", dir, "--config", changed}, 1,
-			fmt.Sprintf("Connections: %d cut, %d opened.", cut, namespaces), &all.plan},
+			fmt.Sprintf("%s Needed connections: %d broken.", summary, broken), &all.plan},
+		{"bare", []string{binary, "plan", "-f", dir + "-bare", "--config", changed}, 1, summary + "\n", &all.bare},
 	}
 	err = measureInTurn(namespaces, runs, commands)
 	return all, err

@@ -129,8 +129,6 @@ func (f *changeFlags) check() error {
 		return errors.New("only one of -f, --base, --flows and --config can read standard input; put the others in files")
 	case f.base != nil && f.files == nil:
 		return errors.New("--base compares two sets of files; give the new ones with -f")
-	case f.base != nil && slices.Contains(f.flows, "-"):
-		return errors.New("with --base, flow logs are read twice, so not from standard input; put them in a file")
 	}
 	return nil
 }

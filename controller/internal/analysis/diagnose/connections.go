@@ -24,10 +24,7 @@ func (d *doctor) checkConnections(ctx context.Context) (findings []Finding, err 
 	if err != nil {
 		return nil, err
 	}
-	needed, err := evidence.Gather(ctx, &w.Inventory, w.Workloads(), evidence.Logs{})
-	if err != nil {
-		return nil, err
-	}
+	needed := evidence.Gather(&w.Inventory, w.Workloads())
 	judge, network := evidence.NewJudge(w), w.Network()
 	for _, need := range needed.Needs {
 		if refused := judge.Refused(network, need); len(refused) > 0 {

@@ -39,9 +39,15 @@ func (f *finder) lookup(namespace, host string) (_ *corev1.Service, pod string) 
 
 func headless(service *corev1.Service) bool { return service.Spec.ClusterIP == corev1.ClusterIPNone }
 
+// frontsAPIServer reports whether a Service is the one in front of the API server.
+func frontsAPIServer(namespace, name string) bool {
+	api := resource.APIServerService.Info()
+	return namespace == api.Namespace && name == api.Only
+}
+
 // needNamed records the connections of a client that resolves a Service's name, or the name of one pod behind it.
 func (f *finder) needNamed(from []Party, service *corev1.Service, pod string, ref intstr.IntOrString, e Evidence) {
-	if service.Namespace == corev1.NamespaceDefault && service.Name == resource.APIServerService.Info().Only {
+	if frontsAPIServer(service.Namespace, service.Name) {
 		return // No walls shut out the API server.
 	}
 	if !headless(service) {
@@ -74,5 +80,5 @@ func hostIn(host string, port int32, e Evidence) string {
 	if port != 0 {
 		host = net.JoinHostPort(host, strconv.Itoa(int(port)))
 	}
-	return host + " (" + e.Kind + " " + e.Detail + ")"
+	return host + " (" + e.String() + ")"
 }

@@ -4,11 +4,12 @@ package evidence
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"net/netip"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/quote"
@@ -113,34 +114,39 @@ type Found struct {
 	Gaps  []Gap
 	// Flows is nil if no log was given.
 	Flows *Flows
+
+	finder *finder
 }
 
 // A finder is what the sources search, and collects what they find.
 type finder struct {
 	*inventory.Inventory
 	workloads inventory.ByNamespace
+	holders   map[netip.Addr]holder
 
 	needs map[Key]*Need
 	gaps  []Gap
 }
 
 // Gather searches an inventory that was read with Kinds. workloads has those of every namespace.
-func Gather(ctx context.Context, inv *inventory.Inventory, workloads inventory.ByNamespace, logs Logs) (*Found, error) {
+func Gather(inv *inventory.Inventory, workloads inventory.ByNamespace) *Found {
 	f := &finder{Inventory: inv, workloads: workloads, needs: map[Key]*Need{}}
+	f.holders = f.indexAddresses()
 	for _, s := range sources() {
 		s.find(f)
 	}
-	flows, err := f.readFlows(ctx, logs)
-	if err != nil {
-		return nil, err
-	}
+	return f.found(nil)
+}
+
+func (f *finder) found(flows *Flows) *Found {
 	compare := func(a, b End) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	}
-	return &Found{Gaps: f.gaps, Flows: flows, Needs: slices.SortedFunc(maps.Values(f.needs), func(a, b *Need) int {
+	needs := slices.SortedFunc(maps.Values(f.needs), func(a, b *Need) int {
 		return cmp.Or(compare(a.To.End, b.To.End), cmp.Compare(a.Port.Number, b.Port.Number),
 			cmp.Compare(a.Port.Protocol, b.Port.Protocol), compare(a.From.End, b.From.End))
-	})}, nil
+	})
+	return &Found{Needs: needs, Gaps: f.gaps, Flows: flows, finder: f}
 }
 
 // need records a connection, or adds to what is known of it.
@@ -162,8 +168,13 @@ func (p *Party) include(pods []inventory.Pod) {
 	if p.Workload == nil || len(p.Pods) == len(p.Workload.Ends()) {
 		return
 	}
+	known := sets.New[string]()
+	for _, pod := range p.Pods {
+		known.Insert(pod.Name)
+	}
+	p.Pods = slices.Clip(p.Pods) // Other needs may share them.
 	for _, pod := range pods {
-		if !slices.ContainsFunc(p.Pods, func(known inventory.Pod) bool { return known.Name == pod.Name }) {
+		if !known.Has(pod.Name) {
 			p.Pods = append(p.Pods, pod)
 		}
 	}

@@ -6,12 +6,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-
-	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
-	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
-const gapSourceRange = "these have a source range that is not a CIDR, so correct it"
+const (
+	gapSourceRange = "these have a source range that is not a CIDR, so correct it"
+	gapNodeAddress = "the pods of these may see a node's address in place of one in the source ranges, " +
+		"so set externalTrafficPolicy: Local, or allow the nodes' addresses by hand"
+)
 
 // exposedServices shows that hosts outside the cluster call the pods of a Service that is open to them.
 type exposedServices struct{}
@@ -19,7 +20,7 @@ type exposedServices struct{}
 func (exposedServices) kinds() []schema.GroupKind { return nil }
 
 func (exposedServices) find(f *finder) {
-	for _, service := range snapshot.As[*corev1.Service](f.Objects.All(resource.Service)) {
+	for _, service := range f.services() {
 		e, from := Evidence{string(service.Spec.Type), nameOf(service)}, []Party{anyone()}
 		switch {
 		case service.Spec.Type == corev1.ServiceTypeLoadBalancer:
@@ -55,6 +56,9 @@ func (f *finder) sourceRanges(service *corev1.Service, e Evidence) (from []Party
 		default:
 			from = append(from, addresses(prefix))
 		}
+	}
+	if service.Spec.ExternalTrafficPolicy != corev1.ServiceExternalTrafficPolicyLocal {
+		f.lost(service.Namespace, gapNodeAddress, e)
 	}
 	return from
 }

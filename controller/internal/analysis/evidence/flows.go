@@ -47,22 +47,33 @@ const (
 	gapFlowDirection = "the flows between these do not show which is the client, so declare the server's containerPort"
 )
 
-func (f *finder) readFlows(ctx context.Context, logs Logs) (*Flows, error) {
+// AddTo adds what the logs show to the evidence of each state of a cluster. It reads them once: one may be a pipe.
+func (logs Logs) AddTo(ctx context.Context, states ...*Found) error {
 	if len(logs.Paths) == 0 {
-		return nil, nil
+		return nil
 	}
-	l := newLedger(f)
-	summary, err := flowlog.Read(ctx, logs.Paths, logs.Stdin, l.add)
+	var ledgers []*ledger
+	for _, found := range states {
+		ledgers = append(ledgers, newLedger(found.finder))
+	}
+	summary, err := flowlog.Read(ctx, logs.Paths, logs.Stdin, func(r flowlog.Record) {
+		for _, l := range ledgers {
+			l.add(r)
+		}
+	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	l.Records += summary.Unreadable
-	l.Unreadable, l.Lost, l.Notes = summary.Unreadable, summary.Lost, summary.Notes
-	l.orientUnmarked()
-	l.learn()
-	l.listUnseen()
-	l.addCaveats()
-	return &l.Flows, nil
+	for i, l := range ledgers {
+		l.Records += summary.Unreadable
+		l.Unreadable, l.Lost, l.Notes = summary.Unreadable, summary.Lost, slices.Clip(summary.Notes)
+		l.orientUnmarked()
+		l.learn()
+		l.listUnseen()
+		l.addCaveats()
+		*states[i] = *l.found(&l.Flows)
+	}
+	return nil
 }
 
 // learn turns the links into needs and gaps, and gives their records a fate.

@@ -63,16 +63,15 @@ func (e flowEnd) declares(port reach.Port) bool {
 	if e.workload == nil {
 		return e.service != nil
 	}
-	return slices.ContainsFunc(e.workload.Ends()[0].Ports, func(p corev1.ContainerPort) bool {
-		return port == reach.Port{Number: p.ContainerPort, Protocol: cmp.Or(p.Protocol, corev1.ProtocolTCP)}
-	})
+	return declares(e.workload.Ends()[0], port)
 }
 
 // flowEnds looks up the ends of records.
 type flowEnds struct {
 	*finder
 	names *podNames
-	byIP  map[netip.Addr]flowEnd
+	// apiServers has the addresses at which the API server is called.
+	apiServers map[netip.Addr]bool
 	// apiPorts has the ports on which a host that runs the API server is taken to be it.
 	apiPorts   []int32
 	remembered map[flowlog.End]flowEnd
@@ -82,31 +81,12 @@ type flowEnds struct {
 
 func newFlowEnds(f *finder) *flowEnds {
 	e := &flowEnds{
-		finder: f, names: newPodNames(f.workloads), byIP: map[netip.Addr]flowEnd{}, apiPorts: []int32{443, 6443},
+		finder: f, names: newPodNames(f.workloads), apiServers: map[netip.Addr]bool{}, apiPorts: []int32{443, 6443},
 		remembered: map[flowlog.End]flowEnd{}, unknown: map[flowEnd]bool{}, seen: map[*inventory.Workload]bool{},
-	}
-	for _, workloads := range f.workloads {
-		for _, w := range workloads {
-			for _, pod := range w.Pods {
-				for _, ip := range pod.IPs {
-					if pod.OnHostNetwork() {
-						e.byIP[ip] = flowEnd{ip: ip, role: flowlog.Node}
-					} else {
-						e.byIP[ip] = flowEnd{namespace: w.Namespace, name: w.Name, workload: w}
-					}
-				}
-			}
-		}
-	}
-	for _, obj := range f.Objects.All(resource.Service) {
-		service := obj.(*corev1.Service)
-		for _, ip := range inventory.ClusterIPs(service) {
-			e.byIP[ip] = flowEnd{namespace: service.Namespace, name: service.Name, service: service}
-		}
 	}
 	for _, address := range cluster.Discover(f.Objects) {
 		if address.Role == cluster.APIServerService || address.Role == cluster.APIServerEndpoint {
-			e.byIP[address.IP] = flowEnd{ip: address.IP, apiServer: true}
+			e.apiServers[address.IP] = true
 			e.apiPorts = append(e.apiPorts, address.Port.IntVal)
 		}
 	}
@@ -137,28 +117,42 @@ func (e *flowEnds) find(logged flowlog.End) flowEnd {
 	return end
 }
 
+// at gives the end that has an address now.
+func (e *flowEnds) at(ip netip.Addr) flowEnd {
+	switch h := e.holders[ip]; {
+	case e.apiServers[ip]:
+		return flowEnd{ip: ip, apiServer: true}
+	case h.service != nil:
+		return flowEnd{namespace: h.service.Namespace, name: h.service.Name, service: h.service}
+	case h.onHostNetwork():
+		return flowEnd{ip: ip, role: flowlog.Node}
+	case h.pod.Workload != nil:
+		return flowEnd{namespace: h.pod.Namespace, name: h.pod.Name, workload: h.pod.Workload}
+	}
+	return flowEnd{ip: ip}
+}
+
 func (e *flowEnds) findHost(logged flowlog.End) flowEnd {
-	known, ok := e.byIP[logged.IP]
-	if ok && logged.Role == flowlog.Ordinary && !logged.APIServer {
-		return known
+	if logged.IP.IsValid() && logged.Role == flowlog.Ordinary && !logged.APIServer {
+		return e.at(logged.IP)
 	}
 	return flowEnd{
 		name: cmp.Or(logged.Name, "an end with no name or address"), ip: logged.IP, role: logged.Role,
-		apiServer: logged.APIServer || known.apiServer,
+		apiServer: logged.APIServer || e.apiServers[logged.IP],
 	}
 }
 
 func (e *flowEnds) findNamed(logged flowlog.End) flowEnd {
 	end := flowEnd{namespace: logged.Namespace, name: logged.Name}
-	if isKind(logged.Kind, resource.Service.String()) {
-		if api := resource.APIServerService.Info(); logged.Namespace == api.Namespace && logged.Name == api.Only {
+	if inventory.MeansKind(logged.Kind, resource.Service.String()) {
+		if frontsAPIServer(logged.Namespace, logged.Name) {
 			return flowEnd{namespace: logged.Namespace, name: logged.Name, apiServer: true}
 		}
 		end.service = e.service(logged.Namespace, logged.Name)
 	}
 	end.workload = e.names.find(logged)
 	// An address soon passes to another pod, so it counts only where the log gives no name.
-	if known := e.byIP[logged.IP]; end.workload == nil && known.namespace == logged.Namespace &&
+	if known := e.at(logged.IP); end.workload == nil && known.namespace == logged.Namespace &&
 		logged.Pod == "" && logged.Name == "" {
 		return known
 	}
@@ -209,22 +203,11 @@ func (e *flowEnds) through(from Party, service *corev1.Service, port reach.Port)
 	})
 	// A headless Service translates nothing: its name leads straight to the pods.
 	called := corev1.ServicePort{Port: port.Number, Protocol: port.Protocol}
-	if service.Spec.ClusterIP != corev1.ClusterIPNone {
+	if !headless(service) {
 		if i < 0 {
 			return nil
 		}
 		called = service.Spec.Ports[i]
 	}
-	for _, to := range e.behind(service) {
-		byPort := map[reach.Port]int{}
-		for _, pod := range to.Pods {
-			target, ok := inventory.Target(called, pod)
-			if j, known := byPort[target]; known {
-				needs[j].To.Pods = append(needs[j].To.Pods, pod)
-			} else if ok {
-				byPort[target], needs = len(needs), append(needs, Need{From: from, To: podsOf(to.Workload, pod), Port: target})
-			}
-		}
-	}
-	return needs
+	return connections(from, e.behind(service), called)
 }

@@ -21,11 +21,6 @@ var (
 	jobSuffix        = regexp.MustCompile(`-[0-9]+$`)
 )
 
-var shortKinds = map[string]string{
-	"Pod": "po", "Service": "svc", "Deployment": "deploy", "StatefulSet": "sts", "DaemonSet": "ds",
-	"ReplicaSet": "rs", "ReplicationController": "rc", "CronJob": "cj",
-}
-
 // podNames finds the workload of a pod that may be long gone.
 type podNames struct {
 	workloads inventory.ByNamespace
@@ -54,7 +49,7 @@ func (n *podNames) find(e flowlog.End) *inventory.Workload {
 	if w := n.named(e.Namespace, e.Kind, e.Name); w != nil {
 		return w
 	}
-	if isKind(e.Kind, "Pod") {
+	if inventory.MeansKind(e.Kind, "Pod") {
 		e.Pod = cmp.Or(e.Pod, e.Name)
 	}
 	owner := strings.TrimSuffix(e.GenerateName, "-")
@@ -82,15 +77,15 @@ func (n *podNames) only(namespace, name string, test func(kind string) bool) (fo
 }
 
 func (n *podNames) named(namespace, kind, name string) *inventory.Workload {
-	return n.only(namespace, name, func(actual string) bool { return isKind(kind, actual) })
+	return n.only(namespace, name, func(actual string) bool { return inventory.MeansKind(kind, actual) })
 }
 
 // above gives the Deployment of a ReplicaSet, or the CronJob of a Job. With no kind, it may be either.
 func (n *podNames) above(namespace, kind, name string) (w *inventory.Workload) {
-	if isKind(kind, "ReplicaSet") && replicaSetSuffix.MatchString(name) {
+	if inventory.MeansKind(kind, "ReplicaSet") && replicaSetSuffix.MatchString(name) {
 		w = n.named(namespace, "Deployment", replicaSetSuffix.ReplaceAllString(name, ""))
 	}
-	if w == nil && isKind(kind, "Job") && jobSuffix.MatchString(name) {
+	if w == nil && inventory.MeansKind(kind, "Job") && jobSuffix.MatchString(name) {
 		w = n.named(namespace, "CronJob", jobSuffix.ReplaceAllString(name, ""))
 	}
 	return w
@@ -143,10 +138,4 @@ func lastingName(e flowlog.End) string {
 		return stem + "-*"
 	}
 	return cmp.Or(name, "*")
-}
-
-// isKind reports whether a kind may be meant by a spelling of kubectl's, or by none.
-func isKind(spelling, kind string) bool {
-	return spelling == "" || strings.EqualFold(spelling, kind) || strings.EqualFold(spelling, kind+"s") ||
-		strings.EqualFold(spelling, shortKinds[kind])
 }

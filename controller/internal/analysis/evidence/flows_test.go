@@ -12,37 +12,30 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/flowlog"
-	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
-	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
-// flowFinder searches the synthetic cluster that the synthetic logs below come from.
-func flowFinder(t *testing.T) *finder {
+// flowCluster searches the synthetic cluster that the synthetic logs below come from. It has no evidence of its own.
+func flowCluster(t *testing.T) *Found {
 	t.Helper()
-	files, err := inventory.FromFiles([]string{"testdata/flows.yaml"}, nil, "hedgerow")
-	if err != nil {
-		t.Fatal(err)
-	}
-	f := &finder{Inventory: &files.Inventory, workloads: inventory.ByNamespace{}, needs: map[Key]*Need{}}
-	for _, namespace := range files.Objects.All(resource.Namespace) {
-		f.workloads[namespace.GetName()] = inventory.Workloads(files.Objects, namespace.GetName())
-	}
-	return f
+	return gatherFrom(t, "testdata/flows.yaml", "")
 }
 
 // fromFlows gives the needs, the subjects of the gaps, and the counts that are not 0.
-func fromFlows(t *testing.T, logs Logs) (*finder, *Flows, string) {
+func fromFlows(t *testing.T, logs Logs) (*Found, string) {
 	t.Helper()
-	f := flowFinder(t)
-	flows, err := f.readFlows(t.Context(), logs)
-	if err != nil {
+	found, other := flowCluster(t), flowCluster(t)
+	if err := logs.AddTo(t.Context(), other, found); err != nil {
 		t.Fatal(err)
 	}
-	var lines []string
-	for key := range f.needs {
-		lines = append(lines, fmt.Sprintf("%s -> %s %s", key.From, key.To, key.Port))
+	flows := found.Flows
+	if diff := cmp.Diff(other.Flows, flows); diff != "" {
+		t.Errorf("two like states differ:\n%s", diff)
 	}
-	for _, gap := range f.gaps {
+	var lines []string
+	for _, n := range found.Needs {
+		lines = append(lines, fmt.Sprintf("%s -> %s %s", n.From.End, n.To.End, n.Port))
+	}
+	for _, gap := range found.Gaps {
 		lines = append(lines, fmt.Sprintf("gap in %s: %s", gap.Namespace, gap.Subject))
 	}
 	sum := 0
@@ -58,7 +51,7 @@ func fromFlows(t *testing.T, logs Logs) (*finder, *Flows, string) {
 		t.Errorf("the fates add up to %d, and not to %d", sum, flows.Records)
 	}
 	slices.Sort(lines)
-	return f, flows, strings.Join(lines, "; ")
+	return found, strings.Join(lines, "; ")
 }
 
 func typedLog(lines ...string) Logs {
@@ -211,7 +204,7 @@ func TestFlows(t *testing.T) {
 			"; shop/web -> data/db 7000/TCP; shop/web -> the API server 443/TCP"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			if _, _, got := fromFlows(t, typedLog(test.log...)); got != test.want {
+			if _, got := fromFlows(t, typedLog(test.log...)); got != test.want {
 				t.Errorf("\n got %s\nwant %s", got, test.want)
 			}
 		})
@@ -219,7 +212,7 @@ func TestFlows(t *testing.T) {
 }
 
 func TestTheWorkloadOfAPod(t *testing.T) {
-	ends := newFlowEnds(flowFinder(t))
+	ends := newFlowEnds(flowCluster(t).finder)
 	for end, want := range map[flowlog.End]string{
 		{Kind: "Deployment", Name: "web"}:                  "web",
 		{Kind: "ReplicaSet", Name: "web-5d4f8b7c9"}:        "web",
@@ -249,17 +242,18 @@ func TestTheWorkloadOfAPod(t *testing.T) {
 
 func TestWhatFlowsCover(t *testing.T) {
 	web, db := hubblePod("shop", "web-5d4f8b7c9-x7k2p"), hubblePod("data", "db-0")
-	f, flows, _ := fromFlows(t, typedLog(
+	found, _ := fromFlows(t, typedLog(
 		hubble(web, 1, db, 5432, "SYN", `"time":"2026-03-14T13:00:00+01:00"`),
 		hubble(web, 2, db, 5432, "SYN", `"time":"2026-03-14T11:00:00Z"`),
 		hubble(web, 2, db, 22, `"verdict":"DROPPED"`, `"time":"2026-03-15T11:00:00Z"`),
 		`{"lost_events":{"num_events_lost":3}}`, "from,to,port", "shop/web,data/db,80",
 	))
+	flows := found.Flows
 	want := "2026-03-14 11:00:00 +0000 UTC 2026-03-15 11:00:00 +0000 UTC 3 [shop/nightly shop/web-agent]"
-	if got := fmt.Sprint(flows.First, flows.Last, flows.Lost, flows.Unseen); got != want || len(f.needs) != 1 {
-		t.Errorf("got %d needs and %s, want one and %s", len(f.needs), got, want)
+	if got := fmt.Sprint(flows.First, flows.Last, flows.Lost, flows.Unseen); got != want || len(found.Needs) != 1 {
+		t.Errorf("got %d needs and %s, want one and %s", len(found.Needs), got, want)
 	}
-	for _, need := range f.needs {
+	for _, need := range found.Needs {
 		want := []Evidence{{"Flow", "CSV, 1 record"}, {"Flow", "Hubble, 2 records, last at 2026-03-14T12:00:00Z"}}
 		if diff := cmp.Diff(want, need.Evidence); diff != "" {
 			t.Errorf("(-want +got):\n%s", diff)
@@ -274,14 +268,15 @@ func TestCaveatsOfFlows(t *testing.T) {
 		"some clients are nodes (10.0.0.2)": hubble(
 			hubbleHost("10.0.0.2", "remote-node"), 1, hubblePod("data", "db-0"), 5432, "SYN"),
 	} {
-		if _, flows, _ := fromFlows(t, typedLog(record)); len(flows.Notes) != 1 || !strings.HasPrefix(flows.Notes[0], want) {
-			t.Errorf("got the notes %q, want one that starts with %q", flows.Notes, want)
+		found, _ := fromFlows(t, typedLog(record))
+		if notes := found.Flows.Notes; len(notes) != 1 || !strings.HasPrefix(notes[0], want) {
+			t.Errorf("got the notes %q, want one that starts with %q", notes, want)
 		}
 	}
 }
 
 func TestPassingPodsAndClientsLeaveNothingBehind(t *testing.T) {
-	l := newLedger(flowFinder(t))
+	l := newLedger(flowCluster(t).finder)
 	db := flowlog.End{Namespace: "data", Pod: "db-0"}
 	for i := range 2 * maxUnmarked {
 		for _, client := range []flowlog.End{
@@ -306,9 +301,9 @@ func TestEveryCapturedRecordHasAFate(t *testing.T) {
 	if root == "" {
 		t.Skip("HEDGEROW_SHARED does not name a directory with flows")
 	}
-	_, flows, got := fromFlows(t, Logs{Paths: []string{filepath.Join(root, "flows")}})
+	found, got := fromFlows(t, Logs{Paths: []string{filepath.Join(root, "flows")}})
 	const want = "bookinfo/productpage-v1-* -> bookinfo/details-v1-* 9080/TCP"
-	if flows.Records != 1158+150 || flows.Unreadable != 0 || !strings.Contains(got, want) {
+	if flows := found.Flows; flows.Records != 1158+150 || flows.Unreadable != 0 || !strings.Contains(got, want) {
 		t.Errorf("got %d records and %s", flows.Records, got)
 	}
 }

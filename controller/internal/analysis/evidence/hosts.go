@@ -3,66 +3,72 @@ package evidence
 import (
 	"cmp"
 	"net/netip"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
-	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
-	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// A hostResolver follows a mention to the pods or the address that it means.
-type hostResolver struct {
-	*finder
-	services map[netip.Addr]*corev1.Service
-	pods     map[netip.Addr]Party
+// A holder is the Service or the one pod that has an address.
+type holder struct {
+	service *corev1.Service
+	pod     Party
 }
 
-func (f *finder) newHostResolver() hostResolver {
-	r := hostResolver{f, map[netip.Addr]*corev1.Service{}, map[netip.Addr]Party{}}
-	for _, service := range snapshot.As[*corev1.Service](f.Objects.All(resource.Service)) {
-		for _, ip := range inventory.ClusterIPs(service) {
-			r.services[ip] = service
-		}
-	}
+// onHostNetwork reports whether the address is really that of the pod's node.
+func (h holder) onHostNetwork() bool {
+	return slices.ContainsFunc(h.pod.Pods, inventory.Pod.OnHostNetwork)
+}
+
+func (f *finder) indexAddresses() map[netip.Addr]holder {
+	holders := map[netip.Addr]holder{}
 	for _, w := range f.everyWorkload() {
 		for i, pod := range w.Pods {
 			for _, ip := range pod.IPs {
-				if !pod.OnHostNetwork() { // Its address is the node's.
-					r.pods[ip] = podsOf(w, w.Pods[i:i+1]...)
-				}
+				holders[ip] = holder{pod: podsOf(w, w.Pods[i:i+1]...)}
 			}
 		}
 	}
-	return r
+	for _, service := range f.services() {
+		for _, ip := range inventory.ClusterIPs(service) {
+			holders[ip] = holder{service: service}
+		}
+	}
+	return holders
 }
 
-func (r hostResolver) follow(from Party, m mention, e Evidence) {
+// needHost follows a mention to the pods or the address that it means.
+func (f *finder) needHost(from Party, m mention, e Evidence) {
+	number := cmp.Or(m.port, m.usualPort)
 	if ip, ok := addressOf(m.host); ok {
-		r.needAddress(from, ip, cmp.Or(m.port, m.usualPort), e)
+		f.needAddress(from, ip, number, e)
 		return
 	}
 	_, full := qualified(m.host)
-	dotted := strings.Contains(m.host, ".")
-	service, pod := r.lookup(from.Namespace, m.host)
+	_, domain, dotted := strings.Cut(m.host, ".")
+	service, pod := f.lookup(from.Namespace, m.host)
 	switch {
 	case service != nil:
-		port := intstr.FromInt32(cmp.Or(m.port, m.usualPort))
+		port := intstr.FromInt32(number)
 		if m.portName != "" {
 			port = intstr.FromString(m.portName)
 		}
 		// A word and a number, such as redis:7, are a host only if the Service has that port, or lists none.
 		if _, ok := portOf(service, port); ok || len(service.Spec.Ports) == 0 || m.certain || dotted {
-			r.needNamed([]Party{from}, service, pod, port, e)
+			f.needNamed([]Party{from}, service, pod, port, e)
 		}
 	case m.host == "localhost" || strings.HasPrefix(m.host, "kubernetes.default"):
-	case full || m.port != 0 && m.certain && !dotted:
-		r.gap(from.Namespace, gapNoService, hostIn(m.host, m.port, e))
-	case m.port != 0 && dotted:
-		r.gap(from.Namespace, gapHostName, hostIn(m.host, m.port, e))
+	case full, m.certain && m.port != 0 && !dotted, m.certain && number != 0 && f.Objects.Namespace(domain) != nil:
+		f.gap(from.Namespace, gapNoService, hostIn(m.host, m.port, e))
+	case !dotted || m.port == 0 && slices.Contains([]int32{0, 80, 443}, m.usualPort): // Most such URLs are only links.
+	case m.certain:
+		f.gap(from.Namespace, gapHostName, hostIn(m.host, number, e))
+	default: // It may as well be a user and a password, so it is not printed.
+		f.gap(from.Namespace, gapHostName, "a name in "+e.String())
 	}
 }
 
@@ -75,17 +81,17 @@ func addressOf(host string) (netip.Addr, bool) {
 	return ip.Unmap(), err == nil
 }
 
-func (r hostResolver) needAddress(from Party, ip netip.Addr, number int32, e Evidence) {
-	if number == 0 || !ip.IsGlobalUnicast() {
-		return
+func (f *finder) needAddress(from Party, ip netip.Addr, number int32, e Evidence) {
+	port := reach.Port{Number: number, Protocol: corev1.ProtocolTCP}
+	switch h := f.holders[ip]; {
+	case !ip.IsGlobalUnicast():
+	case h.service != nil:
+		f.needNamed([]Party{from}, h.service, "", intstr.FromInt32(number), e)
+	case number == 0:
+		f.gap(from.Namespace, gapNoPort, hostIn(ip.String(), 0, e))
+	case h.pod.Workload != nil && !h.onHostNetwork():
+		f.need(from, h.pod, port, e)
+	default:
+		f.need(from, addresses(netip.PrefixFrom(ip, ip.BitLen())), port, e)
 	}
-	if service := r.services[ip]; service != nil {
-		r.needNamed([]Party{from}, service, "", intstr.FromInt32(number), e)
-		return
-	}
-	to, ok := r.pods[ip]
-	if !ok {
-		to = addresses(netip.PrefixFrom(ip, ip.BitLen()))
-	}
-	r.need(from, to, reach.Port{Number: number, Protocol: corev1.ProtocolTCP}, e)
 }

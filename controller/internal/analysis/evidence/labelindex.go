@@ -117,9 +117,6 @@ func (x podIndex) find(namespaces, pods metav1.LabelSelector) (parties []Party) 
 			parties = append(parties, one)
 		}
 	}
-	for i := range parties {
-		parties[i].Pods = slices.Clip(parties[i].Pods) // Several needs may share them, and each may add its own.
-	}
 	return parties
 }
 

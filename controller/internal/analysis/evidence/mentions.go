@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -27,8 +28,9 @@ type textScanner struct {
 	punctuation *strings.Replacer
 	// nextURL finds the start of a URL in a list, and lead what comes before the credentials.
 	nextURL, lead *regexp.Regexp
-	hostName      *regexp.Regexp
-	usualPorts    map[string]int32
+	// hostWord ends the name of a setting that may have another for its port.
+	hostName, hostWord *regexp.Regexp
+	usualPorts         map[string]int32
 }
 
 func newTextScanner() *textScanner {
@@ -41,6 +43,7 @@ func newTextScanner() *textScanner {
 		nextURL:     regexp.MustCompile(`[,;"'][a-z][a-z0-9+]*://`),
 		lead:        regexp.MustCompile(`^(.*?://|[-\w.]+=)`),
 		hostName:    regexp.MustCompile(`^([a-z0-9][-a-z0-9]*\.)*[a-z][-a-z0-9]*$`),
+		hostWord:    regexp.MustCompile(`(?i)(host(name)?|addr(ess)?|server)$`),
 		usualPorts: map[string]int32{
 			"http": 80, "ws": 80, "https": 443, "wss": 443, "postgres": 5432, "postgresql": 5432, "mysql": 3306,
 			"redis": 6379, "rediss": 6379, "mongodb": 27017, "amqp": 5672, "amqps": 5671, "nats": 4222, "mqtt": 1883,
@@ -60,7 +63,33 @@ func (s *textScanner) scan(name, text string) (found []mention) {
 	case strings.Contains(value, ".") && s.isHostName(value):
 		outer = aHost
 	}
-	seen := map[mention]bool{}
+	fields, seen := s.fields(text, outer), map[mention]bool{}
+	for i := 1; i < len(fields); i++ {
+		// Only neighbours belong together, and each to one other, since a file may list many hosts under like names.
+		if s.join(&fields[i-1], fields[i]) || s.join(&fields[i], fields[i-1]) {
+			i++
+		}
+	}
+	for _, f := range fields {
+		for _, m := range f.mentions {
+			if !seen[m] {
+				found, seen[m] = append(found, m), true
+			}
+		}
+	}
+	return found
+}
+
+// A field is a flag or a key within a text, with the hosts or the number that follow it.
+type field struct {
+	name     string
+	mentions []mention
+	number   int32
+}
+
+// fields splits a text at each name. outer is the role of what comes before the first name of a line.
+func (s *textScanner) fields(text string, outer settingRole) []field {
+	fields := []field{{}}
 	for line := range strings.Lines(text) {
 		role := outer
 		for word := range strings.FieldsSeq(line) {
@@ -68,16 +97,46 @@ func (s *textScanner) scan(name, text string) (found []mention) {
 				break
 			}
 			for token := range strings.FieldsSeq(s.punctuation.Replace(s.withoutCredentials(word))) {
-				setting, named := strings.CutSuffix(token, ":")
+				last := &fields[len(fields)-1]
+				name, named := strings.CutSuffix(token, ":")
 				if named && !strings.Contains(token, "://") || len(token) > 1 && token[0] == '-' {
-					role = roleOf(setting)
-				} else if m, ok := s.parse(token, role); ok && !seen[m] {
-					found, seen[m] = append(found, m), true
+					role, fields = roleOf(name), append(fields, field{name: name})
+				} else if m, ok := s.parse(token, role); ok {
+					last.mentions = append(last.mentions, m)
+				} else if last.number == 0 {
+					last.number = portNumber(token)
 				}
 			}
 		}
 	}
-	return found
+	return fields
+}
+
+// join gives the hosts of one field the number of another, if their names belong together.
+func (s *textScanner) join(host *field, port field) bool {
+	if len(host.mentions) == 0 || !slices.Contains(s.portNames(host.name), port.name) {
+		return false
+	}
+	host.mentions = onPort(host.mentions, port.number)
+	return true
+}
+
+// portNames gives names such as DB_PORT for DB_HOST, or --db-port for --db-host.
+func (s *textScanner) portNames(host string) []string {
+	stem := s.hostWord.ReplaceAllString(host, "")
+	if stem == host {
+		return nil
+	}
+	return []string{stem + "PORT", stem + "PORT_NUMBER", stem + "port", stem + "Port"}
+}
+
+// onPort gives a copy of the mentions, with a port for those that have none.
+func onPort(mentions []mention, port int32) []mention {
+	mentions = slices.Clone(mentions)
+	for i, m := range mentions {
+		mentions[i].port = cmp.Or(m.port, port)
+	}
+	return mentions
 }
 
 // withoutCredentials drops all between a URL's scheme and its last "@", since a password may hold any character. With
@@ -172,7 +231,8 @@ func roleOf(name string) settingRole {
 		endsIn("image"), name == "-u",
 		has("no_proxy", "noproxy", "nonproxy", "listen", "advertise", "allowed", "origins", "cors", "dns-names"):
 		return notAPeer
-	case endsIn("host", "hostname", "addr", "address", "addresses", "server", "endpoint", "url", "uri", "broker"):
+	case endsIn("host", "hostname", "addr", "address", "addresses", "server", "endpoint", "url", "uri", "broker"),
+		name == "-h":
 		return aHost
 	}
 	return unknownRole

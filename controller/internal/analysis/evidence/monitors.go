@@ -12,8 +12,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
-	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
-	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 const (
@@ -72,7 +70,7 @@ func (monitors) kinds() []schema.GroupKind {
 func (monitors) find(f *finder) {
 	servers := f.prometheuses()
 	if all := decode[monitor](f, serviceMonitorKind); len(all) > 0 {
-		services := indexObjects(f, snapshot.As[*corev1.Service](f.Objects.All(resource.Service)))
+		services := indexObjects(f, f.services())
 		for _, s := range f.scrapes(servers, serviceMonitorKind, all) {
 			for _, service := range services.find(s.namespaces, s.Spec.Selector) {
 				f.scrapeService(s, service)
@@ -187,7 +185,5 @@ func (f *finder) scrapePods(s scrape, to []Party, endpoint scrapeEndpoint) {
 		f.lost(s.Namespace, gapScrapePort, s.evidence)
 		return
 	}
-	for _, from := range s.from {
-		f.needPods(from, to, corev1.ServicePort{TargetPort: target}, s.evidence)
-	}
+	f.needPods(s.from, to, corev1.ServicePort{TargetPort: target}, s.evidence)
 }

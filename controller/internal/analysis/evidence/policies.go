@@ -126,11 +126,9 @@ func (r *policyReader) connect(
 		if !named {
 			listeners = keepPods(to, func(_ Party, pod inventory.Pod) bool {
 				target, _ := inventory.Target(port, pod)
-				return slices.ContainsFunc(pod.Ports, func(c corev1.ContainerPort) bool { return c.ContainerPort == target.Number })
+				return declares(pod, target)
 			})
 		}
-		for _, client := range from {
-			r.needPods(client, listeners, port, e)
-		}
+		r.needPods(from, listeners, port, e)
 	}
 }

@@ -56,7 +56,8 @@ func proxyProducts() []proxyProduct {
 		}},
 		{[]string{"ingress.k8s.aws/", "gateway.k8s.aws/", "eks.amazonaws.com/alb"}, []string{"alb"}, nil},
 		{[]string{"networking.gke.io/", "k8s.io/ingress-gce"}, []string{"gce", "gce-internal"}, nil},
-		{[]string{"azure/application-gateway", "alb.networking.azure.io/"}, []string{"azure/application-gateway"}, nil},
+		{[]string{"azure/application-gateway", "alb.networking.azure.io/"},
+			[]string{"azure/application-gateway", "azure-application-gateway"}, nil},
 	}
 }
 

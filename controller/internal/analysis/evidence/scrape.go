@@ -1,13 +1,14 @@
 package evidence
 
 import (
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
@@ -31,35 +32,46 @@ func (scrapeAnnotations) find(f *finder) {
 	}
 	servers = oneInstallation(servers)
 
-	scrape := func(owner End, annotations map[string]string, to func() []Party, only corev1.ServicePort) {
-		if annotations[scrapeAnnotation] != "true" {
-			return
-		}
-		e, port := Evidence{"Annotation", scrapeAnnotation + " on " + owner.Kind + " " + owner.String()}, only
-		if text := annotations[scrapePortAnnotation]; text != "" {
-			port = corev1.ServicePort{Port: portNumber(text)}
-		}
+	scrape := func(owner End, to []Party, port corev1.ServicePort) {
+		e := Evidence{"Annotation", scrapeAnnotation + " on " + owner.Kind + " " + owner.String()}
 		switch {
 		case len(servers) == 0:
 			f.lost(owner.Namespace, gapNoPrometheus, e)
 		case port.Port == 0:
 			f.lost(owner.Namespace, gapScrapePort, e)
 		default:
-			f.needEach(servers, to(), port, owner.Namespace, e)
+			f.needEach(servers, to, port, owner.Namespace, e)
 		}
 	}
 	for _, w := range f.everyWorkload() {
+		// The pods of one port are followed together, since a DaemonSet may have thousands.
+		byPort := map[int32][]inventory.Pod{}
 		for _, pod := range w.Ends() {
 			var only corev1.ServicePort
 			if len(pod.Ports) == 1 {
 				only.Port = pod.Ports[0].ContainerPort
 			}
-			scrape(podsOf(w).End, pod.Annotations, func() []Party { return []Party{podsOf(w, pod)} }, only)
+			if port, asks := scrapedOn(pod.Annotations, only); asks {
+				byPort[port.Port] = append(byPort[port.Port], pod)
+			}
+		}
+		for _, port := range slices.Sorted(maps.Keys(byPort)) {
+			to := podsOf(w, byPort[port]...)
+			scrape(to.End, []Party{to}, corev1.ServicePort{Port: port})
 		}
 	}
-	for _, service := range snapshot.As[*corev1.Service](f.Objects.All(resource.Service)) {
+	for _, service := range f.services() {
 		only, _ := portOf(service, intstr.IntOrString{})
-		owner := End{resource.Service.String(), service.Namespace, service.Name}
-		scrape(owner, service.Annotations, func() []Party { return f.behind(service) }, only)
+		if port, asks := scrapedOn(service.Annotations, only); asks {
+			scrape(End{resource.Service.String(), service.Namespace, service.Name}, f.behind(service), port)
+		}
 	}
+}
+
+// scrapedOn gives the port that annotations name, or else the only one, and reports whether they ask to be scraped.
+func scrapedOn(annotations map[string]string, port corev1.ServicePort) (corev1.ServicePort, bool) {
+	if text := annotations[scrapePortAnnotation]; text != "" {
+		port = corev1.ServicePort{Port: portNumber(text)}
+	}
+	return port, annotations[scrapeAnnotation] == "true"
 }

@@ -9,7 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/controller/reach"
 )
 
 const (
@@ -19,6 +21,10 @@ const (
 		"or allow its endpoints by hand"
 	gapHostName = "these host names are not Services and cannot be judged, so check that their addresses stay allowed"
 )
+
+func (f *finder) services() []*corev1.Service {
+	return snapshot.As[*corev1.Service](f.Objects.All(resource.Service))
+}
 
 // service gives a Service, or nil.
 func (f *finder) service(namespace, name string) *corev1.Service {
@@ -37,17 +43,38 @@ func (f *finder) behind(service *corev1.Service) (parties []Party) {
 	return parties
 }
 
-// needPods records a connection to those of the pods that have a port's target, and reports whether any has.
-func (f *finder) needPods(from Party, to []Party, port corev1.ServicePort, e Evidence) (found bool) {
+// connections follows a Service's port to those of the pods that have its target.
+func connections(from Party, to []Party, port corev1.ServicePort) (needs []Need) {
 	for _, party := range to {
+		first := len(needs)
 		for _, pod := range party.Pods {
-			if target, ok := inventory.Target(port, pod); ok {
-				f.need(from, podsOf(party.Workload, pod), target, e)
-				found = true
+			target, ok := inventory.Target(port, pod)
+			if i := slices.IndexFunc(needs[first:], func(n Need) bool { return n.Port == target }); i >= 0 {
+				needs[first+i].To.Pods = append(needs[first+i].To.Pods, pod)
+			} else if ok {
+				needs = append(needs, Need{From: from, To: podsOf(party.Workload, pod), Port: target})
 			}
 		}
 	}
-	return found
+	return needs
+}
+
+// needPods records the connections of each client, and reports whether any of the pods has the port.
+func (f *finder) needPods(from, to []Party, port corev1.ServicePort, e Evidence) bool {
+	needs := connections(Party{}, to, port)
+	for _, client := range from {
+		for _, n := range needs {
+			f.need(client, n.To, n.Port, e)
+		}
+	}
+	return len(needs) > 0
+}
+
+// declares reports whether one of a pod's containers lists a port.
+func declares(pod inventory.Pod, port reach.Port) bool {
+	return slices.ContainsFunc(pod.Ports, func(p corev1.ContainerPort) bool {
+		return port == reach.Port{Number: p.ContainerPort, Protocol: cmp.Or(p.Protocol, corev1.ProtocolTCP)}
+	})
 }
 
 // A backend is a port of a Service, as another object names it.
@@ -81,13 +108,10 @@ func (f *finder) needBackend(from []Party, b backend, e Evidence) {
 	f.needEach(from, f.behind(service), port, b.namespace, e)
 }
 
-// needEach is needPods for several clients, with a gap if no pod has the port.
+// needEach is needPods, with a gap if no pod has the port.
 func (f *finder) needEach(from, to []Party, port corev1.ServicePort, namespace string, e Evidence) {
-	for _, party := range from {
-		if !f.needPods(party, to, port, e) {
-			f.lost(namespace, gapNoPods, e)
-			return
-		}
+	if !f.needPods(from, to, port, e) {
+		f.lost(namespace, gapNoPods, e)
 	}
 }
 

@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -25,16 +24,14 @@ func (containerSettings) find(f *finder) {
 	r := &settingsReader{
 		finder: f, scanner: newTextScanner(), configMaps: map[resource.Ref]map[string]setting{},
 		reference: regexp.MustCompile(`\$\([^$()]+\)`),
-		hostWord:  regexp.MustCompile(`(?i)(host(name)?|addr(ess)?|server)$`),
 	}
-	hosts := f.newHostResolver()
 	for _, w := range f.everyWorkload() {
 		// A running pod may have more than its template, such as a sidecar.
 		for _, spec := range slices.Compact([]*corev1.PodSpec{w.Template.Spec, w.Ends()[0].Spec}) {
 			from := podsOf(w)
 			for _, s := range r.settingsOf(from.End, spec) {
 				for _, m := range s.mentions {
-					hosts.follow(from, m, s.evidence)
+					f.needHost(from, m, s.evidence)
 				}
 			}
 		}
@@ -52,8 +49,8 @@ type settingsReader struct {
 	*finder
 	scanner *textScanner
 	// configMaps holds each that has been scanned, by key.
-	configMaps          map[resource.Ref]map[string]setting
-	reference, hostWord *regexp.Regexp
+	configMaps map[resource.Ref]map[string]setting
+	reference  *regexp.Regexp
 }
 
 func (r *settingsReader) settingsOf(owner End, spec *corev1.PodSpec) (all []setting) {
@@ -140,14 +137,8 @@ func (r *settingsReader) withPort(name string, variables map[string]setting) set
 	if len(s.mentions) == 0 {
 		return s
 	}
-	stem := r.hostWord.ReplaceAllString(name, "")
-	for _, word := range []string{"PORT", "PORT_NUMBER", "port", "Port"} {
-		if port := portNumber(variables[stem+word].value); port != 0 && stem != name {
-			s.mentions = slices.Clone(s.mentions)
-			for i, m := range s.mentions {
-				s.mentions[i].port = cmp.Or(m.port, port)
-			}
-		}
+	for _, port := range r.scanner.portNames(name) {
+		s.mentions = onPort(s.mentions, portNumber(variables[port].value))
 	}
 	return s
 }

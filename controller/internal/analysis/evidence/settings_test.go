@@ -45,7 +45,10 @@ func TestHostsInVariables(t *testing.T) {
 		"X=redis://u:api.pay:80@a.example:1/@cache.data:6379":  {cache},
 		"X=amqp://u:p@web:80,amqp://u:a.example:1,@api.pay:80": {web, api},
 		"X=u:a.example:1@tcp(web:80)/app":                      {web},
-		"X=host=api.pay password=a.example:1":                  {api},
+		"X=--db-host 192.0.2.1 --db-port=5432 --port 1":        {"192.0.2.1 5432"}, "X=psql -h api.pay -p 80": {api},
+		"X=- port: 1\n  host: 192.0.2.1\n- port: 2\n  host: 192.0.2.2": {"192.0.2.1 1", "192.0.2.2 2"},
+		"X=db:\n  host: api.pay\nserver:\n  port: 1":                   {api},
+		"X=host=api.pay password=a.example:1":                          {api},
 
 		"X=web": nil, "X=web:7": nil, "SERVICE_NAME=web": nil, "X=s3://web": nil, "X=/web:80": nil, "X=192.0.2.1": nil,
 		"X=127.0.0.1:80 0.0.0.0:80 [::1]:80 169.254.1.1:80 http://localhost:80": nil, "X=https://a.example/": nil,
@@ -61,11 +64,15 @@ func TestHostsInVariables(t *testing.T) {
 	}
 	for variable, gap := range map[string]Gap{
 		"X=postgres://u:p@db.corp.example:5432/x": {Cause: gapHostName, Subject: "db.corp.example:5432 (%s)"},
-		"X=crm:443":            {Cause: gapHostName, Subject: "crm.example:443 (%s)"},
-		"X=http://loop":        {Cause: gapHostName, Subject: "loop.shop.svc:80 (%s)"},
-		"X=gone.pay.svc":       {Cause: gapNoService, Subject: "gone.pay.svc (%s)"},
-		"X=cache.data.svc":     {Cause: gapNoPort, Subject: "%s"},
-		"X=other-0.all.data:1": {Cause: gapNoPods, Subject: "%s"},
+		"X=mysql://db.example":                    {Cause: gapHostName, Subject: "db.example:3306 (%s)"},
+		"LOGIN=jo.doe:4711":                       {Cause: gapHostName, Subject: "a name in %s"},
+		"DB_HOST=192.0.2.1":                       {Cause: gapNoPort, Subject: "192.0.2.1 (%s)"},
+		"X=http://gone.pay":                       {Cause: gapNoService, Subject: "gone.pay (%s)"},
+		"X=crm:443":                               {Cause: gapHostName, Subject: "crm.example:443 (%s)"},
+		"X=http://loop":                           {Cause: gapHostName, Subject: "loop.shop.svc:80 (%s)"},
+		"X=gone.pay.svc":                          {Cause: gapNoService, Subject: "gone.pay.svc (%s)"},
+		"X=cache.data.svc":                        {Cause: gapNoPort, Subject: "%s"},
+		"X=other-0.all.data:1":                    {Cause: gapNoPods, Subject: "%s"},
 	} {
 		add(variable, func(evidence string) []string {
 			return []string{gapOf(gap.Cause, fmt.Sprintf(gap.Subject, evidence))}
@@ -78,6 +85,7 @@ func TestWhereSettingsAre(t *testing.T) {
 	client := func(container string) string { return program("shop/c", "", container) }
 	mounts := func(volume string) string { return workload("Deployment", "shop/c", "", "volumes: [{"+volume+"}]") }
 	const fromMap = "/TCP ConfigMap shop/m, key "
+	noPort := gapOf(gapNoPort, "192.0.2.1 (ConfigMap shop/m, key HOST)")
 	file := "shop/c > pay/api 8080" + fromMap + "app.conf"
 	common := settingsCluster() + object("v1", "ConfigMap", "shop/m",
 		`data: {HOST: 192.0.2.1, peer: web, app.conf: "# http://web\nname: web\nproxy_pass http://api.pay;\n"}`)
@@ -102,7 +110,7 @@ func TestWhereSettingsAre(t *testing.T) {
 			client("env: [{name: WEB_HOST, valueFrom: {configMapKeyRef: {name: m, key: peer}}}]"),
 			[]string{"shop/c > shop/web 8080" + fromMap + "peer"},
 		},
-		"a volume": {mounts("configMap: {name: m}"), []string{file}},
+		"a volume": {mounts("configMap: {name: m}"), []string{file, noPort}},
 		"a projected volume": {
 			mounts("projected: {sources: [{configMap: {name: m, items: [{key: app.conf}]}}]}"), []string{file},
 		},

@@ -59,5 +59,5 @@ func byName[P metav1.Object](objects []P) map[string]P {
 
 // lost records that a piece of evidence leads nowhere.
 func (f *finder) lost(namespace, cause string, e Evidence) {
-	f.gap(namespace, cause, e.Kind+" "+e.Detail)
+	f.gap(namespace, cause, e.String())
 }

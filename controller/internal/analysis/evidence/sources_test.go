@@ -55,12 +55,7 @@ func readManifests(t testing.TB, path, stdin string) (*inventory.Inventory, inve
 
 func gatherFrom(t testing.TB, path, stdin string) *Found {
 	t.Helper()
-	inv, workloads := readManifests(t, path, stdin)
-	found, err := Gather(t.Context(), inv, workloads, Logs{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return found
+	return Gather(readManifests(t, path, stdin))
 }
 
 func connectionOf(n *Need) string { return fmt.Sprintf("%s > %s %s", n.From.End, n.To.End, n.Port) }
@@ -113,7 +108,14 @@ func TestExposedServices(t *testing.T) {
 		"ranges in the annotation": {
 			service(", annotations: {service.beta.kubernetes.io/load-balancer-source-ranges: 'x, 192.0.2.9/24'}",
 				"type: LoadBalancer"),
-			[]string{"192.0.2.0/24" + to + "LoadBalancer shop/in", gapOf(gapSourceRange, "LoadBalancer shop/in")},
+			[]string{
+				"192.0.2.0/24" + to + "LoadBalancer shop/in", gapOf(gapSourceRange, "LoadBalancer shop/in"),
+				gapOf(gapNodeAddress, "LoadBalancer shop/in"),
+			},
+		},
+		"ranges that the pods see": {
+			service("", "type: LoadBalancer, loadBalancerSourceRanges: [192.0.2.0/24], externalTrafficPolicy: Local"),
+			[]string{"192.0.2.0/24" + to + "LoadBalancer shop/in"},
 		},
 		"no pods": {
 			object("v1", "Service", "shop/in", "spec: {type: NodePort, ports: [{port: 80}]}"),
@@ -256,8 +258,8 @@ func BenchmarkGather(b *testing.B) {
 			}
 			inv, workloads := readManifests(b, "-", strings.ReplaceAll(text.String(), "\t", " "))
 			for b.Loop() {
-				if found, err := Gather(b.Context(), inv, workloads, Logs{}); err != nil || len(found.Needs) != 3*namespaces-1 {
-					b.Fatal(len(found.Needs), err)
+				if found := Gather(inv, workloads); len(found.Needs) != 3*namespaces-1 {
+					b.Fatal(len(found.Needs))
 				}
 			}
 		})

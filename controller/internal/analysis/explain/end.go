@@ -77,14 +77,9 @@ func parseEnd(text string) (endQuery, error) {
 	return q, nil
 }
 
-// admits reports whether the query could mean an object. A kind may be spelt as for kubectl.
+// admits reports whether the query could mean an object.
 func (q endQuery) admits(kind, name string) bool {
-	short := map[string]string{
-		"Pod": "po", "Service": "svc", "Deployment": "deploy", "StatefulSet": "sts", "DaemonSet": "ds",
-		"ReplicaSet": "rs", "ReplicationController": "rc", "CronJob": "cj",
-	}
-	spellings := []string{"", strings.ToLower(kind), strings.ToLower(kind) + "s", short[kind]}
-	return name == q.name && slices.Contains(spellings, strings.ToLower(q.kind))
+	return name == q.name && inventory.MeansKind(q.kind, kind)
 }
 
 // find resolves the query. port is nil for the source, which cannot be a Service.

@@ -61,6 +61,16 @@ func workloadKinds() []resource.Kind {
 	}
 }
 
+// MeansKind reports whether a kind is meant by a spelling that kubectl takes, such as "deploy". None means any kind.
+func MeansKind(spelling, kind string) bool {
+	short := map[string]string{
+		"Pod": "po", "Service": "svc", "Deployment": "deploy", "StatefulSet": "sts", "DaemonSet": "ds",
+		"ReplicaSet": "rs", "ReplicationController": "rc", "CronJob": "cj",
+	}
+	return slices.ContainsFunc([]string{"", kind, kind + "s", short[kind]},
+		func(known string) bool { return strings.EqualFold(spelling, known) })
+}
+
 type owner struct{ kind, name string }
 
 // Workloads lists a namespace's workloads, sorted by name and kind. A Deployment's ReplicaSets and a CronJob's Jobs are

@@ -93,13 +93,13 @@ func (c *Change) gather(ctx context.Context, logs evidence.Logs) (err error) {
 	}
 	c.start.Progress.Report("looking for needed connections")
 	c.Today, c.Judge, c.workloads = c.present.Network(), evidence.NewJudge(proposed), c.start.Workloads()
-	c.earlier = c.workloads
-	if c.evidence, err = evidence.Gather(ctx, &c.start.Inventory, c.workloads, logs); err != nil || c.start == c.present {
-		return err
+	c.earlier, c.evidence = c.workloads, evidence.Gather(&c.start.Inventory, c.workloads)
+	if c.start == c.present {
+		return logs.AddTo(ctx, c.evidence)
 	}
 	c.earlier, c.refusedInBase = c.present.Workloads(), sets.New[evidence.Key]()
-	found, err := evidence.Gather(ctx, &c.present.Inventory, c.earlier, logs)
-	if err != nil {
+	found := evidence.Gather(&c.present.Inventory, c.earlier)
+	if err := logs.AddTo(ctx, c.evidence, found); err != nil {
 		return err
 	}
 	for _, need := range found.Needs {

@@ -5,7 +5,6 @@ package admission
 import (
 	"reflect"
 	"slices"
-	"sync"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -36,7 +35,7 @@ type Cluster struct {
 	found       *snapshot.Snapshot
 	claims      map[string][]*corev1.PersistentVolumeClaim
 	minReplicas map[string]map[scaleTarget]int32
-	sidecar     func() injection
+	sidecar     injection
 	security    policy.Evaluator
 }
 
@@ -50,7 +49,7 @@ func New(inv *inventory.Inventory) *Cluster {
 	c := &Cluster{
 		Unreadable: append(badClaims, badScalers...), found: inv.Objects,
 		claims: map[string][]*corev1.PersistentVolumeClaim{}, minReplicas: map[string]map[scaleTarget]int32{},
-		sidecar: sync.OnceValue(func() injection { return usualSidecar(inv.Objects) }),
+		sidecar: usualSidecar(inv.Objects),
 	}
 	c.security, _ = policy.NewEvaluator(policy.DefaultChecks(), nil) // It fails only for malformed checks.
 	for _, claim := range claims {
@@ -76,6 +75,7 @@ type Namespace struct {
 type contents struct {
 	name        string
 	labels      map[string]string
+	sidecar     injection
 	limitRanges []*corev1.LimitRange
 	quotas      []*corev1.ResourceQuota
 	workloads   []*inventory.Workload
@@ -89,7 +89,7 @@ type contents struct {
 func (c *Cluster) Namespace(objects *snapshot.Snapshot, name string, workloads []*inventory.Workload) *Namespace {
 	return &Namespace{c, contents{
 		name: name, labels: labelsOf(objects, name), workloads: workloads,
-		minReplicas: c.minReplicas[name], claims: c.claims[name],
+		minReplicas: c.minReplicas[name], claims: c.claims[name], sidecar: c.sidecar,
 		limitRanges: list[*corev1.LimitRange](objects, resource.LimitRange, name),
 		quotas:      list[*corev1.ResourceQuota](objects, resource.ResourceQuota, name),
 		services:    list[*corev1.Service](objects, resource.Service, name),
@@ -108,22 +108,23 @@ func labelsOf(objects *snapshot.Snapshot, name string) map[string]string {
 	return nil
 }
 
-// Refusals tries every workload's next pod, and every claim. The API server stops at a pod's first fault. This goes
+// refusals tries every workload's next pod, and every claim. The API server stops at a pod's first fault. This goes
 // on, so that all of them can be mended at once.
-func (n *Namespace) Refusals() []Refusal {
+func (n *Namespace) refusals() []Refusal {
 	var refusals []Refusal
-	pods, claims := n.podSets(), n.claimSets()
+	pods, claims, limits := n.podSets(), n.claimSets(), tightest(n.limitRanges)
 	for _, set := range pods {
 		for _, pod := range set.next {
-			refusals = append(refusals, of(set.name, pod.checkDefaults(), n.checkBounds(pod), n.checkSecurity(pod),
-				n.checkStated(pod))...)
+			refusals = append(refusals,
+				of(set.name, pod.overDefault, limits.checkPod(pod), n.checkSecurity(pod), n.checkStated(pod))...)
 		}
 	}
 	for _, set := range claims {
-		refusals = append(refusals, of(set.name, n.checkClaimBounds(set.spec))...)
+		refusals = append(refusals, of(set.name, limits.checkClaim(set.spec))...)
 	}
+	reported := n.reported()
 	for _, quota := range n.quotas {
-		refusals = append(refusals, n.checkRoom(quota, pods, claims)...)
+		refusals = append(refusals, checkRoom(quota, n.consumers(quota, pods, claims), reported[scopeKey(quota)])...)
 	}
 	return without(refusals, nil)
 }
@@ -133,11 +134,11 @@ func Caused(before, after *Namespace) []Refusal {
 	if reflect.DeepEqual(before.contents, after.contents) {
 		return nil
 	}
-	refusals := after.Refusals()
+	refusals := after.refusals()
 	if len(refusals) == 0 {
 		return nil
 	}
-	return without(refusals, before.Refusals())
+	return without(refusals, before.refusals())
 }
 
 // without drops the refusals that are known, and repetitions.

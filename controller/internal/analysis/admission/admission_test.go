@@ -104,6 +104,10 @@ func TestDefaultLimits(t *testing.T) {
 	const recorded = `lab, annotations: {kubernetes.io/limit-ranger: "LimitRanger plugin set: cpu request for container ` +
 		`main; cpu, memory limit for container main"}`
 	limited := running("requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1, memory: 2Gi}")
+	var many string
+	for i := range 2 * maxOrders {
+		many += limitRange(fmt.Sprint("a", i), "type: Container, default: {memory: 4Gi}")
+	}
 	scenarios{
 		"a request above the limit": {lab, defaults("memory: 500Mi"), []string{aboveDefault + fix}},
 		"a request at the limit":    {lab, defaults("memory: 1Gi"), nil},
@@ -119,6 +123,14 @@ func TestDefaultLimits(t *testing.T) {
 		"either of two LimitRanges may decide": {
 			lab + limitRange("a-first", "type: Container, default: {memory: 2Gi}"), defaults("memory: 500Mi"),
 			[]string{aboveDefault + fix},
+		},
+		"ours is tried among many": {lab + many, defaults("memory: 500Mi"), []string{aboveDefault + fix}},
+		"only the tightest bounds": {
+			pod("web", limited), limitRange("a", "type: Pod, min: {memory: 2Gi}, max: {cpu: 100m}") +
+				limitRange("b", "type: Pod, min: {memory: 3Gi}, max: {cpu: 200m}"), []string{
+				"web: the pod requests memory 1Gi, under the minimum of 3Gi",
+				"web: the pod may use cpu 1, over the maximum of 100m",
+			},
 		},
 		"someone else's default": {
 			lab, limitRange("theirs", "type: Container, max: {memory: 500Mi}"), []string{aboveDefault},

@@ -17,54 +17,92 @@ import (
 // A nextPod is a pod as it comes to validation.
 type nextPod struct {
 	corev1.Pod
-	// defaulted lists the limits that it got from a LimitRange.
-	defaulted []defaultedLimit
+	// overDefault has a refusal for each request above a default limit, which makes a pod invalid.
+	overDefault []Refusal
 }
 
-type defaultedLimit struct {
-	container *corev1.Container
-	name      corev1.ResourceName
-	from      *corev1.LimitRange
+// mergedDefaults are what all of a namespace's LimitRanges set, when they are applied in one order.
+type mergedDefaults struct {
+	corev1.ResourceRequirements
+	// from has the source of each limit.
+	from map[corev1.ResourceName]*corev1.LimitRange
 }
 
-// withDefaults gives the pods that LimitRanges may make of a template. API: the first default for a resource holds,
-// and LimitRanges come in no fixed order, so each is tried first. They are applied again after a webhook has changed
-// the pod, so injected containers get defaults too.
-func (n *Namespace) withDefaults(template inventory.Pod) []*nextPod {
-	pods := make([]*nextPod, max(len(n.limitRanges), 1))
-	for first := range pods {
-		pod := &nextPod{Pod: *asStored(template)}
-		for _, limitRange := range slices.Concat(n.limitRanges[first:], n.limitRanges[:first]) {
-			pod.applyDefaults(limitRange)
+// maxOrders keeps the cost of a pod from growing with the number of LimitRanges.
+const maxOrders = 8
+
+// possibleDefaults puts each LimitRange first in turn, starting with hedgerow's. API: the first default for a resource
+// holds, and LimitRanges come in no fixed order.
+func possibleDefaults(limitRanges []*corev1.LimitRange) []mergedDefaults {
+	start := max(0, slices.IndexFunc(limitRanges, func(l *corev1.LimitRange) bool {
+		_, own := resource.LimitRange.Owner(l)
+		return own
+	}))
+	orders := make([]mergedDefaults, min(max(len(limitRanges), 1), maxOrders))
+	for first := range orders {
+		d := &orders[first]
+		d.Limits, d.Requests, d.from = overlay(), overlay(), map[corev1.ResourceName]*corev1.LimitRange{}
+		for i := range slices.Backward(limitRanges) {
+			from := limitRanges[(start+first+i)%len(limitRanges)]
+			set := ContainerDefaults(from)
+			maps.Copy(d.Requests, set.Requests)
+			for name, limit := range set.Limits {
+				d.Limits[name], d.from[name] = limit, from
+			}
 		}
-		pods[first] = pod
+	}
+	return orders
+}
+
+// withDefaults gives the pods that LimitRanges may make of a template. API: they are applied again after a webhook has
+// changed the pod, so injected containers get defaults too.
+func withDefaults(template inventory.Pod, orders []mergedDefaults) []*nextPod {
+	pods := make([]*nextPod, len(orders))
+	for i, d := range orders {
+		pod := &nextPod{Pod: *asStored(template)}
+		for _, c := range containers(&pod.Spec) {
+			c.Resources.Requests = overlay(d.Requests, c.Resources.Requests)
+			for _, name := range names(d.Limits) {
+				if _, stated := c.Resources.Limits[name]; stated {
+					continue
+				}
+				c.Resources.Limits[name] = d.Limits[name]
+				if request := c.Resources.Requests[name]; request.Cmp(d.Limits[name]) > 0 {
+					pod.overDefault = append(pod.overDefault, overDefault(c, name, d.from[name]))
+				}
+			}
+		}
+		pods[i] = pod
 	}
 	return pods
 }
 
-func (p *nextPod) applyDefaults(limitRange *corev1.LimitRange) {
-	defaults := ContainerDefaults(limitRange)
-	for _, c := range containers(&p.Spec) {
-		for _, name := range names(defaults.Limits) {
-			if _, stated := c.Resources.Limits[name]; !stated {
-				p.defaulted = append(p.defaulted, defaultedLimit{c, name, limitRange})
-			}
-		}
-		c.Resources.Limits = overlay(defaults.Limits, c.Resources.Limits)
-		c.Resources.Requests = overlay(defaults.Requests, c.Resources.Requests)
+func overDefault(c *corev1.Container, name corev1.ResourceName, from *corev1.LimitRange) Refusal {
+	request, limit := c.Resources.Requests[name], c.Resources.Limits[name]
+	source, own := describe(resource.LimitRange, from)
+	asks := fmt.Sprintf("%s requests %s %s", c.Name, name, &request)
+	fault := Refusal{
+		rule: rule{PodRefused, "pods would be refused for a request above the default limit of " + source,
+			"give those containers limits of their own"},
+		detail: fmt.Sprintf("%s, over %s", asks, &limit),
 	}
+	if own {
+		fault.remedy += ", or raise containerDefaults.limits"
+		fault.Fix = &Fix{[]string{"containerDefaults", "limits", string(name)}, request, asks + " and has no limit"}
+	}
+	return fault
 }
 
 // ContainerDefaults gives what a LimitRange sets where a container states nothing. API: a default limit that is left
 // out is the maximum, and a default request is the default limit, or else the minimum.
-func ContainerDefaults(limitRange *corev1.LimitRange) (defaults corev1.ResourceRequirements) {
+func ContainerDefaults(limitRange *corev1.LimitRange) (set corev1.ResourceRequirements) {
 	for _, item := range limitRange.Spec.Limits {
 		if item.Type == corev1.LimitTypeContainer {
-			defaults.Limits = overlay(item.Max, item.Default)
-			defaults.Requests = overlay(item.Min, defaults.Limits, item.DefaultRequest)
+			set.Limits = overlay(item.Max, item.Default)
+			set.Requests = overlay(item.Min, set.Limits, item.DefaultRequest)
 		}
 	}
-	return defaults
+	return set
 }
 
 // asStored gives a pod whose containers and their resources may be changed. API: a request that is left out equals the
@@ -90,11 +128,9 @@ var setByLimitRange = regexp.MustCompile(`[:;] ([^:;]+) (request|limit) for (?:i
 // asSubmitted takes from an existing pod the defaults that it once got, since its successor gets those of its own day.
 func asSubmitted(pod inventory.Pod) inventory.Pod {
 	pod.Spec = &asStored(pod).Spec
+	named := byName(pod.Spec)
 	for _, clause := range setByLimitRange.FindAllStringSubmatch(pod.Annotations["kubernetes.io/limit-ranger"], -1) {
-		for _, c := range containers(pod.Spec) {
-			if c.Name != clause[3] {
-				continue
-			}
+		if c := named[clause[3]]; c != nil {
 			amounts := c.Resources.Requests
 			if clause[2] == "limit" {
 				amounts = c.Resources.Limits
@@ -105,30 +141,6 @@ func asSubmitted(pod inventory.Pod) inventory.Pod {
 		}
 	}
 	return pod
-}
-
-// checkDefaults finds the requests above a default limit, which make a pod invalid.
-func (p *nextPod) checkDefaults() []Refusal {
-	var faults []Refusal
-	for _, d := range p.defaulted {
-		request, limit := d.container.Resources.Requests[d.name], d.container.Resources.Limits[d.name]
-		if request.Cmp(limit) <= 0 {
-			continue
-		}
-		source, own := describe(resource.LimitRange, d.from)
-		asks := fmt.Sprintf("%s requests %s %s", d.container.Name, d.name, &request)
-		fault := Refusal{
-			rule: rule{PodRefused, "pods would be refused for a request above the default limit of " + source,
-				"give those containers limits of their own"},
-			detail: fmt.Sprintf("%s, over %s", asks, &limit),
-		}
-		if own {
-			fault.remedy += ", or raise containerDefaults.limits"
-			fault.Fix = &Fix{[]string{"containerDefaults", "limits", string(d.name)}, request, asks + " and has no limit"}
-		}
-		faults = append(faults, fault)
-	}
-	return faults
 }
 
 // overlay gives a new list with the entries of all. The last one to have a name decides.

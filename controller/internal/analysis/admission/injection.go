@@ -47,8 +47,12 @@ func isIstio(container string) bool {
 	return container == istioProxy || container == istioInit || container == istioValidation
 }
 
-func has(spec *corev1.PodSpec, container string) bool {
-	return slices.ContainsFunc(containers(spec), func(c *corev1.Container) bool { return c.Name == container })
+func byName(spec *corev1.PodSpec) map[string]*corev1.Container {
+	named := map[string]*corev1.Container{}
+	for _, c := range containers(spec) {
+		named[c.Name] = c
+	}
+	return named
 }
 
 func containers(spec *corev1.PodSpec) []*corev1.Container {
@@ -66,15 +70,16 @@ func containers(spec *corev1.PodSpec) []*corev1.Container {
 func (n *Namespace) inject(template inventory.Pod, running []inventory.Pod) inventory.Pod {
 	wanted := wantsSidecar(n.labels, template)
 	if len(running) > 0 {
+		stated := byName(template.Spec)
 		sidecarStays := wanted || !wantsSidecar(labelsOf(n.cluster.found, n.name), template)
 		template = injected(asSubmitted(running[0]).Spec, func(name string) bool {
-			return !has(template.Spec, name) && (sidecarStays || !isIstio(name))
+			return stated[name] == nil && (sidecarStays || !isIstio(name))
 		}).into(template)
 	}
-	if !wanted || has(template.Spec, istioProxy) {
+	if !wanted || byName(template.Spec)[istioProxy] != nil {
 		return template
 	}
-	template = n.cluster.sidecar().into(template)
+	template = n.sidecar.into(template)
 	if resources, annotated := annotatedResources(template.Annotations); annotated {
 		for _, c := range containers(template.Spec) {
 			if isIstio(c.Name) {
@@ -118,8 +123,11 @@ func annotatedResources(annotations map[string]string) (resources corev1.Resourc
 func usualSidecar(objects *snapshot.Snapshot) injection {
 	for _, pod := range snapshot.As[*corev1.Pod](objects.All(resource.Pod)) {
 		// A gateway has a proxy too, but nothing that redirects traffic to it.
-		isSidecar := has(&pod.Spec, istioProxy) && (has(&pod.Spec, istioInit) || has(&pod.Spec, istioValidation))
-		if _, annotated := annotatedResources(pod.Annotations); isSidecar && !annotated {
+		has := byName(&pod.Spec)
+		if has[istioProxy] == nil || cmp.Or(has[istioInit], has[istioValidation]) == nil {
+			continue
+		}
+		if _, annotated := annotatedResources(pod.Annotations); !annotated {
 			return injected(asSubmitted(inventory.Pod{Annotations: pod.Annotations, Spec: &pod.Spec}).Spec, isIstio)
 		}
 	}

@@ -2,7 +2,6 @@ package admission
 
 import (
 	"fmt"
-	"reflect"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -56,25 +55,25 @@ func (s podSet) consumer(quota *corev1.ResourceQuota) consumer {
 	return consumer{s.name, running.raise(usage{}.add(each, count)), usage{}.add(each, s.steady+s.extra-count), s.occasion}
 }
 
-// reported gives what the quotas of the same scopes have counted in the cluster. That covers Secrets and other kinds
-// that are not read.
-func (n *Namespace) reported(quota *corev1.ResourceQuota) usage {
-	used := usage{}
-	for _, other := range list[*corev1.ResourceQuota](n.cluster.found, resource.ResourceQuota, n.name) {
-		if reflect.DeepEqual(scopes(other), scopes(quota)) {
-			used.raise(usage(other.Status.Used))
-		}
+// reported gives what the cluster's quotas have counted, by scopeKey. That covers Secrets and other kinds that are not
+// read.
+func (n *Namespace) reported() map[string]usage {
+	used := map[string]usage{}
+	for _, quota := range list[*corev1.ResourceQuota](n.cluster.found, resource.ResourceQuota, n.name) {
+		used[scopeKey(quota)] = usage{}.raise(used[scopeKey(quota)]).raise(usage(quota.Status.Used))
 	}
 	return used
 }
 
+func scopeKey(quota *corev1.ResourceQuota) string { return fmt.Sprint(scopes(quota)) }
+
 // checkRoom finds the keys under which a quota cannot hold all that runs, and beside it any one rollout or Job.
-func (n *Namespace) checkRoom(quota *corev1.ResourceQuota, pods []podSet, claims []claimSet) []Refusal {
-	consumers, steady := n.consumers(quota, pods, claims), usage{}
+func checkRoom(quota *corev1.ResourceQuota, consumers []consumer, reported usage) []Refusal {
+	steady := usage{}
 	for _, c := range consumers {
 		steady.add(c.steady, 1)
 	}
-	steady.raise(n.reported(quota))
+	steady.raise(reported)
 	var refusals []Refusal
 	for _, key := range names(quota.Spec.Hard) {
 		s := shortage{key: key, hard: quota.Spec.Hard[key], steady: steady}

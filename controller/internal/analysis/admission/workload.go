@@ -31,19 +31,20 @@ type scale struct {
 
 func (n *Namespace) podSets() []podSet {
 	var sets []podSet
+	orders := possibleDefaults(n.limitRanges)
 	for _, w := range n.workloads {
 		if job, ok := w.Object.(*batchv1.Job); ok && finished(job) {
 			continue
 		}
 		if w.Object != nil {
 			template := n.inject(w.Template, w.Pods)
-			sets = append(sets, podSet{w.Name, w.Pods, n.withDefaults(template), n.scaleOf(w)})
+			sets = append(sets, podSet{w.Name, w.Pods, withDefaults(template, orders), n.scaleOf(w)})
 			continue
 		}
 		// An operator's pods need not be alike.
 		for i, pod := range w.Pods {
 			template := n.inject(asSubmitted(pod), nil)
-			sets = append(sets, podSet{w.Name, w.Pods[i : i+1], n.withDefaults(template), scale{steady: 1}})
+			sets = append(sets, podSet{w.Name, w.Pods[i : i+1], withDefaults(template, orders), scale{steady: 1}})
 		}
 	}
 	return sets

@@ -39,7 +39,7 @@ func wantOnly(t *testing.T, path, want string) {
 
 func TestOnlyTheConfigInAFileIsReplaced(t *testing.T) {
 	for name, diff := range map[string]string{
-		"a config": "\n<version: 2\n>version: 1 \n>\n># new\n",
+		"a config": "\n<version: 1 # old\n>version: 1 \n>\n># new\n",
 		"a block": "\n kind: Namespace\n ---" + configMap + ` data:
    config.yaml: |   # ours
 <      version: 1
@@ -124,10 +124,11 @@ func TestWriteFileRefuses(t *testing.T) {
 		text string
 		mode os.FileMode
 	}{
-		"it is read-only":                {"version: 1", 0o444},
-		"hold no ConfigMap":              {"kind: Secret", 0o644},
-		"it may hold more than a config": {"kind: ConfigMap\ndata: {{ .Values", 0o644},
-		`put it under "config.yaml: |"`:  {"kind: ConfigMap\ndata:\n  config.yaml: plain", 0o644},
+		"it is read-only":               {"version: 1", 0o444},
+		"hold no ConfigMap":             {"kind: Secret", 0o644},
+		"neither a valid config":        {"kind: ConfigMap\ndata: {{ .Values", 0o644},
+		"its text would be lost":        {"version: 1\nreplicas: 2", 0o644},
+		`put it under "config.yaml: |"`: {"kind: ConfigMap\ndata:\n  config.yaml: plain", 0o644},
 	} {
 		path := fileWith(t, c.text, c.mode)
 		refuses(path, want)

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -19,11 +20,12 @@ var quotedScalar = regexp.MustCompile(`^(?s:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`)
 
 // withConfig gives what a file should hold to have text as its config: the text, or the file's manifests around it.
 func withConfig(file []byte, text string) (string, error) {
-	docs, broken := document.All(file)
-	if broken != nil {
-		return "", fmt.Errorf("it may hold more than a config, and cannot be read (%w); mend it, or name another", broken)
-	}
+	docs, _ := document.All(file) // What is not YAML has no documents, and is no valid config.
 	if !slices.ContainsFunc(docs, config.IsManifest) {
+		if _, err := config.Parse(file); err != nil && len(bytes.TrimSpace(file)) > 0 {
+			return "", errors.New("it holds neither a valid config nor manifests, and its text would be lost; " +
+				"mend it or remove it, or name another file")
+		}
 		return text, nil
 	}
 	if old, _, err := config.ExtractFrom(docs...); err != nil || string(old) == text {

@@ -47,6 +47,8 @@ func TestReachAndMapAnswerForAProposal(t *testing.T) {
 			"a map": {admit, "map shop db", exitYes, []string{"5432/TCP", foretold}},
 			"a mistake": {"", question + "--label shop:hedgerow.dev/mesh=mian", exitNo,
 				[]string{"shop would not be ready (UnknownMesh)"}},
+			"a mistake keeps the walls": {"", question + "--label db:hedgerow.dev/profile=typo", exitNo,
+				[]string{"ingress  refused", "db would not be ready (UnknownProfile)"}},
 			"a veto": {admit + forbid, question, exitYes,
 				[]string{"would reject this config", "next.yaml:3: connections.never[0]"}},
 			"a broken never": {forbid, question + joinAcme, exitYes, []string{"would not be ready (ConnectionForbidden)"}},
@@ -65,6 +67,11 @@ func TestReachAndMapAnswerForAProposal(t *testing.T) {
 func TestARemedyAddsToTheProposedConfig(t *testing.T) {
 	askFiles(t, openShop(namespaceYAML("events", "hedgerow.dev/messaging: events")), planBrokers,
 		"reach shop/web events/app=kafka -p 9092").want(t, exitNo, "- name: kafka", "{namespace: shop")
+}
+
+func TestANamespaceThatTheConfigCreatesCanBeLabelled(t *testing.T) {
+	documents := openShop("version: 1\ntenants: {acme: {namespaces: [made]}}")
+	askFiles(t, documents, "", "map made --label made:team=a").want(t, exitYes)
 }
 
 func TestAProposedConfigStandsInForABadOne(t *testing.T) {

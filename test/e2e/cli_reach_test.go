@@ -96,7 +96,13 @@ func TestReachAndMapForetellWhatTheDaemonDoes(t *testing.T) {
 		return all
 	}
 	today := answers("")
-	foretold := answers(fmt.Sprintf("--config - --label %s:%s%s", to, tenantIs, tenant))
+	cluster.MustKubectl(t, "create", "serviceaccount", "planner", "-n", to)
+	kubeconfig, err := cluster.KubeconfigFor(harness.Context(t), to, "planner")
+	harness.Must(t, err)
+	grantDocumentedRights(t, to+":planner", "hedgerow plan")
+	proposal := fmt.Sprintf("--kubeconfig=%s --label %s:%s%s", kubeconfig, to, tenantIs, tenant)
+	waitCLI(t, "map "+to+" "+proposal, 0) // The authorizer learns of new bindings through a watch.
+	foretold := answers(proposal + " --config -")
 	for i := range today {
 		if same(today[i], foretold[i]) == nil {
 			t.Errorf("the proposal changed nothing in %v", today[i])

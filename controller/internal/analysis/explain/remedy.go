@@ -66,8 +66,10 @@ func (c connection) plannable(ctx context.Context, w *rehearsal.World) (*rehears
 	switch {
 	case w.View.Environment == nil:
 		w, err = w.Open(ctx, inventory.Need{Namespaces: c.namespaces(), Planner: true})
-	case w.State.Config != nil && len(w.State.Config.Connections.Never) > 0:
-		w, err = wholeWorld(ctx, w) // A remedy may break a never in any namespace.
+	case w.Offline() && len(w.State.Config.Connections.Never) > 0:
+		// A remedy may break a never in any namespace.
+		w = w.Fork(w.State.Config, nil)
+		_, err = w.Serve(ctx, w.NamespaceNames())
 	}
 	if err != nil || w.State.Config == nil {
 		return nil, err

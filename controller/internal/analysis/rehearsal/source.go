@@ -106,35 +106,28 @@ func (s Source) OpenAfter(ctx context.Context, p Proposal, names []string) (pres
 	if present, err = s.Open(ctx, inventory.Need{Planner: true}); err != nil {
 		return nil, nil, err
 	}
+	var assumed inventory.ByNamespace
+	if s.Offline() {
+		// The past matters: the daemon keeps what it has made while a label is invalid.
+		if _, err := present.Serve(ctx, present.NamespaceNames()); err != nil {
+			return nil, nil, err
+		}
+		assumed = present.Workloads() // Manifests seldom include the pods.
+	}
 	if future, err = p.Apply(ctx, present); err != nil {
 		return nil, nil, err
 	}
-	result, err := future.converge(ctx, slices.Sorted(slices.Values(names)))
+	result, err := future.Rehearse(ctx, future.NamespaceNames(), assumed)
 	if err != nil {
 		return nil, nil, err
 	}
 	future.Note("this is what would hold once the daemon has acted on %s", p)
-	concerned := sets.New(names...).Insert(future.served...)
+	concerned := sets.New(names...)
 	for _, label := range p.Labels {
 		concerned.Insert(label.Namespace)
 	}
-	future.noteUnready(result, sets.List(concerned))
+	future.noteUnready(result, sets.List(concerned), "")
 	return present, future, future.checkExist(ctx, names)
-}
-
-// converge does the daemon's work everywhere. Of the namespaces that files lack it for, only the named ones need it.
-func (w *World) converge(ctx context.Context, names []string) (*Result, error) {
-	if !w.Offline() {
-		return w.Rehearse(ctx, w.NamespaceNames(), nil)
-	}
-	others, assumed := slices.DeleteFunc(w.NamespaceNames(), w.awaitsDaemon), inventory.ByNamespace{}
-	for _, name := range others {
-		assumed[name] = inventory.Workloads(w.Objects, name) // Manifests seldom include the pods.
-	}
-	if _, err := w.Serve(ctx, names); err != nil {
-		return nil, err
-	}
-	return w.Rehearse(ctx, append(others, w.served...), assumed)
 }
 
 func checkNames(names []string) error {
@@ -155,12 +148,10 @@ func (w *World) checkExist(ctx context.Context, names []string) error {
 	return nil
 }
 
-func (w *World) noteUnready(result *Result, names []string) {
-	// If the other end of a never has not been served, it seems to have no walls.
-	whole := !w.Offline() || !slices.ContainsFunc(w.NamespaceNames(), w.awaitsDaemon)
+func (w *World) noteUnready(result *Result, names []string, except model.Reason) {
 	for _, name := range names {
 		for _, problem := range result.Problems[name] {
-			if !problem.Warning && (whole || problem.Reason != model.ConnectionForbidden) {
+			if !problem.Warning && problem.Reason != except {
 				w.Note("%s would not be ready (%s): %s", name, problem.Reason, problem.Message)
 			}
 		}
@@ -173,7 +164,7 @@ func (w *World) serveWithNotes(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
-	w.noteUnready(result, w.served)
+	w.noteUnready(result, w.served, model.ConnectionForbidden) // The other end of a never may not have been served.
 	for _, name := range names {
 		if !slices.Contains(w.served, name) && slices.ContainsFunc(plan.Answered(ctx, w.View, name, w.Objects).Changes,
 			func(change model.Change) bool { return change.Kind == resource.NetworkPolicy }) {

@@ -59,7 +59,7 @@ func (f *finder) needNamed(from []Party, service *corev1.Service, pod string, re
 	if ref.IntVal != 0 {
 		port = corev1.ServicePort{Port: ref.IntVal, Protocol: port.Protocol}
 	} else if !ok {
-		f.lost(service.Namespace, gapNoPort, e)
+		f.gapBetween(from, service.Namespace, gapNoPort, e.String())
 		return
 	}
 	to := keepPods(f.behind(service), func(owner Party, p inventory.Pod) bool {

@@ -124,13 +124,14 @@ type finder struct {
 	workloads inventory.ByNamespace
 	holders   map[netip.Addr]holder
 
-	needs map[Key]*Need
-	gaps  []Gap
+	needs     map[Key]*Need
+	gaps      []Gap
+	knownGaps map[Gap]bool
 }
 
 // Gather searches an inventory that was read with Kinds. workloads has those of every namespace.
 func Gather(inv *inventory.Inventory, workloads inventory.ByNamespace) *Found {
-	f := &finder{Inventory: inv, workloads: workloads, needs: map[Key]*Need{}}
+	f := &finder{Inventory: inv, workloads: workloads, needs: map[Key]*Need{}, knownGaps: map[Gap]bool{}}
 	f.holders = f.indexAddresses()
 	for _, s := range sources() {
 		s.find(f)
@@ -180,6 +181,17 @@ func (p *Party) include(pods []inventory.Pod) {
 	}
 }
 
+// gap records a gap, unless it is known.
 func (f *finder) gap(namespace, cause, subject string) {
-	f.gaps = append(f.gaps, Gap{Cause: cause, Subject: subject, Namespace: namespace})
+	if gap := (Gap{cause, subject, namespace}); !f.knownGaps[gap] {
+		f.gaps, f.knownGaps[gap] = append(f.gaps, gap), true
+	}
+}
+
+// gapBetween records a gap for the clients' namespaces too, since the walls at either end may cut a connection.
+func (f *finder) gapBetween(from []Party, namespace, cause, subject string) {
+	f.gap(namespace, cause, subject)
+	for _, client := range from {
+		f.gap(cmp.Or(client.Namespace, namespace), cause, subject)
+	}
 }

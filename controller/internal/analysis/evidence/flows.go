@@ -117,9 +117,8 @@ func (l *ledger) learn() {
 // report records a gap in the namespace of each end.
 func (l *ledger) report(cause, subject string, ends ...flowEnd) {
 	for _, end := range ends {
-		if gap := (Gap{cause, subject, end.namespace}); gap.Namespace != "" && !l.reported[gap] {
-			l.reported[gap] = true
-			l.gap(gap.Namespace, cause, subject)
+		if end.namespace != "" {
+			l.gap(end.namespace, cause, subject)
 		}
 	}
 }

@@ -19,11 +19,10 @@ type ledger struct {
 	// order has the links as they first appeared.
 	order    []link
 	unmarked []flow
-	reported map[Gap]bool
 }
 
 func newLedger(f *finder) *ledger {
-	return &ledger{finder: f, ends: newFlowEnds(f), links: map[link]*traffic{}, reported: map[Gap]bool{}}
+	return &ledger{finder: f, ends: newFlowEnds(f), links: map[link]*traffic{}}
 }
 
 // A link is a client and the port that it called, which may still be a Service's.

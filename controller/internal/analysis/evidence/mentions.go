@@ -89,11 +89,12 @@ type field struct {
 
 // fields splits a text at each name. outer is the role of what comes before the first name of a line.
 func (s *textScanner) fields(text string, outer settingRole) []field {
-	fields := []field{{}}
+	// Within a single line, such as a command's, "#" starts a value and no comment.
+	fields, isFile := []field{{}}, strings.Contains(text, "\n")
 	for line := range strings.Lines(text) {
 		role := outer
 		for word := range strings.FieldsSeq(line) {
-			if word[0] == '#' || word == "//" {
+			if isFile && (word[0] == '#' || word == "//") {
 				break
 			}
 			for token := range strings.FieldsSeq(s.punctuation.Replace(s.withoutCredentials(word))) {

@@ -90,7 +90,7 @@ type backend struct {
 func (f *finder) needBackend(from []Party, b backend, e Evidence) {
 	service := f.service(b.namespace, b.name)
 	if service == nil {
-		f.lost(b.namespace, gapNoService, e)
+		f.gapBetween(from, b.namespace, gapNoService, e.String())
 		return
 	}
 	port, ok := corev1.ServicePort{TargetPort: b.port}, true
@@ -102,7 +102,7 @@ func (f *finder) needBackend(from []Party, b backend, e Evidence) {
 		return
 	}
 	if !ok {
-		f.lost(b.namespace, gapNoPort, e)
+		f.gapBetween(from, b.namespace, gapNoPort, e.String())
 		return
 	}
 	f.needEach(from, f.behind(service), port, b.namespace, e)
@@ -111,7 +111,7 @@ func (f *finder) needBackend(from []Party, b backend, e Evidence) {
 // needEach is needPods, with a gap if no pod has the port.
 func (f *finder) needEach(from, to []Party, port corev1.ServicePort, namespace string, e Evidence) {
 	if !f.needPods(from, to, port, e) {
-		f.lost(namespace, gapNoPods, e)
+		f.gapBetween(from, namespace, gapNoPods, e.String())
 	}
 }
 
@@ -125,7 +125,7 @@ func (f *finder) needAlias(from []Party, alias *corev1.Service, port int32, e Ev
 		f.needNamed(from, target, name.pod, intstr.FromInt32(port), e)
 		return
 	}
-	f.gap(alias.Namespace, gapHostName, hostIn(host, port, e))
+	f.gapBetween(from, alias.Namespace, gapHostName, hostIn(host, port, e))
 }
 
 // portOf finds a Service's port by name or number, or for the zero value its only one. Of two with one number, it gives

@@ -48,6 +48,7 @@ func TestHostsInVariables(t *testing.T) {
 		"X=--db-host 192.0.2.1 --db-port=5432 --port 1":        {"192.0.2.1 5432"}, "X=psql -h api.pay -p 80": {api},
 		"X=- port: 1\n  host: 192.0.2.1\n- port: 2\n  host: 192.0.2.2": {"192.0.2.1 1", "192.0.2.2 2"},
 		"X=db:\n  host: api.pay\nserver:\n  port: 1":                   {api},
+		"X=--channel #ops --pay api.pay:80":                            {api},
 		"X=host=api.pay password=a.example:1":                          {api},
 
 		"X=web": nil, "X=web:7": nil, "SERVICE_NAME=web": nil, "X=s3://web": nil, "X=/web:80": nil, "X=192.0.2.1": nil,
@@ -118,6 +119,15 @@ func TestWhereSettingsAre(t *testing.T) {
 		"missing":     {mounts("configMap: {name: gone}"), []string{gapOf(gapNoConfigMap, "shop/gone")}},
 		"optional":    {mounts("configMap: {name: gone, optional: true}"), nil},
 	})
+}
+
+func TestAGapIsAtBothEnds(t *testing.T) {
+	manifests := program("shop/c", "", "env: [{name: X, value: 'legacy.data:5432'}]") +
+		object("v1", "Service", "data/legacy", "spec: {ports: [{port: 5432}]}")
+	want := []Gap{{gapNoPods, "Env X of shop/c", "data"}, {gapNoPods, "Env X of shop/c", "shop"}}
+	if got := gatherFrom(t, "-", manifests).Gaps; !slices.Equal(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
 }
 
 // FuzzScan wants only hosts from any text, and nothing of a URL's credentials whatever they hold.

@@ -47,7 +47,8 @@ func tightest(limitRanges []*corev1.LimitRange) bounds {
 	}
 	for _, from := range limitRanges {
 		for _, item := range from.Spec.Limits {
-			for kind, list := range []corev1.ResourceList{minimum: item.Min, maximum: item.Max, ratio: item.MaxLimitRequestRatio} {
+			lists := []corev1.ResourceList{minimum: item.Min, maximum: item.Max, ratio: item.MaxLimitRequestRatio}
+			for kind, list := range lists {
 				for _, name := range names(list) {
 					keep(bound{boundKey{item.Type, boundKind(kind), name}, list[name], from})
 				}

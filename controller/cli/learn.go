@@ -24,7 +24,7 @@ What is left to do goes to standard error. The cluster is not changed.
 
 Exit codes: 0 nothing breaks, 1 something still does, 2 an error.`,
 		Example: `  hedgerow learn --label shop:hedgerow.dev/tenant=acme > config.yaml
-  hedgerow learn --label shop:hedgerow.dev/profile- --flows hubble.json --write config.yaml
+  hedgerow learn --label shop:hedgerow.dev/profile- --flows hubble.json --config config.yaml --write config.yaml
   hedgerow learn --base main/cluster -f cluster --write cluster/hedgerow-config.yaml`,
 	}
 	flags := addChangeFlags(cmd)
@@ -69,7 +69,7 @@ func printLearnt(out *printer, learnt *inspect.Learnt, whole bool) {
 	case !whole:
 		verdict = span{"With this config, the change still breaks what is listed above.", red}
 	case !learnt.Plan.Changed:
-		verdict = plain("Nothing would change; name a change with --label, --config or --base.")
+		verdict = plain("No object or connection would change, so there is nothing to learn.")
 	}
 	out.line(plainf("Additions: %d. ", len(learnt.Additions)), verdict)
 }

@@ -55,6 +55,17 @@ func TestLearnChoosesItsEntries(t *testing.T) {
 		neverOld = "connections: {never: [{from: {namespace: blog%s}, to: {tenant: shop}}]}"
 	)
 	version := func(name string) string { return callerYAML("shop", "web-"+name, "app: web, version: "+name, "") }
+	manyPublic := slices.Clone(public)
+	for i := range 20 {
+		name := fmt.Sprint("web", i)
+		manyPublic = append(manyPublic, appYAML("shop", name), serviceYAML("shop", name, "LoadBalancer"))
+	}
+	onNodes := []string{appYAML("shop", "web"), serviceYAML("shop", "web", "ClusterIP")}
+	for i, node := range []string{"10.0.0.1", "10.9.0.1"} {
+		onNodes = append(onNodes, fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {namespace: blog, name: agent-%d,
+  ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: agent, controller: true}]}, status: {podIP: %s},
+  spec: {hostNetwork: true, containers: [{name: main, env: [{name: A, value: "web.shop:80"}]}]}}`, i, node))
+	}
 	for name, c := range map[string]struct {
 		documents    []string
 		config, args string
@@ -74,6 +85,16 @@ func TestLearnChoosesItsEntries(t *testing.T) {
 		"anyone, on Cilium, but not out of walls that stand": {
 			documents: append(public, namespaceYAML("db", acme), appYAML("db", "pg")), config: "cluster: {platform: [cilium]}",
 			want: "- {any: true, to: app=web, ports: [8080]}",
+		},
+		"anyone, too often for a rule in every namespace": {documents: manyPublic, entries: 21, want: fromAll},
+		"the host network, on a node that no rule names": {
+			documents: onNodes, config: "tenants: {shop: {network: {ingress: [{cidrs: [10.0.0.0/24]}]}}}", entries: 1,
+			want: "{from: {any: true}" + toWeb,
+		},
+		"the host network, but not the internet that is shut out today": {
+			documents: append(onNodes, namespaceYAML("shop", "hedgerow.dev/tenant: old"),
+				"version: 1\ntenants: {old: {network: {ingress: [{cidrs: [10.0.0.0/8]}, {namespaceSelector: {}}]}}}"),
+			code: exitNo, want: "would also open other addresses -> shop/web",
 		},
 		"the versions behind a Service": {documents: calledShop(version("v1"), version("v2")), entries: 1, want: toWeb},
 		"one of two with the same name": {
@@ -113,6 +134,20 @@ func TestLearnChoosesItsEntries(t *testing.T) {
 				t.Errorf("want exit code %d, %d entries and %q; got %d:\n%s%s", c.code, c.entries, c.want, got.code, got.stdout, got.stderr)
 			}
 		})
+	}
+}
+
+func TestLearnFollowsAPodsNewLabel(t *testing.T) {
+	const allow = "connections: {allow: [{from: {namespace: blog, podSelector: app=feed}, to: {namespace: shop}}]}"
+	shop := []string{appYAML("shop", "web"), serviceYAML("shop", "web", "ClusterIP"), namespaceYAML("shop", acme)}
+	base := writeFile(t, "base.yaml", strings.Join(append(shop,
+		planSystem, "version: 1\n"+allow, callerYAML("blog", "feed", "app: feed", "web.shop:80")), "\n---\n"))
+	head := append(shop, callerYAML("blog", "feed", "app: reader", "web.shop:80"))
+	learnFiles(t, head, allow, "--base "+base).want(t, exitYes, "podSelector: app=reader")
+	got := learnFiles(t, append(head, callerYAML("blog", "new", "app: new", "web.shop:80")), allow, "--base "+base)
+	if got.want(t, exitNo); strings.Contains(got.stdout, "blog/new") ||
+		!strings.Contains(got.stderr, "blog/new -> shop/web: 8080/TCP: it is refused today") {
+		t.Errorf("a new caller gave:\n%s%s", got.stdout, got.stderr)
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 // maxBlock bounds a section without --all, so that the whole fits the 65,536 characters of a comment on GitHub.
-const maxBlock = 8 << 10
+const maxBlock = 5 << 10
 
 // printMarkdown prints a pull request's comment. Whatever may hold users' text is code, where a renderer makes no link,
 // image or mention.
@@ -38,7 +38,7 @@ func (p planText) printMarkdown(out *printer) {
 
 // codeCell escapes what would end a code span or a table's cell, as quote.Text does a control character.
 func codeCell(text string) string {
-	const longest = 200
+	const longest = 160
 	escaper := strings.NewReplacer("`", `\x60`, "|", `\x7c`, "<", `\x3c`)
 	return "`" + escaper.Replace(quote.Clip(quote.Text(text), longest)) + "`"
 }

@@ -140,7 +140,8 @@ connections: {allow: [{from: {namespace: blog, podSelector: app=feed}, to: {name
 			feedToWeb, "4 to create",
 		}},
 		"an entry removed": {
-			documents: state(feed), args: base(state(allow, feed)), code: exitNo, want: []string{feedToWeb, "1 to delete"},
+			documents: state(feed), args: base(state(allow, feed)), code: exitNo,
+			want: []string{feedToWeb, "1 to delete", "a running daemon keeps its last config"},
 		},
 		"a pod's label changed": {
 			documents: state(allow, callerYAML("blog", "feed", "app: reader", "web.shop:80")), args: base(state(allow, feed)),

@@ -48,9 +48,10 @@ func (d *doctor) checkConnections(ctx context.Context) (findings []Finding, err 
 
 // refusal is a fault if hedgerow's policies refuse a connection, and the config does not say that they should.
 func refusal(w *rehearsal.World, network *reach.Network, need *evidence.Need, p evidence.Pair) Finding {
-	holds := func(end config.End, pod reach.Endpoint) bool {
+	holds := func(end config.End, party evidence.Party, pod reach.Endpoint) bool {
 		namespace := w.Objects.Namespace(pod.Namespace)
-		return end.Any || namespace != nil && end.Selects(namespace.Labels) && selector.Matches(end.Pods, pod.Labels) ||
+		return end.Any || end.APIServer && party.Kind == evidence.KindAPIServer ||
+			namespace != nil && end.Selects(namespace.Labels) && selector.Matches(end.Pods, pod.Labels) ||
 			slices.ContainsFunc(end.CIDRs, func(cidr netip.Prefix) bool { return slices.ContainsFunc(pod.IPs, cidr.Contains) })
 	}
 	walled := func(d reach.Decision) bool {
@@ -59,7 +60,7 @@ func refusal(w *rehearsal.World, network *reach.Network, need *evidence.Need, p 
 	}
 	switch verdict := network.Check(p.From, p.To, need.Port); {
 	case w.State.Config != nil && slices.ContainsFunc(w.State.Config.Connections.Never, func(never config.Connection) bool {
-		return never.HasPort(need.Port) && holds(never.From, p.From) && holds(never.To, p.To)
+		return never.HasPort(need.Port) && holds(never.From, need.From, p.From) && holds(never.To, need.To, p.To)
 	}):
 		return found(Warning, "connections.never forbids %s", need).next("remove what asks for it, or narrow that entry")
 	case walled(verdict.Egress) || walled(verdict.Ingress):

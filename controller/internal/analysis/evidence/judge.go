@@ -78,22 +78,30 @@ func (j *Judge) ends(p Party, apiServer []reach.Endpoint) []reach.Endpoint {
 	return []reach.Endpoint{host(p.Range.Addr()), host(ip)}
 }
 
-// Pods gives an end for each set of labels among the pods of one workload. A pod on the host network is its node.
+// Hosts gives the ends that stand for anyone outside the pod network.
+func (j *Judge) Hosts() []reach.Endpoint { return j.hosts }
+
+// Pods gives an end for each set of labels among the pods of one workload. Pods on the host network are their nodes, and
+// as in a range, the lowest and the highest address stand for all.
 func (j *Judge) Pods(pods []inventory.Pod) (ends []reach.Endpoint) {
+	var nodes []reach.Endpoint
 	for _, pod := range pods {
 		pod.Name = "" // A pod always reaches itself, which says nothing of its replicas.
 		if j.entities {
 			pod.IPs = nil
 		}
-		if pod.OnHostNetwork() {
-			if pod.IPs == nil {
-				return j.hosts
-			}
-			pod.Endpoint = reach.Endpoint{IPs: pod.IPs}
-		}
-		if !slices.ContainsFunc(ends, func(end reach.Endpoint) bool { return maps.Equal(end.Labels, pod.Labels) }) {
+		switch alike := func(end reach.Endpoint) bool { return maps.Equal(end.Labels, pod.Labels) }; {
+		case pod.OnHostNetwork() && len(pod.IPs) == 0:
+			return j.hosts
+		case pod.OnHostNetwork():
+			nodes = append(nodes, reach.Endpoint{IPs: pod.IPs})
+		case !slices.ContainsFunc(ends, alike):
 			ends = append(ends, pod.Endpoint)
 		}
 	}
-	return ends
+	if nodes == nil {
+		return ends
+	}
+	byAddress := func(a, b reach.Endpoint) int { return a.IPs[0].Compare(b.IPs[0]) }
+	return append(ends, slices.MinFunc(nodes, byAddress), slices.MaxFunc(nodes, byAddress))
 }

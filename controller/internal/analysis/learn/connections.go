@@ -10,15 +10,27 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/evidence"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/preview"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// openConnections adds an entry for each broken connection, rehearses, and replaces those that open too little or too
-// much, until every task is done or has nothing left to try.
+// openConnections adds the entries that the broken connections need. One that a later entry covers is withdrawn, and
+// comes back if its connection breaks without it.
 func (l *learner) openConnections(ctx context.Context) error {
-	l.tasks = l.newTasks()
-	pods := l.pods()
-	for pending, stale := l.tasks, false; len(pending) > 0 || stale; {
+	if l.tasks = l.newTasks(); len(l.tasks) == 0 {
+		return nil
+	}
+	if err := l.settle(ctx, l.tasks); err != nil || !l.withdrawCovered() {
+		return err
+	}
+	return l.settle(ctx, nil)
+}
+
+// settle adds an entry for each pending task, rehearses, and replaces those that open too little or too much, until
+// every task is done or has nothing left to try.
+func (l *learner) settle(ctx context.Context, pending []*task) error {
+	ends := l.ends()
+	for stale := true; stale || len(pending) > 0; {
 		fresh := l.propose(pending)
 		l.entries = append(l.entries, fresh...)
 		if err := l.rehearse(ctx); err != nil {
@@ -27,7 +39,7 @@ func (l *learner) openConnections(ctx context.Context) error {
 		broken, breached := sets.New(l.outcome.Broken...), l.breachedNevers()
 		rejected := sets.New[*task]()
 		for _, e := range fresh {
-			if why := cmp.Or(l.forbidden(e, breached), l.opensRefused(e, pods)); why != "" {
+			if why := cmp.Or(l.forbidden(e, breached), l.opensRefused(e, ends)); why != "" {
 				e.task.why = why
 				rejected.Insert(e.task)
 			}
@@ -44,7 +56,7 @@ func (l *learner) openConnections(ctx context.Context) error {
 		})
 		stale = len(rejected) > 0
 	}
-	return l.prune(ctx)
+	return nil
 }
 
 // propose gives the next entry of each task, unless a broader one of them covers it.
@@ -71,64 +83,68 @@ func (l *learner) propose(tasks []*task) (fresh []*entry) {
 	})
 }
 
-// prune takes out each entry that a later one has made needless. The earlier ones were shown not to do its task.
-func (l *learner) prune(ctx context.Context) error {
-	later := index{}
-	for i, e := range slices.Backward(slices.Clone(l.entries)) {
+// withdrawCovered reports whether there were any. The entries before one were shown not to do its task.
+func (l *learner) withdrawCovered() bool {
+	later, before := index{}, len(l.entries)
+	for i, e := range slices.Backward(l.entries) {
 		if later.covering(e.task) == nil {
 			later.add(e)
-			continue
-		}
-		with := *l
-		l.entries = slices.Delete(slices.Clone(l.entries), i, i+1)
-		if err := l.rehearse(ctx); err != nil {
-			return err
-		}
-		if len(l.outcome.Broken) > len(with.outcome.Broken) {
-			*l = with
-			later.add(e)
+		} else {
+			l.entries[i], e.task.untried = nil, slices.Insert(e.task.untried, 0, e)
 		}
 	}
-	return nil
+	l.entries = slices.DeleteFunc(l.entries, func(e *entry) bool { return e == nil })
+	return len(l.entries) < before
 }
 
-// A pod stands for those of a workload that have the same labels.
-type pod struct {
-	name string
+// An end stands for hosts, or for those pods of a workload that have the same labels.
+type end struct {
+	name evidence.End
 	reach.Endpoint
 }
 
-// pods lists them by namespace, and all of them under "".
-func (l *learner) pods() map[string][]pod {
-	pods := map[string][]pod{}
-	for _, namespace := range slices.Sorted(maps.Keys(l.Workloads())) {
-		for _, w := range l.Workloads()[namespace] {
-			for _, end := range l.Judge.Pods(w.Ends()) {
-				pods[namespace] = append(pods[namespace], pod{namespace + "/" + w.Name, end})
+// ends lists the pods by namespace, and under "" all of them and the hosts.
+func (l *learner) ends() map[string][]end {
+	ends := map[string][]end{}
+	for _, namespace := range slices.Sorted(maps.Keys(l.Workloads)) {
+		for _, w := range l.Workloads[namespace] {
+			for _, pod := range l.Judge.Pods(w.Ends()) {
+				ends[namespace] = append(ends[namespace], end{evidence.End{Kind: w.Kind, Namespace: namespace, Name: w.Name}, pod})
 			}
 		}
-		pods[""] = append(pods[""], pods[namespace]...)
+		ends[""] = append(ends[""], ends[namespace]...)
 	}
-	return pods
+	for _, host := range l.Judge.Hosts() {
+		ends[""] = append(ends[""], end{evidence.End{Name: "other addresses"}, host})
+	}
+	return ends
 }
 
 // opensRefused names a connection that is refused today, and that would stay so but for the entry.
-func (l *learner) opensRefused(e *entry, pods map[string][]pod) string {
+func (l *learner) opensRefused(e *entry, ends map[string][]end) string {
 	need := e.task.need
-	matching := func(p peer, party evidence.Party, end func(evidence.Pair) reach.Endpoint) (found []pod) {
+	matching := func(p peer, party evidence.Party, side func(evidence.Pair) reach.Endpoint) (found []end) {
 		for _, pair := range l.Judge.Pairs(need) {
-			found = append(found, pod{party.String(), end(pair)})
+			if p.matches(party.Kind, side(pair)) {
+				found = append(found, end{party.End, side(pair)})
+			}
 		}
-		return slices.DeleteFunc(append(found, pods[p.namespace]...),
-			func(pod pod) bool { return !p.matches("", pod.Endpoint) })
+		for _, namespace := range p.scope() {
+			for _, other := range ends[namespace] {
+				if p.matches("", other.Endpoint) {
+					found = append(found, other)
+				}
+			}
+		}
+		return found
 	}
 	destinations := matching(e.to, need.To, target)
 	for _, from := range matching(e.from, need.From, source) {
 		for _, to := range destinations {
-			allows := func(network *reach.Network) bool {
-				return network.Check(from.Endpoint, to.Endpoint, need.Port).Allowed()
-			}
-			if !allows(l.Today) && !allows(l.unlearned.Network) && allows(l.outcome.Network) {
+			key := evidence.Key{From: from.name, To: to.name, Port: need.Port}
+			pair := evidence.Pair{From: from.Endpoint, To: to.Endpoint}
+			allows := func(o *preview.Outcome) bool { return o.Network.Check(pair.From, pair.To, need.Port).Allowed() }
+			if !l.WorksToday(key, pair) && !allows(l.unlearned) && allows(l.outcome) {
 				return fmt.Sprintf("its entry would also open %s -> %s, which is refused today", from.name, to.name)
 			}
 		}

@@ -53,6 +53,14 @@ func (p peer) matches(kind string, end reach.Endpoint) bool {
 		slices.ContainsFunc(p.cidrs, func(cidr netip.Prefix) bool { return slices.ContainsFunc(end.IPs, cidr.Contains) })
 }
 
+// scope gives the peer's namespaces, or "" if it is not confined to any.
+func (p peer) scope() []string {
+	if p.namespaces == nil {
+		return []string{""}
+	}
+	return p.namespaces
+}
+
 // narrowness is lower for a peer that may take another in.
 func (p peer) narrowness() int {
 	switch {
@@ -81,30 +89,34 @@ func (e *entry) item() (path []string, keys string) {
 	return []string{"tenants", e.to.tenant, "network", "ingress"}, "any: true, to: " + edit.Scalar(selector.String(e.to.pods))
 }
 
-// covers reports whether the entry names all that a task is to open. Only a rehearsal shows whether it opens it.
+// covers reports whether the entry names all the ends that a task is to open. Only a rehearsal shows that it opens them.
 func (e *entry) covers(t *task) bool {
-	return e.port() == t.need.Port && !slices.ContainsFunc(t.pairs, func(p evidence.Pair) bool {
+	return len(t.pairs) > 0 && !slices.ContainsFunc(t.pairs, func(p evidence.Pair) bool {
 		return !e.from.matches(t.need.From.Kind, p.From) || !e.to.matches(t.need.To.Kind, p.To)
 	})
 }
 
 // An index finds the entries that cover a task without a look at all of them.
-type index map[destination][]*entry
+type index map[route][]*entry
 
-type destination struct {
-	namespace string
-	port      reach.Port
+// A route has no namespace at an end that is not pods.
+type route struct {
+	from, to string
+	port     reach.Port
 }
 
 func (x index) add(e *entry) {
-	key := destination{e.to.namespace, e.port()}
-	x[key] = append(x[key], e)
+	for _, to := range e.to.scope() {
+		key := route{e.from.namespace, to, e.port()}
+		x[key] = append(x[key], e)
+	}
 }
 
 // covering gives the first such entry, or nil.
 func (x index) covering(t *task) *entry {
-	for _, namespace := range []string{t.need.To.Namespace, ""} {
-		for _, e := range x[destination{namespace, t.need.Port}] {
+	from, to, port := t.need.From.Namespace, t.need.To.Namespace, t.need.Port
+	for _, key := range []route{{from, to, port}, {"", to, port}, {from, "", port}} {
+		for _, e := range x[key] {
 			if e.covers(t) {
 				return e
 			}

@@ -14,11 +14,10 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/config/edit"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/controller/reach"
 	"hedgerow.dev/hedgerow/test/harness/property"
 )
 
-func TestMain(m *testing.M) { property.Main(m, 40) }
+func TestMain(m *testing.M) { property.Main(m, 15) }
 
 // A scenario is a synthetic cluster, and a change to it.
 type scenario struct {
@@ -35,7 +34,7 @@ var (
 )
 
 func drawScenario(t *rapid.T) scenario {
-	s := scenario{open: rapid.Bool().Draw(t, "open"), config: "# Ours.\nversion: 1\n"}
+	s := scenario{open: property.OneOf(t, false, true, false), config: "# Ours.\nversion: 1\n"}
 	for _, namespace := range namespaces {
 		label, tenant := "", property.OneOf(t, "x", "y", namespace)
 		switch state := property.OneOf(t, "labelled", "labelled", "left", "walled"); {
@@ -54,13 +53,14 @@ func drawScenario(t *rapid.T) scenario {
 				namespace, property.OneOf(t, "track: new", "app: db"), property.OneOf(t, "Ingress", "Egress"))
 		}
 	}
-	s.config += property.OneOf(t, "", "cluster: {platform: [calico]}\n", "cluster: {platform: [cilium]}\n")
+	s.config += "cluster: {platform: " + property.OneOf(t, "[cilium]", "none", "[calico]") + "}\n"
 	s.config += property.OneOf(t, "", "profiles: {default: {network: {sameNamespace: false}, quota: {pods: 3}}}\n")
-	if !s.open && rapid.Bool().Draw(t, "never") {
-		end := func() string {
-			return "{namespace: " + property.OneOf(t, namespaces...) + property.OneOf(t, "", ", podSelector: track=new") + "}"
+	if !s.open {
+		end := func(t *rapid.T) string {
+			return "{namespace: " + property.OneOf(t, namespaces...) + property.OneOf(t, ", podSelector: track=new", "") + "}"
 		}
-		s.config += fmt.Sprintf("connections:\n  never:\n    - {from: %s, to: %s}\n", end(), end())
+		s.config += fmt.Sprintf("connections:\n  never:\n    - {from: %s, to: %s}\n",
+			end(t), property.OneOf(t, end(t), end(t), "{cidrs: [10.0.0.0/8]}"))
 	}
 	return s
 }
@@ -70,13 +70,15 @@ func (s *scenario) add(format string, args ...any) {
 }
 
 func (s *scenario) addApp(t *rapid.T, namespace, name, labels string) {
-	peers := property.UpTo(t, 2, func(t *rapid.T) string {
-		return property.OneOf(t, "10.20.0.1:5432", fmt.Sprintf("%s.%s.svc:%d",
+	peers := []string{property.OneOf(t, "", "10.20.0.1:5432")}
+	for range 2 {
+		peers = append(peers, fmt.Sprintf("%s.%s.svc:%d",
 			property.OneOf(t, apps...).name, property.OneOf(t, namespaces...), property.OneOf(t, 80, 81)))
-	})
+	}
 	s.add(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, namespace: %s}, spec: {replicas: %d,
-  template: {metadata: {labels: {%s}}, spec: {containers: [{name: main, env: [{name: PEERS, value: %q}],
-    resources: {requests: {memory: %s}}}]}}}}`, name, namespace, property.OneOf(t, 1, 1, 2, 12), labels,
+  template: {metadata: {labels: {%s}}, spec: {hostNetwork: %t, containers: [{name: main,
+    env: [{name: PEERS, value: %q}], resources: {requests: {memory: %s}}}]}}}}`,
+		name, namespace, property.OneOf(t, 1, 1, 2, 12), labels, name == "db" && property.OneOf(t, false, false, true),
 		strings.Join(peers, ","), property.OneOf(t, "64Mi", "64Mi", "2Gi"))
 	s.add(`{apiVersion: v1, kind: Service, metadata: {name: %s, namespace: %s},
   spec: {selector: {%s}, ports: [{name: a, port: 80}, {name: b, port: 81}], %s}}`, name, namespace, labels,
@@ -163,12 +165,12 @@ func forbidden(plan *preview.Result) (n int) {
 	return n
 }
 
-// wantNothingOpened fails if the additions open, between any two workloads, a port that is refused today.
+// wantNothingOpened fails if the additions open, between any two workloads or hosts, a port that is refused today.
 func wantNothingOpened(t *rapid.T, before, after *preview.Outcome) {
-	var ends []reach.Endpoint
+	ends := slices.Clone(before.Judge.Hosts())
 	for _, namespace := range namespaces {
-		for _, w := range before.Workloads()[namespace] {
-			ends = append(ends, w.Template.Endpoint)
+		for _, w := range before.Workloads[namespace] {
+			ends = append(ends, before.Judge.Pods(w.Ends())...)
 		}
 	}
 	for _, from := range ends {

@@ -31,16 +31,15 @@ func (l *learner) fitResources(ctx context.Context) error {
 		if len(raised) == 0 {
 			return nil
 		}
-		for _, s := range raised {
+		for key, s := range raised {
 			// A tenant's entry goes over the profiles of all its namespaces, and must take nothing from any of them.
 			for _, namespace := range l.namespacesOf(s.tenant) {
-				if names.Insert(namespace.GetName()); s.Amount.Cmp(l.amountIn(namespace, s.Path)) < 0 {
-					s.Amount = l.amountIn(namespace, s.Path)
+				names.Insert(namespace.GetName())
+				if has := l.amountIn(namespace, s.Path); s.Amount.Cmp(has) < 0 {
+					s.Amount = has
 				}
 			}
-			if known, set := settings[s.key()]; !set || known.Amount.Cmp(s.Amount) < 0 {
-				settings[s.key()] = s
-			}
+			settings[key] = s
 		}
 		l.settings = nil
 		for _, key := range slices.Sorted(maps.Keys(settings)) {
@@ -57,9 +56,10 @@ func (l *learner) fitResources(ctx context.Context) error {
 
 func (s setting) key() string { return s.tenant + " " + strings.Join(s.Path, " ") }
 
-// raises gives the fixes that go beyond the settings so far. Default limits come alone, since quotas count them.
-func (l *learner) raises(names sets.Set[string], settings map[string]setting) []setting {
-	var limits, quotas []setting
+// raises gives the largest fix for each setting, if it goes beyond that setting so far. One that does not had no effect,
+// as in a namespace that is paused. Default limits come alone, since quotas count them.
+func (l *learner) raises(names sets.Set[string], settings map[string]setting) map[string]setting {
+	limits, quotas := map[string]setting{}, map[string]setting{}
 	refusals, _ := l.outcome.TryNextPods(names)
 	for _, name := range slices.Sorted(maps.Keys(refusals)) {
 		for _, refusal := range refusals[name] {
@@ -67,21 +67,24 @@ func (l *learner) raises(names sets.Set[string], settings map[string]setting) []
 			if refusal.Fix == nil || tenant == "" {
 				continue
 			}
-			s := setting{*refusal.Fix, tenant}
-			s.Evidence = name + ": " + s.Evidence
-			switch known, set := settings[s.key()]; {
-			case set && known.Amount.Cmp(s.Amount) >= 0: // It had no effect, as in a namespace that is paused.
-			case s.Path[0] == "quota":
-				quotas = append(quotas, s)
-			default:
-				limits = append(limits, s)
+			s, raised := setting{*refusal.Fix, tenant}, limits
+			if s.Evidence = name + ": " + s.Evidence; s.Path[0] == "quota" {
+				raised = quotas
+			}
+			if s.exceeds(settings) && s.exceeds(raised) {
+				raised[s.key()] = s
 			}
 		}
 	}
-	if limits != nil {
+	if len(limits) > 0 {
 		return limits
 	}
 	return quotas
+}
+
+func (s setting) exceeds(others map[string]setting) bool {
+	other, set := others[s.key()]
+	return !set || other.Amount.Cmp(s.Amount) < 0
 }
 
 func (l *learner) tenantOf(namespace string) string {

@@ -34,14 +34,31 @@ func (l *learner) newTasks() (tasks []*task) {
 	}
 	for _, need := range l.unlearned.Broken {
 		t := &task{need: need, pairs: slices.DeleteFunc(l.Judge.Refused(l.unlearned.Network, need),
-			func(p evidence.Pair) bool { return !l.Today.Check(p.From, p.To, need.Port).Allowed() })}
+			func(p evidence.Pair) bool { return !l.WorksToday(need.Key(), p) })}
 		if tasks = append(tasks, t); len(t.pairs) == 0 {
 			t.why = "it is refused today"
 		} else {
 			l.listWays(t, broken)
 		}
 	}
+	postponeAny(tasks)
 	return tasks
+}
+
+// maxAny is the most tasks that may try `any` before their other entries. Each such entry adds a rule to every namespace
+// with walls, so one for each namespace would give the cluster the square of their number.
+const maxAny = 20
+
+func postponeAny(tasks []*task) {
+	everywhere := func(e *entry) bool { return e.to.any || e.from.any && e.to.tenant == "" }
+	tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return !slices.ContainsFunc(t.untried, everywhere) })
+	if len(tasks) <= maxAny {
+		return
+	}
+	for _, t := range tasks {
+		last := slices.DeleteFunc(slices.Clone(t.untried), func(e *entry) bool { return !everywhere(e) })
+		t.untried = append(slices.DeleteFunc(t.untried, everywhere), last...)
+	}
 }
 
 // listWays fills in the entries to try. A selector may take in the workloads that have the same need, such as the
@@ -101,7 +118,7 @@ func (l *learner) peers(party evidence.Party, pods []inventory.Pod, alike func(e
 		return everyone
 	}
 	var strangers, others []inventory.Pod
-	for _, w := range l.Workloads()[party.Namespace] {
+	for _, w := range l.Workloads[party.Namespace] {
 		if w != party.Workload {
 			others = append(others, w.Template)
 		}
@@ -111,8 +128,9 @@ func (l *learner) peers(party evidence.Party, pods []inventory.Pod, alike func(e
 	}
 	named := peer{namespace: party.Namespace, namespaces: []string{party.Namespace}}
 	exact := named
-	named.pods.MatchLabels = inventory.NamingLabels(append(slices.Clone(party.Workload.Pods), party.Workload.Template), strangers)
-	exact.pods = only(pods, others)
+	next := []inventory.Pod{party.Workload.Template} // It lacks what only today's pods have, such as the name of a Job.
+	named.pods.MatchLabels = inventory.NamingLabels(slices.Concat(party.Workload.Pods, next), strangers)
+	exact.pods = only(slices.Concat(pods, next), others)
 	return slices.CompactFunc([]peer{named, exact}, func(a, b peer) bool { return a.String() == b.String() })
 }
 

@@ -22,7 +22,7 @@ import (
 // TryNextPods gives, by namespace, the pods and claims that the change would have the API server refuse. It also names
 // the objects that were left out because they cannot be read.
 func (o *Outcome) TryNextPods(names sets.Set[string]) (refusals map[string][]admission.Refusal, unreadable []string) {
-	workloads := maps.Clone(o.workloads)
+	workloads := maps.Clone(o.Workloads)
 	for _, e := range o.done.Edits {
 		if e.Ref.Kind == resource.StatefulSet || e.Ref.Kind == resource.Deployment { // The daemon runs brokers.
 			workloads[e.Ref.Namespace] = inventory.Workloads(o.future.Objects, e.Ref.Namespace)
@@ -74,7 +74,7 @@ func changedLimits(before, after *corev1.LimitRange) corev1.ResourceList {
 // warnOfLimits warns of the containers that would get new default limits at their next start.
 func (c *comparison) warnOfLimits(namespace string, limits corev1.ResourceList) {
 	var defaulted, refused, amounts []string
-	for _, w := range c.workloads[namespace] {
+	for _, w := range c.Workloads[namespace] {
 		for _, container := range slices.Concat(w.Template.Spec.InitContainers, w.Template.Spec.Containers) {
 			lacks, exceeds := defaultedBy(container.Resources, limits)
 			if lacks {

@@ -6,12 +6,11 @@ import (
 	"io"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"hedgerow.dev/hedgerow/controller/internal/analysis/admission"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/evidence"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
@@ -27,16 +26,18 @@ type Options struct {
 type Change struct {
 	Proposal rehearsal.Proposal
 	Judge    *evidence.Judge
+	// Workloads are those that the change is about.
+	Workloads inventory.ByNamespace
 	// Today has the policies of the present.
 	Today *reach.Network
 
 	// start is what the proposal is applied to: the present or, with a base, the present with the new files applied.
 	present, start *rehearsal.World
-	// earlier are the workloads of the present, and workloads those of start.
-	earlier, workloads inventory.ByNamespace
-	evidence           *evidence.Found
-	// refusedInBase is nil without a base.
-	refusedInBase sets.Set[evidence.Key]
+	// earlier are the workloads of the present.
+	earlier  inventory.ByNamespace
+	evidence *evidence.Found
+	// allowedInBase has the verdict on each connection that the base needs. It is nil without a base.
+	allowedInBase map[evidence.Key]bool
 	asked         []string
 }
 
@@ -80,6 +81,11 @@ func (c *Change) openBase(ctx context.Context, base rehearsal.Source) (err error
 		c.Proposal.Config, c.Proposal.Source = head.State.Config, head.ConfigSource()
 	}
 	c.start = c.present.Synced(head)
+	if head.State.Text == config.BuiltinText && c.present.State.Text != config.BuiltinText &&
+		c.Proposal.Config == head.State.Config {
+		c.start.Note("the base has a config and the new files have none, so the built-in one is planned; " +
+			"a running daemon keeps its last config until it is given another, such as `version: 1`")
+	}
 	return nil
 }
 
@@ -92,26 +98,27 @@ func (c *Change) gather(ctx context.Context, logs evidence.Logs) (err error) {
 		return err
 	}
 	c.start.Progress.Report("looking for needed connections")
-	c.Today, c.Judge, c.workloads = c.present.Network(), evidence.NewJudge(proposed), c.start.Workloads()
-	c.earlier, c.evidence = c.workloads, evidence.Gather(&c.start.Inventory, c.workloads)
+	c.Today, c.Judge, c.Workloads = c.present.Network(), evidence.NewJudge(proposed), c.start.Workloads()
+	c.earlier, c.evidence = c.Workloads, evidence.Gather(&c.start.Inventory, c.Workloads)
 	if c.start == c.present {
 		return logs.AddTo(ctx, c.evidence)
 	}
-	c.earlier, c.refusedInBase = c.present.Workloads(), sets.New[evidence.Key]()
+	c.earlier, c.allowedInBase = c.present.Workloads(), map[evidence.Key]bool{}
 	found := evidence.Gather(&c.present.Inventory, c.earlier)
 	if err := logs.AddTo(ctx, c.evidence, found); err != nil {
 		return err
 	}
 	for _, need := range found.Needs {
-		if len(c.Judge.Refused(c.Today, need)) > 0 {
-			c.refusedInBase.Insert(need.Key())
-		}
+		c.allowedInBase[need.Key()] = len(c.Judge.Refused(c.Today, need)) == 0
 	}
 	return nil
 }
 
-// Workloads gives those that the change is about.
-func (c *Change) Workloads() inventory.ByNamespace { return c.workloads }
+// WorksToday reports whether a pair of a connection's ends is allowed now. A workload that the new files give other
+// labels is judged by those that it has in the base.
+func (c *Change) WorksToday(key evidence.Key, pair evidence.Pair) bool {
+	return c.allowedInBase[key] || c.Today.Check(pair.From, pair.To, key.Port).Allowed()
+}
 
 // Config gives the text of the config that the proposal has or keeps. It is empty if none is in force.
 func (c *Change) Config() inventory.Config {
@@ -119,64 +126,4 @@ func (c *Change) Config() inventory.Config {
 		return c.Proposal.Source
 	}
 	return c.start.ConfigSource()
-}
-
-// An Outcome is the end of a rehearsal.
-type Outcome struct {
-	*Change
-	// Network has the policies that the daemon would leave.
-	Network *reach.Network
-	// Broken has the needed connections that the change breaks, and Refused those that are refused with it or without.
-	Broken, Refused []*evidence.Need
-
-	proposed rehearsal.Proposal
-	future   *rehearsal.World
-	done     *rehearsal.Result
-	// shown holds the namespaces that the result is about.
-	shown sets.Set[string]
-}
-
-// World is the cluster as the daemon would leave it.
-func (o *Outcome) World() *rehearsal.World { return o.future }
-
-// Shown gives the namespaces that were asked about, or all.
-func (o *Outcome) Shown() sets.Set[string] { return o.shown.Clone() }
-
-// Rehearse does the daemon's work to its end, on a copy. The proposal is the change's own, or that with another config.
-func (c *Change) Rehearse(ctx context.Context, proposed rehearsal.Proposal) (o *Outcome, err error) {
-	o = &Outcome{Change: c, proposed: proposed, shown: sets.New(c.asked...)}
-	if o.future, err = proposed.Apply(ctx, c.start); err != nil {
-		return nil, err
-	}
-	names := o.future.NamespaceNames()
-	if len(c.asked) == 0 {
-		o.shown.Insert(names...)
-	}
-	var assumed inventory.ByNamespace
-	if c.start.Offline() {
-		assumed = c.workloads // Manifests seldom include the pods.
-	}
-	if o.done, err = o.future.Rehearse(ctx, names, assumed); err != nil {
-		return nil, err
-	}
-	o.Network = o.future.Network()
-	for _, need := range c.evidence.Needs {
-		if o.shown.HasAny(need.From.Namespace, need.To.Namespace) {
-			o.judge(need)
-		}
-	}
-	return o, nil
-}
-
-func (o *Outcome) judge(need *evidence.Need) {
-	refused := o.Judge.Refused(o.Network, need)
-	worksToday := func(p evidence.Pair) bool { return o.Today.Check(p.From, p.To, need.Port).Allowed() }
-	switch {
-	case len(refused) == 0:
-	// New files can also bring a connection that the walls refuse, or take from a pod the label that they admit.
-	case slices.ContainsFunc(refused, worksToday) || o.refusedInBase != nil && !o.refusedInBase.Has(need.Key()):
-		o.Broken = append(o.Broken, need)
-	default:
-		o.Refused = append(o.Refused, need)
-	}
 }

@@ -43,7 +43,7 @@ func (c *comparison) caveats(namespaces []string) []explain.Caveat {
 	}
 	var ends []inventory.Pod
 	for _, name := range namespaces {
-		for _, w := range c.workloads[name] {
+		for _, w := range c.Workloads[name] {
 			ends = append(ends, w.Ends()...)
 		}
 	}
@@ -55,7 +55,7 @@ func (c *comparison) caveats(namespaces []string) []explain.Caveat {
 // ends gives the workloads whose connections are compared.
 func (c *comparison) ends() (ends []impact.Workload) {
 	keys := c.network.PodKeys()
-	for _, inNamespace := range c.workloads {
+	for _, inNamespace := range c.Workloads {
 		for _, w := range inNamespace {
 			ends = append(ends, variantsOf(w, keys)...)
 		}

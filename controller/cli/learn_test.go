@@ -86,6 +86,11 @@ func TestLearnChoosesItsEntries(t *testing.T) {
 			documents: append(public, namespaceYAML("db", acme), appYAML("db", "pg")), config: "cluster: {platform: [cilium]}",
 			want: "- {any: true, to: app=web, ports: [8080]}",
 		},
+		"anyone, on Cilium, which makes the entry of a caller needless": {
+			documents: append(public, namespaceYAML("db", acme), appYAML("db", "pg"),
+				callerYAML("blog", "feed", "app: feed", "web.shop:80")),
+			config: "cluster: {platform: [cilium]}", want: "(Env PEER of blog/feed)\n        - {any: true, to: app=web",
+		},
 		"anyone, too often for a rule in every namespace": {documents: manyPublic, entries: 21, want: fromAll},
 		"the host network, on a node that no rule names": {
 			documents: onNodes, config: "tenants: {shop: {network: {ingress: [{cidrs: [10.0.0.0/24]}]}}}", entries: 1,

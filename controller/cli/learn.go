@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -59,10 +60,11 @@ func printLearnt(out *printer, learnt *inspect.Learnt, whole bool) {
 	plan := *learnt.Plan
 	plan.Problems = slices.DeleteFunc(slices.Clone(plan.Problems), func(p inspect.PlanProblem) bool { return p.Warning })
 	text := planText{Plan: &plan}
-	printSections(out, slices.Concat(listing("Needed connections that would still break", learnt.Broken, len(learnt.Broken),
+	broken := listing("Needed connections that would still break", learnt.Broken, len(learnt.Broken),
 		func(out *printer, c inspect.LeftBroken) {
-			out.line(span{"  " + c.From.String() + " -> " + c.To.String() + ": " + c.Port.String(), red}, plain(": "+c.Why))
-		}), text.harm()))
+			out.line(span{fmt.Sprintf("  %s -> %s: %s", c.From, c.To, c.Port), red}, plain(": "+c.Why))
+		})
+	printSections(out, slices.Concat(broken, text.harm()))
 	text.printRemarks(out)
 	verdict := span{"With this config, the change breaks nothing that is known to be needed.", green}
 	switch {

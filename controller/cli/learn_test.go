@@ -135,8 +135,10 @@ func TestLearnChoosesItsEntries(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			got := learnFiles(t, c.documents, c.config, ownTenant+c.args)
 			_, allow, _ := strings.Cut(got.stdout, "allow:")
-			if got.code != c.code || strings.Count(allow, "from:") != c.entries || !strings.Contains(got.stdout+got.stderr, c.want) {
-				t.Errorf("want exit code %d, %d entries and %q; got %d:\n%s%s", c.code, c.entries, c.want, got.code, got.stdout, got.stderr)
+			if got.code != c.code || strings.Count(allow, "from:") != c.entries ||
+				!strings.Contains(got.stdout+got.stderr, c.want) {
+				t.Errorf("want exit code %d, %d entries and %q; got %d:\n%s%s",
+					c.code, c.entries, c.want, got.code, got.stdout, got.stderr)
 			}
 		})
 	}
@@ -147,7 +149,7 @@ func TestLearnFollowsAPodsNewLabel(t *testing.T) {
 	shop := []string{appYAML("shop", "web"), serviceYAML("shop", "web", "ClusterIP"), namespaceYAML("shop", acme)}
 	base := writeFile(t, "base.yaml", strings.Join(append(shop,
 		planSystem, "version: 1\n"+allow, callerYAML("blog", "feed", "app: feed", "web.shop:80")), "\n---\n"))
-	head := append(shop, callerYAML("blog", "feed", "app: reader", "web.shop:80"))
+	head := append([]string{callerYAML("blog", "feed", "app: reader", "web.shop:80")}, shop...)
 	learnFiles(t, head, allow, "--base "+base).want(t, exitYes, "podSelector: app=reader")
 	got := learnFiles(t, append(head, callerYAML("blog", "new", "app: new", "web.shop:80")), allow, "--base "+base)
 	if got.want(t, exitNo); strings.Contains(got.stdout, "blog/new") ||

@@ -40,7 +40,7 @@ Exit codes: 0 no change, 1 changes (see --fail-on), 2 an error.`,
 	// It fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(conditions, cobra.ShellCompDirectiveNoFileComp))
 
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		fails, err := parseFailOn(*failOn, conditions)
 		if err != nil {
 			return err

@@ -71,7 +71,8 @@ func TestPlanOfNeededConnections(t *testing.T) {
   kind: NetworkPolicy, metadata: {name: own, namespace: other%d}, spec: {ingress: [{ports: [{port: 100%[1]d}]}]}}`, i))
 	}
 	planCases{
-		"allowed":           {documents: calledShop(), config: allow, args: joinAcme, code: exitNo, unwant: []string{feedToWeb}},
+		"allowed": {documents: calledShop(), config: allow, args: joinAcme, code: exitNo, unwant: []string{feedToWeb}},
+
 		"another namespace": {documents: calledShop(), args: joinAcme + " db", code: exitNo, unwant: []string{feedToWeb}},
 		"refused already": {documents: calledShop(namespaceYAML("shop", acme)), args: "--label shop:a=b", want: []string{
 			"refused already: blog/feed -> shop/web on 8080/TCP", "No change.",
@@ -132,7 +133,8 @@ connections: {allow: [{from: {namespace: blog, podSelector: app=feed}, to: {name
 	}
 	feed := callerYAML("blog", "feed", "app: feed", "web.shop:80")
 	queue := func(labels string) []string {
-		return state("version: 1"+planBrokers, namespaceYAML("queue", labels), workloadYAML("Deployment", "queue", "kafka", 1, ""))
+		return state("version: 1"+planBrokers, namespaceYAML("queue", labels),
+			workloadYAML("Deployment", "queue", "kafka", 1, ""))
 	}
 	planCases{
 		"the same": {documents: state(allow, feed), args: base(state(allow, feed)), want: []string{"No change."}},
@@ -150,7 +152,8 @@ connections: {allow: [{from: {namespace: blog, podSelector: app=feed}, to: {name
 		"a new caller":    {documents: state(feed), args: base(state()), code: exitNo, want: []string{feedToWeb}},
 		"refused in both": {documents: state(feed), args: base(state(feed)), want: []string{"refused already", "No change."}},
 		"a namespace removed": {
-			documents: []string{feed}, args: base(state(feed)), want: []string{"No change."}, unwant: []string{"hedgerow-tenant"},
+			documents: []string{feed}, args: base(state(feed)),
+			want: []string{"No change."}, unwant: []string{"hedgerow-tenant"},
 		},
 		"more replicas": {
 			documents: state(workloadYAML("Deployment", "shop", "big", 30, "")),
@@ -164,8 +167,8 @@ connections: {allow: [{from: {namespace: blog, podSelector: app=feed}, to: {name
 
 func TestPlanInMarkdown(t *testing.T) {
 	const name = "x|`` ```\n<img src=y> @all"
-	hostile := fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: shop, name: %q}, spec: {template: {
-  spec: {containers: [{name: main, env: [{name: A, value: "10.20.0.1:5432"}]}]}}}}`, name)
+	hostile := fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: shop, name: %q},
+  spec: {template: {spec: {containers: [{name: main, env: [{name: A, value: "10.20.0.1:5432"}]}]}}}}`, name)
 	got := planFiles(t, calledShop(hostile), "", joinAcme+" -o markdown")
 	got.want(t, exitNo, "### hedgerow plan", "| `blog/feed` | `shop/web` | 8080/TCP | `Env PEER of blog/feed` |",
 		"| `shop/x\\x7c\\x60\\x60 \\x60\\x60\\x60\\n\\x3cimg src=y> @all` | `10.20.0.1` |", "<summary>Objects</summary>")
@@ -197,7 +200,8 @@ func TestBackendRemedyFitsTheLabel(t *testing.T) {
 		},
 		"mesh": {"mesh=main", "meshes: {main: {namespace: db, ingress: [%s]}}", "{apiServer: true}", "meshes.main.ingress"},
 		"fence": {
-			"messaging=q", "messaging: {q: {brokers: [{name: b, preset: kafka, podSelector: app=web}]}}\nconnections: {allow: [%s]}",
+			"messaging=q",
+			"messaging: {q: {brokers: [{name: b, preset: kafka, podSelector: app=web}]}}\nconnections: {allow: [%s]}",
 			`{from: {apiServer: true}, to: {namespace: shop, podSelector: app=web}, ports: [8080]}`, "connections.allow",
 		},
 	} {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-
 	"hedgerow.dev/hedgerow/test/harness"
 )
 

@@ -19,8 +19,8 @@ import (
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
-// startPods does the kubelet's part, without which a StatefulSet stops at its first pod. It fails while a workload lacks
-// a pod.
+// startPods does the kubelet's part, without which a StatefulSet stops at its first pod. It fails while a workload
+// lacks a pod.
 func (c *company) startPods(t *testing.T, namespace string) (int, error) {
 	t.Helper()
 	pods, err := c.Client.CoreV1().Pods(namespace).List(t.Context(), metav1.ListOptions{})

@@ -31,7 +31,8 @@ func (d *doctor) checkConnections(ctx context.Context) (findings []Finding, err 
 			findings = append(findings, refusal(w, network, need, refused[0]))
 		}
 	}
-	slices.SortStableFunc(findings, func(a, b Finding) int { return strings.Compare(a.Verdict, b.Verdict) }) // Faults lead.
+	// Faults come before warnings.
+	slices.SortStableFunc(findings, func(a, b Finding) int { return strings.Compare(a.Verdict, b.Verdict) })
 	if more := len(findings) - maxRefused; more > 0 {
 		findings = append(findings[:maxRefused], found(findings[maxRefused].Verdict, "%d more needed connections are refused",
 			more).next("settle those above, and run hedgerow doctor again"))
@@ -54,14 +55,15 @@ func refusal(w *rehearsal.World, network *reach.Network, need *evidence.Need, p 
 			namespace != nil && end.Selects(namespace.Labels) && selector.Matches(end.Pods, pod.Labels) ||
 			slices.ContainsFunc(end.CIDRs, func(cidr netip.Prefix) bool { return slices.ContainsFunc(pod.IPs, cidr.Contains) })
 	}
+	forbids := func(never config.Connection) bool {
+		return never.HasPort(need.Port) && holds(never.From, need.From, p.From) && holds(never.To, need.To, p.To)
+	}
 	walled := func(d reach.Decision) bool {
 		return !d.Allowed && d.DecidedBy == nil &&
 			slices.ContainsFunc(d.IsolatedBy, func(name string) bool { return strings.HasPrefix(name, resource.NamePrefix) })
 	}
 	switch verdict := network.Check(p.From, p.To, need.Port); {
-	case w.State.Config != nil && slices.ContainsFunc(w.State.Config.Connections.Never, func(never config.Connection) bool {
-		return never.HasPort(need.Port) && holds(never.From, need.From, p.From) && holds(never.To, need.To, p.To)
-	}):
+	case w.State.Config != nil && slices.ContainsFunc(w.State.Config.Connections.Never, forbids):
 		return found(Warning, "connections.never forbids %s", need).next("remove what asks for it, or narrow that entry")
 	case walled(verdict.Egress) || walled(verdict.Ingress):
 		return found(Fault, "hedgerow's policies refuse %s", need).next("add it to connections.allow; " +

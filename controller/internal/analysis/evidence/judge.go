@@ -81,8 +81,8 @@ func (j *Judge) ends(p Party, apiServer []reach.Endpoint) []reach.Endpoint {
 // Hosts gives the ends that stand for anyone outside the pod network.
 func (j *Judge) Hosts() []reach.Endpoint { return j.hosts }
 
-// Pods gives an end for each set of labels among the pods of one workload. Pods on the host network are their nodes, and
-// as in a range, the lowest and the highest address stand for all.
+// Pods gives an end for each set of labels among the pods of one workload. Pods on the host network are their nodes,
+// and as in a range, the lowest and the highest address stand for all.
 func (j *Judge) Pods(pods []inventory.Pod) (ends []reach.Endpoint) {
 	var nodes []reach.Endpoint
 	for _, pod := range pods {

@@ -174,7 +174,8 @@ func Template(obj resource.Object) *corev1.PodTemplateSpec {
 }
 
 func newPod(namespace string, meta *metav1.ObjectMeta, spec *corev1.PodSpec) Pod {
-	pod := Pod{Endpoint: reach.Endpoint{Namespace: namespace, Labels: meta.Labels}, Annotations: meta.Annotations, Spec: spec}
+	pod := Pod{Annotations: meta.Annotations, Spec: spec}
+	pod.Namespace, pod.Labels = namespace, meta.Labels
 	for i := range spec.Containers {
 		pod.Ports = append(pod.Ports, spec.Containers[i].Ports...)
 	}

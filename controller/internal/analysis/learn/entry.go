@@ -86,10 +86,11 @@ func (e *entry) item() (path []string, keys string) {
 	if e.to.tenant == "" {
 		return []string{"connections", "allow"}, fmt.Sprintf("from: %s, to: %s", e.from, e.to)
 	}
-	return []string{"tenants", e.to.tenant, "network", "ingress"}, "any: true, to: " + edit.Scalar(selector.String(e.to.pods))
+	return []string{"tenants", e.to.tenant, "network", "ingress"},
+		"any: true, to: " + edit.Scalar(selector.String(e.to.pods))
 }
 
-// covers reports whether the entry names all the ends that a task is to open. Only a rehearsal shows that it opens them.
+// covers reports whether the entry names all the ends of a task. Only a rehearsal shows that it opens them.
 func (e *entry) covers(t *task) bool {
 	return len(t.pairs) > 0 && !slices.ContainsFunc(t.pairs, func(p evidence.Pair) bool {
 		return !e.from.matches(t.need.From.Kind, p.From) || !e.to.matches(t.need.To.Kind, p.To)

@@ -56,8 +56,8 @@ func (l *learner) fitResources(ctx context.Context) error {
 
 func (s setting) key() string { return s.tenant + " " + strings.Join(s.Path, " ") }
 
-// raises gives the largest fix for each setting, if it goes beyond that setting so far. One that does not had no effect,
-// as in a namespace that is paused. Default limits come alone, since quotas count them.
+// raises gives the largest fix for each setting, if it goes beyond that setting so far. One that does not had no
+// effect, as in a namespace that is paused. Default limits come alone, since quotas count them.
 func (l *learner) raises(names sets.Set[string], settings map[string]setting) map[string]setting {
 	limits, quotas := map[string]setting{}, map[string]setting{}
 	refusals, _ := l.outcome.TryNextPods(names)
@@ -102,6 +102,8 @@ func (l *learner) amountIn(namespace resource.Object, path []string) apiresource
 	if !known {
 		return apiresource.Quantity{}
 	}
-	lists := map[string]corev1.ResourceList{"quota": settings.Quota, "limits": settings.Limits, "requests": settings.Requests}
+	lists := map[string]corev1.ResourceList{
+		"quota": settings.Quota, "limits": settings.Limits, "requests": settings.Requests,
+	}
 	return lists[path[len(path)-2]][corev1.ResourceName(path[len(path)-1])]
 }

@@ -45,13 +45,14 @@ func (l *learner) newTasks() (tasks []*task) {
 	return tasks
 }
 
-// maxAny is the most tasks that may try `any` before their other entries. Each such entry adds a rule to every namespace
-// with walls, so one for each namespace would give the cluster the square of their number.
+// maxAny is the most tasks that may try `any` before their other entries. Each such entry adds a rule to every
+// namespace with walls, so one for each namespace would give the cluster the square of their number.
 const maxAny = 20
 
 func postponeAny(tasks []*task) {
 	everywhere := func(e *entry) bool { return e.to.any || e.from.any && e.to.tenant == "" }
-	tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return !slices.ContainsFunc(t.untried, everywhere) })
+	tasks = slices.DeleteFunc(slices.Clone(tasks),
+		func(t *task) bool { return !slices.ContainsFunc(t.untried, everywhere) })
 	if len(tasks) <= maxAny {
 		return
 	}
@@ -79,8 +80,8 @@ func (l *learner) listWays(t *task, broken sets.Set[evidence.Key]) {
 		}
 	}
 	// On Cilium only `any` matches a node, and an entry from it would also let every tenant out through its walls.
-	to := destinations[len(destinations)-1]
-	if to.namespace == "" || selector.String(to.pods) == "" || !slices.ContainsFunc(sources, func(p peer) bool { return p.any }) {
+	to, fromAnywhere := destinations[len(destinations)-1], slices.ContainsFunc(sources, func(p peer) bool { return p.any })
+	if !fromAnywhere || selector.String(to.pods) == "" {
 		return
 	}
 	if tenant := l.tenantOf(to.namespace); tenant != "" {

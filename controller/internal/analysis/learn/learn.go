@@ -86,7 +86,7 @@ func (l *learner) rehearse(ctx context.Context) (err error) {
 	proposal := l.Proposal
 	proposal.Source = inventory.Config{Source: "<learnt config>", Text: l.text}
 	if proposal.Config, err = proposal.Source.Parse(); err != nil {
-		return fmt.Errorf("with all that is needed, %w\nname fewer namespaces, and put what many share in a profile", err)
+		return err
 	}
 	l.outcome, err = l.Rehearse(ctx, proposal)
 	return err

@@ -107,6 +107,9 @@ func TestLearnChoosesItsEntries(t *testing.T) {
 				callerYAML("blog", "b", "app: job, step: b", "")),
 			entries: 2, want: `podSelector: "app=job,step=a"`,
 		},
+		"pods with no labels": {
+			documents: calledShop(callerYAML("blog", "job", "", "web.shop:80")), entries: 2, want: `podSelector: "!app"`,
+		},
 		"a never of other pods": {
 			documents: calledShop(), config: fmt.Sprintf(neverOld, ", podSelector: tier=old"), entries: 1,
 			want: `podSelector: "app=feed,tier!=old"`,

@@ -30,6 +30,9 @@ func TestPlanTriesTheNextPod(t *testing.T) {
 			config: "tenants: {research: {namespaceLabels: {pod-security.kubernetes.io/enforce: baseline}}}",
 			want:   []string{"PodRefused in lab", "baseline:latest: app (istio-init", "install Istio's CNI plugin"},
 		},
+		"Secrets are not counted": {
+			documents: []string{plain}, args: join, code: exitNo, want: []string{"get secrets that they fit the quota in lab"},
+		},
 		"large claims": {
 			documents: []string{plain, `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: lab},
   spec: {resources: {requests: {storage: 150Gi}}}}`}, args: join, code: exitNo,

@@ -155,13 +155,17 @@ func printFlows(out *printer, f *inspect.Flows) {
 	if f == nil {
 		return
 	}
-	span := "with no times"
+	span, noun := "with no times", "records"
+	if f.Records == 1 {
+		noun = "record"
+	}
 	if !f.First.IsZero() {
 		span = fmt.Sprintf("from %s to %s (%s)",
 			f.First.UTC().Format(time.RFC3339), f.Last.UTC().Format(time.RFC3339), f.Last.Sub(f.First).Round(time.Second))
 	}
-	out.linef("flows: %d records, %s: %d used, %d duplicate, %d dropped, %d undecided, %d unresolved, %d unreadable, "+
-		"%d ignored", f.Records, span, f.Used, f.Duplicate, f.Dropped, f.Undecided, f.Unresolved, f.Unreadable, f.Ignored)
+	out.linef("flows: %d %s, %s: %d used, %d duplicate, %d dropped, %d undecided, %d unresolved, %d unreadable, "+
+		"%d ignored", f.Records, noun, span,
+		f.Used, f.Duplicate, f.Dropped, f.Undecided, f.Unresolved, f.Unreadable, f.Ignored)
 	if f.Lost > 0 {
 		out.linef("flows: the logs say that they lost %d events", f.Lost)
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"hedgerow.dev/hedgerow/controller/internal/analysis/evidence"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
@@ -40,6 +42,15 @@ func (d *doctor) checkConnections(ctx context.Context) (findings []Finding, err 
 	if len(findings) == 0 {
 		findings = append(findings, found(OK, "the policies allow all %d connections that the cluster's objects show to be "+
 			"needed; others may be needed too", len(needed.Needs)))
+	}
+	managed := sets.New[string]()
+	for _, policy := range w.Objects.All(resource.NetworkPolicy) {
+		if _, own := resource.NetworkPolicy.Owner(policy); own {
+			managed.Insert(policy.GetNamespace())
+		}
+	}
+	for _, gap := range needed.GapsIn(managed) {
+		findings = append(findings, found(Unknown, "%s", gap).next("check those with hedgerow reach"))
 	}
 	if unread := w.Extras.Unread(); unread != "" {
 		findings = append(findings, found(Unknown, "%s", unread).next(rightStep))

@@ -118,6 +118,20 @@ type Found struct {
 	finder *finder
 }
 
+// GapsIn gives a sentence for each cause of the gaps that may cross the walls of some namespaces.
+func (f *Found) GapsIn(namespaces sets.Set[string]) (sentences []string) {
+	subjects := map[string][]string{}
+	for _, gap := range f.Gaps {
+		if namespaces.Has(gap.Namespace) || gap.Namespace == "" && len(namespaces) > 0 {
+			subjects[gap.Cause] = append(subjects[gap.Cause], gap.Subject)
+		}
+	}
+	for _, cause := range slices.Sorted(maps.Keys(subjects)) {
+		sentences = append(sentences, cause+": "+inventory.Some(sets.List(sets.New(subjects[cause]...))))
+	}
+	return sentences
+}
+
 // A finder is what the sources search, and collects what they find.
 type finder struct {
 	*inventory.Inventory

@@ -132,6 +132,9 @@ func (l *learner) peers(party evidence.Party, pods []inventory.Pod, alike func(e
 	next := []inventory.Pod{party.Workload.Template} // It lacks what only today's pods have, such as the name of a Job.
 	named.pods.MatchLabels = inventory.NamingLabels(slices.Concat(party.Workload.Pods, next), strangers)
 	exact.pods = only(slices.Concat(pods, next), others)
+	if len(named.pods.MatchLabels) == 0 {
+		named = exact // Pods with no labels are told apart only by those that they lack.
+	}
 	return slices.CompactFunc([]peer{named, exact}, func(a, b peer) bool { return a.String() == b.String() })
 }
 

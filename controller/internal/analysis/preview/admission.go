@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -53,11 +54,33 @@ func (c *comparison) warnOfAdmission(edits []rehearsal.Edit) {
 			c.Warnings.add(name, warning)
 		}
 	}
+	c.noteSecrets(edits)
 	for _, e := range edits {
 		if after, ok := e.After.(*corev1.LimitRange); ok {
 			before, _ := e.Before.(*corev1.LimitRange)
 			c.warnOfLimits(after.Namespace, changedLimits(cmp.Or(before, &corev1.LimitRange{}), after))
 		}
+	}
+}
+
+// noteSecrets names the namespaces whose quota of Secrets is new or lower.
+func (c *comparison) noteSecrets(edits []rehearsal.Edit) {
+	most := func(obj resource.Object) apiresource.Quantity {
+		if quota, ok := obj.(*corev1.ResourceQuota); ok {
+			if amount, limited := quota.Spec.Hard[corev1.ResourceSecrets]; limited {
+				return amount
+			}
+		}
+		return *apiresource.NewQuantity(math.MaxInt64, apiresource.DecimalSI)
+	}
+	var names []string
+	for _, e := range edits {
+		if after := most(e.After); after.Cmp(most(e.Before)) < 0 {
+			names = append(names, e.Ref.Namespace)
+		}
+	}
+	if names != nil {
+		c.note("Secrets are not read, so check with kubectl get secrets that they fit the quota in %s", inventory.Some(names))
 	}
 }
 

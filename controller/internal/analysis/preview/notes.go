@@ -2,7 +2,6 @@ package preview
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -64,21 +63,10 @@ func (c *comparison) noteEvidence() {
 	rewritten := sets.New[string]()
 	for _, e := range c.done.Edits {
 		if e.Ref.Kind == resource.NetworkPolicy && c.shown.Has(e.Ref.Namespace) {
-			rewritten.Insert(e.Ref.Namespace, "")
+			rewritten.Insert(e.Ref.Namespace)
 		}
 	}
-	subjects := map[string]sets.Set[string]{}
-	for _, gap := range c.evidence.Gaps {
-		if rewritten.Has(gap.Namespace) {
-			if subjects[gap.Cause] == nil {
-				subjects[gap.Cause] = sets.New[string]()
-			}
-			subjects[gap.Cause].Insert(gap.Subject)
-		}
-	}
-	for _, cause := range slices.Sorted(maps.Keys(subjects)) {
-		c.note("%s: %s", cause, inventory.Some(sets.List(subjects[cause])))
-	}
+	c.Notes = append(c.Notes, c.evidence.GapsIn(rewritten)...)
 	if c.evidence.Flows != nil {
 		flows := *c.evidence.Flows
 		flows.Unseen = slices.DeleteFunc(slices.Clone(flows.Unseen),

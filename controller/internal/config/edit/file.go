@@ -12,7 +12,7 @@ import (
 )
 
 // WriteFile makes text the config in a file, which need not exist. In manifests it replaces only the config in the
-// ConfigMap, and it refuses any other text. If it fails, or the file has that config already, the file is untouched.
+// ConfigMap, and it refuses another program's settings. If it fails, or has nothing to change, the file is untouched.
 func WriteFile(path, text string) error {
 	if err := writeFile(path, text); err != nil {
 		return fmt.Errorf("cannot write the config to %s: %w", path, err)

@@ -126,8 +126,8 @@ func TestWriteFileRefuses(t *testing.T) {
 	}{
 		"it is read-only":               {"version: 1", 0o444},
 		"hold no ConfigMap":             {"kind: Secret", 0o644},
-		"neither a valid config":        {"kind: ConfigMap\ndata: {{ .Values", 0o644},
-		"its text would be lost":        {"version: 1\nreplicas: 2", 0o644},
+		"neither a config":              {"kind: ConfigMap\ndata: {{ .Values", 0o644},
+		"its text would be lost":        {"replicas: 2", 0o644},
 		`put it under "config.yaml: |"`: {"kind: ConfigMap\ndata:\n  config.yaml: plain", 0o644},
 	} {
 		path := fileWith(t, c.text, c.mode)

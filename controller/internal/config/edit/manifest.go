@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -20,10 +19,10 @@ var quotedScalar = regexp.MustCompile(`^(?s:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`)
 
 // withConfig gives what a file should hold to have text as its config: the text, or the file's manifests around it.
 func withConfig(file []byte, text string) (string, error) {
-	docs, _ := document.All(file) // What is not YAML has no documents, and is no valid config.
+	docs, err := document.All(file)
 	if !slices.ContainsFunc(docs, config.IsManifest) {
-		if _, err := config.Parse(file); err != nil && len(bytes.TrimSpace(file)) > 0 {
-			return "", errors.New("it holds neither a valid config nor manifests, and its text would be lost; " +
+		if err != nil || slices.ContainsFunc(docs, isForeign) {
+			return "", errors.New("it holds neither a config nor manifests, and its text would be lost; " +
 				"mend it or remove it, or name another file")
 		}
 		return text, nil
@@ -43,6 +42,12 @@ func withConfig(file []byte, text string) (string, error) {
 		return "", errors.New(`the config cannot be replaced as it is written; put it under "` + config.ConfigMapKey + `: |"`)
 	}
 	return s.String(), nil
+}
+
+// isForeign reports whether a document has settings that are not a config's, as a chart's values do.
+func isForeign(doc document.Document) bool {
+	return doc.Root.Kind == yaml.MappingNode &&
+		!slices.ContainsFunc(doc.Root.Content, func(n *yaml.Node) bool { return n.Value == "version" })
 }
 
 // setConfig writes the config into a ConfigMap's data: in quotes where those are in use, or else as a block.

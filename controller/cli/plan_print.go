@@ -13,11 +13,10 @@ import (
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// Without --all, text has this many entries of each list. Cuts that nothing shows to be needed get the fewest.
+// Without --all, text has this many entries of each list. Connections that need not be in use get fewer.
 const (
 	maxPlanEntries = 50
-	maxOpened      = 10
-	maxCuts        = 5
+	maxConnections = 8
 )
 
 // planText prints a plan for people.
@@ -83,8 +82,8 @@ func (p planText) effects() []section {
 		by[change.Effect] = append(by[change.Effect], change)
 	}
 	return slices.Concat(
-		listing("Connections that would be cut", by[inspect.EffectCut], p.limit(maxCuts), printConnectionChange),
-		listing("Connections that would be opened", by[inspect.EffectOpened], p.limit(maxOpened), printConnectionChange),
+		listing("Connections that would be cut", by[inspect.EffectCut], p.limit(maxConnections), printConnectionChange),
+		listing("Connections that would be opened", by[inspect.EffectOpened], p.limit(maxConnections), printConnectionChange),
 		listing("Objects", p.Objects, p.limit(maxPlanEntries), p.printObjectChange))
 }
 

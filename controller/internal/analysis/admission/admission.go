@@ -109,7 +109,7 @@ func labelsOf(objects *snapshot.Snapshot, name string) map[string]string {
 }
 
 // refusals tries every workload's next pod, and every claim. The API server stops at a pod's first fault. This goes
-// on, so that all of them can be mended at once.
+// on, so that all of them can be mended at once. A fault may come more than once.
 func (n *Namespace) refusals() []Refusal {
 	var refusals []Refusal
 	pods, claims, limits := n.podSets(), n.claimSets(), tightest(n.limitRanges)
@@ -126,10 +126,10 @@ func (n *Namespace) refusals() []Refusal {
 	for _, quota := range n.quotas {
 		refusals = append(refusals, checkRoom(quota, n.consumers(quota, pods, claims), reported[scopeKey(quota)])...)
 	}
-	return without(refusals, nil)
+	return refusals
 }
 
-// Caused gives the refusals of after that before lacks. It costs little where the two are the same.
+// Caused gives the refusals of after that before lacks, each once. It costs little where the two are the same.
 func Caused(before, after *Namespace) []Refusal {
 	if reflect.DeepEqual(before.contents, after.contents) {
 		return nil

@@ -82,7 +82,10 @@ func (all bounds) checkClaim(claim *corev1.PersistentVolumeClaimSpec) []Refusal 
 func (all bounds) check(on corev1.LimitType, holder string, resources corev1.ResourceRequirements) []Refusal {
 	var faults []Refusal
 	for _, b := range all {
-		if violation := b.violation(resources); b.on == on && violation != "" {
+		if b.on != on {
+			continue
+		}
+		if violation := b.violation(resources); violation != "" {
 			source, _ := describe(resource.LimitRange, b.from)
 			faults = append(faults, Refusal{detail: holder + " " + violation, rule: rule{
 				PodRefused, "pods or claims would be refused by " + source,

@@ -80,26 +80,18 @@ func decodeFlows(path string) error {
 	}
 }
 
-// benchmarkFlows measures the whole of plan, on a cluster so small that the log is nearly all of its work.
-func benchmarkFlows(binary string, records, runs int) error {
-	parent, err := os.MkdirTemp("", "hedgerow-offline-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(parent)
-	dir, log := filepath.Join(parent, "small"), filepath.Join(parent, "flows.json")
-	changed := filepath.Join(parent, "changed.yaml")
-	self, err := os.Executable()
-	err = errors.Join(err, writeCluster(dir, flowNamespaces, strings.NewReplacer()), writeFlows(log, records),
-		os.WriteFile(changed, []byte(changedConfig), 0o600))
+// flows measures the whole of plan, on a cluster so small that the log is nearly all of its work.
+func (b bench) flows(records int) error {
+	dir, log := filepath.Join(b.dir, "small"), filepath.Join(b.dir, "flows.json")
+	err := errors.Join(writeCluster(dir, flowNamespaces, strings.NewReplacer()), writeFlows(log, records))
 	if err != nil {
 		return err
 	}
 	fmt.Printf("\n%10s  %-7s %8s %8s %9s\n", "records", "command", "wall s", "CPU s", "peak MiB")
 	var decode, plan cost
-	err = measureInTurn(records, runs, []command{
-		{"decode", []string{self, "-decode-flows", log}, 0, fmt.Sprint(records, " records"), &decode},
-		{"flows", []string{binary, "plan", "-f", dir, "--config", changed, "--flows", log, "-o", "json"}, 1,
+	err = b.measureInTurn(records, []command{
+		{"decode", []string{b.self, "-decode-flows", log}, 0, fmt.Sprint(records, " records"), &decode},
+		{"flows", []string{b.binary, "plan", "-f", dir, "--config", b.changed, "--flows", log, "-o", "json"}, 1,
 			fmt.Sprintf(`"duplicate": %d,`, records-flowNamespaces*workloads), &plan},
 	})
 	if err != nil {

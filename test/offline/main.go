@@ -46,10 +46,8 @@ func main() {
 		err = fmt.Errorf("use at least %d records, so that each connection has one", 20*flowNamespaces*workloads)
 	case *runs < 1 || *namespaces < 1 || *namespaces%tenantSize != 0:
 		err = fmt.Errorf("use at least 1 run, and a multiple of %d namespaces", tenantSize)
-	case *onlyFlows:
-		err = benchmarkFlows(*binary, *records, *runs)
 	default:
-		err = errors.Join(benchmark(*binary, *namespaces, *runs), benchmarkFlows(*binary, *records, *runs))
+		err = run(*binary, *runs, *namespaces, *records, *onlyFlows)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "offline:", err)
@@ -63,18 +61,39 @@ type cost struct{ wall, cpu, memory float64 }
 // costs are those of the commands on one cluster.
 type costs struct{ decode, reach, plan, bare cost }
 
-func benchmark(binary string, namespaces, runs int) error {
+// A bench is what all measurements share.
+type bench struct {
+	// binary is hedgerow, and self is this program, which is the yardstick.
+	binary, self string
+	// dir is for the inputs, and changed is the file of changedConfig.
+	dir, changed string
+	runs         int
+}
+
+func run(binary string, runs, namespaces, records int, onlyFlows bool) error {
 	dir, err := os.MkdirTemp("", "hedgerow-offline-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
+	self, err := os.Executable()
+	b := bench{binary: binary, self: self, dir: dir, changed: filepath.Join(dir, "changed.yaml"), runs: runs}
+	if err := errors.Join(err, os.WriteFile(b.changed, []byte(changedConfig), 0o600)); err != nil {
+		return err
+	}
+	if onlyFlows {
+		return b.flows(records)
+	}
+	return errors.Join(b.clusters(namespaces), b.flows(records))
+}
+
+func (b bench) clusters(namespaces int) error {
 	fmt.Printf("%10s  %-7s %8s %8s %9s\n", "namespaces", "command", "wall s", "CPU s", "peak MiB")
-	small, err := measureAll(binary, dir, namespaces, runs)
+	small, err := b.measureAll(namespaces)
 	if err != nil {
 		return err
 	}
-	large, err := measureAll(binary, dir, 10*namespaces, runs)
+	large, err := b.measureAll(10 * namespaces)
 	if err != nil {
 		return err
 	}
@@ -112,11 +131,10 @@ type command struct {
 	median *cost
 }
 
-func measureAll(binary, parent string, namespaces, runs int) (all costs, err error) {
-	dir, changed := filepath.Join(parent, fmt.Sprint(namespaces)), filepath.Join(parent, "changed.yaml")
-	self, err := os.Executable()
-	err = errors.Join(err, writeCluster(dir, namespaces, strings.NewReplacer()),
-		writeCluster(dir+"-bare", namespaces, withoutEvidence()), os.WriteFile(changed, []byte(changedConfig), 0o600))
+func (b bench) measureAll(namespaces int) (all costs, err error) {
+	dir := filepath.Join(b.dir, fmt.Sprint(namespaces))
+	err = errors.Join(writeCluster(dir, namespaces, strings.NewReplacer()),
+		writeCluster(dir+"-bare", namespaces, withoutEvidence()))
 	if err != nil {
 		return all, err
 	}
@@ -126,21 +144,21 @@ func measureAll(binary, parent string, namespaces, runs int) (all costs, err err
 	// All but the tenant's first namespace call into that one.
 	broken := namespaces / tenantSize * (tenantSize - 1) * workloads
 	commands := []command{
-		{"decode", []string{self, "-decode", dir}, 0, fmt.Sprint(objectsIn(namespaces), " objects"), &all.decode},
-		{"reach", []string{binary, "reach", "-f", dir, "ns-0/app-0", "ns-1/app-1", "--port", "8080"}, 0,
+		{"decode", []string{b.self, "-decode", dir}, 0, fmt.Sprint(objectsIn(namespaces), " objects"), &all.decode},
+		{"reach", []string{b.binary, "reach", "-f", dir, "ns-0/app-0", "ns-1/app-1", "--port", "8080"}, 0,
 			"hedgerow-tenant-ingress", &all.reach},
-		{"plan", []string{binary, "plan", "-f", dir, "--config", changed}, 1,
+		{"plan", []string{b.binary, "plan", "-f", dir, "--config", b.changed}, 1,
 			fmt.Sprintf("%s Needed connections: %d broken.", summary, broken), &all.plan},
-		{"bare", []string{binary, "plan", "-f", dir + "-bare", "--config", changed}, 1, summary + "\n", &all.bare},
+		{"bare", []string{b.binary, "plan", "-f", dir + "-bare", "--config", b.changed}, 1, summary + "\n", &all.bare},
 	}
-	err = measureInTurn(namespaces, runs, commands)
+	err = b.measureInTurn(namespaces, commands)
 	return all, err
 }
 
 // measureInTurn has the commands take turns, so that a busy spell of the machine falls on them all.
-func measureInTurn(size, runs int, commands []command) error {
+func (b bench) measureInTurn(size int, commands []command) error {
 	samples := make([][]cost, len(commands))
-	for range runs {
+	for range b.runs {
 		for i, c := range commands {
 			sample, err := c.measure()
 			if err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"time"
 
@@ -124,11 +123,9 @@ func (l *ledger) report(cause, subject string, ends ...flowEnd) {
 }
 
 func (l *ledger) listUnseen() {
-	for _, namespace := range slices.Sorted(maps.Keys(l.workloads)) {
-		for _, w := range l.workloads[namespace] {
-			if !l.ends.seen[w] {
-				l.Unseen = append(l.Unseen, podsOf(w).End)
-			}
+	for _, w := range l.everyWorkload() {
+		if !l.ends.seen[w] {
+			l.Unseen = append(l.Unseen, podsOf(w).End)
 		}
 	}
 }

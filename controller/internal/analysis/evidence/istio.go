@@ -72,27 +72,32 @@ func (virtualServices) find(f *finder) {
 	}
 	pods, named := f.istioGatewayPods(), byName(services)
 	for _, vs := range services {
-		e := Evidence{virtualServiceKind.Kind, nameOf(vs)}
 		for _, route := range slices.Concat(vs.Spec.HTTP, vs.Spec.TLS, vs.Spec.TCP) {
 			for _, name := range vs.gatewaysOf(route) {
-				if len(pods[name]) == 0 {
-					f.lost(vs.Namespace, gapNoGateway, e)
-					continue
-				}
-				f.needDestinations(pods[name], vs.Namespace, route, e)
-				if route.Delegate == nil {
-					continue
-				}
-				delegate := named[cmp.Or(route.Delegate.Namespace, vs.Namespace)+"/"+route.Delegate.Name]
-				if delegate == nil {
-					f.lost(route.Delegate.Namespace, gapNoDelegate, e)
-					continue
-				}
-				for _, route := range delegate.Spec.HTTP { // Istio: a delegate cannot delegate again.
-					f.needDestinations(pods[name], delegate.Namespace, route, Evidence{e.Kind, nameOf(delegate)})
-				}
+				f.needIstioRoute(pods[name], vs, route, named)
 			}
 		}
+	}
+}
+
+// needIstioRoute follows a route, and those of its delegate, from the pods of one Gateway.
+func (f *finder) needIstioRoute(from []Party, vs *virtualService, route istioRoute, named map[string]*virtualService) {
+	e := Evidence{virtualServiceKind.Kind, nameOf(vs)}
+	if len(from) == 0 {
+		f.lost(vs.Namespace, gapNoGateway, e)
+		return
+	}
+	f.needDestinations(from, vs.Namespace, route, e)
+	if route.Delegate == nil {
+		return
+	}
+	delegate := named[cmp.Or(route.Delegate.Namespace, vs.Namespace)+"/"+route.Delegate.Name]
+	if delegate == nil {
+		f.lost(route.Delegate.Namespace, gapNoDelegate, e)
+		return
+	}
+	for _, route := range delegate.Spec.HTTP { // Istio: a delegate cannot delegate again.
+		f.needDestinations(from, delegate.Namespace, route, Evidence{e.Kind, nameOf(delegate)})
 	}
 }
 

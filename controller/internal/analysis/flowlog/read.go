@@ -44,7 +44,7 @@ type Summary struct {
 type reader struct {
 	Summary
 	each               func(Record)
-	seen               map[string]bool
+	seen               inventory.PathSet
 	anyKnown           bool
 	oddLines, oddFiles []string
 }
@@ -52,7 +52,7 @@ type reader struct {
 // Read calls each for the records in files, in directories with all below them, and in standard input. It fails if a
 // path cannot be opened, or if no file has a known format.
 func Read(ctx context.Context, paths []string, stdin io.Reader, each func(Record)) (Summary, error) {
-	r := &reader{each: each, seen: map[string]bool{}}
+	r := &reader{each: each, seen: inventory.PathSet{}}
 	for _, path := range paths {
 		if path == inventory.Stdin {
 			r.readStream(ctx, "<stdin>", stdin)
@@ -81,14 +81,9 @@ func (r *reader) note(notes []string, total int, rest string) {
 }
 
 func (r *reader) readPath(ctx context.Context, path string) error {
-	resolved, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		resolved = path // A shell's <(command) is a link that leads to no name. A missing file fails below.
-	}
-	if resolved, err = filepath.Abs(resolved); err != nil || r.seen[resolved] {
+	if first, err := r.seen.Add(path); !first {
 		return err
 	}
-	r.seen[resolved] = true
 	in, err := os.Open(path)
 	if err != nil {
 		return err

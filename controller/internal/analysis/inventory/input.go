@@ -21,6 +21,22 @@ const Stdin = "-"
 
 const stdinName = "<stdin>"
 
+// PathSet holds files and directories by where their names lead, so that none is read twice and a loop of links ends.
+type PathSet map[string]bool
+
+// Add reports whether a path is new to the set.
+func (s PathSet) Add(path string) (bool, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		resolved = path // A shell's <(command) is a link that leads to no name. A missing file fails when it is opened.
+	}
+	if resolved, err = filepath.Abs(resolved); err != nil || s[resolved] {
+		return false, err
+	}
+	s[resolved] = true
+	return true, nil
+}
+
 // A file has its text in UTF-8.
 type file struct {
 	name string
@@ -31,12 +47,12 @@ type file struct {
 type input struct {
 	files []file
 	size  int
-	seen  map[string]bool
+	seen  PathSet
 }
 
 // readFiles reads files, directories with all below them, and standard input. A file named twice is read once.
 func readFiles(paths []string, stdin io.Reader) ([]file, error) {
-	in := &input{seen: map[string]bool{}}
+	in := &input{seen: PathSet{}}
 	for _, path := range paths {
 		var err error
 		if path == Stdin {
@@ -55,14 +71,9 @@ func readFiles(paths []string, stdin io.Reader) ([]file, error) {
 }
 
 func (in *input) readPath(path string) error {
-	resolved, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		resolved = path // A shell's <(command) is a link that leads to no name. A missing file fails below.
-	}
-	if resolved, err = filepath.Abs(resolved); err != nil || in.seen[resolved] {
+	if first, err := in.seen.Add(path); !first {
 		return err
 	}
-	in.seen[resolved] = true
 	file, err := os.Open(path)
 	if err != nil {
 		return err

@@ -24,21 +24,13 @@ func (e Evidence) String() string { return e.Kind + " " + e.Detail }
 
 // The kinds of an End that are not a workload's.
 const (
-	KindAddress   = "Address"
+	KindAddress   = inventory.KindAddress
 	KindAnyone    = "Anyone"
 	KindAPIServer = "APIServer"
 )
 
 // End names one end of a needed connection: a workload, an address or a range, anyone, or the API server.
-type End struct{ Kind, Namespace, Name string }
-
-// String gives the end as `hedgerow reach` would take it, if it takes it.
-func (e End) String() string {
-	if e.Namespace == "" {
-		return e.Name
-	}
-	return e.Namespace + "/" + e.Name
-}
+type End = inventory.End
 
 // Party is an End, with what stands for it.
 type Party struct {
@@ -55,7 +47,7 @@ func podsOf(w *inventory.Workload, pods ...inventory.Pod) Party {
 	if len(pods) == 0 {
 		pods = w.Ends()
 	}
-	return Party{End: End{w.Kind, w.Namespace, w.Name}, Workload: w, Pods: slices.Clip(pods)}
+	return Party{End: w.End(), Workload: w, Pods: slices.Clip(pods)}
 }
 
 // addresses gives hosts outside the cluster.

@@ -63,7 +63,8 @@ func (scrapeAnnotations) find(f *finder) {
 	for _, service := range f.services() {
 		only, _ := portOf(service, intstr.IntOrString{})
 		if port, asks := scrapedOn(service.Annotations, only); asks {
-			scrape(End{resource.Service.String(), service.Namespace, service.Name}, f.behind(service), port)
+			end := End{Kind: resource.Service.String(), Namespace: service.Namespace, Name: service.Name}
+			scrape(end, f.behind(service), port)
 		}
 	}
 }

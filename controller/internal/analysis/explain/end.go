@@ -23,19 +23,11 @@ import (
 // The kinds of an End that are not Kubernetes's.
 const (
 	KindImagined = "ImaginedPod"
-	KindAddress  = "Address"
+	KindAddress  = inventory.KindAddress
 )
 
 // End is what one end of a question turned out to be.
-type End struct{ Kind, Namespace, Name string }
-
-// String gives the end as a question would name it.
-func (e End) String() string {
-	if e.Namespace == "" {
-		return e.Name
-	}
-	return e.Namespace + "/" + e.Name
-}
+type End = inventory.End
 
 // endQuery is an end as it was typed: an address, or a namespace with either labels or a name.
 type endQuery struct {
@@ -89,7 +81,8 @@ func (q endQuery) find(w *rehearsal.World, port *portQuery) (foundEnd, error) {
 		return q.findAddress(w, port), nil
 	case q.labels != nil:
 		pod := inventory.Pod{Endpoint: reach.Endpoint{Namespace: q.namespace, Labels: q.labels}}
-		return foundEnd{End: End{KindImagined, q.namespace, q.labels.String()}, pods: []inventory.Pod{pod}}, nil
+		imagined := End{Kind: KindImagined, Namespace: q.namespace, Name: q.labels.String()}
+		return foundEnd{End: imagined, pods: []inventory.Pod{pod}}, nil
 	}
 	workloads := inventory.Workloads(w.Objects, q.namespace)
 	matches := q.podsAndWorkloads(workloads)
@@ -134,16 +127,17 @@ func (q endQuery) podsAndWorkloads(workloads []*inventory.Workload) (matches []f
 }
 
 func workloadEnd(w *inventory.Workload) foundEnd {
-	return foundEnd{End: End{w.Kind, w.Namespace, w.Name}, pods: w.Ends()}
+	return foundEnd{End: w.End(), pods: w.Ends()}
 }
 
 func podEnd(pod inventory.Pod) foundEnd {
-	return foundEnd{End: End{resource.Pod.String(), pod.Namespace, pod.Name}, pods: []inventory.Pod{pod}}
+	end := End{Kind: resource.Pod.String(), Namespace: pod.Namespace, Name: pod.Name}
+	return foundEnd{End: end, pods: []inventory.Pod{pod}}
 }
 
 func serviceEnd(service *corev1.Service, workloads []*inventory.Workload) (foundEnd, error) {
 	end := foundEnd{
-		End:  End{resource.Service.String(), service.Namespace, service.Name},
+		End:  End{Kind: resource.Service.String(), Namespace: service.Namespace, Name: service.Name},
 		pods: inventory.Behind(service, workloads), service: service,
 	}
 	if len(end.pods) == 0 {

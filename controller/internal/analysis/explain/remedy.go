@@ -107,7 +107,7 @@ func (c connection) try(ctx context.Context, w *rehearsal.World, remedy Remedy) 
 }
 
 // intent is empty for an end that is in no namespace.
-func (e End) intent(w *rehearsal.World) labels.Intent {
+func (e foundEnd) intent(w *rehearsal.World) labels.Intent {
 	if namespace := w.Objects.Namespace(e.Namespace); namespace != nil {
 		return labels.Parse(namespace.Labels, namespace.Annotations)
 	}

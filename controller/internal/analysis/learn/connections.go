@@ -109,7 +109,7 @@ func (l *learner) ends() map[string][]end {
 	for _, namespace := range slices.Sorted(maps.Keys(l.Workloads)) {
 		for _, w := range l.Workloads[namespace] {
 			for _, pod := range l.Judge.Pods(w.Ends()) {
-				ends[namespace] = append(ends[namespace], end{evidence.End{Kind: w.Kind, Namespace: namespace, Name: w.Name}, pod})
+				ends[namespace] = append(ends[namespace], end{w.End(), pod})
 			}
 		}
 		ends[""] = append(ends[""], ends[namespace]...)

@@ -123,7 +123,7 @@ func (l *learner) peers(party evidence.Party, pods []inventory.Pod, alike func(e
 		if w != party.Workload {
 			others = append(others, w.Template)
 		}
-		if !alike(evidence.End{Kind: w.Kind, Namespace: w.Namespace, Name: w.Name}) {
+		if !alike(w.End()) {
 			strangers = append(strangers, w.Template)
 		}
 	}

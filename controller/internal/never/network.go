@@ -21,6 +21,8 @@ import (
 // Work is counted in the units of reach.Search.Find. A wall that shuts a pair of namespaces takes some tens.
 const (
 	questionBudget = 500_000
+	// ConfigBudget is for all entries of a config together, and is a second or two of work.
+	ConfigBudget = 20_000_000
 	// Reading a policy costs one unit for each bytesPerUnit of its size.
 	bytesPerUnit = 4
 )

@@ -13,9 +13,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 )
 
-// neverBudget is for all entries of connections.never together, and is a second or two of work.
-const neverBudget = 20_000_000
-
 func (l *learner) nevers() []config.Connection {
 	return l.unlearned.World().State.Config.Connections.Never
 }
@@ -70,7 +67,7 @@ func (p *peer) exclude(end config.End, kept []inventory.Pod) bool {
 // breachedNevers lists those that the entries have broken all the same, as a range does that holds pods' addresses.
 func (l *learner) breachedNevers() (breached []int) {
 	network := func(o *preview.Outcome) *never.Network {
-		return never.New(o.World().Objects, &o.World().View.Topology, nil, neverBudget)
+		return never.New(o.World().Objects, &o.World().View.Topology, nil, never.ConfigBudget)
 	}
 	after, before := network(l.outcome), []*never.Network{network(l.unlearned)}
 	for i, n := range l.nevers() {

@@ -21,12 +21,8 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
-const (
-	// budget is for all entries together, and is a second or two of work.
-	budget = 20_000_000
-	// mostErrors bounds the report, since each line has to be looked up in the config's text.
-	mostErrors = 5
-)
+// mostErrors bounds the report, since each line has to be looked up in the config's text.
+const mostErrors = 5
 
 // Proposal is a config that is to replace the one in force.
 type Proposal struct {
@@ -96,7 +92,7 @@ func (p Proposal) world(present model.WholeCluster, env *model.Environment) *reh
 }
 
 func network(w *rehearsal.World) *never.Network {
-	return never.New(w.Objects, &w.View.Topology, w.View.Memo, budget)
+	return never.New(w.Objects, &w.View.Topology, w.View.Memo, never.ConfigBudget)
 }
 
 // rehearse does the daemon's work where it may bear on an entry, and names those namespaces.

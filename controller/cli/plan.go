@@ -107,14 +107,10 @@ func addChangeFlags(cmd *cobra.Command, formats ...string) *changeFlags {
 	cmd.Flags().StringArrayVar(&f.base, "base", nil,
 		"compare the manifests of -f with the earlier ones in this `path` (repeatable)")
 	completeManifests(cmd, "base")
-	addFlowsFlag(cmd, &f.flows)
+	cmd.Flags().StringArrayVar(&f.flows, "flows", nil,
+		"read a flow log from this `path`: a file, a directory, or - (repeatable)")
 	cmd.ValidArgsFunction = f.completeNamespaces
 	return f
-}
-
-func addFlowsFlag(cmd *cobra.Command, paths *[]string) {
-	cmd.Flags().StringArrayVar(paths, "flows", nil,
-		"read a flow log from this `path`: a file, a directory, or - (repeatable)")
 }
 
 func (f *changeFlags) check() error {

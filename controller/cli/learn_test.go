@@ -193,3 +193,16 @@ data:
 		t.Error("a second run changed the file")
 	}
 }
+
+func TestLearnAccountsForFlows(t *testing.T) {
+	flows := writeFile(t, "flows.csv", "from,to,port,time\nblog/cms,shop/web,9000,2026-01-02T03:04:05Z\nblog/cms,,\n")
+	got := learnFiles(t, calledShop(), "", ownTenant+" --flows "+flows)
+	got.want(t, exitYes, "# blog/cms -> shop/web on 9000/TCP (Flow")
+	for _, phrase := range []string{
+		"flows: 2 records, from 2026-01-02T03:04:05Z", "1 unreadable", "Deployment blog/feed", "not the same as unused",
+	} {
+		if !strings.Contains(got.stderr, phrase) {
+			t.Errorf("%q is not in %q", phrase, got.stderr)
+		}
+	}
+}

@@ -39,7 +39,7 @@ func TestCompany(t *testing.T) {
 	config := filepath.Join(t.TempDir(), "config.yaml")
 	learnt := append([]string{"--config", config}, change...)
 
-	c.run(t, 1, "", append([]string{"plan", "--fail-on", "broken"}, change...)...)
+	wantBrokenFirst(t, c.run(t, 1, "", append([]string{"plan", "--fail-on", "broken"}, change...)...))
 	c.run(t, 0, "", append([]string{"learn", "--write", config}, change...)...)
 	c.run(t, 0, "", append([]string{"plan", "--fail-on", "broken,refused,problem"}, learnt...)...)
 	if refused := c.refused(t, learnt...); len(refused) != 1 || !strings.HasPrefix(refused[0], "cnpg-system/") {
@@ -63,6 +63,16 @@ func TestCompany(t *testing.T) {
 		t.Errorf("in the cluster, these are refused: %q", refused)
 	}
 	c.wantTenantsShut(t, change)
+}
+
+// wantBrokenFirst wants a plan to start with the broken connections, within two screens of 24 lines.
+func wantBrokenFirst(t *testing.T, plan string) {
+	t.Helper()
+	first, _, _ := strings.Cut(plan, "\n\n")
+	if strings.Count(first, "\n") >= 48 || strings.Contains(first, "workloads") || strings.Contains(first, "--all") ||
+		!strings.Contains(first, "ingress-nginx/ingress-nginx-controller -> webapp/frontend: 9898/TCP") {
+		t.Errorf("the plan starts with:\n%s", first)
+	}
 }
 
 func (c *company) run(t *testing.T, code int, stdin string, args ...string) string {

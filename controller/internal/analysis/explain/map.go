@@ -29,19 +29,6 @@ type Node struct {
 	foundEnd
 }
 
-// Edge is a direction in which connections may be opened.
-type Edge struct {
-	From, To string
-	Ports    []reach.PortRange
-	Partial  bool
-}
-
-// Ruling is ports that a rule of a tier accepts or denies, between some pods of two nodes.
-type Ruling struct {
-	From, To string
-	reach.Ruling
-}
-
 // Map judges every pair of workloads in the namespaces, and each workload with the rest of the world.
 func Map(
 	ctx context.Context, source rehearsal.Source, proposed rehearsal.Proposal, namespaces []string,
@@ -55,27 +42,14 @@ func Map(
 		return nil, err
 	}
 	graph, network := &Graph{Nodes: append(workloadNodes(w, namespaces), outsideNodes()...)}, networkOf(w, namespaces)
+	if graph.Edges, graph.Rulings, err = edgesAmong(ctx, w, network, graph.Nodes); err != nil {
+		return nil, err
+	}
 	var hostNetworked []string
 	var ends []inventory.Pod
-	tiered := len(w.Tiers().Policies) > 0
-	for i, from := range graph.Nodes {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		w.Progress.Report("judging the connections of workload %d of %d", i+1, len(graph.Nodes))
-		if ends = append(ends, from.pods...); from.onHostNetwork() {
-			hostNetworked = append(hostNetworked, from.ID)
-		}
-		for j, to := range graph.Nodes {
-			if i == j || from.Namespace == "" && to.Namespace == "" {
-				continue
-			}
-			if edge := edgeBetween(network, from, to); len(edge.Ports) > 0 {
-				graph.Edges = append(graph.Edges, edge)
-			}
-			if tiered {
-				graph.Rulings = append(graph.Rulings, rulingsBetween(network, from, to)...)
-			}
+	for _, node := range graph.Nodes {
+		if ends = append(ends, node.pods...); node.onHostNetwork() {
+			hostNetworked = append(hostNetworked, node.ID)
 		}
 	}
 	var deciding []reach.TierRule
@@ -118,34 +92,4 @@ func outsideNodes() []Node {
 		node("Elsewhere", "other namespaces", reach.Endpoint{Namespace: "(no namespace has this name)"}),
 		node("Internet", "internet", reach.Endpoint{IPs: public}),
 	}
-}
-
-func edgeBetween(network *reach.Network, from, to Node) Edge {
-	edge := Edge{From: from.ID, To: to.ID}
-	var open reach.PortSet
-	for i, source := range from.pods {
-		for j, destination := range to.pods {
-			ports := network.Ports(source.Endpoint, destination.Endpoint)
-			if !ports.Equal(open) {
-				edge.Partial, open = edge.Partial || i+j > 0, open.Union(ports)
-			}
-		}
-	}
-	edge.Ports = open.Ranges()
-	return edge
-}
-
-func rulingsBetween(network *reach.Network, from, to Node) (rulings []Ruling) {
-	for _, source := range from.pods {
-		for _, destination := range to.pods {
-			for _, r := range network.Rulings(source.Endpoint, destination.Endpoint) {
-				if i := slices.IndexFunc(rulings, func(known Ruling) bool { return known.TierRule == r.TierRule }); i >= 0 {
-					rulings[i].Ports = rulings[i].Ports.Union(r.Ports)
-				} else {
-					rulings = append(rulings, Ruling{from.ID, to.ID, r})
-				}
-			}
-		}
-	}
-	return rulings
 }

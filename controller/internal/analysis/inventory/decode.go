@@ -27,7 +27,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/tier"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/document"
-	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
@@ -69,33 +68,6 @@ type head struct {
 	Metadata   json.RawMessage `json:"metadata"`
 	Items      json.RawMessage `json:"items"`
 	Version    json.RawMessage `json:"version"`
-}
-
-// decoder knows the kinds that matter. It is safe for concurrent use.
-type decoder struct {
-	// sets gives the kinds that an object may belong to.
-	sets    map[schema.GroupKind][]resource.Kind
-	foreign map[schema.GroupKind]foreignKind
-	// builtin gives the apiVersion of each built-in kind.
-	builtin map[string]schema.GroupVersion
-}
-
-func newDecoder() *decoder {
-	d := &decoder{
-		sets: map[schema.GroupKind][]resource.Kind{}, foreign: foreignKinds(),
-		builtin: map[string]schema.GroupVersion{},
-	}
-	for _, kind := range all.Features.Kinds(nil) {
-		if kind == resource.Event {
-			continue
-		}
-		key := kind.Info().GroupVersion.WithKind(kind.String()).GroupKind()
-		d.sets[key] = append(d.sets[key], kind)
-		if kind.Typed() {
-			d.builtin[key.Kind] = kind.Info().GroupVersion
-		}
-	}
-	return d
 }
 
 // decodeAll uses every processor. Of several errors it returns the first, so that two runs agree.

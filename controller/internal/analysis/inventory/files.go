@@ -157,5 +157,8 @@ func (a *assembly) finish() {
 	if !has(tier.ClusterPolicy) && slices.ContainsFunc(tier.Kinds(), has) {
 		a.Objects.Withdraw(tier.ClusterPolicy)
 	}
+	if len(a.Skipped) > 0 {
+		a.Omitted = append(a.Omitted, "skipped what is not a Kubernetes object: "+Some(a.Skipped))
+	}
 	a.tidy()
 }

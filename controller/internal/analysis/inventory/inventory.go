@@ -22,6 +22,8 @@ type Inventory struct {
 	// Foreign is sorted.
 	Foreign []Foreign
 	Extras  Extras
+	// Omitted says what was passed over or assumed in reading, and could change an answer.
+	Omitted []string
 }
 
 // Foreign is an object that can allow or refuse a connection, and that package reach does not evaluate.

@@ -52,12 +52,9 @@ func (s Source) Offline() bool { return s.files != nil }
 // Open gives a question a world of its own. Files meet every need; a cluster is read for just this one.
 func (s Source) Open(ctx context.Context, need inventory.Need) (*World, error) {
 	if s.Offline() {
-		w := &World{Source: s, Inventory: s.files.Inventory}
+		w := &World{Source: s, Inventory: s.files.Inventory, notes: slices.Clone(s.files.Omitted)}
 		w.Objects = w.Objects.Fork()
 		w.SetState(s.files.Home, s.files.state)
-		if skipped := s.files.Skipped; len(skipped) > 0 {
-			w.Note("skipped what is not a Kubernetes object: %s", inventory.Some(skipped))
-		}
 		return w, nil
 	}
 	s.Progress.Report("reading the cluster")
@@ -65,7 +62,7 @@ func (s Source) Open(ctx context.Context, need inventory.Need) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &World{Source: s, Inventory: *found}
+	w := &World{Source: s, Inventory: *found, notes: slices.Clone(found.Omitted)}
 	if need.Planner {
 		_, err = w.LoadState(ctx)
 	}

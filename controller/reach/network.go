@@ -16,6 +16,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 )
@@ -78,7 +79,7 @@ type namespace struct {
 
 	// Policies are parsed on first use: one question about a large cluster reads two namespaces.
 	once   sync.Once
-	parsed []*policy
+	parsed selector.Index[*policy]
 }
 
 // New returns the network of the given objects, which it keeps and which must not change afterwards. A namespace that
@@ -115,15 +116,20 @@ func (n *Network) lookup(name string) *namespace {
 	return newNamespace(name, nil)
 }
 
-func (ns *namespace) policies() []*policy {
+// index has the policies in order of name.
+func (ns *namespace) index() selector.Index[*policy] {
 	ns.once.Do(func() {
-		for _, np := range ns.sources {
-			ns.parsed = append(ns.parsed, parse(np))
+		parsed := make([]*policy, len(ns.sources))
+		for i, np := range ns.sources {
+			parsed[i] = parse(np)
 		}
-		slices.SortStableFunc(ns.parsed, func(a, b *policy) int { return strings.Compare(a.name, b.name) })
+		slices.SortStableFunc(parsed, func(a, b *policy) int { return strings.Compare(a.name, b.name) })
+		ns.parsed = selector.NewIndex(parsed, func(p *policy) metav1.LabelSelector { return p.pods })
 	})
 	return ns.parsed
 }
+
+func (ns *namespace) policies() []*policy { return ns.index().Items() }
 
 // Check evaluates a connection to one port. Between dual-stack ends it is allowed when both allow it over the same
 // address family. When no family does, the verdict is that of the first one that one end allows, if any.
@@ -218,7 +224,7 @@ func (n *Network) gate(direction networkingv1.PolicyType, from, to *Endpoint, r 
 	}
 	// API: a policy selects pods in its own namespace only.
 	if ns, ok := n.namespaces[own.Namespace]; ok {
-		g.policies = ns.policies()
+		g.policies = ns.index().Candidates(own.Labels)
 	}
 	return g
 }

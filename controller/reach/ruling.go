@@ -16,6 +16,9 @@ type Ruling struct {
 
 // Rulings returns the rules that accept ports which [Network.Ports] gives, and those that deny ports which it does not.
 func (n *Network) Rulings(from, to Endpoint) []Ruling {
+	if len(n.admin)+len(n.baseline) == 0 {
+		return nil
+	}
 	var found []Ruling
 	for _, r := range routes(&from, &to) {
 		for _, direction := range []networkingv1.PolicyType{egress, ingress} {

@@ -24,7 +24,7 @@ type Judge struct {
 func NewJudge(w *rehearsal.World) *Judge {
 	traits := w.View.Platform
 	j := &Judge{entities: traits.Entities, apiServers: w.APIServers()}
-	j.hosts = []reach.Endpoint{host(netip.MustParseAddr("11.0.0.1")), host(netip.MustParseAddr("10.255.255.254"))}
+	j.hosts = []reach.Endpoint{host(rehearsal.Internet(w)[0]), host(netip.MustParseAddr("10.255.255.254"))}
 	j.callers = slices.Concat(j.apiServers, rehearsal.Examples(traits.Callers))
 	if traits.Entities {
 		j.hosts = append(j.hosts, reach.Endpoint{})

@@ -2,8 +2,12 @@ package explain
 
 import (
 	"context"
+	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"hedgerow.dev/hedgerow/controller/internal/analysis/impact"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
@@ -21,29 +25,57 @@ type Ruling struct {
 	reach.Ruling
 }
 
-// edgesAmong judges each ordered pair of nodes that has an end in the cluster.
+// edgesAmong judges the ordered pairs of nodes that have an end in the cluster.
 func edgesAmong(
 	ctx context.Context, w *rehearsal.World, network *reach.Network, nodes []Node,
 ) (edges []Edge, rulings []Ruling, err error) {
-	tiered := len(w.Tiers().Policies) > 0
-	for i, from := range nodes {
+	w.Progress.Report("judging the connections of %d workloads", len(nodes))
+	for _, pair := range pairsToShow(w, network, nodes) {
 		if err := ctx.Err(); err != nil {
 			return nil, nil, err
 		}
-		w.Progress.Report("judging the connections of workload %d of %d", i+1, len(nodes))
-		for j, to := range nodes {
-			if i == j || from.Namespace == "" && to.Namespace == "" {
-				continue
-			}
-			if edge := edgeBetween(network, from, to); len(edge.Ports) > 0 {
-				edges = append(edges, edge)
-			}
-			if tiered {
-				rulings = append(rulings, rulingsBetween(network, from, to)...)
-			}
+		from, to := nodes[pair[0]], nodes[pair[1]]
+		if edge := edgeBetween(network, from, to); len(edge.Ports) > 0 {
+			edges = append(edges, edge)
 		}
+		rulings = append(rulings, rulingsBetween(network, from, to)...)
 	}
 	return edges, rulings, nil
+}
+
+// pairsToShow gives, by their indexes and in order, the pairs of nodes that may have an edge or a ruling.
+func pairsToShow(w *rehearsal.World, network *reach.Network, nodes []Node) [][2]int {
+	pairs, namespaces, index := sets.New[[2]int](), sets.New[string](), map[string]int{}
+	var pods []impact.Workload
+	for i, node := range nodes {
+		if node.Namespace == "" {
+			for j, other := range nodes {
+				if other.Namespace != "" {
+					pairs.Insert([2]int{i, j}, [2]int{j, i})
+				}
+			}
+			continue
+		}
+		index[node.ID] = i
+		namespaces.Insert(node.Namespace)
+		for _, pod := range node.pods {
+			pod.Name = "" // A pod always reaches itself, which says nothing of those that it stands for.
+			pods = append(pods, impact.Workload{Name: node.ID, End: pod.Endpoint})
+		}
+	}
+	state := impact.State{Network: network}
+	for name := range namespaces {
+		state.Namespaces = append(state.Namespaces, w.Objects.Namespace(name))
+		state.Policies = append(state.Policies, policiesIn(w, name)...)
+	}
+	for from, to := range impact.Pairs(state, pods, func(from, to reach.Endpoint) bool {
+		return !network.Ports(from, to).IsEmpty() || len(network.Rulings(from, to)) > 0
+	}) {
+		if from.Name != to.Name {
+			pairs.Insert([2]int{index[from.Name], index[to.Name]})
+		}
+	}
+	return slices.SortedFunc(maps.Keys(pairs), func(a, b [2]int) int { return slices.Compare(a[:], b[:]) })
 }
 
 func edgeBetween(network *reach.Network, from, to Node) Edge {

@@ -2,8 +2,9 @@ package impact
 
 import (
 	"fmt"
-	"iter"
+	"hash/maphash"
 	"maps"
+	"net/netip"
 	"slices"
 	"strconv"
 
@@ -16,14 +17,15 @@ import (
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// narrowLimit is the most namespaces in which a peer may match, and still tie classes. It bounds the pairs that one
-// rule can cost.
-const narrowLimit = 32
-
 // A ruleSet is what one policy, or one rule of a tier, says about one direction in one state.
 type ruleSet struct {
+	id    int
 	pods  metav1.LabelSelector
 	facts []fact
+}
+
+func (ns *namespace) addRuleSet(pods metav1.LabelSelector, facts []fact) {
+	ns.ruleSets = append(ns.ruleSets, ruleSet{len(ns.ruleSets), pods, facts})
 }
 
 // A fact is something that a verdict on a workload depends on: that it is isolated, that a rule opens ports of it to a
@@ -39,43 +41,16 @@ type class struct {
 	id        int
 	namespace *namespace
 	members   []*Workload
+	total
 	// end stands for any member.
 	end reach.Endpoint
 	// rules are the facts of the rule sets that select it, and traits the others.
 	rules, traits []fact
-	// near means that its connections are asked for.
-	near bool
 
-	// signature is the same for classes that only their own namespaces tell apart.
+	// outward is the class that it is a part of to other namespaces.
+	outward *class
+	// signature is the same for outward classes that have the same facts. It is positive.
 	signature int
-	group     *group
-	tied      []*class
-	ties      map[*class]bool
-}
-
-// A group is the classes that no broad peer tells apart.
-type group struct {
-	id      int
-	classes []*class
-	size    int
-}
-
-// untied yields the group's classes that are neither in near's namespace nor tied to it.
-func (c *group) untied(near *class) iter.Seq[*class] {
-	return func(yield func(*class) bool) {
-		for _, far := range c.classes {
-			if far.namespace != near.namespace && !near.ties[far] && !yield(far) {
-				return
-			}
-		}
-	}
-}
-
-func (c *group) firstUntied(near *class) *class {
-	for far := range c.untied(near) {
-		return far
-	}
-	return nil
 }
 
 // classify returns the classes, in order of namespace.
@@ -86,20 +61,54 @@ func classify(namespaces map[string]*namespace, workloads []Workload) []*class {
 		inNamespace[name] = append(inNamespace[name], &workloads[i])
 	}
 	names := slices.Sorted(maps.Keys(inNamespace))
-	index := newPeerIndex(namespaces)
+	index := &peerIndex{byText: map[string]*peer{}, byPrefix: map[netip.Prefix][]*peer{}, portNames: map[string]bool{}}
 	for _, name := range names {
 		index.readPolicies(namespaces[name])
 		index.readTiers(namespaces[name])
 	}
+	remote := slices.DeleteFunc(slices.Collect(maps.Values(index.byText)),
+		func(p *peer) bool { return p.namespaces == nil })
+	byNamespace := selector.NewIndex(remote, func(p *peer) metav1.LabelSelector { return *p.namespaces })
 	var classes []*class
 	for _, name := range names {
-		index.divide(namespaces[name], inNamespace[name])
+		index.divide(namespaces[name], inNamespace[name], byNamespace)
 		classes = append(classes, namespaces[name].classes...)
 	}
+	seed := maphash.MakeSeed()
 	for i, c := range classes {
-		c.id = i
+		c.id, c.total = i, total{workloads: len(c.members), ids: maphash.Comparable(seed, i)}
+		for _, w := range c.members {
+			c.names += maphash.String(seed, w.Name)
+		}
 	}
 	return classes
+}
+
+// mergeOutward joins the classes that only their own namespaces tell apart, and returns the results in order.
+func mergeOutward(classes []*class) (outward []*class) {
+	type key struct {
+		namespace *namespace
+		signature int
+	}
+	signatures, known := map[string]int{}, map[key]*class{}
+	local := func(f fact) bool { return f.peer != nil && f.peer.local }
+	for _, c := range classes {
+		facts := string(c.describe(nil, func(p *peer) bool { return !p.local }))
+		if signatures[facts] == 0 {
+			signatures[facts] = len(signatures) + 1
+		}
+		k := key{c.namespace, signatures[facts]}
+		if known[k] == nil {
+			known[k] = &class{
+				id: c.id, namespace: c.namespace, end: c.end, signature: k.signature,
+				rules: slices.DeleteFunc(slices.Clone(c.rules), local), traits: slices.DeleteFunc(slices.Clone(c.traits), local),
+			}
+			outward, c.namespace.outward = append(outward, known[k]), append(c.namespace.outward, known[k])
+		}
+		c.outward = known[k]
+		c.outward.members, c.outward.total = append(c.outward.members, c.members...), c.outward.plus(c.total)
+	}
+	return outward
 }
 
 func (x *peerIndex) readPolicies(ns *namespace) {
@@ -112,14 +121,14 @@ func (x *peerIndex) readPolicies(ns *namespace) {
 				for _, rule := range spec.Ingress {
 					facts = append(facts, x.readRule(in, rule.From, rule.Ports)...)
 				}
-				ns.ruleSets = append(ns.ruleSets, ruleSet{spec.PodSelector, facts})
+				ns.addRuleSet(spec.PodSelector, facts)
 			}
 			if model.Governs(policy, model.Egress) {
 				facts := []fact{{text: out}}
 				for _, rule := range spec.Egress {
 					facts = append(facts, x.readRule(out, rule.To, rule.Ports)...)
 				}
-				ns.ruleSets = append(ns.ruleSets, ruleSet{spec.PodSelector, facts})
+				ns.addRuleSet(spec.PodSelector, facts)
 			}
 		}
 	}
@@ -131,7 +140,7 @@ func (x *peerIndex) readTiers(ns *namespace) {
 		for _, rule := range rules {
 			if len(rule.Peers) > 0 {
 				text := rule.Tier + string(rule.Direction) + rule.Action + strconv.Itoa(side)
-				ns.ruleSets = append(ns.ruleSets, ruleSet{rule.Pods, x.readRule(text, rule.Peers, rule.Ports)})
+				ns.addRuleSet(rule.Pods, x.readRule(text, rule.Peers, rule.Ports))
 			}
 		}
 	}
@@ -158,69 +167,47 @@ func (x *peerIndex) readRule(text string, peers []model.Peer, ports []model.Port
 }
 
 // divide sorts a namespace's workloads into classes.
-func (x *peerIndex) divide(ns *namespace, workloads []*Workload) {
+func (x *peerIndex) divide(ns *namespace, workloads []*Workload, byNamespace selector.Index[*peer]) {
 	var local []*peer
 	for _, set := range ns.ruleSets {
-		for _, f := range set.facts {
-			if f.peer != nil && f.peer.local {
-				local = append(local, f.peer)
-			}
-		}
+		local = append(local, slices.DeleteFunc(peersOf(set.facts), func(p *peer) bool { return !p.local })...)
 	}
-	local = sortPeers(local)
-	var candidates [2][]*peer
+	var candidates [2]selector.Index[*peer]
 	for side, labels := range ns.labels {
-		candidates[side] = append(x.selecting(labels), local...)
+		here := slices.DeleteFunc(slices.Concat(byNamespace.Candidates(labels), local),
+			func(p *peer) bool { return !p.local && !selector.Matches(*p.namespaces, labels) })
+		candidates[side] = selector.NewIndex(sortPeers(here), func(p *peer) metav1.LabelSelector { return p.pods })
 	}
+	ruleSets := selector.NewIndex(ns.ruleSets, func(set ruleSet) metav1.LabelSelector { return set.pods })
 
 	known := map[string]*class{}
 	for _, w := range workloads {
-		var ruleSets []ruleSet
+		var selecting []ruleSet
 		var key []byte
-		for i, set := range ns.ruleSets {
+		for _, set := range ruleSets.Candidates(w.End.Labels) {
 			if selector.Matches(set.pods, w.End.Labels) {
-				ruleSets, key = append(ruleSets, set), append(strconv.AppendInt(key, int64(i), 10), ',')
+				selecting, key = append(selecting, set), append(strconv.AppendInt(key, int64(set.id), 10), ',')
 			}
 		}
-		traits := x.traits(w.End, candidates)
-		key = describe(key, traits, func(*peer) bool { return true })
-		c := known[string(key)]
-		if c == nil {
-			c = newClass(ns, ruleSets, traits)
-			c.end = w.End
+		c := &class{namespace: ns, end: w.End, traits: x.traits(w.End, candidates)}
+		if key = c.describe(key, func(*peer) bool { return true }); known[string(key)] != nil {
+			c = known[string(key)]
+		} else {
+			for _, set := range selecting {
+				c.rules = append(c.rules, set.facts...)
+			}
 			c.end.IPs = x.distinct(w.End.IPs)
-			known[string(key)] = c
+			known[string(key)], ns.classes = c, append(ns.classes, c)
 		}
 		c.members = append(c.members, w)
 	}
 }
 
-func newClass(ns *namespace, ruleSets []ruleSet, traits []fact) *class {
-	c := &class{namespace: ns, traits: traits}
-	ns.classes = append(ns.classes, c)
-	for _, set := range ruleSets {
-		c.rules = append(c.rules, set.facts...)
-	}
-	for _, f := range traits {
-		if f.peer == nil {
-			continue
-		}
-		last := len(f.peer.matched) - 1
-		if last < 0 || f.peer.matched[last].namespace != ns {
-			f.peer.spread++
-		}
-		if last < 0 || f.peer.matched[last] != c {
-			f.peer.matched = append(f.peer.matched, c)
-		}
-	}
-	return c
-}
-
 // traits returns how an end looks to other ends' rules. candidates are the peers that match its namespace.
-func (x *peerIndex) traits(end reach.Endpoint, candidates [2][]*peer) []fact {
+func (x *peerIndex) traits(end reach.Endpoint, candidates [2]selector.Index[*peer]) []fact {
 	var traits []fact
 	for side, text := range [2]string{"matched before", "matched after"} {
-		for _, p := range candidates[side] {
+		for _, p := range candidates[side].Candidates(end.Labels) {
 			if selector.Matches(p.pods, end.Labels) {
 				traits = append(traits, fact{text, p})
 			}
@@ -250,59 +237,27 @@ func (x *peerIndex) traits(end reach.Endpoint, candidates [2][]*peer) []fact {
 	return traits
 }
 
-// describe appends the facts to a key, less those of peers that do not count.
-func describe(key []byte, facts []fact, counts func(*peer) bool) []byte {
-	for _, f := range facts {
-		switch {
-		case f.peer == nil:
-			key = append(append(key, f.text...), ';')
-		case counts(f.peer):
-			key = append(strconv.AppendInt(append(append(key, f.text...), '@'), int64(f.peer.id), 10), ';')
+// describe appends the class's facts to a key, less those of peers that do not count.
+func (c *class) describe(key []byte, counts func(*peer) bool) []byte {
+	for _, facts := range [2][]fact{c.rules, c.traits} {
+		for _, f := range facts {
+			switch {
+			case f.peer == nil:
+				key = append(append(key, f.text...), ';')
+			case counts(f.peer):
+				key = append(strconv.AppendInt(append(append(key, f.text...), '@'), int64(f.peer.id), 10), ';')
+			}
 		}
 	}
 	return key
 }
 
-// groupClasses gives each class its signature, its group and its ties, and returns the groups. Signatures are positive
-// and groups' ids are not, so one map can be keyed by either.
-func groupClasses(classes []*class, limit int) []*group {
-	remote := func(p *peer) bool { return !p.local }
-	broad := func(p *peer) bool { return !p.local && p.spread > limit }
-	signatures, known := map[string]int{}, map[string]*group{}
-	var groups []*group
-	for _, c := range classes {
-		key := string(describe(describe(nil, c.rules, remote), c.traits, remote))
-		if signatures[key] == 0 {
-			signatures[key] = len(signatures) + 1
-		}
-		c.signature = signatures[key]
-
-		key = string(describe(describe(strconv.AppendBool(nil, c.near), c.rules, broad), c.traits, broad))
-		if known[key] == nil {
-			known[key] = &group{id: -len(groups)}
-			groups = append(groups, known[key])
-		}
-		c.group = known[key]
-		c.group.classes, c.group.size = append(c.group.classes, c), c.group.size+len(c.members)
-
-		for _, f := range c.rules {
-			if f.peer != nil && remote(f.peer) && !broad(f.peer) {
-				for _, other := range f.peer.matched {
-					c.tie(other)
-					other.tie(c)
-				}
-			}
+// peersOf gives the peers of some facts, each once.
+func peersOf(facts []fact) (peers []*peer) {
+	for _, f := range facts {
+		if f.peer != nil {
+			peers = append(peers, f.peer)
 		}
 	}
-	return groups
-}
-
-func (c *class) tie(far *class) {
-	if !c.near || far.namespace == c.namespace || c.ties[far] {
-		return
-	}
-	if c.ties == nil {
-		c.ties = map[*class]bool{}
-	}
-	c.tied, c.ties[far] = append(c.tied, far), true
+	return sortPeers(peers)
 }

@@ -106,8 +106,8 @@ func drawTier(t *rapid.T) *reach.ClusterPolicy {
 func drawChange(t *rapid.T) (*Change, []Workload) {
 	var states [2]State
 	var workloads []Workload
-	states[before].Tiers = property.UpTo(t, 3, drawTier)
-	states[after].Tiers = property.OneOf(t, states[before].Tiers, property.UpTo(t, 3, drawTier))
+	tiers := property.UpTo(t, 3, drawTier)
+	nextTiers := property.OneOf(t, tiers, property.UpTo(t, 3, drawTier))
 	for i := range 5 {
 		name := fmt.Sprint("n", i)
 		labels, policies := drawLabels(t), drawPolicies(t, name)
@@ -129,7 +129,13 @@ func drawChange(t *rapid.T) (*Change, []Workload) {
 			workloads = append(workloads, Workload{Name: fmt.Sprint("w", j), End: end})
 		}
 	}
-	return Compare(states[before], states[after]), workloads
+	return Compare(under(states[before], tiers...), under(states[after], nextTiers...)), workloads
+}
+
+// under gives a state its network.
+func under(s State, tiers ...*reach.ClusterPolicy) State {
+	s.Network = reach.New(s.Namespaces, s.Policies).WithTiers(tiers)
+	return s
 }
 
 // tally holds, for each effect on each set of ports, how many pairs it befalls.
@@ -158,7 +164,7 @@ func TestClassesAndGroupsAgreeWithComparingAllPairs(t *testing.T) {
 			}
 		}
 		got := tally{}
-		for _, c := range change.scan(workloads, nil, focus, property.OneOf(t, 0, 1, 2, narrowLimit)).summarise() {
+		for _, c := range change.summarise(change.scan(workloads, nil, focus, property.OneOf(t, 0, 1, 2, narrowLimit))) {
 			got.add(c.Opened, c.Ports, c.Pairs)
 			example := wantDeltas[[2]string{c.From.Examples[0], c.To.Examples[0]}]
 			if !strings.Contains(example, c.Ports.String()) {
@@ -190,24 +196,80 @@ func isolating(namespaces int) (*Change, []Workload) {
 		}
 	}
 	next.Namespaces = old.Namespaces
-	return Compare(old, next), workloads
+	return Compare(under(old), under(next)), workloads
 }
 
 func TestIsolatingEveryoneIsOneRowAndLinearWork(t *testing.T) {
 	const namespaces = 500
 	change, workloads := isolating(namespaces)
-	s := change.scan(workloads, nil, nil, narrowLimit)
-	if work := len(s.judged) + len(s.findings); work > 2*namespaces {
-		t.Errorf("%d verdicts and findings for %d namespaces", work, namespaces)
+	if work := countFindings(change, workloads); work > namespaces {
+		t.Errorf("%d findings for %d namespaces", work, namespaces)
 	}
-	got := s.summarise()
+	got := change.Connections(workloads, nil, nil)
 	if len(got) != 1 || !got[0].To.Others || got[0].From.Workloads != 5000 || got[0].To.Workloads != 4900 {
 		t.Errorf("got %+v, want one row from all 5000 workloads to the 4900 of other tenants", got)
 	}
 }
 
-func TestRulesThatDifferOnlyInActionTellClassesApart(t *testing.T) {
+func countFindings(change *Change, workloads []Workload) (n int) {
+	for _, findings := range change.scan(workloads, nil, nil, narrowLimit) {
+		n += len(findings)
+	}
+	return n
+}
+
+func TestAPolicyForEachWorkloadIsLinearWork(t *testing.T) {
+	const n = 500
 	var next State
+	var workloads []Workload
+	app := func(i int) map[string]string { return map[string]string{"app": fmt.Sprint(i % n)} }
+	for i := range n {
+		workloads = append(workloads, Workload{fmt.Sprint(i), reach.Endpoint{Namespace: "shop", Labels: app(i)}})
+		next.Policies = append(next.Policies, &policy{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "shop"},
+			Spec: networkingv1.NetworkPolicySpec{
+				PodSelector: metav1.LabelSelector{MatchLabels: app(i)},
+				Ingress:     []ingress{{From: []npPeer{{PodSelector: &metav1.LabelSelector{MatchLabels: app(i + 1)}}}}},
+			},
+		})
+	}
+	next = under(next)
+	if work := countFindings(Compare(under(State{}), next), workloads); work > 2*n {
+		t.Errorf("%d findings for %d workloads", work, n)
+	}
+	asked, open := 0, 0
+	for range Pairs(next, workloads, func(from, to reach.Endpoint) bool {
+		asked++
+		return !next.Network.Ports(from, to).IsEmpty()
+	}) {
+		open++
+	}
+	if open != n || asked > 3*n {
+		t.Errorf("%d open pairs from %d questions, for %d workloads", open, asked, n)
+	}
+}
+
+func TestPairsAgreeWithAskingOfAll(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		change, workloads := drawChange(t)
+		state, port := change.states[after], reach.Port{Number: property.OneOf[int32](t, 80, 8080), Protocol: "TCP"}
+		holds := func(from, to reach.Endpoint) bool { return state.Network.Check(from, to, port).Allowed() }
+		got := map[[2]*Workload]int{}
+		for from, to := range pairs(state, workloads, holds, property.OneOf(t, 0, 1, 2, narrowLimit)) {
+			got[[2]*Workload{from, to}]++
+		}
+		for i, from := range workloads {
+			for j, to := range workloads {
+				if n := got[[2]*Workload{&workloads[i], &workloads[j]}]; n > 1 || n == 1 != holds(from.End, to.End) {
+					t.Errorf("%v to %v came %d times", from, to, n)
+				}
+			}
+		}
+	})
+}
+
+func TestRulesThatDifferOnlyInActionTellClassesApart(t *testing.T) {
+	var tiers []*reach.ClusterPolicy
 	var workloads []Workload
 	for _, action := range []string{"Accept", "Deny", "Pass"} {
 		name := strings.ToLower(action)
@@ -219,10 +281,10 @@ func TestRulesThatDifferOnlyInActionTellClassesApart(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		next.Tiers, workloads = append(next.Tiers, parsed), append(workloads, Workload{"w", reach.Endpoint{Namespace: name}})
+		tiers, workloads = append(tiers, parsed), append(workloads, Workload{"w", reach.Endpoint{Namespace: name}})
 	}
 	pairs := 0
-	for _, c := range Compare(State{}, next).Connections(workloads, nil, nil) {
+	for _, c := range Compare(under(State{}), under(State{}, tiers...)).Connections(workloads, nil, nil) {
 		if pairs += c.Pairs; !slices.Equal(c.To.Examples, []string{"deny/w"}) || len(c.DecidedBy) != 1 {
 			t.Errorf("got %+v, want a cut of deny/w by one rule", c)
 		}

@@ -26,37 +26,13 @@ type peer struct {
 	pods       metav1.LabelSelector
 	except     []netip.Prefix
 	local      bool
-
-	// matched lists the classes that it matches in either state, and spread counts their namespaces.
-	matched []*class
-	spread  int
 }
 
-type label struct{ key, value string }
-
-// A peerIndex finds the peers that match a namespace or an address, without trying them all.
+// A peerIndex holds all peers, and finds those that match an address without trying them all.
 type peerIndex struct {
-	byText map[string]*peer
-	// byLabel holds each selector under a label that it requires, and unanchored those that require none.
-	byLabel    map[label][]*peer
-	unanchored []*peer
-	byPrefix   map[netip.Prefix][]*peer
-	// frequency counts the namespaces that have a label.
-	frequency map[label]int
+	byText    map[string]*peer
+	byPrefix  map[netip.Prefix][]*peer
 	portNames map[string]bool
-}
-
-func newPeerIndex(namespaces map[string]*namespace) *peerIndex {
-	x := &peerIndex{
-		byText: map[string]*peer{}, byLabel: map[label][]*peer{}, byPrefix: map[netip.Prefix][]*peer{},
-		frequency: map[label]int{}, portNames: map[string]bool{},
-	}
-	for _, ns := range namespaces {
-		for key, value := range ns.labels[after] {
-			x.frequency[label{key, value}]++
-		}
-	}
-	return x
 }
 
 // intern returns the one peer that equals spec.
@@ -74,19 +50,17 @@ func (x *peerIndex) intern(spec networkingv1.NetworkPolicyPeer) *peer {
 	if known := x.byText[text]; known != nil {
 		return known
 	}
-	p := &peer{id: len(x.byText), namespaces: spec.NamespaceSelector, pods: pods}
+	p := &peer{
+		id: len(x.byText), namespaces: spec.NamespaceSelector, pods: pods,
+		local: spec.IPBlock == nil && spec.NamespaceSelector == nil,
+	}
 	x.byText[text] = p
-	switch {
-	case spec.IPBlock != nil:
+	if spec.IPBlock != nil {
 		cidr := parseCIDR(spec.IPBlock.CIDR)
 		x.byPrefix[cidr] = append(x.byPrefix[cidr], p)
 		for _, except := range spec.IPBlock.Except {
 			p.except = append(p.except, parseCIDR(except))
 		}
-	case spec.NamespaceSelector == nil:
-		p.local = true
-	default:
-		x.anchor(p)
 	}
 	return p
 }
@@ -99,42 +73,6 @@ func parseCIDR(text string) netip.Prefix {
 	}
 	prefix, _ := netip.ParsePrefix(network.String())
 	return prefix
-}
-
-// anchor files a peer under the requirement that the fewest namespaces meet.
-func (x *peerIndex) anchor(p *peer) {
-	var choices [][]label
-	for _, r := range selector.Requirements(*p.namespaces) {
-		if r.Operator == metav1.LabelSelectorOpIn {
-			var oneOf []label
-			for _, value := range slices.Compact(slices.Sorted(slices.Values(r.Values))) {
-				oneOf = append(oneOf, label{r.Key, value})
-			}
-			choices = append(choices, oneOf)
-		}
-	}
-	if len(choices) == 0 {
-		x.unanchored = append(x.unanchored, p)
-		return
-	}
-	count := func(choice []label) (n int) {
-		for _, l := range choice {
-			n += x.frequency[l]
-		}
-		return n
-	}
-	for _, l := range slices.MinFunc(choices, func(a, b []label) int { return cmp.Compare(count(a), count(b)) }) {
-		x.byLabel[l] = append(x.byLabel[l], p)
-	}
-}
-
-// selecting returns the peers whose namespace selector matches the labels.
-func (x *peerIndex) selecting(labels map[string]string) []*peer {
-	found := slices.Clone(x.unanchored)
-	for key, value := range labels {
-		found = append(found, x.byLabel[label{key, value}]...)
-	}
-	return sortPeers(slices.DeleteFunc(found, func(p *peer) bool { return !selector.Matches(*p.namespaces, labels) }))
 }
 
 // containing returns the blocks that hold the address.
@@ -176,10 +114,11 @@ type namespace struct {
 	labels   [2]map[string]string
 	policies [2][]*networkingv1.NetworkPolicy
 	tiers    [2][]*reach.TierRuleSpec
-	changed  bool
+	// near means that its connections are asked for.
+	changed, near bool
 
-	ruleSets []ruleSet
-	classes  []*class
+	ruleSets         []ruleSet
+	classes, outward []*class
 }
 
 func (c *Change) namespaces(workloads []Workload) map[string]*namespace {
@@ -198,8 +137,8 @@ func (c *Change) namespaces(workloads []Workload) map[string]*namespace {
 	}
 	for _, ns := range namespaces {
 		ns.labels[before][corev1.LabelMetadataName], ns.labels[after][corev1.LabelMetadataName] = ns.name, ns.name
-		for side, network := range c.networks {
-			ns.tiers[side] = network.TierRulesIn(ns.name)
+		for side, state := range c.states {
+			ns.tiers[side] = state.Network.TierRulesIn(ns.name)
 		}
 		ns.changed = !maps.Equal(ns.labels[before], ns.labels[after]) ||
 			!slices.Equal(ns.policies[before], ns.policies[after]) || !reflect.DeepEqual(ns.tiers[before], ns.tiers[after])

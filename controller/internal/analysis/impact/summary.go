@@ -2,8 +2,7 @@ package impact
 
 import (
 	"cmp"
-	"encoding/binary"
-	"hash/fnv"
+	"iter"
 	"slices"
 
 	"hedgerow.dev/hedgerow/controller/reach"
@@ -36,15 +35,34 @@ type End struct {
 	Examples []string
 }
 
-func (e *End) add(c *class) {
-	e.Workloads += len(c.members)
-	e.addExamples(c)
+// A party is the workloads at one end of a row.
+type party struct {
+	total
+	// first has enough of the first classes for the examples.
+	first []*class
 }
 
-func (e *End) addExamples(c *class) {
-	for _, w := range c.members[:min(len(c.members), maxExamples-len(e.Examples))] {
-		e.Examples = append(e.Examples, c.namespace.name+"/"+w.Name)
+func (p *party) add(s span) {
+	p.total = p.plus(s.total)
+	named := 0
+	for c := range s.all {
+		p.first = append(p.first, c)
+		if named += c.workloads; named >= maxExamples {
+			break
+		}
 	}
+	p.first = sortClasses(p.first)
+	p.first = p.first[:min(len(p.first), maxExamples)]
+}
+
+func (p party) end() End {
+	e := End{Workloads: p.workloads}
+	for _, c := range p.first {
+		for _, w := range c.members[:min(len(c.members), maxExamples-len(e.Examples))] {
+			e.Examples = append(e.Examples, c.namespace.name+"/"+w.Name)
+		}
+	}
+	return e
 }
 
 // A heading is what the findings of one row have in common.
@@ -57,9 +75,8 @@ type heading struct {
 type row struct {
 	heading
 	ports     reach.PortSet
-	near, far []*class
-	// others is the far end when that is everyone else.
-	others    End
+	near      []*class
+	far       party
 	decidedBy []reach.TierRule
 }
 
@@ -75,15 +92,26 @@ func withRules(examples, rules []reach.TierRule) []reach.TierRule {
 
 // summarise joins the far ends of each near class, then the near classes that have the same far end, and last the
 // rows that differ only in their namespaces.
-func (s *scan) summarise() []Connection {
-	var rows []*row
-	for start, end := 0, 0; start < len(s.findings); start = end {
-		for end < len(s.findings) && s.findings[end].near == s.findings[start].near {
-			end++
-		}
-		rows = append(rows, s.rowsOf(s.findings[start:end])...)
+func (c *Change) summarise(findings iter.Seq2[*class, []finding]) []Connection {
+	type key struct {
+		heading
+		far total
 	}
-	connections := fold(joinNear(rows))
+	var rows []*row
+	known := map[key]*row{}
+	for near, found := range findings {
+		for _, r := range c.rowsOf(near, found) {
+			if r.others { // Everyone else is not the same for any two namespaces, so only their number counts.
+				r.far.total = total{workloads: r.far.workloads}
+			}
+			if first := known[key{r.heading, r.far.total}]; first != nil {
+				first.near, first.decidedBy = append(first.near, near), withRules(first.decidedBy, r.decidedBy)
+			} else {
+				known[key{r.heading, r.far.total}], rows = r, append(rows, r)
+			}
+		}
+	}
+	connections := fold(rows)
 	slices.SortStableFunc(connections, func(a, b Connection) int { return cmp.Compare(a.rank(), b.rank()) })
 	return connections
 }
@@ -101,7 +129,7 @@ func (c Connection) rank() int {
 }
 
 // rowsOf joins the findings of one near class.
-func (s *scan) rowsOf(findings []finding) []*row {
+func (c *Change) rowsOf(near *class, findings []finding) []*row {
 	var rows []*row
 	known := map[heading]*row{}
 	for _, f := range findings {
@@ -109,77 +137,42 @@ func (s *scan) rowsOf(findings []finding) []*row {
 			if ports.IsEmpty() {
 				continue
 			}
-			h := heading{opened: i == 1, inbound: f.inbound, others: f.group != nil, ports: ports.String()}
+			h := heading{opened: i == 1, inbound: f.inbound, others: f.others, ports: ports.String()}
 			if f.landmark != nil {
 				h.landmark = f.landmark.Name
 			}
 			if known[h] == nil {
-				known[h] = &row{heading: h, ports: ports, near: []*class{f.near}}
+				known[h] = &row{heading: h, ports: ports, near: []*class{near}}
 				rows = append(rows, known[h])
 			}
-			known[h].addFar(f)
+			known[h].far.add(f.far)
 			for _, far := range f.farEnds() {
-				from, to := f.near.end, far
+				from, to := near.end, far
 				if f.inbound {
 					from, to = to, from
 				}
-				known[h].decidedBy = withRules(known[h].decidedBy, s.deciders(from, to, ports))
+				known[h].decidedBy = withRules(known[h].decidedBy, c.deciders(from, to, ports))
 			}
 		}
 	}
 	return rows
 }
 
-func (r *row) addFar(f finding) {
-	switch {
-	case f.far != nil:
-		r.far = append(r.far, f.far)
-	case f.group != nil:
-		r.others.Workloads += f.size
-		for far := range f.group.untied(f.near) {
-			if len(r.others.Examples) == maxExamples {
-				break
-			}
-			r.others.addExamples(far)
-		}
-	}
-}
-
-func joinNear(rows []*row) []*row {
-	type key struct {
-		heading
-		far    string
-		others int
-	}
-	known := map[key]*row{}
-	return slices.DeleteFunc(rows, func(r *row) bool {
-		slices.SortFunc(r.far, func(a, b *class) int { return cmp.Compare(a.id, b.id) })
-		var far []byte
-		for _, c := range r.far {
-			far = binary.AppendUvarint(far, uint64(c.id))
-		}
-		k := key{r.heading, string(far), r.others.Workloads}
-		first, seen := known[k]
-		if seen {
-			first.near, first.decidedBy = append(first.near, r.near...), withRules(first.decidedBy, r.decidedBy)
-		} else {
-			known[k] = r
-		}
-		return seen
-	})
-}
-
 func fold(rows []*row) []Connection {
 	type key struct {
 		heading
-		near, far uint64
-		others    int
+		near, far    uint64
+		farWorkloads int
 	}
 	var connections []Connection
-	known, digests := map[key]int{}, digests{}
+	known := map[key]int{}
 	for _, r := range rows {
-		connection := r.connection()
-		k := key{r.heading, digests.of(r.near), digests.of(r.far), r.others.Workloads}
+		var near party
+		for i, c := range r.near {
+			near.add(span{classes: r.near[i : i+1], total: c.total})
+		}
+		connection := r.connection(near.end())
+		k := key{r.heading, near.names, r.far.names, r.far.workloads}
 		i, seen := known[k]
 		if !seen {
 			known[k], connections = len(connections), append(connections, connection)
@@ -198,34 +191,9 @@ func fold(rows []*row) []Connection {
 	return connections
 }
 
-// digests holds a digest of the names of each class's workloads.
-type digests map[*class]uint64
-
-func (d digests) of(classes []*class) uint64 {
-	var sum uint64
-	for _, c := range classes {
-		if _, known := d[c]; !known {
-			hash := fnv.New64a()
-			for _, w := range c.members {
-				_, _ = hash.Write([]byte(w.Name + "/")) // It never fails.
-			}
-			d[c] = hash.Sum64()
-		}
-		sum += d[c]
-	}
-	return sum
-}
-
-func (r *row) connection() Connection {
-	var near End
-	far := r.others
-	far.Others, far.Landmark = r.heading.others, r.landmark
-	for _, c := range r.near {
-		near.add(c)
-	}
-	for _, c := range r.far {
-		far.add(c)
-	}
+func (r *row) connection(near End) Connection {
+	far := r.far.end()
+	far.Others, far.Landmark = r.others, r.landmark
 	c := Connection{
 		Opened: r.opened, Ports: r.ports, From: near, To: far, Pairs: near.Workloads * max(far.Workloads, 1),
 		DecidedBy: r.decidedBy,

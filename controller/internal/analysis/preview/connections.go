@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"net/netip"
 	"reflect"
 	"slices"
 
@@ -27,11 +26,11 @@ const (
 	Internet  = "internet"
 )
 
-func networkState(w *rehearsal.World) impact.State {
+func networkState(w *rehearsal.World, network *reach.Network) impact.State {
 	return impact.State{
 		Namespaces: snapshot.As[*corev1.Namespace](w.Objects.All(resource.Namespace)),
 		Policies:   snapshot.As[*networkingv1.NetworkPolicy](w.Objects.All(resource.NetworkPolicy)),
-		Tiers:      w.Tiers().Policies,
+		Network:    network,
 	}
 }
 
@@ -92,8 +91,7 @@ func variantsOf(w *inventory.Workload, keys []string) []impact.Workload {
 
 func (c *comparison) landmarks() []impact.Landmark {
 	old, next := c.present.View, c.future.View
-	// Two public addresses stand for the internet. Nothing is sent to them.
-	internet := reach.Endpoint{IPs: []netip.Addr{netip.MustParseAddr("11.0.0.1"), netip.MustParseAddr("2600::1")}}
+	internet := reach.Endpoint{IPs: rehearsal.Internet(c.present, c.future)}
 	return []impact.Landmark{
 		{Name: DNS, Targets: targetsOf(old.DNS, next.DNS)},
 		{Name: APIServer, Targets: targetsOf(old.APIServer, next.APIServer), Sources: c.future.APIServers()},

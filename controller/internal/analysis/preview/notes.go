@@ -11,11 +11,21 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/impact"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
+	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 func (c *comparison) note(format string, args ...any) {
 	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
+}
+
+func (c *comparison) notePaused() {
+	for _, problem := range c.Problems.List {
+		if problem.Reason == model.Paused && len(c.asked) == 0 {
+			c.note("a paused namespace stays as it is; to see what resuming one would do, name it: hedgerow plan %s",
+				c.Problems.Namespaces[problem][0])
+		}
+	}
 }
 
 func (c *comparison) noteConfig() {

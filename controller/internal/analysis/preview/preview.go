@@ -15,6 +15,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/veto"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/labels"
 )
 
 // Result is what would change.
@@ -57,11 +58,16 @@ type comparison struct {
 	network *impact.Change
 }
 
-// Run rehearses a change, and reports on it.
+// Run rehearses a change, and reports on it. A paused namespace that is asked about by name is taken to be resumed.
 func Run(ctx context.Context, source rehearsal.Source, options Options) (*Result, error) {
 	change, err := Open(ctx, source, options)
 	if err != nil {
 		return nil, err
+	}
+	for _, name := range options.Namespaces {
+		if ns := change.start.Objects.Namespace(name); ns != nil && labels.Parse(nil, ns.Annotations).Paused {
+			change.Proposal.Resumed = append(change.Proposal.Resumed, name)
+		}
 	}
 	outcome, err := change.Rehearse(ctx, change.Proposal)
 	if err != nil {
@@ -81,7 +87,7 @@ func (o *Outcome) Report(ctx context.Context) (_ *Result, err error) {
 		return nil, err
 	}
 	shown := sets.List(o.shown)
-	c.network = impact.Compare(networkState(o.present), networkState(o.future))
+	c.network = impact.Compare(networkState(o.present, o.Today), networkState(o.future, o.Network))
 	c.Connections = c.network.Connections(c.ends(), c.landmarks(), o.asked)
 	c.Caveats = c.caveats(shown)
 	reasons, err := veto.Reasons(ctx, o.start, o.future, o.proposed)
@@ -95,6 +101,10 @@ func (o *Outcome) Report(ctx context.Context) (_ *Result, err error) {
 		c.note("the daemon would reject this config, and so change nothing; the rest is what would come of it")
 	}
 	for _, name := range shown {
+		if slices.Contains(o.proposed.Resumed, name) {
+			c.Problems.add(name, model.Problem{Reason: model.Paused, Message: "the namespace is paused, so this plan " +
+				"shows what resuming it would do; remove the annotation " + labels.Paused + " to resume"})
+		}
 		for _, problem := range c.withQuotaRefusal(name, o.done.Problems[name]) {
 			c.Problems.add(name, problem)
 		}
@@ -103,6 +113,7 @@ func (o *Outcome) Report(ctx context.Context) (_ *Result, err error) {
 		c.Problems.add(o.future.View.Home, problem)
 	}
 	c.addWarnings(edits)
+	c.notePaused()
 	c.noteConfig()
 	c.noteEvidence()
 	return &c.Result, nil

@@ -15,6 +15,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/labels"
 )
 
 // A Proposal is how the future differs from the present before the daemon has done anything.
@@ -23,6 +24,8 @@ type Proposal struct {
 	Config *config.Config
 	Source inventory.Config
 	Labels []Label
+	// Resumed names paused namespaces whose pause is lifted.
+	Resumed []string
 }
 
 // Label is a change to one label of an existing namespace.
@@ -100,6 +103,11 @@ func (p Proposal) Apply(ctx context.Context, present *World) (*World, error) {
 		}
 	}
 	future := present.Fork(cmp.Or(p.Config, present.State.Config), p.Labels)
+	for _, name := range p.Resumed {
+		namespace := future.Objects.Namespace(name).DeepCopy()
+		delete(namespace.Annotations, labels.Paused)
+		future.Objects.Put(resource.Namespace, namespace)
+	}
 	future.State.Text = cmp.Or(p.Source.Text, present.State.Text)
 	return future, future.FetchNamed(ctx)
 }

@@ -87,7 +87,7 @@ func (b bench) flows(records int) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("\n%10s  %-7s %8s %8s %9s\n", "records", "command", "wall s", "CPU s", "peak MiB")
+	printHeading("records")
 	var decode, plan cost
 	err = b.measureInTurn(records, []command{
 		{"decode", []string{b.self, "-decode-flows", log}, 0, fmt.Sprint(records, " records"), &decode},

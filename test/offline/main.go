@@ -27,6 +27,9 @@ const (
 	growthTarget   = 12  // for ten times the namespaces
 )
 
+// planMemory is the most that plan may take for the large cluster, in MiB.
+const planMemory = 1024
+
 func main() {
 	binary := flag.String("hedgerow", "bin/hedgerow", "the `program` to measure")
 	namespaces := flag.Int("namespaces", 1000, "the size of the small cluster; the large one has ten times as many")
@@ -34,6 +37,7 @@ func main() {
 	dir := flag.String("decode", "", "only decode the manifests in this `directory`")
 	records := flag.Int("records", 1_000_000, "the size of the flow log")
 	onlyFlows := flag.Bool("flows", false, "measure only the flow log")
+	onlyCrowded := flag.Bool("crowded", false, "measure only the namespace with many workloads")
 	log := flag.String("decode-flows", "", "only decode the flow log in this `file`")
 	flag.Parse()
 	var err error
@@ -47,7 +51,15 @@ func main() {
 	case *runs < 1 || *namespaces < 1 || *namespaces%tenantSize != 0:
 		err = fmt.Errorf("use at least 1 run, and a multiple of %d namespaces", tenantSize)
 	default:
-		err = run(*binary, *runs, *namespaces, *records, *onlyFlows)
+		err = run(*binary, *runs, func(b bench) error {
+			switch {
+			case *onlyFlows:
+				return b.flows(*records)
+			case *onlyCrowded:
+				return b.crowded()
+			}
+			return errors.Join(b.clusters(*namespaces), b.crowded(), b.flows(*records))
+		})
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "offline:", err)
@@ -55,8 +67,8 @@ func main() {
 	}
 }
 
-// cost is in seconds and MiB.
-type cost struct{ wall, cpu, memory float64 }
+// cost is in seconds and MiB, and its output in KiB.
+type cost struct{ wall, cpu, memory, output float64 }
 
 // costs are those of the commands on one cluster.
 type costs struct{ decode, reach, plan, bare cost }
@@ -70,7 +82,7 @@ type bench struct {
 	runs         int
 }
 
-func run(binary string, runs, namespaces, records int, onlyFlows bool) error {
+func run(binary string, runs int, measure func(bench) error) error {
 	dir, err := os.MkdirTemp("", "hedgerow-offline-")
 	if err != nil {
 		return err
@@ -81,14 +93,11 @@ func run(binary string, runs, namespaces, records int, onlyFlows bool) error {
 	if err := errors.Join(err, os.WriteFile(b.changed, []byte(changedConfig), 0o600)); err != nil {
 		return err
 	}
-	if onlyFlows {
-		return b.flows(records)
-	}
-	return errors.Join(b.clusters(namespaces), b.flows(records))
+	return measure(b)
 }
 
 func (b bench) clusters(namespaces int) error {
-	fmt.Printf("%10s  %-7s %8s %8s %9s\n", "namespaces", "command", "wall s", "CPU s", "peak MiB")
+	printHeading("namespaces")
 	small, err := b.measureAll(namespaces)
 	if err != nil {
 		return err
@@ -105,6 +114,9 @@ func (b bench) clusters(namespaces int) error {
 		compare("reach, large / small", large.reach, small.reach, growthTarget, true),
 		compare("plan, large / small", large.plan, small.plan, growthTarget, true),
 	}
+	if large.plan.memory > planMemory {
+		return fmt.Errorf("plan took %.0f MiB, and the target is %d", large.plan.memory, planMemory)
+	}
 	if slices.Contains(met, false) {
 		return errors.New("a target was missed")
 	}
@@ -118,7 +130,7 @@ func compare(title string, a, b cost, target float64, memoryCounts bool) bool {
 	if !met {
 		verdict = "MISSED"
 	}
-	fmt.Printf("%-21s wall %5.2f  CPU %5.2f  memory %5.2f  target %g: %s\n", title, wall, cpu, memory, target, verdict)
+	fmt.Printf("%-21s wall %5.2f  CPU %5.2f  memory %5.2f  target %.3g: %s\n", title, wall, cpu, memory, target, verdict)
 	return met
 }
 
@@ -155,6 +167,10 @@ func (b bench) measureAll(namespaces int) (all costs, err error) {
 	return all, err
 }
 
+func printHeading(size string) {
+	fmt.Printf("\n%10s  %-7s %8s %8s %9s %11s\n", size, "command", "wall s", "CPU s", "peak MiB", "output KiB")
+}
+
 // measureInTurn has the commands take turns, so that a busy spell of the machine falls on them all.
 func (b bench) measureInTurn(size int, commands []command) error {
 	samples := make([][]cost, len(commands))
@@ -168,8 +184,9 @@ func (b bench) measureInTurn(size int, commands []command) error {
 		}
 	}
 	for i, c := range commands {
-		*c.median = median(samples[i])
-		fmt.Printf("%10d  %-7s %8.2f %8.2f %9.0f\n", size, c.name, c.median.wall, c.median.cpu, c.median.memory)
+		m := median(samples[i])
+		*c.median = m
+		fmt.Printf("%10d  %-7s %8.2f %8.2f %9.0f %11.1f\n", size, c.name, m.wall, m.cpu, m.memory, m.output)
 	}
 	return nil
 }
@@ -190,7 +207,8 @@ func (c command) measure() (cost, error) {
 	if runtime.GOOS == "darwin" {
 		peak /= 1 << 10 // It counts bytes, where the others count KiB.
 	}
-	return cost{wall.Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), peak}, nil
+	cpu := state.UserTime() + state.SystemTime()
+	return cost{wall.Seconds(), cpu.Seconds(), peak, float64(len(output)) / (1 << 10)}, nil
 }
 
 func median(samples []cost) cost {
@@ -206,5 +224,6 @@ func median(samples []cost) cost {
 		middle(func(c cost) float64 { return c.wall }),
 		middle(func(c cost) float64 { return c.cpu }),
 		middle(func(c cost) float64 { return c.memory }),
+		middle(func(c cost) float64 { return c.output }),
 	}
 }

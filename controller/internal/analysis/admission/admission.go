@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/pod-security-admission/api"
 	"k8s.io/pod-security-admission/policy"
 	"k8s.io/utils/ptr"
 
@@ -139,6 +140,34 @@ func Caused(before, after *Namespace) []Refusal {
 		return nil
 	}
 	return without(refusals, before.refusals())
+}
+
+// Untried names the workloads whose next pods the change may have refused, though nothing shows what they are like.
+func Untried(before, after *Namespace) (names []string) {
+	rules := func(n *Namespace) []any {
+		return []any{n.limitRanges, n.quotas, n.labels[api.EnforceLevelLabel], n.labels[api.EnforceVersionLabel]}
+	}
+	bounded := len(after.limitRanges)+len(after.quotas) > 0 || after.labels[api.EnforceLevelLabel] != ""
+	for _, w := range after.workloads {
+		if w.Sketchy() {
+			names = append(names, w.End().String())
+		}
+	}
+	if !bounded || names == nil || reflect.DeepEqual(rules(before), rules(after)) && !after.addsSketch(before) {
+		return nil
+	}
+	return names
+}
+
+// addsSketch reports whether a workload that cannot be tried is new, or has changed.
+func (n *Namespace) addsSketch(before *Namespace) bool {
+	known := map[inventory.End]*inventory.Workload{}
+	for _, w := range before.workloads {
+		known[w.End()] = w
+	}
+	return slices.ContainsFunc(n.workloads, func(w *inventory.Workload) bool {
+		return w.Sketchy() && !reflect.DeepEqual(w, known[w.End()])
+	})
 }
 
 // without drops the refusals that are known, and repetitions.

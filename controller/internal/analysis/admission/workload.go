@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"cmp"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -62,29 +61,16 @@ func finished(job *batchv1.Job) bool {
 func (n *Namespace) scaleOf(w *inventory.Workload) scale {
 	rollout, run := "in a rollout of "+w.Name, "while "+w.Name+" runs"
 	switch obj := w.Object.(type) {
-	case *appsv1.Deployment:
-		replicas, strategy := n.replicas(w, obj.Spec.Replicas), obj.Spec.Strategy
-		if strategy.Type == appsv1.RecreateDeploymentStrategyType {
-			return scale{steady: replicas}
-		}
-		maxSurge := cmp.Or(strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{}).MaxSurge
-		return scale{replicas, surge(cmp.Or(maxSurge, new(intstr.FromString("25%"))), replicas), rollout}
 	case *appsv1.DaemonSet:
 		nodes := int64(max(obj.Status.DesiredNumberScheduled, w.Replicas))
-		maxSurge := cmp.Or(obj.Spec.UpdateStrategy.RollingUpdate, &appsv1.RollingUpdateDaemonSet{}).MaxSurge
-		return scale{nodes, surge(maxSurge, nodes), rollout}
-	case *appsv1.StatefulSet:
-		return scale{steady: n.replicas(w, obj.Spec.Replicas)}
-	case *appsv1.ReplicaSet:
-		return scale{steady: n.replicas(w, obj.Spec.Replicas)}
-	case *corev1.ReplicationController:
-		return scale{steady: n.replicas(w, obj.Spec.Replicas)}
+		return scale{nodes, surge(inventory.MaxSurge(obj), nodes), rollout}
 	case *batchv1.Job:
 		return scale{0, parallelism(&obj.Spec, obj.Spec.Suspend), run}
 	case *batchv1.CronJob:
 		return scale{0, parallelism(&obj.Spec.JobTemplate.Spec, obj.Spec.Suspend), run}
 	}
-	return scale{}
+	replicas := n.replicas(w, &w.Replicas)
+	return scale{replicas, surge(inventory.MaxSurge(w.Object), replicas), rollout}
 }
 
 // API: an autoscaler raises its target to the minimum, but leaves one that was scaled to zero.

@@ -52,6 +52,9 @@ func (d *doctor) checkConnections(ctx context.Context) (findings []Finding, err 
 	for _, gap := range needed.GapsIn(managed) {
 		findings = append(findings, found(Unknown, "%s", gap).next("check those with hedgerow reach"))
 	}
+	for _, omitted := range w.Omitted {
+		findings = append(findings, found(Unknown, "%s", omitted).next("check those workloads with hedgerow reach"))
+	}
 	if unread := w.Extras.Unread(); unread != "" {
 		findings = append(findings, found(Unknown, "%s", unread).next(rightStep))
 	}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -107,6 +108,7 @@ type Found struct {
 	// Flows is nil if no log was given.
 	Flows *Flows
 
+	// finder is kept until the logs have been added.
 	finder *finder
 }
 
@@ -129,6 +131,7 @@ type finder struct {
 	*inventory.Inventory
 	workloads inventory.ByNamespace
 	holders   map[netip.Addr]holder
+	pods      func() podIndex
 
 	needs     map[Key]*Need
 	gaps      []Gap
@@ -138,7 +141,7 @@ type finder struct {
 // Gather searches an inventory that was read with Kinds. workloads has those of every namespace.
 func Gather(inv *inventory.Inventory, workloads inventory.ByNamespace) *Found {
 	f := &finder{Inventory: inv, workloads: workloads, needs: map[Key]*Need{}, knownGaps: map[Gap]bool{}}
-	f.holders = f.indexAddresses()
+	f.holders, f.pods = f.indexAddresses(), sync.OnceValue(f.indexPods)
 	for _, s := range sources() {
 		s.find(f)
 	}

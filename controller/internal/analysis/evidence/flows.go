@@ -47,7 +47,13 @@ const (
 )
 
 // AddTo adds what the logs show to the evidence of each state of a cluster. It reads them once: one may be a pipe.
+// Nothing can be added afterwards, since it lets go of the indexes.
 func (logs Logs) AddTo(ctx context.Context, states ...*Found) error {
+	defer func() {
+		for _, found := range states {
+			found.finder = nil
+		}
+	}()
 	if len(logs.Paths) == 0 {
 		return nil
 	}

@@ -18,24 +18,32 @@ import (
 var (
 	podSuffix        = regexp.MustCompile(`-([0-9]+|[0-9a-hj-np-tv-z]{5})$`)
 	replicaSetSuffix = regexp.MustCompile(`-[0-9a-f]{5,10}$`)
-	jobSuffix        = regexp.MustCompile(`-[0-9]+$`)
+	numberSuffix     = regexp.MustCompile(`-[0-9]+$`)
 )
 
 // podNames finds the workload of a pod that may be long gone.
 type podNames struct {
 	workloads inventory.ByNamespace
-	byName    map[types.NamespacedName][]*inventory.Workload
+	byName    map[types.NamespacedName][]kindOf
 	byPod     map[types.NamespacedName]*inventory.Workload
+}
+
+// kindOf is the kind of the object by whose name a workload is known.
+type kindOf struct {
+	kind     string
+	workload *inventory.Workload
 }
 
 func newPodNames(workloads inventory.ByNamespace) *podNames {
 	n := &podNames{
-		workloads, map[types.NamespacedName][]*inventory.Workload{}, map[types.NamespacedName]*inventory.Workload{},
+		workloads, map[types.NamespacedName][]kindOf{}, map[types.NamespacedName]*inventory.Workload{},
 	}
 	for namespace, all := range workloads {
 		for _, w := range all {
-			name := types.NamespacedName{Namespace: namespace, Name: w.Name}
-			n.byName[name] = append(n.byName[name], w)
+			for _, known := range w.Names() {
+				name := types.NamespacedName{Namespace: namespace, Name: known.Name}
+				n.byName[name] = append(n.byName[name], kindOf{known.Kind, w})
+			}
 			for _, pod := range w.Pods {
 				n.byPod[types.NamespacedName{Namespace: namespace, Name: pod.Name}] = w
 			}
@@ -65,12 +73,12 @@ func (n *podNames) find(e flowlog.End) *inventory.Workload {
 
 // only gives the workload of a name that passes a test, if there is just one.
 func (n *podNames) only(namespace, name string, test func(kind string) bool) (found *inventory.Workload) {
-	for _, w := range n.byName[types.NamespacedName{Namespace: namespace, Name: name}] {
-		if test(w.Kind) {
-			if found != nil {
+	for _, known := range n.byName[types.NamespacedName{Namespace: namespace, Name: name}] {
+		if test(known.kind) {
+			if found != nil && found != known.workload {
 				return nil
 			}
-			found = w
+			found = known.workload
 		}
 	}
 	return found
@@ -80,20 +88,38 @@ func (n *podNames) named(namespace, kind, name string) *inventory.Workload {
 	return n.only(namespace, name, func(actual string) bool { return inventory.MeansKind(kind, actual) })
 }
 
-// above gives the Deployment of a ReplicaSet, or the CronJob of a Job. With no kind, it may be either.
+// A generation is how the controllers of some kinds name the object that owns their pods.
+type generation struct {
+	parents []string
+	child   string
+	affix   *regexp.Regexp
+}
+
+var generations = []generation{
+	{[]string{"Deployment", "Rollout"}, "ReplicaSet", replicaSetSuffix},
+	{[]string{"CronJob"}, "Job", numberSuffix},
+	{[]string{"DeploymentConfig"}, "ReplicationController", numberSuffix},
+	// An instance has its machine's name, which its pod has after a prefix.
+	{[]string{"VirtualMachine"}, "VirtualMachineInstance", regexp.MustCompile(`^(virt-launcher-)?`)},
+}
+
+// above gives the workload that generated an object, such as the Deployment of a ReplicaSet. With no kind, it may be any.
 func (n *podNames) above(namespace, kind, name string) (w *inventory.Workload) {
-	if inventory.MeansKind(kind, "ReplicaSet") && replicaSetSuffix.MatchString(name) {
-		w = n.named(namespace, "Deployment", replicaSetSuffix.ReplaceAllString(name, ""))
-	}
-	if w == nil && inventory.MeansKind(kind, "Job") && jobSuffix.MatchString(name) {
-		w = n.named(namespace, "CronJob", jobSuffix.ReplaceAllString(name, ""))
+	for _, g := range generations {
+		if w == nil && inventory.MeansKind(kind, g.child) && g.affix.MatchString(name) {
+			w = n.only(namespace, g.affix.ReplaceAllString(name, ""), g.isParent)
+		}
 	}
 	return w
 }
 
+func (g generation) isParent(kind string) bool { return slices.Contains(g.parents, kind) }
+
 // owning gives the workload whose pods' names start with an owner's name.
 func (n *podNames) owning(namespace, owner string) *inventory.Workload {
-	direct := n.only(namespace, owner, func(kind string) bool { return kind != "Deployment" && kind != "CronJob" })
+	direct := n.only(namespace, owner, func(kind string) bool {
+		return !slices.ContainsFunc(generations, func(g generation) bool { return g.isParent(kind) })
+	})
 	return cmp.Or(direct, n.above(namespace, "", owner))
 }
 
@@ -105,7 +131,7 @@ func (n *podNames) labelled(namespace, labels string) (found *inventory.Workload
 		for key, value := range w.Template.Labels {
 			if logged.Has(key + "=" + value) {
 				matched++
-			} else if !isUnlogged(key) {
+			} else if !isUnlogged(key) && value != inventory.UnknownValue {
 				matched = -1
 				break
 			}

@@ -3,7 +3,6 @@ package evidence
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,15 +16,11 @@ import (
 const (
 	gapNoPrometheus = "no single Prometheus was found that scrapes these, so add its workload, or allow it by hand"
 	gapScrapePort   = "these do not say which port to scrape, so name one"
-
-	monitoringGroup = "monitoring.coreos.com"
 )
 
 var (
-	serviceMonitorKind  = schema.GroupKind{Group: monitoringGroup, Kind: "ServiceMonitor"}
-	podMonitorKind      = schema.GroupKind{Group: monitoringGroup, Kind: "PodMonitor"}
-	prometheusKind      = schema.GroupKind{Group: monitoringGroup, Kind: "Prometheus"}
-	prometheusAgentKind = schema.GroupKind{Group: monitoringGroup, Kind: "PrometheusAgent"}
+	serviceMonitorKind = schema.GroupKind{Group: inventory.MonitoringGroup, Kind: "ServiceMonitor"}
+	podMonitorKind     = schema.GroupKind{Group: inventory.MonitoringGroup, Kind: "PodMonitor"}
 )
 
 // A monitor is a ServiceMonitor or a PodMonitor.
@@ -49,14 +44,7 @@ type scrapeEndpoint struct {
 }
 
 type prometheus struct {
-	metav1.ObjectMeta `json:"metadata"`
-	Spec              struct {
-		ServiceMonitors          *metav1.LabelSelector `json:"serviceMonitorSelector"`
-		ServiceMonitorNamespaces *metav1.LabelSelector `json:"serviceMonitorNamespaceSelector"`
-		PodMonitors              *metav1.LabelSelector `json:"podMonitorSelector"`
-		PodMonitorNamespaces     *metav1.LabelSelector `json:"podMonitorNamespaceSelector"`
-		IgnoreNamespaceSelectors bool                  `json:"ignoreNamespaceSelectors"`
-	} `json:"spec"`
+	*inventory.Scrapes
 	pods []Party
 }
 
@@ -64,7 +52,7 @@ type prometheus struct {
 type monitors struct{}
 
 func (monitors) kinds() []schema.GroupKind {
-	return []schema.GroupKind{serviceMonitorKind, podMonitorKind, prometheusKind, prometheusAgentKind}
+	return []schema.GroupKind{serviceMonitorKind, podMonitorKind}
 }
 
 func (monitors) find(f *finder) {
@@ -78,9 +66,8 @@ func (monitors) find(f *finder) {
 		}
 	}
 	if all := decode[monitor](f, podMonitorKind); len(all) > 0 {
-		pods := f.indexPods()
 		for _, s := range f.scrapes(servers, podMonitorKind, all) {
-			to := pods.find(s.namespaces, s.Spec.Selector)
+			to := f.pods().find(s.namespaces, s.Spec.Selector)
 			for _, endpoint := range s.Spec.PodMetricsEndpoints {
 				f.scrapePods(s, to, endpoint)
 			}
@@ -90,26 +77,20 @@ func (monitors) find(f *finder) {
 
 // prometheuses gives the operator's servers with their pods. If there is no such object, a workload that runs
 // Prometheus is taken to select every monitor.
-func (f *finder) prometheuses() (servers []*prometheus) {
-	add := func(kind schema.GroupKind, prefix string) {
-		for _, server := range decode[prometheus](f, kind) {
-			for _, w := range f.workloads[server.Namespace] {
-				if name := prefix + server.Name; w.Name == name || strings.HasPrefix(w.Name, name+"-shard-") {
-					server.pods = append(server.pods, podsOf(w))
-				}
-			}
-			servers = append(servers, server)
+func (f *finder) prometheuses() (servers []prometheus) {
+	for _, w := range f.everyWorkload() {
+		if w.Scrapes != nil {
+			servers = append(servers, prometheus{w.Scrapes, []Party{podsOf(w)}})
 		}
 	}
-	add(prometheusKind, "prometheus-")
-	add(prometheusAgentKind, "prom-agent-")
 	if len(servers) > 0 {
 		return servers
 	}
-	server, all := &prometheus{pods: oneInstallation(f.servers(runsPrometheus))}, &metav1.LabelSelector{}
-	server.Spec.ServiceMonitors, server.Spec.ServiceMonitorNamespaces = all, all
-	server.Spec.PodMonitors, server.Spec.PodMonitorNamespaces = all, all
-	return []*prometheus{server}
+	all := &metav1.LabelSelector{}
+	return []prometheus{{
+		&inventory.Scrapes{ServiceMonitors: all, ServiceMonitorNamespaces: all, PodMonitors: all, PodMonitorNamespaces: all},
+		oneInstallation(f.servers(runsPrometheus)),
+	}}
 }
 
 // runsPrometheus does not go by the label of the name alone, which older charts also give to exporters.
@@ -128,12 +109,12 @@ type scrape struct {
 }
 
 // scrapes pairs the monitors of one kind with the servers that select them, and gives a gap for each that has none.
-func (f *finder) scrapes(servers []*prometheus, kind schema.GroupKind, all []*monitor) (scrapes []scrape) {
+func (f *finder) scrapes(servers []prometheus, kind schema.GroupKind, all []*monitor) (scrapes []scrape) {
 	index, selected := indexObjects(f, all), map[*monitor]bool{}
 	for _, server := range servers {
-		own, namespaces := server.Spec.ServiceMonitors, server.Spec.ServiceMonitorNamespaces
+		own, namespaces := server.ServiceMonitors, server.ServiceMonitorNamespaces
 		if kind == podMonitorKind {
-			own, namespaces = server.Spec.PodMonitors, server.Spec.PodMonitorNamespaces
+			own, namespaces = server.PodMonitors, server.PodMonitorNamespaces
 		}
 		// API: a missing selector selects no monitor, and a missing one for namespaces selects the server's own.
 		if own == nil || len(server.pods) == 0 {
@@ -141,10 +122,10 @@ func (f *finder) scrapes(servers []*prometheus, kind schema.GroupKind, all []*mo
 		}
 		// A chart may put one monitor of all namespaces into each of them. The first shows as much as they all do.
 		seen := map[string]bool{}
-		for _, m := range index.find(ptr.Deref(namespaces, inNamespaces(server.Namespace)), *own) {
+		for _, m := range index.find(ptr.Deref(namespaces, inNamespaces(server.pods[0].Namespace)), *own) {
 			s := scrape{m, server.pods, inNamespaces(m.Namespace), Evidence{kind.Kind, nameOf(m)}}
 			switch wanted := m.Spec.NamespaceSelector; {
-			case server.Spec.IgnoreNamespaceSelectors:
+			case server.IgnoreNamespaceSelectors:
 			case wanted.Any:
 				s.namespaces = metav1.LabelSelector{}
 			case len(wanted.MatchNames) > 0:

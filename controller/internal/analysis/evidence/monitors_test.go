@@ -12,7 +12,8 @@ func TestMonitors(t *testing.T) {
 	byName := monitor("ServiceMonitor", "shop/m, labels: {team: a}", "endpoints: [{port: http}, {port: other}]")
 	found := []string{need("shop", "8080/TCP ServiceMonitor shop/m")}
 	lost := []string{gapOf(gapNoPrometheus, "ServiceMonitor shop/m")}
-	common := app("shop/web") + app("blog/web") + program("mon/prometheus-k8s", "", "image: 'prom/prometheus:v3'") +
+	common := app("shop/web") + app("blog/web") +
+		workload("StatefulSet", "mon/prometheus-k8s", "", "containers: [{image: 'prom/prometheus:v3'}]") +
 		program("mon/exporter", "app.kubernetes.io/name: prometheus, app.kubernetes.io/component: exporter", "")
 	runSourceCases(t, common, map[string]sourceCase{
 		"no Prometheus object": {byName, found},

@@ -36,10 +36,10 @@ func (networkPolicies) find(f *finder) {
 	if len(policies) == 0 {
 		return
 	}
-	r := policyReader{finder: f, pods: f.indexPods(), peers: map[[2]string]policyPeer{}}
+	r := policyReader{finder: f, peers: map[[2]string]policyPeer{}}
 	for _, policy := range snapshot.As[*networkingv1.NetworkPolicy](policies) {
 		spec := policy.Spec
-		own := r.pods.find(inNamespaces(policy.Namespace), spec.PodSelector)
+		own := r.pods().find(inNamespaces(policy.Namespace), spec.PodSelector)
 		if slices.Contains(spec.PolicyTypes, networkingv1.PolicyTypeIngress) {
 			for _, rule := range spec.Ingress {
 				r.connect(policy, r.named(policy, rule.From, rule.Ports), own, rule.Ports, namesPods(&spec.PodSelector))
@@ -58,7 +58,6 @@ func namesPods(pods *metav1.LabelSelector) bool { return pods != nil && !selecto
 
 type policyReader struct {
 	*finder
-	pods podIndex
 	// peers remembers what two selectors gave, since a chart puts the same peer in many namespaces.
 	peers map[[2]string]policyPeer
 }
@@ -94,7 +93,7 @@ func (r *policyReader) peer(namespaces, pods metav1.LabelSelector) policyPeer {
 	key := [2]string{selector.String(namespaces), selector.String(pods)}
 	peer, ok := r.peers[key]
 	if !ok {
-		peer.parties = r.pods.find(namespaces, pods)
+		peer.parties = r.pods().find(namespaces, pods)
 		for i, party := range peer.parties {
 			if i == 0 || party.Namespace != peer.parties[i-1].Namespace {
 				peer.namespaces++

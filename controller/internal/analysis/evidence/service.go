@@ -34,13 +34,11 @@ func (f *finder) service(namespace, name string) *corev1.Service {
 }
 
 // behind gives the pods that a Service selects.
-func (f *finder) behind(service *corev1.Service) (parties []Party) {
-	for _, w := range f.workloads[service.Namespace] {
-		if pods := inventory.Behind(service, []*inventory.Workload{w}); len(pods) > 0 {
-			parties = append(parties, podsOf(w, pods...))
-		}
+func (f *finder) behind(service *corev1.Service) []Party {
+	if pods, selects := inventory.SelectorOf(service); selects {
+		return f.pods().find(inNamespaces(service.Namespace), pods)
 	}
-	return parties
+	return nil
 }
 
 // connections follows a Service's port to those of the pods that have its target.

@@ -14,7 +14,7 @@ func settingsCluster() string {
 		return object("v1", "Service", "shop/"+name, "spec: {type: ExternalName, externalName: "+target+"}")
 	}
 	return app("shop/web") + app("pay/api") +
-		workload("StatefulSet", "data/db", "labels: {app: db}", "") +
+		object("apps/v1", "StatefulSet", "data/db", "spec: {replicas: 2, template: {metadata: {labels: {app: db}}}}") +
 		workload("StatefulSet", "data/spare", "labels: {app: db}", "") +
 		object("v1", "Service", "data/all", "spec: {clusterIP: None, selector: {app: db}}") +
 		object("v1", "Pod", "data/cache, labels: {app: cache}", "status: {podIP: 10.1.0.7}") +

@@ -21,9 +21,13 @@ type Inventory struct {
 	Objects *snapshot.Snapshot
 	// Foreign is sorted.
 	Foreign []Foreign
-	Extras  Extras
+	// Unlisted names the foreign kinds that the caller may not list, in some namespace or at all.
+	Unlisted []schema.GroupKind
+	Extras   Extras
 	// Omitted says what was passed over or assumed in reading, and could change an answer.
 	Omitted []string
+
+	missed missed
 }
 
 // Foreign is an object that can allow or refuse a connection, and that package reach does not evaluate.
@@ -55,8 +59,9 @@ func foreignKinds() map[schema.GroupKind]foreignKind {
 // Istio is the Product of an AuthorizationPolicy.
 const Istio = "Istio"
 
-// tidy sorts, and drops what was found twice: Calico serves its objects in two groups.
+// tidy notes what is missing, sorts, and drops what was found twice: Calico serves its objects in two groups.
 func (inv *Inventory) tidy() {
+	inv.Omitted = append(inv.Omitted, inv.missed.notes()...)
 	slices.SortFunc(inv.Foreign, func(a, b Foreign) int {
 		return cmp.Or(cmp.Compare(a.Product, b.Product), cmp.Compare(a.Kind, b.Kind),
 			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))

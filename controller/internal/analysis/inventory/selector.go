@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	k8slabels "k8s.io/apimachinery/pkg/labels"
 )
 
@@ -15,11 +13,12 @@ func LastingLabels(pods []Pod) k8slabels.Set {
 	for _, pod := range pods {
 		maps.DeleteFunc(shared, func(key, value string) bool { return pod.Labels[key] != value })
 	}
-	for _, key := range []string{
-		appsv1.DefaultDeploymentUniqueLabelKey, appsv1.ControllerRevisionHashLabelKey, "pod-template-generation",
-		appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel, batchv1.ControllerUidLabel, "controller-uid",
-		"rollouts-pod-template-hash", "app.kubernetes.io/version", "helm.sh/chart", "chart",
-	} {
+	maps.DeleteFunc(shared, func(_, value string) bool { return value == UnknownValue })
+	if shared.Has(deploymentConfigLabel) {
+		delete(shared, deploymentLabel)
+	}
+	for _, key := range append(generatedLabels(), podNameLabel, podIndexLabel, jobIndexLabel, "kubevirt.io/nodeName",
+		versionLabel, "helm.sh/chart", "chart") {
 		delete(shared, key)
 	}
 	return shared

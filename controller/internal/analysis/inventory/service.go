@@ -14,16 +14,23 @@ import (
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// Behind returns the pods, or templates, that a Service selects among the workloads of its namespace.
+// SelectorOf gives a Service's selector, and whether it selects any pods. API: a Service with no selector selects
+// nothing, and one with an external name ignores its selector.
+func SelectorOf(service *corev1.Service) (metav1.LabelSelector, bool) {
+	return metav1.LabelSelector{MatchLabels: service.Spec.Selector},
+		len(service.Spec.Selector) > 0 && service.Spec.Type != corev1.ServiceTypeExternalName
+}
+
+// Behind returns those of the Ends that a Service selects among the workloads of its namespace.
 func Behind(service *corev1.Service, workloads []*Workload) []Pod {
-	// API: a Service with no selector selects nothing, and one with an external name ignores its selector.
-	if len(service.Spec.Selector) == 0 || service.Spec.Type == corev1.ServiceTypeExternalName {
+	wanted, selects := SelectorOf(service)
+	if !selects {
 		return nil
 	}
 	var pods []Pod
 	for _, workload := range workloads {
 		for _, pod := range workload.Ends() {
-			if selector.Matches(metav1.LabelSelector{MatchLabels: service.Spec.Selector}, pod.Labels) {
+			if selector.Matches(wanted, pod.Labels) {
 				pods = append(pods, pod)
 			}
 		}

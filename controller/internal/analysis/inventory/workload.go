@@ -6,12 +6,11 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -22,20 +21,31 @@ import (
 type Workload struct {
 	// Kind may be any, since a pod may have any owner.
 	Kind, Namespace, Name string
-	// Object is nil for a bare pod, and for an owner that is not known.
+	// Object holds the whole spec of the pods. It is nil for a bare pod, for an owner that is not known, and where an
+	// operator makes up the spec.
 	Object resource.Object
-	// Template stands for the pods that it would start. For an owner that is not known, it is the first pod.
+	// Template stands for any pod that it would start. With no Object, its Spec is that of the first pod or, if there is
+	// none, as much of one as connections depend on.
 	Template Pod
 	// Replicas is how many pods it is meant to keep running. A Job keeps none, and a DaemonSet at least one.
 	Replicas int32
 	// Pods are those that exist and have not finished, sorted by name.
 	Pods []Pod
+	// Scrapes is set for a Prometheus or a PrometheusAgent.
+	Scrapes *Scrapes
+
+	// standIns take the place of Pods while there are none.
+	standIns []Pod
+	series   []series
+	// aliases name other objects that are part of the workload.
+	aliases []owner
 }
 
 // ByNamespace holds the workloads of several namespaces.
 type ByNamespace map[string][]*Workload
 
-// Pod is a pod as a connection's end. A template has no name and no address.
+// Pod is a pod as a connection's end. One that does not exist has no address, and a name only if its labels differ from
+// those of the workload's other pods.
 type Pod struct {
 	reach.Endpoint
 	// Annotations and Spec are shared, and must not be changed.
@@ -46,71 +56,142 @@ type Pod struct {
 // OnHostNetwork reports whether the pod shares its node's network.
 func (p Pod) OnHostNetwork() bool { return p.Spec != nil && p.Spec.HostNetwork }
 
-// Ends returns what a question about the workload is asked of: its pods or, with none, its template.
+// Ends returns what a question about the workload is asked of: its pods or, with none, those that it would start. There
+// is at least one, and they must not be changed.
 func (w *Workload) Ends() []Pod {
-	if len(w.Pods) == 0 {
-		return []Pod{w.Template}
+	switch {
+	case len(w.Pods) > 0:
+		return w.Pods
+	case len(w.standIns) > 0:
+		return w.standIns
 	}
-	return w.Pods
+	return []Pod{w.Template}
 }
 
-func workloadKinds() []resource.Kind {
-	return []resource.Kind{
-		resource.Deployment, resource.StatefulSet, resource.DaemonSet, resource.CronJob, resource.ReplicationController,
-		resource.ReplicaSet, resource.Job,
-	}
+// Sketchy reports whether nothing shows the resources and privileges of the workload's pods.
+func (w *Workload) Sketchy() bool { return w.Object == nil && len(w.Pods) == 0 }
+
+// Workloads lists a namespace's workloads, sorted by name and kind. What a controller has generated for one, such as a
+// Deployment's ReplicaSets, is not a workload of its own.
+func Workloads(cluster model.WholeCluster, namespace string) []*Workload {
+	return newLister(cluster).list(namespace)
 }
 
-// MeansKind reports whether a kind is meant by a spelling that kubectl takes, such as "deploy". None means any kind.
-func MeansKind(spelling, kind string) bool {
-	short := map[string]string{
-		"Pod": "po", "Service": "svc", "Deployment": "deploy", "StatefulSet": "sts", "DaemonSet": "ds",
-		"ReplicaSet": "rs", "ReplicationController": "rc", "CronJob": "cj",
+// WorkloadsOf is Workloads for many namespaces, which share the work and the memory.
+func WorkloadsOf(cluster model.WholeCluster, namespaces []string) ByNamespace {
+	l, all := newLister(cluster), make(ByNamespace, len(namespaces))
+	for _, namespace := range namespaces {
+		all[namespace] = l.list(namespace)
 	}
-	return slices.ContainsFunc([]string{"", kind, kind + "s", short[kind]},
-		func(known string) bool { return strings.EqualFold(spelling, known) })
+	return all
+}
+
+type lister struct {
+	cluster model.WholeCluster
+	labels  labelCache
+	// singledOut takes a look at the whole cluster, so only a long series calls it.
+	singledOut func() singledOut
+}
+
+func newLister(cluster model.WholeCluster) *lister {
+	return &lister{cluster, labelCache{}, sync.OnceValue(func() singledOut { return findSingledOut(cluster) })}
 }
 
 type owner struct{ kind, name string }
 
-// Workloads lists a namespace's workloads, sorted by name and kind. A Deployment's ReplicaSets and a CronJob's Jobs are
-// not workloads of their own.
-func Workloads(cluster model.Cluster, namespace string) []*Workload {
-	found := map[owner]*Workload{}
-	parents := map[owner]owner{}
-	for _, kind := range workloadKinds() {
-		for _, obj := range cluster.List(model.Query{Kind: kind, Scope: namespace}) {
-			self, template := owner{kind.String(), obj.GetName()}, Template(obj)
-			if ref := metav1.GetControllerOfNoCopy(obj); ref != nil && (kind == resource.ReplicaSet || kind == resource.Job) &&
-				found[owner{ref.Kind, ref.Name}] != nil {
-				parents[self] = owner{ref.Kind, ref.Name}
-				continue
+// A listing is the workloads of one namespace, while they are put together.
+type listing struct {
+	*lister
+	namespace string
+	found     map[owner]*Workload
+	// parents leads from a generated object to its workload.
+	parents map[owner]owner
+	// lent has the objects whose pods a Rollout runs in their place.
+	lent map[owner]*Workload
+}
+
+func (l *lister) list(namespace string) []*Workload {
+	n := listing{l, namespace, map[owner]*Workload{}, map[owner]owner{}, map[owner]*Workload{}}
+	var operated []operatedObject
+	for _, kind := range kindTable {
+		for _, obj := range l.cluster.List(model.Query{Kind: kind.Kind, Scope: namespace}) {
+			if b := blueprintOf(obj); b.generates != "" {
+				operated = append(operated, operatedObject{owner{kind.String(), obj.GetName()}, b})
+			} else {
+				n.add(kind, obj, b)
 			}
-			found[self] = &Workload{
-				Object: obj, Template: newPod(namespace, &template.ObjectMeta, &template.Spec), Replicas: Replicas(obj),
-			}
 		}
 	}
-	for _, obj := range cluster.List(model.Query{Kind: resource.Pod, Scope: namespace}) {
-		pod := obj.(*corev1.Pod)
-		if finished(pod) {
-			continue
-		}
-		top := ownerOf(pod, found)
-		top = cmp.Or(parents[top], top)
-		end := newPod(namespace, &pod.ObjectMeta, &pod.Spec)
-		if found[top] == nil {
-			found[top] = &Workload{Template: end}
-		}
-		end.Name, end.IPs = pod.Name, PodIPs(pod)
-		found[top].Pods = append(found[top].Pods, end)
+	for _, obj := range l.cluster.List(model.Query{Kind: resource.Pod, Scope: namespace}) {
+		n.addPod(obj.(*corev1.Pod))
 	}
-	for key, workload := range found {
-		workload.Kind, workload.Namespace, workload.Name = key.kind, namespace, key.name
+	for key, borrower := range n.lent {
+		if lender := n.found[key]; lender != nil && len(lender.Pods) == 0 {
+			borrower.aliases = append(borrower.aliases, key)
+			delete(n.found, key)
+		}
 	}
-	return slices.SortedFunc(maps.Values(found), func(a, b *Workload) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
-	})
+	n.addOperated(operated)
+	for _, w := range n.found {
+		if len(w.Pods) == 0 {
+			w.standIns = n.standInsOf(w)
+		}
+	}
+	return slices.SortedFunc(maps.Values(n.found), byNameAndKind)
+}
+
+func byNameAndKind(a, b *Workload) int {
+	return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+}
+
+func (n *listing) add(kind workloadKind, obj resource.Object, b blueprint) {
+	self := owner{kind.String(), obj.GetName()}
+	if ref := metav1.GetControllerOfNoCopy(obj); ref != nil && kind.generated {
+		if parent := (owner{ref.Kind, ref.Name}); n.found[parent] != nil {
+			n.parents[self] = parent
+			return
+		}
+	}
+	b, idle := b.withBorrowed(n.cluster, n.namespace)
+	w := n.start(self, b)
+	if !b.partial {
+		w.Object = obj
+	}
+	if idle {
+		n.lent[b.borrows.owner()] = w
+	}
+}
+
+// start adds a workload that has no pods yet.
+func (n *listing) start(self owner, b blueprint) *Workload {
+	w := &Workload{Kind: self.kind, Namespace: n.namespace, Name: self.name, Replicas: b.replicas}
+	w.Template = newPod(n.namespace, &b.template.ObjectMeta, &b.template.Spec)
+	w.Template.Labels = n.labels.withUnknown(w.Template.Labels, b.unknown)
+	for _, role := range b.roles {
+		w.standIns = append(w.standIns, role.pod(w))
+	}
+	for _, s := range b.series {
+		s.template = &w.Template
+		w.series = append(w.series, s)
+	}
+	n.found[self] = w
+	return w
+}
+
+func (n *listing) addPod(pod *corev1.Pod) {
+	if finished(pod) {
+		return
+	}
+	top, end := n.ownerOf(pod), newPod(n.namespace, &pod.ObjectMeta, &pod.Spec)
+	w := n.found[top]
+	if w == nil {
+		w = &Workload{Kind: top.kind, Namespace: n.namespace, Name: top.name, Template: end}
+		n.found[top] = w
+	} else if w.Sketchy() {
+		w.Template.Spec = end.Spec
+	}
+	end.Name, end.IPs = pod.Name, PodIPs(pod)
+	w.Pods = append(w.Pods, end)
 }
 
 // finished reports whether a pod will never run again. Its address may be another's by now.
@@ -118,59 +199,32 @@ func finished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-func ownerOf(pod *corev1.Pod, known map[owner]*Workload) owner {
+func (n *listing) ownerOf(pod *corev1.Pod) owner {
 	ref := metav1.GetControllerOfNoCopy(pod)
 	if ref == nil || ref.Kind == "Node" { // A static pod's owner says only where it runs.
 		return owner{resource.Pod.String(), pod.Name}
 	}
-	// Files often hold a Deployment and its pods, and not the ReplicaSet between them.
-	name, hashed := strings.CutSuffix(ref.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
-	if deployment := (owner{resource.Deployment.String(), name}); hashed && known[deployment] != nil {
-		return deployment
-	}
-	return owner{ref.Kind, ref.Name}
-}
-
-// Replicas gives Workload.Replicas for an object.
-func Replicas(obj resource.Object) int32 {
-	switch obj := obj.(type) {
-	case *appsv1.Deployment:
-		return ptr.Deref(obj.Spec.Replicas, 1)
-	case *appsv1.StatefulSet:
-		return ptr.Deref(obj.Spec.Replicas, 1)
-	case *appsv1.DaemonSet:
-		return 1
-	}
-	return 0
-}
-
-// Template gives the template of the pods that an object starts.
-func Template(obj resource.Object) *corev1.PodTemplateSpec {
-	switch obj := obj.(type) {
-	case *appsv1.Deployment:
-		return &obj.Spec.Template
-	case *appsv1.StatefulSet:
-		return &obj.Spec.Template
-	case *appsv1.DaemonSet:
-		return &obj.Spec.Template
-	case *appsv1.ReplicaSet:
-		return &obj.Spec.Template
-	case *batchv1.CronJob:
-		return &obj.Spec.JobTemplate.Spec.Template
-	case *batchv1.Job:
-		// API: the server labels a Job's pods with its name, unless the Job brings its own selector.
-		template := obj.Spec.Template
-		if obj.Spec.ManualSelector == nil || !*obj.Spec.ManualSelector {
-			template.Labels = map[string]string{"job-name": obj.Name, batchv1.JobNameLabel: obj.Name}
-			maps.Copy(template.Labels, obj.Spec.Template.Labels)
-		}
-		return &template
-	case *corev1.ReplicationController:
-		if obj.Spec.Template != nil {
-			return obj.Spec.Template
+	// Files often hold a workload and its pods, and not the object between them.
+	var top owner
+	unhashed := func(kind resource.Kind, key string) {
+		if name, hashed := strings.CutSuffix(ref.Name, "-"+pod.Labels[key]); hashed {
+			top = owner{kind.String(), name}
 		}
 	}
-	return &corev1.PodTemplateSpec{}
+	switch ref.Kind {
+	case resource.ReplicaSet.String():
+		unhashed(resource.Deployment, appsv1.DefaultDeploymentUniqueLabelKey)
+		unhashed(rolloutKind, rolloutHashLabel)
+	case resource.ReplicationController.String():
+		top = owner{deploymentConfigKind.String(), pod.Labels[deploymentConfigLabel]}
+	case "VirtualMachineInstance":
+		top = owner{virtualMachineKind.String(), ref.Name}
+	}
+	if n.found[top] != nil {
+		return top
+	}
+	direct := owner{ref.Kind, ref.Name}
+	return cmp.Or(n.parents[direct], direct)
 }
 
 func newPod(namespace string, meta *metav1.ObjectMeta, spec *corev1.PodSpec) Pod {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
@@ -24,8 +25,10 @@ type ruleSet struct {
 	facts []fact
 }
 
-func (ns *namespace) addRuleSet(pods metav1.LabelSelector, facts []fact) {
-	ns.ruleSets = append(ns.ruleSets, ruleSet{len(ns.ruleSets), pods, facts})
+func (ns *namespace) addRuleSet(pods metav1.LabelSelector, facts ...fact) *ruleSet {
+	set := &ruleSet{id: len(ns.ruleSets), pods: pods, facts: facts}
+	ns.ruleSets = append(ns.ruleSets, set)
+	return set
 }
 
 // A fact is something that a verdict on a workload depends on: that it is isolated, that a rule opens ports of it to a
@@ -61,7 +64,10 @@ func classify(namespaces map[string]*namespace, workloads []Workload) []*class {
 		inNamespace[name] = append(inNamespace[name], &workloads[i])
 	}
 	names := slices.Sorted(maps.Keys(inNamespace))
-	index := &peerIndex{byText: map[string]*peer{}, byPrefix: map[netip.Prefix][]*peer{}, portNames: map[string]bool{}}
+	index := &peerIndex{
+		byText: map[string]*peer{}, byPrefix: map[netip.Prefix][]*peer{},
+		ingressPorts: map[ingressPort][]*peer{}, egressPorts: map[egressPort]bool{},
+	}
 	for _, name := range names {
 		index.readPolicies(namespaces[name])
 		index.readTiers(namespaces[name])
@@ -103,7 +109,7 @@ func mergeOutward(classes []*class) (outward []*class) {
 				id: c.id, namespace: c.namespace, end: c.end, signature: k.signature,
 				rules: slices.DeleteFunc(slices.Clone(c.rules), local), traits: slices.DeleteFunc(slices.Clone(c.traits), local),
 			}
-			outward, c.namespace.outward = append(outward, known[k]), append(c.namespace.outward, known[k])
+			outward = append(outward, known[k])
 		}
 		c.outward = known[k]
 		c.outward.members, c.outward.total = append(c.outward.members, c.members...), c.outward.plus(c.total)
@@ -117,18 +123,16 @@ func (x *peerIndex) readPolicies(ns *namespace) {
 		for _, policy := range policies {
 			spec := &policy.Spec
 			if model.Governs(policy, model.Ingress) {
-				facts := []fact{{text: in}}
+				set := ns.addRuleSet(spec.PodSelector, fact{text: in})
 				for _, rule := range spec.Ingress {
-					facts = append(facts, x.readRule(in, rule.From, rule.Ports)...)
+					x.readRule(set, in, true, rule.From, rule.Ports)
 				}
-				ns.addRuleSet(spec.PodSelector, facts)
 			}
 			if model.Governs(policy, model.Egress) {
-				facts := []fact{{text: out}}
+				set := ns.addRuleSet(spec.PodSelector, fact{text: out})
 				for _, rule := range spec.Egress {
-					facts = append(facts, x.readRule(out, rule.To, rule.Ports)...)
+					x.readRule(set, out, false, rule.To, rule.Ports)
 				}
-				ns.addRuleSet(spec.PodSelector, facts)
 			}
 		}
 	}
@@ -140,30 +144,38 @@ func (x *peerIndex) readTiers(ns *namespace) {
 		for _, rule := range rules {
 			if len(rule.Peers) > 0 {
 				text := rule.Tier + string(rule.Direction) + rule.Action + strconv.Itoa(side)
-				ns.addRuleSet(rule.Pods, x.readRule(text, rule.Peers, rule.Ports))
+				inbound := rule.Direction == networkingv1.PolicyTypeIngress
+				x.readRule(ns.addRuleSet(rule.Pods), text, inbound, rule.Peers, rule.Ports)
 			}
 		}
 	}
 }
 
-func (x *peerIndex) readRule(text string, peers []model.Peer, ports []model.Port) []fact {
+// readRule notes a port's name where the destination will look for it: with its own rule, or with the rule's peer.
+func (x *peerIndex) readRule(set *ruleSet, text string, inbound bool, specs []model.Peer, ports []model.Port) {
+	peers := make([]*peer, max(len(specs), 1))
+	for i, spec := range specs {
+		peers[i] = x.intern(spec)
+	}
 	text += " opens"
 	for _, port := range ports {
 		number := ptr.Deref(port.Port, intstr.IntOrString{})
 		text += " " + number.String() + "-" + strconv.Itoa(int(ptr.Deref(port.EndPort, 0))) +
 			string(ptr.Deref(port.Protocol, ""))
-		if number.Type == intstr.String {
-			x.portNames[number.StrVal] = true
+		switch {
+		case number.Type != intstr.String:
+		case inbound:
+			name := ingressPort{set, number.StrVal}
+			x.ingressPorts[name] = append(x.ingressPorts[name], peers...)
+		default:
+			for _, p := range peers {
+				x.egressPorts[egressPort{p, number.StrVal}] = true
+			}
 		}
 	}
-	if len(peers) == 0 {
-		return []fact{{text: text}}
+	for _, p := range peers {
+		set.facts = append(set.facts, fact{text, p})
 	}
-	facts := make([]fact, len(peers))
-	for i, spec := range peers {
-		facts[i] = fact{text, x.intern(spec)}
-	}
-	return facts
 }
 
 // divide sorts a namespace's workloads into classes.
@@ -178,25 +190,27 @@ func (x *peerIndex) divide(ns *namespace, workloads []*Workload, byNamespace sel
 			func(p *peer) bool { return !p.local && !selector.Matches(*p.namespaces, labels) })
 		candidates[side] = selector.NewIndex(sortPeers(here), func(p *peer) metav1.LabelSelector { return p.pods })
 	}
-	ruleSets := selector.NewIndex(ns.ruleSets, func(set ruleSet) metav1.LabelSelector { return set.pods })
+	ruleSets := selector.NewIndex(ns.ruleSets, func(set *ruleSet) metav1.LabelSelector { return set.pods })
 
 	known := map[string]*class{}
 	for _, w := range workloads {
-		var selecting []ruleSet
+		var selecting []*ruleSet
 		var key []byte
 		for _, set := range ruleSets.Candidates(w.End.Labels) {
 			if selector.Matches(set.pods, w.End.Labels) {
 				selecting, key = append(selecting, set), append(strconv.AppendInt(key, int64(set.id), 10), ',')
 			}
 		}
-		c := &class{namespace: ns, end: w.End, traits: x.traits(w.End, candidates)}
+		c := &class{namespace: ns, end: w.End}
+		c.end.IPs = x.distinct(w.End.IPs)
+		c.traits = x.traits(c.end, candidates)
+		x.addPorts(c, selecting)
 		if key = c.describe(key, func(*peer) bool { return true }); known[string(key)] != nil {
 			c = known[string(key)]
 		} else {
 			for _, set := range selecting {
 				c.rules = append(c.rules, set.facts...)
 			}
-			c.end.IPs = x.distinct(w.End.IPs)
 			known[string(key)], ns.classes = c, append(ns.classes, c)
 		}
 		c.members = append(c.members, w)
@@ -213,28 +227,33 @@ func (x *peerIndex) traits(end reach.Endpoint, candidates [2]selector.Index[*pee
 			}
 		}
 	}
-	// A connection needs the consent of both ends over one address family.
-	for i, family := range [2]string{"IPv4", "IPv6"} {
-		var blocks []*peer
-		has := false
-		for _, ip := range end.IPs {
-			if ip = ip.Unmap().WithZone(""); ip.Is4() == (i == 0) {
-				has, blocks = true, append(blocks, x.containing(ip)...)
-			}
-		}
-		if has {
-			traits = append(traits, fact{text: family})
-		}
-		for _, p := range sortPeers(blocks) {
-			traits = append(traits, fact{family, p})
-		}
-	}
-	for _, port := range end.Ports {
-		if x.portNames[port.Name] {
-			traits = append(traits, fact{text: fmt.Sprint("port ", port.Name, " ", port.ContainerPort, port.Protocol)})
+	// A connection needs the consent of both ends to one pair of addresses, and a tier may deny some and not others.
+	for _, ip := range end.IPs {
+		ip = ip.Unmap().WithZone("")
+		traits = append(traits, fact{text: "address of " + strconv.Itoa(ip.BitLen())})
+		for _, p := range x.containing(ip) {
+			traits = append(traits, fact{"in", p})
 		}
 	}
 	return traits
+}
+
+// addPorts adds what the names of a class's ports mean, against the peers of the rules that use those names.
+func (x *peerIndex) addPorts(c *class, selecting []*ruleSet) {
+	matching := append(peersOf(c.traits), nil)
+	for _, port := range c.end.Ports {
+		text := fmt.Sprint("port ", port.Name, " ", port.ContainerPort, port.Protocol)
+		for _, set := range selecting {
+			for _, p := range x.ingressPorts[ingressPort{set, port.Name}] {
+				c.rules = append(c.rules, fact{text, p})
+			}
+		}
+		for _, p := range matching {
+			if x.egressPorts[egressPort{p, port.Name}] {
+				c.traits = append(c.traits, fact{text, p})
+			}
+		}
+	}
 }
 
 // describe appends the class's facts to a key, less those of peers that do not count.

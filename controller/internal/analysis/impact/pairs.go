@@ -21,7 +21,7 @@ func pairs(
 		classes := classify(Compare(State{Network: reach.New(nil, nil)}, state).namespaces(workloads), workloads)
 		p := within(classes, limit)
 		for _, near := range classes {
-			for s := range p.spans(near, nil) {
+			for s := range p.spans(near) {
 				if holds(near.end, s.first().end) && !eachPair(near, s, yield) {
 					return
 				}

@@ -30,9 +30,21 @@ type peer struct {
 
 // A peerIndex holds all peers, and finds those that match an address without trying them all.
 type peerIndex struct {
-	byText    map[string]*peer
-	byPrefix  map[netip.Prefix][]*peer
-	portNames map[string]bool
+	byText   map[string]*peer
+	byPrefix map[netip.Prefix][]*peer
+	// These hold the ports that rules give by name. A nil peer is everyone.
+	ingressPorts map[ingressPort][]*peer
+	egressPorts  map[egressPort]bool
+}
+
+type ingressPort struct {
+	of   *ruleSet
+	name string
+}
+
+type egressPort struct {
+	to   *peer
+	name string
 }
 
 // intern returns the one peer that equals spec.
@@ -91,7 +103,7 @@ func (x *peerIndex) containing(addr netip.Addr) []*peer {
 // distinct keeps one of the addresses that no block tells apart, since a verdict tries every pair of them.
 func (x *peerIndex) distinct(addrs []netip.Addr) []netip.Addr {
 	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Clone(addrs), func(addr netip.Addr) bool {
+	return slices.DeleteFunc(slices.SortedFunc(slices.Values(addrs), netip.Addr.Compare), func(addr netip.Addr) bool {
 		addr = addr.Unmap().WithZone("")
 		key := []byte{byte(addr.BitLen())}
 		for _, p := range x.containing(addr) {
@@ -117,8 +129,8 @@ type namespace struct {
 	// near means that its connections are asked for.
 	changed, near bool
 
-	ruleSets         []ruleSet
-	classes, outward []*class
+	ruleSets []*ruleSet
+	classes  []*class
 }
 
 func (c *Change) namespaces(workloads []Workload) map[string]*namespace {

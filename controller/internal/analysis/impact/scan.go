@@ -105,14 +105,14 @@ func (s *scan) judgeLandmarks(near *class, landmarks []Landmark) {
 
 // judgeOwnNamespace covers the class itself too, since a workload's pods call each other.
 func (s *scan) judgeOwnNamespace(near *class, own *partition) {
-	for far := range own.spans(near, nil) {
+	for far := range own.spans(near) {
 		s.note(finding{delta: s.delta(near.end, far.first().end), far: far})
 	}
 }
 
 // judgeOtherNamespaces leaves a pair of near classes to its source.
 func (s *scan) judgeOtherNamespaces(near *class) {
-	for span := range s.across.spans(near, near.namespace.outward) {
+	for span := range s.across.spans(near) {
 		far, others := span.first(), span.group != nil
 		nearID, farID := near.signature, far.signature
 		if others {

@@ -168,8 +168,8 @@ func fold(rows []*row) []Connection {
 	known := map[key]int{}
 	for _, r := range rows {
 		var near party
-		for i, c := range r.near {
-			near.add(span{classes: r.near[i : i+1], total: c.total})
+		for _, c := range r.near {
+			near.add(single(c))
 		}
 		connection := r.connection(near.end())
 		k := key{r.heading, near.names, r.far.names, r.far.workloads}

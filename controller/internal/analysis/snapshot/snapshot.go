@@ -20,9 +20,9 @@ import (
 // Snapshot is a model.Cluster. It may be read concurrently, but not while it is changed.
 type Snapshot struct {
 	// base, in a fork, has whatever objects does not mention. There a nil object is one that was removed.
-	base    model.WholeCluster
-	objects map[resource.Ref]resource.Object
-	scopes  map[scope]map[resource.Ref]struct{}
+	base model.WholeCluster
+	// objects has them by name. Only a cluster-scoped kind has other scopes than its namespaces, so names are unique.
+	objects map[scope]map[string]resource.Object
 	// unserved holds the optional kinds that the cluster lacks.
 	unserved []resource.Kind
 	// refused holds the signs of platforms, and the Dispensable kinds, that may not be read, each with the refusal.
@@ -39,10 +39,7 @@ type Lister func(context.Context, model.Read) ([]resource.Object, error)
 
 // New returns an empty snapshot.
 func New() *Snapshot {
-	return &Snapshot{
-		objects: map[resource.Ref]resource.Object{}, scopes: map[scope]map[resource.Ref]struct{}{},
-		refused: map[resource.Ref]error{},
-	}
+	return &Snapshot{objects: map[scope]map[string]resource.Object{}, refused: map[resource.Ref]error{}}
 }
 
 // Fork returns a copy that costs only what is changed in it. The original must not change while the copy is in use.
@@ -123,32 +120,39 @@ func (s *Snapshot) Served(kind resource.Kind) error {
 func (s *Snapshot) Put(kind resource.Kind, obj resource.Object) {
 	ref := resource.RefTo(kind, obj)
 	s.Remove(ref) // A Namespace's scopes can change.
-	s.objects[ref] = obj
 	for _, key := range kind.Scopes(obj) {
-		in := scope{kind, key}
-		if s.scopes[in] == nil {
-			s.scopes[in] = map[resource.Ref]struct{}{}
-		}
-		s.scopes[in][ref] = struct{}{}
+		s.set(scope{kind, key}, ref.Name, obj)
 	}
+}
+
+func (s *Snapshot) set(in scope, name string, obj resource.Object) {
+	if s.objects[in] == nil {
+		s.objects[in] = map[string]resource.Object{}
+	}
+	s.objects[in][name] = obj
 }
 
 // Remove takes an object away, if it is there.
 func (s *Snapshot) Remove(ref resource.Ref) {
-	if obj := s.objects[ref]; obj != nil {
+	if obj, _ := s.own(ref); obj != nil {
 		for _, key := range ref.Kind.Scopes(obj) {
-			delete(s.scopes[scope{ref.Kind, key}], ref)
+			delete(s.objects[scope{ref.Kind, key}], ref.Name)
 		}
-		delete(s.objects, ref)
 	}
 	if s.base != nil {
-		s.objects[ref] = nil
+		s.set(scope{ref.Kind, ref.Namespace}, ref.Name, nil)
 	}
+}
+
+// own is Get without the base.
+func (s *Snapshot) own(ref resource.Ref) (obj resource.Object, mentioned bool) {
+	obj, mentioned = s.objects[scope{ref.Kind, ref.Namespace}][ref.Name]
+	return obj, mentioned
 }
 
 // Get returns the object, or nil.
 func (s *Snapshot) Get(ref resource.Ref) resource.Object {
-	obj, mentioned := s.objects[ref]
+	obj, mentioned := s.own(ref)
 	if !mentioned && s.base != nil {
 		return s.base.Get(ref)
 	}
@@ -166,8 +170,8 @@ func (s *Snapshot) List(query model.Query) []resource.Object {
 	if s.base != nil {
 		found = s.inherit(query.Kind, s.base.List(query))
 	}
-	for ref := range s.scopes[scope{query.Kind, query.Scope}] {
-		if obj := s.objects[ref]; query.Matches(obj) {
+	for _, obj := range s.objects[scope{query.Kind, query.Scope}] {
+		if obj != nil && query.Matches(obj) {
 			found = append(found, obj)
 		}
 	}
@@ -180,9 +184,14 @@ func (s *Snapshot) All(kind resource.Kind) []resource.Object {
 	if s.base != nil {
 		found = s.inherit(kind, s.base.All(kind))
 	}
-	for ref, obj := range s.objects {
-		if ref.Kind == kind && obj != nil {
-			found = append(found, obj)
+	for in, objects := range s.objects {
+		if in.kind != kind {
+			continue
+		}
+		for _, obj := range objects {
+			if obj != nil && obj.GetNamespace() == in.key {
+				found = append(found, obj)
+			}
 		}
 	}
 	return resource.SortByName(found)
@@ -191,7 +200,7 @@ func (s *Snapshot) All(kind resource.Kind) []resource.Object {
 // inherit keeps those of the base's objects that the fork has neither replaced nor removed.
 func (s *Snapshot) inherit(kind resource.Kind, objects []resource.Object) []resource.Object {
 	return slices.DeleteFunc(objects, func(obj resource.Object) bool {
-		_, mentioned := s.objects[resource.RefTo(kind, obj)]
+		_, mentioned := s.own(resource.RefTo(kind, obj))
 		return mentioned
 	})
 }

@@ -24,8 +24,11 @@ RACED = $(if $(RACE),$(filter $(CONCURRENT),$(SELECTED)))
 # The longest start first, so that the others fill the time in which they wait.
 LONGEST := %/test/e2e %/test/chaos %/test/release %/test/platforms
 OTHERS = $(strip $(filter $(LONGEST),$(SELECTED)) $(filter-out $(LONGEST) $(RACED),$(SELECTED)))
+# Kustomize imports Go's plugin package. With cgo on, that keeps the linker from dropping unused code, and doubles the
+# size of a binary. This tag leaves the import out.
+LEAN := kustomize_disable_go_plugin_support
 # No result is cached: `go test` cannot see that a test builds and runs the daemon.
-GO_TEST = HEDGEROW_TEST_RACE=$(RACE) go test -count 1 -p $(JOBS) -timeout 45m $(TESTFLAGS)
+GO_TEST = HEDGEROW_TEST_RACE=$(RACE) go test -tags $(LEAN) -count 1 -p $(JOBS) -timeout 45m $(TESTFLAGS)
 
 LOCATE := go run ./test/tools/locate
 IMAGE_BINARIES := $(DIST)/bin/linux/amd64/hedgerow $(DIST)/bin/linux/arm64/hedgerow
@@ -65,7 +68,7 @@ test: ## Run the unit tests, and the end-to-end tests against a real API server
 
 test-packets: ## Check the policies with real packets, in network namespaces (Linux, root)
 	@[ "$$(uname)" = Linux ] || { echo 'The packet tests need network namespaces: run them on Linux.' >&2; exit 1; }
-	go test -tags packets -count 1 -timeout 30m -v ./test/packets $(TESTFLAGS)
+	go test -tags packets,$(LEAN) -count 1 -timeout 30m -v ./test/packets $(TESTFLAGS)
 
 bench-offline: build ## Measure reach and plan on the manifests of 1,000 and 10,000 namespaces
 	go run ./test/offline -hedgerow bin/hedgerow $(BENCHFLAGS)

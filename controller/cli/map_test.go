@@ -45,7 +45,7 @@ func TestMapJSONIsAsDocumented(t *testing.T) {
 	got := hedgerow(t, `{kind: Pod, apiVersion: v1, metadata: {name: a}}
 --- {kind: NetworkPolicy, apiVersion: networking.k8s.io/v1, metadata: {name: p},
   spec: {egress: [{to: [{namespaceSelector: {}}], ports: [{port: 80, endPort: 90}]}]}}`,
-		"map", "-f", "-", "default", "-o", "json")
+		"map", "-f", "-", "--default-namespace", "default", "default", "-o", "json")
 	wantJSON(t, got.stdout, `
 nodes:
   - {id: default/a, kind: Pod, namespace: default, name: a}

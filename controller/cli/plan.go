@@ -139,7 +139,7 @@ func askOfChange[T any](
 	return ask(f.sourceFlags, func(source *inspect.Source) (_ *T, err error) {
 		options := f.planOptions(namespaces)
 		if options.Flows = f.flows; f.base != nil {
-			options.Base, err = inspect.ReadFiles(inspect.Files{Paths: f.base, Stdin: options.Stdin, Namespace: f.namespace})
+			options.Base, err = f.readFiles(f.base)
 			if err != nil {
 				return nil, fmt.Errorf("--base: %w", err)
 			}

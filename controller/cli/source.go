@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -17,7 +18,8 @@ var errStdinTwice = errors.New("-f and --config cannot both read standard input;
 // sourceFlags are the flags of every command that works on either a cluster or files.
 type sourceFlags struct {
 	*inspectFlags
-	files []string
+	files            []string
+	defaultNamespace string
 	// proposal holds --config and --label. Only addProposalFlags sets it.
 	proposal inspect.Proposal
 	// onlyFuture is set for a command that compares nothing with the present, so --config may stand in for a bad config.
@@ -29,6 +31,8 @@ func addSourceFlags(cmd *cobra.Command, formats ...string) *sourceFlags {
 	cmd.Flags().StringArrayVarP(&f.files, "filename", "f", nil,
 		"read manifests from this `path` instead of a cluster: a file, a directory, or - (repeatable)")
 	completeManifests(cmd, "filename")
+	cmd.Flags().StringVar(&f.defaultNamespace, "default-namespace", "",
+		"`name` of the namespace for objects in the files that name none")
 	return f
 }
 
@@ -60,6 +64,8 @@ func (f *sourceFlags) open() (*inspect.Source, error) {
 		return nil, errStdinTwice
 	case f.proposal.Config == "" && f.cmd.Flags().Changed("config"):
 		return nil, errors.New("--config is empty; name a file, or leave the flag out")
+	case len(f.files) == 0 && f.cmd.Flags().Changed("default-namespace"):
+		return nil, errors.New("--default-namespace places the objects of files; give those with -f, or remove it")
 	case len(f.files) == 0:
 		cluster, err := f.cluster()
 		if err != nil {
@@ -72,8 +78,18 @@ func (f *sourceFlags) open() (*inspect.Source, error) {
 			return nil, fmt.Errorf("-f reads files instead of a cluster, so --%s has no effect; remove one of them", name)
 		}
 	}
+	return f.readFiles(f.files)
+}
+
+// readFiles reads the paths of -f or --base.
+func (f *sourceFlags) readFiles(paths []string) (*inspect.Source, error) {
+	// Kustomize prints its advice on deprecated fields straight to os.Stderr. A write to a nil file is only an error.
+	if f.cmd.ErrOrStderr() == os.Stderr {
+		defer func(file *os.File) { os.Stderr = file }(os.Stderr)
+		os.Stderr = nil
+	}
 	return inspect.ReadFiles(inspect.Files{
-		Paths: f.files, Stdin: f.cmd.InOrStdin(), Namespace: f.namespace,
+		Paths: paths, Stdin: f.cmd.InOrStdin(), Namespace: f.namespace, DefaultNamespace: f.defaultNamespace,
 		IgnoreBadConfig: f.onlyFuture && f.proposal.Config != "",
 	})
 }

@@ -5,6 +5,7 @@ package inspect
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"k8s.io/client-go/rest"
@@ -37,13 +38,16 @@ type Source struct {
 
 // Files names the manifests of a Source.
 type Files struct {
-	// Paths are files, directories, or "-" for Stdin. Together they may hold 256 MiB.
+	// Paths are files, directories, or "-" for Stdin. Together they may hold 256 MiB. Kustomizations are
+	// rendered, and kustomize prints a warning to os.Stderr for each deprecated field.
 	Paths []string
 	Stdin io.Reader
 	// Config, if set, names the file with the config, which replaces any among Paths.
 	Config string
 	// Namespace is the daemon's, unless the config's ConfigMap names another.
 	Namespace string
+	// DefaultNamespace is for the objects that name none. If it is empty they are in "default", and a note counts them.
+	DefaultNamespace string
 	// IgnoreBadConfig passes over the configs among Paths if they are invalid or differ, as when a Proposal replaces them.
 	IgnoreBadConfig bool
 }
@@ -53,7 +57,11 @@ func (c *Cluster) Source() *Source { return &Source{from: rehearsal.Source{Clust
 
 // ReadFiles reads manifests, once for any number of questions.
 func ReadFiles(files Files) (*Source, error) {
-	found, err := inventory.FromFiles(files.Paths, files.Stdin, files.Namespace)
+	if err := inventory.CheckNamespaceName(files.DefaultNamespace); err != nil && files.DefaultNamespace != "" {
+		return nil, fmt.Errorf("--default-namespace %w", err)
+	}
+	found, err := inventory.FromFiles(files.Paths, files.Stdin, files.Namespace,
+		inventory.DefaultNamespace(files.DefaultNamespace))
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ func TestInstallFromCloneRunsTheMainJob(t *testing.T) {
 }
 
 func TestBinaryIsLean(t *testing.T) {
-	const limit = 40 << 20
+	const limit = 45 << 20
 	binary := hostBinary(t)
 	size := len(harness.ReadFile(t, binary))
 	t.Logf("the binary has %.1f MiB", float64(size)/(1<<20))

@@ -79,8 +79,13 @@ func explainSyntaxError(text []byte, err *document.Error) string {
 	return fmt.Sprintf("not valid YAML: %s; %s", quote.Clip(cause, 160), advice)
 }
 
+// Keys lists the keys at the top of a config.
+func Keys() []string {
+	return []string{"version", "cluster", "profiles", "tenants", "meshes", "messaging", "notebooks", "connections"}
+}
+
 func readConfig(root value) *Config {
-	o := root.object("version", "cluster", "profiles", "tenants", "meshes", "messaging", "notebooks", "connections")
+	o := root.object(Keys()...)
 	if root.present() {
 		version := o.require("version", `add "version: 1"`)
 		if text, ok := version.text("1"); ok && text != "1" {

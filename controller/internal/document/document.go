@@ -32,6 +32,12 @@ const (
 	maxCause = 400
 )
 
+// MaxListDepth bounds lists of objects within such lists. Each level is decoded apart, so its cost is that of all below.
+const MaxListDepth = 10
+
+// ErrListDepth is the error for lists that are past MaxListDepth.
+var ErrListDepth = fmt.Errorf("lists of objects are nested more than %d deep", MaxListDepth)
+
 // Document is one document that is not empty, and is within the limits.
 type Document struct {
 	Root *yaml.Node
@@ -60,7 +66,7 @@ func UTF8(text []byte) []byte {
 // Read gives a text's documents, and ends at the first error.
 func Read(text []byte) iter.Seq2[Document, *Error] {
 	return func(yield func(Document, *Error) bool) {
-		text := normalize(text)
+		text := Normalize(text)
 		decoder, lastStart := yaml.NewDecoder(strings.NewReader(text)), 1
 		limits := measure{scale: 1 + len(text)/maxAliasBytes}
 		for first := true; ; first = false {
@@ -99,9 +105,9 @@ func All(text []byte) (docs []Document, err *Error) {
 	return docs, nil
 }
 
-// normalize ends every line with "\n". It also rewrites what the YAML library rejects between concatenated files: a
+// Normalize ends every line with "\n". It also rewrites what the YAML library rejects between concatenated files: a
 // byte order mark, a %YAML directive, and "..." with no "---" after it.
-func normalize(text []byte) string {
+func Normalize(text []byte) string {
 	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(UTF8(text)))
 	var joined strings.Builder
 	joined.Grow(len(lines))

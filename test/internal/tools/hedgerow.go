@@ -18,7 +18,9 @@ func Hedgerow(ctx context.Context, race bool) (string, error) {
 		return "", err
 	}
 	// Without debug information, linking takes half as long. Stack traces and profiles do not need it.
-	args, variant := []string{"build", "-buildvcs=false", "-ldflags=-w"}, "plain"
+	// The tag is the Makefile's LEAN.
+	args := []string{"build", "-buildvcs=false", "-ldflags=-w", "-tags=kustomize_disable_go_plugin_support"}
+	variant := "plain"
 	if race {
 		args, variant = append(args, "-race"), "race"
 	}

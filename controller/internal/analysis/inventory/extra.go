@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -23,6 +25,8 @@ import (
 // until a question decodes them, so one that is unreadable or forbidden costs only a note.
 type Extras struct {
 	byKind map[schema.GroupKind][]json.RawMessage
+	// namespace, if set, stands in for "default" as that of the objects that name none.
+	namespace string
 	// forbidden names the kinds that were asked for, and that the caller may not list.
 	forbidden []string
 }
@@ -45,8 +49,8 @@ func (e *Extras) add(kind schema.GroupKind, text json.RawMessage) {
 }
 
 // Decode gives the objects of a kind, in whatever version they have, sorted by namespace and name. T needs only the
-// fields that matter. An object with no namespace is in "default", and of two with one name the last counts. Those that
-// do not fit T are named in unreadable.
+// fields that matter. An object with no namespace is in the default one. Those that do not fit T are named in
+// unreadable, and so is one that differs from an earlier one of its name.
 func Decode[T any, P interface {
 	*T
 	metav1.Object
@@ -58,8 +62,11 @@ func Decode[T any, P interface {
 		if err == nil {
 			err = strictjson.UnmarshalCaseSensitivePreserveInts(text, obj)
 		}
-		obj.SetNamespace(cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault))
+		obj.SetNamespace(cmp.Or(obj.GetNamespace(), e.namespace, metav1.NamespaceDefault))
 		name := types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.GetName()}
+		if first, twice := byName[name]; twice && err == nil && !equality.Semantic.DeepEqual(first, obj) {
+			err = errors.New("a second definition, which differs from the first")
+		}
 		if err != nil {
 			unreadable = append(unreadable, fmt.Sprintf("%s %s (%v)", kind.Kind, name, err))
 		} else {

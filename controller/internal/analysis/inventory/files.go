@@ -3,10 +3,12 @@ package inventory
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	k8slabels "k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -25,29 +27,42 @@ type Files struct {
 	Home string
 	// Configs lists each config.yaml and each ConfigMap hedgerow-config.
 	Configs []Config
-	// Skipped names the places, as file:line, that hold something other than Kubernetes objects.
-	Skipped []string
 }
 
-// FromFiles reads manifests. Unknown kinds are passed over; whatever cannot be read is an error.
-func FromFiles(paths []string, stdin io.Reader, home string) (*Files, error) {
-	files, err := readFiles(paths, stdin)
+// Option changes how manifests are read.
+type Option func(*options)
+
+type options struct {
+	// namespace is for the objects that name none. If it is empty they are in "default", and a note says so.
+	namespace string
+}
+
+// DefaultNamespace places the objects that name no namespace.
+func DefaultNamespace(name string) Option { return func(o *options) { o.namespace = name } }
+
+// FromFiles reads manifests, and renders kustomizations. What it passes over, and could matter, is in Omitted.
+func FromFiles(paths []string, stdin io.Reader, home string, with ...Option) (*Files, error) {
+	a := assembly{decoder: newDecoder(), Files: &Files{Home: home}, first: map[identity]definition{}}
+	for _, option := range with {
+		option(&a.options)
+	}
+	in, err := readFiles(paths, stdin)
 	if err != nil {
 		return nil, err
 	}
-	d := newDecoder()
-	docs, err := d.decodeAll(files)
+	docs, err := decodeAll(a.decoder, &a.options, in.files)
 	if err != nil {
 		return nil, err
 	}
-	a := assembly{decoder: d, Files: &Files{Home: home}, places: map[identity]*contents{}}
-	a.Objects = snapshot.New()
+	a.Objects, a.Extras.namespace = snapshot.New(), a.namespace
+	a.Omitted = omissions(in, docs, a.namespace != "")
+	docs = slices.DeleteFunc(docs, func(c *contents) bool { return c.origin == unlisted })
 	for _, c := range docs {
 		a.findConfig(c)
 	}
 	if len(a.Configs) == 0 && !slices.ContainsFunc(docs, func(c *contents) bool { return c.manifests > 0 }) {
 		return nil, fmt.Errorf("there is no Kubernetes object in %s; give manifests, named *.yaml, *.yml or *.json "+
-			"if they are in a directory", strings.Join(paths, ", "))
+			"if they are in a directory%s", strings.Join(paths, ", "), strings.Join(append([]string{""}, a.Omitted...), "\n"))
 	}
 	for _, c := range docs {
 		for _, m := range c.objects {
@@ -68,51 +83,57 @@ type identity struct {
 	namespace, name string
 }
 
+func (id identity) String() string {
+	return id.kind.Kind + " " + strings.TrimPrefix(id.namespace+"/"+id.name, "/")
+}
+
+// definition is an object, and where it was found.
+type definition struct {
+	doc *contents
+	obj resource.Object
+}
+
 // assembly puts decoded objects together as the API server would have stored them.
 type assembly struct {
 	*decoder
 	*Files
-	// places holds where each object was found.
-	places map[identity]*contents
+	options
+	first map[identity]definition
 }
 
 func (a *assembly) findConfig(c *contents) {
-	switch {
-	case c.isConfig:
+	if c.likeness == isConfig {
 		a.Configs = append(a.Configs, Config{Source: c.name, LineOffset: c.line - 1, Text: c.configText})
-	case c.isOther:
-		a.Skipped = append(a.Skipped, c.String())
 	}
 	for _, m := range c.objects {
 		configMap, ok := m.Object.(*corev1.ConfigMap)
 		if !ok || configMap.Name != resource.ConfigName {
 			continue
 		}
-		if configMap.Namespace != metav1.NamespaceDefault {
+		if !m.unplaced && configMap.Namespace != metav1.NamespaceDefault {
 			a.Home = configMap.Namespace
 		}
 		if config.Unset(configMap.Data) {
 			continue
 		}
-		found := Config{Source: c.String() + "[" + config.ConfigMapKey + "]", Text: configMap.Data[config.ConfigMapKey]}
+		given := Config{Source: c.String() + "[" + config.ConfigMapKey + "]", Text: configMap.Data[config.ConfigMapKey]}
 		if c.configOffset > 0 {
-			found.Source, found.LineOffset = c.name, c.configOffset
+			given.Source, given.LineOffset = c.name, c.configOffset
 		}
-		a.Configs = append(a.Configs, found)
+		a.Configs = append(a.Configs, given)
 	}
 }
 
 func (a *assembly) add(doc *contents, m manifest) error {
 	id := identity{m.kind, m.GetNamespace(), m.GetName()}
-	for n := 2; a.places[id] != nil && m.GetName() == m.GetGenerateName(); n++ {
+	for n := 2; a.first[id].doc != nil && m.GetName() == m.GetGenerateName(); n++ {
 		id.name = fmt.Sprint(m.GetGenerateName(), n) // The server would make up a name for each.
 	}
 	m.SetName(id.name)
-	if first := a.places[id]; first != nil {
-		return fmt.Errorf("%s: %s %s is also at %s; keep one of the two, or give -f the output of kustomize or Helm",
-			doc, m.kind.Kind, strings.TrimPrefix(id.namespace+"/"+id.name, "/"), first)
+	if first := a.first[id]; first.doc != nil {
+		return a.checkDuplicate(id, first, definition{doc, m.Object})
 	}
-	a.places[id] = doc
+	a.first[id] = definition{doc, m.Object}
 
 	if foreign, ok := a.foreign[m.kind]; ok {
 		a.Foreign = append(a.Foreign, Foreign{foreign.product, m.kind.Kind, id.namespace, id.name})
@@ -123,6 +144,22 @@ func (a *assembly) add(doc *contents, m manifest) error {
 		}
 	}
 	return nil
+}
+
+// checkDuplicate refuses a second definition of an object if it matters which of the two holds.
+func (a *assembly) checkDuplicate(id identity, first, second definition) error {
+	matters := slices.ContainsFunc(a.sets[id.kind], func(kind resource.Kind) bool {
+		return kind != resource.Definition && (a.belongs(kind, first.obj) || a.belongs(kind, second.obj))
+	})
+	switch {
+	case !matters || equality.Semantic.DeepEqual(first.obj, second.obj):
+		return nil
+	case first.doc.origin == rendered && second.doc.origin == rendered && first.doc.name != second.doc.name:
+		return fmt.Errorf("%s and %s each give a different %s, as overlays for two clusters do; name one of them, "+
+			"such as %s", first.doc, second.doc, id, filepath.Dir(second.doc.name))
+	}
+	return fmt.Errorf("%s: %s is also at %s, where it is different; keep one of the two, or give the files of one "+
+		"cluster only", second.doc, id, first.doc)
 }
 
 // belongs reports whether listing a kind in a cluster would give the object.
@@ -139,7 +176,7 @@ func (a *assembly) belongs(kind resource.Kind, obj resource.Object) bool {
 }
 
 func (a *assembly) finish() {
-	for id := range a.places {
+	for id := range a.first {
 		if id.namespace != "" && a.Objects.Namespace(id.namespace) == nil {
 			namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: id.namespace}}
 			applyDefaults(namespace)
@@ -157,8 +194,6 @@ func (a *assembly) finish() {
 	if !has(tier.ClusterPolicy) && slices.ContainsFunc(tier.Kinds(), has) {
 		a.Objects.Withdraw(tier.ClusterPolicy)
 	}
-	if len(a.Skipped) > 0 {
-		a.Omitted = append(a.Omitted, "skipped what is not a Kubernetes object: "+Some(a.Skipped))
-	}
+	a.Omitted = append(a.Omitted, a.workloadNotes()...)
 	a.tidy()
 }

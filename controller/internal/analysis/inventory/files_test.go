@@ -2,7 +2,6 @@ package inventory
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,6 +19,7 @@ const (
 	podB       = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: b\n"
 	namespaceA = "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: a\n"
 	jsonA      = `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}}`
+	otherA     = `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a", "uid": "x"}}`
 	jsonB      = `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "b"}}`
 	policyIs   = "apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {name: p}\nspec: "
 )
@@ -52,6 +52,8 @@ func TestOrdinaryFormsReadAlike(t *testing.T) {
 	for name, text := range map[string]string{
 		"documents":      both,
 		"CRLF and a BOM": "\ufeff" + strings.ReplaceAll(both, "\n", "\r\n"),
+		"CR":             strings.ReplaceAll(both, "\n", "\r"),
+		"equal twice":    both + "---\n" + jsonA + "\n---\n" + podB + "  namespace: default\n  labels: {}",
 		"UTF-16":         utf16,
 		"markers":        "%YAML 1.1\n--- # first\n" + podA + "...\n---\n---  \n" + podB + "---",
 		"Helm":           "NAME: x\nMANIFEST:\n---\n# Source: empty.yaml\n---\n# Source: pods.yaml\n" + both,
@@ -82,8 +84,8 @@ func TestBadFilesNameThePlaceAndTheCause(t *testing.T) {
 		"just: words":                          "there is no Kubernetes object in -",
 		podA + "---\n" + podB + "\tlabels: {}": "<stdin>: yaml: line 10",
 		podA + podB:                            "--- is missing",
-		podA + "---\n" + podA:                  "<stdin>:6: Pod default/a is also at <stdin>:1",
-		jsonA + "\n\n" + jsonA:                 "<stdin>:3: Pod default/a is also at <stdin>:1",
+		podA + "---\n" + podA + "  uid: x":     "<stdin>:6: Pod default/a is also at <stdin>:1",
+		jsonA + "\n\n" + otherA:                "<stdin>:3: Pod default/a is also at <stdin>:1",
 		jsonA[:30]:                             "<stdin>: yaml:",
 		podA + "  labels: {x: true}":           "metadata.labels",
 		"metadata: {name: a}":                  "has no kind",
@@ -107,28 +109,20 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestTheSizeLimitEndsAnEndlessInput(t *testing.T) {
-	in := &input{size: MaxSize - 1000}
-	harness.Must(t, in.read("first", io.LimitReader(endless{}, 1000)))
-	if err := in.read("second", endless{}); err == nil || !strings.Contains(err.Error(), "larger than 256 MiB") {
+	in := &input{size: MaxSize - 1000, stdin: endless{}}
+	harness.Must(t, in.count("first", make([]byte, 1000)))
+	if _, err := in.read(Stdin); err == nil || !strings.Contains(err.Error(), "larger than 256 MiB") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestDirectoriesAreReadOnceAndToTheBottom(t *testing.T) {
-	dir := t.TempDir()
-	for name, text := range map[string]string{
+	dir := harness.WriteTree(t, tree{
 		"a.yaml": podA, "deep/er/b.JSON": jsonB, "README.md": "{{", ".git/c.yaml": "{{", "values.yml": "replicas: 1",
-	} {
-		path := filepath.Join(dir, name)
-		harness.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		harness.Must(t, os.WriteFile(path, []byte(text), 0o600))
-	}
+	})
 	harness.Must(t, os.Symlink(dir, filepath.Join(dir, "loop")))
 	files, err := FromFiles([]string{dir, filepath.Join(dir, "a.yaml")}, nil, "")
-	wantWorkloads(t, files, err, "Pod a: a", "Pod b: b")
-	if diff := cmp.Diff([]string{filepath.Join(dir, "values.yml:1")}, files.Skipped); diff != "" {
-		t.Error(diff)
-	}
+	wantRead(t, files, err, "default/a default/b", "object: "+filepath.Join(dir, "values.yml:1"), "2 in all")
 }
 
 func TestPodsAreGroupedUnderTheirOwners(t *testing.T) {

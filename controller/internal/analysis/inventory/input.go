@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/kustomize"
 	"hedgerow.dev/hedgerow/controller/internal/document"
 )
 
@@ -37,85 +39,197 @@ func (s PathSet) Add(path string) (bool, error) {
 	return true, nil
 }
 
+// origin is how a file came to be read, which decides how much is asked of it.
+type origin int
+
+const (
+	// named is a file that the user named, so it must be what it seems.
+	named origin = iota
+	// found is one in a directory, where other programs have files too.
+	found
+	// unlisted is one below a kustomization that does not use it. It is read only to say what is left out.
+	unlisted
+	// rendered is the output of a kustomization, and has that file's name.
+	rendered
+)
+
+type source struct {
+	name   string
+	origin origin
+}
+
 // A file has its text in UTF-8.
 type file struct {
-	name string
+	source
 	text []byte
 }
 
 // input collects many files.
 type input struct {
+	stdin io.Reader
 	files []file
 	size  int
 	seen  PathSet
+
+	// What a walk over the paths has met, in that order.
+	manifests, kustomizations []source
+	// charts and unused name the directories of Helm charts, and the kustomizations, that are left out.
+	charts, unused []string
 }
 
 // readFiles reads files, directories with all below them, and standard input. A file named twice is read once.
-func readFiles(paths []string, stdin io.Reader) ([]file, error) {
-	in := &input{seen: PathSet{}}
-	for _, path := range paths {
-		var err error
-		if path == Stdin {
-			err = in.read(stdinName, stdin)
-		} else {
-			err = in.readPath(path)
-		}
-		if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
-			return nil, fmt.Errorf("%w; give -f a file or a directory that you can read, or - for standard input", err)
-		}
-		if err != nil {
-			return nil, err
-		}
+func readFiles(paths []string, stdin io.Reader) (*input, error) {
+	in := &input{stdin: stdin, seen: PathSet{}}
+	err := in.readAll(paths)
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		err = fmt.Errorf("%w; give -f a file or a directory that you can read, or - for standard input", err)
 	}
-	return in.files, nil
+	return in, err
 }
 
-func (in *input) readPath(path string) error {
-	if first, err := in.seen.Add(path); !first {
-		return err
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.IsDir() {
-		return errors.Join(err, in.read(path, file))
-	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if below := filepath.Join(path, entry.Name()); worthReading(below) {
-			if err := in.readPath(below); err != nil {
+func (in *input) readAll(paths []string) error {
+	// What is named is claimed first, so that it is not taken for something found below another path.
+	var dirs []string
+	for _, path := range paths {
+		if kustomize.IsFile(path) {
+			if _, err := os.Stat(path); err != nil {
 				return err
 			}
+			path = filepath.Dir(path)
+		}
+		if first, err := in.seen.Add(path); err != nil {
+			return err
+		} else if first && path != Stdin && isDir(path) {
+			dirs = append(dirs, path)
+		} else if first {
+			in.manifests = append(in.manifests, source{path, named})
+		}
+	}
+	for _, dir := range dirs {
+		if err := in.walk(dir, named, found); err != nil {
+			return err
+		}
+	}
+	loader := kustomize.NewLoader(in.read)
+	if err := in.render(loader); err != nil {
+		return err
+	}
+	for _, manifest := range in.manifests {
+		inUnused := func(dir string) bool { return strings.HasPrefix(manifest.name, dir+string(filepath.Separator)) }
+		if loader.Uses(manifest.name) || manifest.origin == unlisted && slices.ContainsFunc(in.unused, inUnused) {
+			continue
+		}
+		text, err := in.read(manifest.name)
+		if err != nil {
+			return err
+		}
+		if manifest.name == Stdin {
+			manifest.name = stdinName
+		}
+		in.files = append(in.files, file{manifest, document.UTF8(text)})
+	}
+	return nil
+}
+
+// walk lists what is in and below a directory. ofKustomization and ofManifest are the origins of what it finds there.
+func (in *input) walk(dir string, ofKustomization, ofManifest origin) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	below := max(found, ofKustomization)
+	switch {
+	case slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return kustomize.IsFile(e.Name()) && !e.IsDir() }):
+		in.kustomizations = append(in.kustomizations, source{dir, ofKustomization})
+		if ofManifest = unlisted; ofKustomization == named {
+			below = unlisted // The answer is to be that for kubectl kustomize's output.
+		}
+	case !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "Chart.yaml" }):
+	case ofKustomization == named:
+		return fmt.Errorf("%s is a Helm chart; render it with helm template, and give -f the output", dir)
+	default:
+		in.charts = append(in.charts, dir)
+		return nil
+	}
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		directory := isDir(path)
+		if strings.HasPrefix(entry.Name(), ".") || !directory && !isManifest(path) {
+			continue
+		}
+		first, err := in.seen.Add(path)
+		if first && directory {
+			err = in.walk(path, below, ofManifest)
+		} else if first {
+			in.manifests = append(in.manifests, source{path, ofManifest})
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// worthReading picks, in a directory, the manifests and the directories that are not hidden.
-func worthReading(path string) bool {
-	if strings.HasPrefix(filepath.Base(path), ".") {
-		return false
-	}
-	if slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) {
-		return true
-	}
+func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
 
-func (in *input) read(name string, from io.Reader) error {
+func isManifest(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) &&
+		!kustomize.IsFile(path)
+}
+
+// render adds the output of the kustomizations that no other includes.
+func (in *input) render(loader *kustomize.Loader) error {
+	loaded := make([]*kustomize.Kustomization, len(in.kustomizations))
+	for i, dir := range in.kustomizations {
+		if dir.origin == unlisted {
+			continue
+		}
+		var err error
+		if loaded[i], err = loader.Load(dir.name); err != nil {
+			return err
+		}
+	}
+	for i, k := range loaded {
+		switch dir := in.kustomizations[i]; {
+		case loader.Includes(dir.name):
+		case k == nil || k.Component && dir.origin != named:
+			in.unused = append(in.unused, dir.name)
+		default:
+			text, err := loader.Render(k)
+			if err := cmp.Or(err, in.count(k.File, text)); err != nil {
+				return err
+			}
+			in.files = append(in.files, file{source{k.File, rendered}, text})
+		}
+	}
+	return nil
+}
+
+func (in *input) read(path string) ([]byte, error) {
+	from := in.stdin
+	if path == Stdin {
+		path = stdinName
+	} else {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		from = file
+	}
 	text, err := io.ReadAll(io.LimitReader(from, int64(MaxSize-in.size)+1))
 	if err != nil {
-		return fmt.Errorf("read %s: %w", name, err)
+		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
+	return text, in.count(path, text)
+}
+
+func (in *input) count(name string, text []byte) error {
 	if in.size += len(text); in.size > MaxSize {
 		return fmt.Errorf("with %s the files are larger than %d MiB; give only the namespaces in question", name, MaxSize>>20)
 	}
-	in.files = append(in.files, file{name, document.UTF8(text)})
 	return nil
 }

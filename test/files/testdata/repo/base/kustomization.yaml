@@ -1,0 +1,2 @@
+namePrefix: v2-
+resources: [namespace.yaml, workloads.yaml]

@@ -1,0 +1,4 @@
+version: 1
+tenants:
+  acme:
+    network: {internet: false}

@@ -43,7 +43,7 @@ func TestReachAndMapAnswerForAProposal(t *testing.T) {
 			"a removal": {"", question + "--label db:hedgerow.dev/tenant-", exitYes, []string{"no policy in db", "tenant-\n"}},
 			"a config":  {admit, question, exitYes, []string{foretold + "the config in ", "hedgerow-tenant-rules"}},
 			"both": {admit, question + "--label shop:hedgerow.dev/tenant=globex", exitNo,
-				[]string{"next.yaml and --label", "egress   refused", "ingress  allowed", "add to the config", "globex:"}},
+				[]string{"next.yaml and --label", "egress   refused", "ingress  allowed", "add to the config"}},
 			"a map": {admit, "map shop db", exitYes, []string{"5432/TCP", foretold}},
 			"a mistake": {"", question + "--label shop:hedgerow.dev/mesh=mian", exitNo,
 				[]string{"shop would not be ready (UnknownMesh)"}},
@@ -66,7 +66,7 @@ func TestReachAndMapAnswerForAProposal(t *testing.T) {
 
 func TestARemedyAddsToTheProposedConfig(t *testing.T) {
 	askFiles(t, openShop(namespaceYAML("events", "hedgerow.dev/messaging: events")), planBrokers,
-		"reach shop/web events/app=kafka -p 9092").want(t, exitNo, "- name: kafka", "{namespace: shop")
+		"reach shop/web events/app=kafka -p 9092").want(t, exitNo, "{from: {namespace: shop", "client.hedgerow.dev/events=true")
 }
 
 func TestANamespaceThatTheConfigCreatesCanBeLabelled(t *testing.T) {

@@ -14,21 +14,17 @@ func printRemedy(out *printer, remedy inspect.Remedy, first bool) {
 	out.line()
 	for _, label := range remedy.Labels {
 		out.linef("%s label the namespace:", lead)
+		// Each part is a valid name or label, and so one word to a shell.
 		out.linef("  kubectl label namespace %s %s=%s", label.Namespace, label.Key, label.Value)
 	}
-	if len(remedy.Rules) > 0 {
-		out.linef("%s add to the config:", lead)
-	}
-	var above []string
 	for _, rule := range remedy.Rules {
-		// Two rules share their first keys, which YAML allows only once.
-		lines, shared := strings.Split(strings.TrimSuffix(rule.Lines, "\n"), "\n"), 0
-		for shared < min(len(above), len(lines)) && above[shared] == lines[shared] {
-			shared++
+		out.linef("%s add to the config:", lead)
+		for line := range strings.Lines(rule.Lines) {
+			out.linef("  %s", strings.TrimSuffix(line, "\n"))
 		}
-		for _, line := range lines[shared:] {
-			out.linef("  %s", line)
-		}
-		above = lines
+	}
+	// As comments, they can be pasted with the rest.
+	for _, note := range remedy.Notes {
+		out.linef("  # %s", note)
 	}
 }

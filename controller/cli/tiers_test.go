@@ -141,7 +141,7 @@ connections:
 	ask("", "plan").want(t, exitNo, "opened  shop/web -> pay/db: 5432/TCP", domains)
 
 	got = ask("", "reach pay/db shop/web -p 80")
-	got.want(t, exitNo, "would break an entry of connections.never")
+	got.want(t, exitNo, "what connections.never[0] forbids")
 	got.lacks(t, "To allow it")
 	ask(", backstop: true", "reach pay/db shop/web -p 80").want(t, exitNo, "backstop, so change connections.never")
 }

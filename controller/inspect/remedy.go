@@ -9,6 +9,8 @@ import (
 type Remedy struct {
 	Labels []NewLabel `json:"labels"`
 	Rules  []NewRule  `json:"rules"`
+	// Notes say what else it would do. The wording may change.
+	Notes []string `json:"notes"`
 }
 
 // NewLabel is a label that a namespace lacks.
@@ -18,9 +20,9 @@ type NewLabel struct {
 	Value     string `json:"value"`
 }
 
-// NewRule is an addition to one list of rules in the config.
+// NewRule is an addition to one list in the config.
 type NewRule struct {
-	// Path holds the keys that lead to the list. A broker is given by its name.
+	// Path holds the keys that lead to the list.
 	Path []string `json:"path"`
 	// Add holds the items, each as one line of YAML.
 	Add []string `json:"add"`
@@ -32,5 +34,6 @@ func newRemedy(r explain.Remedy) Remedy {
 	return Remedy{
 		Labels: each(r.Labels, func(l rehearsal.Label) NewLabel { return NewLabel{l.Namespace, l.Key, l.Value} }),
 		Rules:  each(r.Rules, func(rule explain.Rule) NewRule { return NewRule(rule) }),
+		Notes:  nonNil(r.Notes),
 	}
 }

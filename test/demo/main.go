@@ -31,6 +31,7 @@ func steps() []step {
 		{"Fence a notebook", (*demo).fenceNotebook},
 		{"Share a pod setting with a team", (*demo).shareSetting},
 		{"Edit the config", (*demo).editConfig},
+		{"Open one connection", (*demo).followRemedy},
 		{"Make a bad edit", (*demo).breakConfig},
 		{"Read the Events", (*demo).showEvents},
 		{"Read the metrics", (*demo).showMetrics},

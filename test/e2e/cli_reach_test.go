@@ -51,27 +51,6 @@ func TestReachGivesALabelThatWorks(t *testing.T) {
 	cli(t, "map kube-sytem", 2, `"kube-sytem" does not exist`, `"kube-system"`)
 }
 
-func TestReachGivesRulesThatWork(t *testing.T) {
-	t.Parallel()
-	from, to := newNamespace(t, tenantIs+unique("tenant")), newNamespace(t, tenantIs+unique("tenant"))
-	waitConverged(t, from, to)
-	question := fmt.Sprintf("reach %s/app=web %s/app=db --port ", from, to)
-	var answer struct {
-		Remedies []struct{ Rules []struct{ Lines string } }
-	}
-	harness.Must(t, json.Unmarshal([]byte(cli(t, question+"5432 -o json", 1).Stdout), &answer))
-	harness.Must(t, same(1, len(answer.Remedies)))
-
-	lines := "tenants:\n"
-	for _, rule := range answer.Remedies[0].Rules {
-		lines += strings.TrimPrefix(rule.Lines, "tenants:\n")
-	}
-	setConfig(t, "%s", lines)
-	waitConverged(t, from, to)
-	cli(t, question+"5432", 0, "hedgerow-tenant-rules-egress", "hedgerow-tenant-rules-ingress")
-	cli(t, question+"5433", 1)
-}
-
 func TestReachAndMapForetellWhatTheDaemonDoes(t *testing.T) {
 	t.Parallel()
 	tenant := unique("tenant")

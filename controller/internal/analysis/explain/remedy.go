@@ -2,74 +2,105 @@ package explain
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
-	"hedgerow.dev/hedgerow/controller/internal/analysis/veto"
-	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
-	"hedgerow.dev/hedgerow/controller/internal/config/edit"
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/labels"
 )
 
-// Remedy is one way to allow a connection. All of it is needed.
+// Remedy is one way to allow a connection. inspect.Remedy describes the fields.
 type Remedy struct {
 	Labels []rehearsal.Label
 	Rules  []Rule
+	Notes  []string
 }
 
-// remedies finds the labels and rules that would allow a refused connection, by trying them.
-func (c connection) remedies(ctx context.Context, judged *rehearsal.World, paths []Path) (found []Remedy, err error) {
+// Rule is an addition to one list in the config. inspect.NewRule describes the fields.
+type Rule struct {
+	Path, Add []string
+	Lines     string
+}
+
+// A trial is a world in which the daemon has done its work in some namespaces.
+type trial struct {
+	*rehearsal.World
+	*rehearsal.Result
+	names []string
+}
+
+// try rehearses a config and some labels in a copy of the trial's world. The result has only the writes that they add.
+func (t trial) try(ctx context.Context, cfg *config.Config, labels ...rehearsal.Label) (_ trial, err error) {
+	t.World = t.Fork(cfg, labels)
+	t.Result, err = t.Rehearse(ctx, t.names, nil)
+	return t, err
+}
+
+// settle does the daemon's pending work in a copy of a world, so that none of it seems to come of a remedy.
+func settle(ctx context.Context, w *rehearsal.World, names []string) (trial, error) {
+	return trial{World: w, names: names}.try(ctx, w.State.Config)
+}
+
+// advice collects what is offered, and why the rest is not.
+type advice struct {
+	remedies []Remedy
+	withheld []string
+}
+
+func (a *advice) withhold(format string, args ...any) {
+	a.withheld = append(a.withheld, fmt.Sprintf(format, args...))
+}
+
+// remedies finds what would allow a refused connection and do no harm, the narrowest first. With none, it notes why.
+func (c connection) remedies(ctx context.Context, judged *rehearsal.World, paths []Path) ([]Remedy, error) {
 	w, err := c.plannable(ctx, judged)
 	switch {
 	case apierrors.IsForbidden(err):
 		// The verdict is still good: it was made from whole lists, and only the advice needs more.
-		judged.Note("what would allow it could not be worked out: %s", kube.Explain(err))
+		judged.Note("what would allow it could not be worked out, since reading the config or other namespaces is " +
+			"forbidden to you; ask a platform admin to run this command")
 		return nil, nil
 	case err != nil:
 		return nil, err
-	case w != nil:
-		w.Progress.Report("trying what would allow it")
-		allowed, brokenNow := c.try(ctx, w, Remedy{})
-		if allowed {
-			judged.Note("the labels and the config already allow it, but the policies do not follow them yet; " +
-				"hedgerow status says why")
-			return nil, nil
-		}
-		forbidden := false
-		found = slices.DeleteFunc(append(c.labelRemedies(w), c.ruleRemedies(w, paths)...), func(remedy Remedy) bool {
-			allowed, broken := c.try(ctx, w, remedy)
-			forbidden = forbidden || allowed && broken > brokenNow
-			return !allowed || broken > brokenNow
-		})
-		if forbidden && len(found) == 0 {
-			judged.Note("each label or config rule that would allow it would break an entry of connections.never")
-			return nil, ctx.Err()
+	case w == nil:
+		judged.Note("no remedy is offered, since %s", c.unmanaged(paths))
+		return nil, nil
+	}
+	w.Progress.Report("trying what would allow it")
+	before, err := settle(ctx, w, c.namespaces())
+	if err != nil {
+		judged.Note("what would allow it could not be worked out: %v", err)
+		return nil, ctx.Err()
+	}
+	if allAllowed(c.judge(before.World)) {
+		judged.Note("the labels and the config already allow it, but the policies do not follow them yet; " +
+			"hedgerow status says why")
+		return nil, nil
+	}
+	var found advice
+	c.offerEntries(ctx, &found, judged, before)
+	c.offerLabels(ctx, &found, before)
+	if len(found.remedies) == 0 {
+		judged.Note("no remedy is offered, since %s", found.withheld[0])
+		for _, why := range found.withheld[1:] {
+			judged.Note("%s", why)
 		}
 	}
-	if len(found) == 0 {
-		judged.Note("no hedgerow label or config rule was found that would allow it; " +
-			"add a NetworkPolicy at each end that refuses")
-	}
-	return found, ctx.Err()
+	return found.remedies, ctx.Err()
 }
 
 // plannable gives a world in which the planner can be run, or nil if hedgerow has no part in either namespace.
-func (c connection) plannable(ctx context.Context, w *rehearsal.World) (*rehearsal.World, error) {
+func (c connection) plannable(ctx context.Context, w *rehearsal.World) (_ *rehearsal.World, err error) {
 	if !slices.ContainsFunc(c.namespaces(), w.HasOwnLabel) {
 		return nil, nil
 	}
-	var err error
-	switch {
-	case w.View.Environment == nil:
+	if w.View.Environment == nil {
 		w, err = w.Open(ctx, inventory.Need{Namespaces: c.namespaces(), Planner: true})
-	case w.Offline() && len(w.State.Config.Connections.Never) > 0:
-		// A remedy may break a never in any namespace.
-		w = w.Fork(w.State.Config, nil)
-		_, err = w.Serve(ctx, w.NamespaceNames())
 	}
 	if err != nil || w.State.Config == nil {
 		return nil, err
@@ -77,118 +108,47 @@ func (c connection) plannable(ctx context.Context, w *rehearsal.World) (*rehears
 	return w, nil
 }
 
-// try rehearses a remedy in a copy of the world, and counts the reports of a broken never. One that cannot be carried
-// out allows nothing.
-func (c connection) try(ctx context.Context, w *rehearsal.World, remedy Remedy) (allowed bool, broken int) {
-	cfg, err := withRules(w.State, remedy.Rules)
-	if err != nil {
-		return false, 0
+// refusing gives the namespaces whose policies refuse some of the paths.
+func (c connection) refusing(paths []Path) []string {
+	var from, to string
+	for _, path := range paths {
+		if !path.Egress.Allowed {
+			from = c.from.Namespace
+		}
+		if !path.Ingress.Allowed {
+			to = c.to.Namespace
+		}
 	}
-	trial := w.Fork(cfg, remedy.Labels)
-	result, err := trial.Rehearse(ctx, c.namespaces(), nil)
-	if err != nil {
-		return false, 0
-	}
-	for _, name := range c.namespaces() {
-		for _, problem := range result.Problems[name] {
-			if problem.Reason == model.ConnectionForbidden {
-				broken++
+	return namespacesOf(from, to)
+}
+
+// unmanaged says what to do where hedgerow's config cannot open the paths.
+func (c connection) unmanaged(paths []Path) string {
+	return fmt.Sprintf("hedgerow's config does not control what refuses it in %s; add a NetworkPolicy there that "+
+		"allows it", strings.Join(c.refusing(paths), " and "))
+}
+
+// unready says of the first of some namespaces that would not be ready, why not. Its plan may then lack writes that
+// follow once it is. A broken never does not count, since it holds none back.
+func (t trial) unready(names ...string) string {
+	for _, name := range names {
+		for _, problem := range t.Problems[name] {
+			if !problem.Warning && problem.Reason != model.ConnectionForbidden {
+				return fmt.Sprintf("%s would not be ready (%s): %s", name, problem.Reason, problem.Message)
 			}
 		}
 	}
-	if allowed = allAllowed(c.judge(trial)); allowed && len(remedy.Rules) > 0 {
-		// A rule serves other namespaces too, and the daemon would reject it for what it opens there.
-		mistakes, err := veto.Proposal{
-			Present: w.View, Objects: w.Objects, Live: w.Objects, Next: trial.View.Environment, Text: w.State.Text,
-		}.Check(ctx)
-		return err == nil, broken + len(mistakes)
-	}
-	return allowed, broken
+	return ""
 }
 
-// intent is empty for an end that is in no namespace.
-func (e foundEnd) intent(w *rehearsal.World) labels.Intent {
-	if namespace := w.Objects.Namespace(e.Namespace); namespace != nil {
-		return labels.Parse(namespace.Labels, namespace.Annotations)
-	}
-	return labels.Intent{}
-}
-
-// labelRemedies only adds labels. To move a namespace out of its tenant or mesh is no answer to one connection.
-func (c connection) labelRemedies(w *rehearsal.World) []Remedy {
-	if len(c.namespaces()) < 2 {
-		return nil
-	}
-	var remedies []Remedy
-	offer := func(end foundEnd, key, value string) {
-		namespace := w.Objects.Namespace(end.Namespace)
-		if value != "" && namespace != nil && namespace.Labels[key] == "" {
-			remedies = append(remedies, Remedy{Labels: []rehearsal.Label{{Namespace: end.Namespace, Key: key, Value: value}}})
+// warningsSince gives the warnings that the daemon would report, and did not in an earlier trial.
+func (t trial) warningsSince(before trial) (warnings []string) {
+	for _, name := range t.names {
+		for _, problem := range t.Problems[name] {
+			if problem.Warning && !slices.Contains(before.Problems[name], problem) {
+				warnings = append(warnings, fmt.Sprintf("%s would have the warning %s: %s", name, problem.Reason, problem.Message))
+			}
 		}
 	}
-	from, to := c.from.intent(w), c.to.intent(w)
-	if to.Messaging != "" {
-		offer(c.from, labels.ClientPrefix+c.to.Namespace, "true")
-	}
-	offer(c.from, labels.Tenant, to.Tenant)
-	offer(c.to, labels.Tenant, from.Tenant)
-	offer(c.from, labels.Mesh, to.Mesh)
-	offer(c.to, labels.Mesh, from.Mesh)
-	return remedies
-}
-
-// ruleRemedies pairs each rule that could open the destination with the one that could open the source.
-func (c connection) ruleRemedies(w *rehearsal.World, paths []Path) []Remedy {
-	refusesEgress, refusesIngress := refusals(paths)
-	var egress []Rule
-	if len(refusesEgress) > 0 {
-		tenant := c.from.intent(w).Tenant
-		if tenant == "" {
-			return nil
-		}
-		egress = append(egress, newRule([]string{"tenants", tenant, "network", "egress"}, c.rule(c.to, false)))
-	}
-	if len(refusesIngress) == 0 {
-		return []Remedy{{Rules: egress}}
-	}
-	var remedies []Remedy
-	for _, ingress := range c.ingressRules(w) {
-		remedies = append(remedies, Remedy{Rules: slices.Concat(egress, []Rule{ingress})})
-	}
-	return remedies
-}
-
-func (c connection) ingressRules(w *rehearsal.World) (rules []Rule) {
-	to, cfg := c.to.intent(w), w.State.Config
-	if stack := cfg.Stacks[to.Messaging]; stack != nil {
-		for _, broker := range stack.Brokers {
-			rules = append(rules,
-				newRule([]string{"messaging", to.Messaging, "brokers", broker.Name, "clients"}, c.rule(c.from, false)))
-		}
-	}
-	if to.Notebooks {
-		path := []string{"notebooks", "from"}
-		rules = append(rules, newRule(path, append(presetRules(w.State.Text, cfg), c.rule(c.from, false))...))
-	}
-	if to.Tenant != "" {
-		rules = append(rules, newRule([]string{"tenants", to.Tenant, "network", "ingress"}, c.rule(c.from, true)))
-	} else if to.Mesh != "" {
-		rules = append(rules, newRule([]string{"meshes", to.Mesh, "ingress"}, c.rule(c.from, true)))
-	}
-	return rules
-}
-
-// rule writes the rule for a peer on the connection's ports. narrow has it open only the destination's pods.
-func (c connection) rule(peer foundEnd, narrow bool) string {
-	text := "{namespace: " + edit.Scalar(peer.Namespace)
-	if peer.Kind == KindAddress {
-		text = "{cidrs: [" + edit.Scalar(peer.Name) + "]"
-	} else if selector := peer.selector(); selector != "" {
-		text += ", podSelector: " + edit.Scalar(selector)
-	}
-	text += ", ports: [" + c.portList() + "]"
-	if selector := c.to.selector(); narrow && selector != "" {
-		text += ", to: " + edit.Scalar(selector)
-	}
-	return text + "}"
+	return warnings
 }

@@ -5,52 +5,29 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"hedgerow.dev/hedgerow/controller/internal/analysis/allow"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/evidence"
 	"hedgerow.dev/hedgerow/controller/internal/config/edit"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// A peer is one end of an entry. Exactly one of namespace, tenant, cidrs, apiServer and any is set.
+// A peer is one end of an entry, or with tenant set, the Pods of that tenant.
 type peer struct {
-	namespace, tenant string
-	// pods are those in namespaces: the one that is named, or all the tenant's.
-	namespaces     []string
-	pods           metav1.LabelSelector
-	cidrs          []netip.Prefix
-	apiServer, any bool
-}
-
-func (p peer) String() string {
-	switch pods := selector.String(p.pods); {
-	case p.any:
-		return "{any: true}"
-	case p.apiServer:
-		return "{apiServer: true}"
-	case p.cidrs != nil:
-		var texts []string
-		for _, cidr := range p.cidrs {
-			texts = append(texts, edit.Scalar(cidr.String()))
-		}
-		return "{cidrs: [" + strings.Join(texts, ", ") + "]}"
-	case pods != "":
-		return fmt.Sprintf("{namespace: %s, podSelector: %s}", edit.Scalar(p.namespace), edit.Scalar(pods))
-	}
-	return "{namespace: " + edit.Scalar(p.namespace) + "}"
+	allow.Peer
+	tenant string
+	// namespaces has the one that is named, or all the tenant's.
+	namespaces []string
 }
 
 // matches reports whether the peer takes in an end that stands for a party of some kind.
 func (p peer) matches(kind string, end reach.Endpoint) bool {
 	if p.namespaces != nil {
-		return slices.Contains(p.namespaces, end.Namespace) && selector.Matches(p.pods, end.Labels)
+		return slices.Contains(p.namespaces, end.Namespace) && selector.Matches(p.Pods, end.Labels)
 	}
-	return p.any || p.apiServer && kind == evidence.KindAPIServer ||
-		slices.ContainsFunc(p.cidrs, func(cidr netip.Prefix) bool { return slices.ContainsFunc(end.IPs, cidr.Contains) })
+	return p.Any || p.APIServer && kind == evidence.KindAPIServer ||
+		slices.ContainsFunc(p.CIDRs, func(cidr netip.Prefix) bool { return slices.ContainsFunc(end.IPs, cidr.Contains) })
 }
 
 // scope gives the peer's namespaces, or "" if it is not confined to any.
@@ -64,12 +41,12 @@ func (p peer) scope() []string {
 // narrowness is lower for a peer that may take another in.
 func (p peer) narrowness() int {
 	switch {
-	case p.any:
+	case p.Any:
 		return 0
-	case p.cidrs != nil:
-		return 1 + p.cidrs[0].Bits()
+	case p.CIDRs != nil:
+		return 1 + p.CIDRs[0].Bits()
 	}
-	return 256 + len(selector.Requirements(p.pods))
+	return 256 + len(selector.Requirements(p.Pods))
 }
 
 // An entry is one port of an entry of connections.allow, and the broken connection that it was written for. One to a
@@ -84,10 +61,10 @@ func (e *entry) port() reach.Port { return e.task.need.Port }
 // item gives the list that the entry goes into, and its keys there but for the ports.
 func (e *entry) item() (path []string, keys string) {
 	if e.to.tenant == "" {
-		return []string{"connections", "allow"}, fmt.Sprintf("from: %s, to: %s", e.from, e.to)
+		return allow.Path(), allow.Ends(e.from.Peer, e.to.Peer)
 	}
 	return []string{"tenants", e.to.tenant, "network", "ingress"},
-		"any: true, to: " + edit.Scalar(selector.String(e.to.pods))
+		"any: true, to: " + edit.Scalar(selector.String(e.to.Pods))
 }
 
 // covers reports whether the entry names all the ends of a task. Only a rehearsal shows that it opens them.
@@ -108,7 +85,7 @@ type route struct {
 
 func (x index) add(e *entry) {
 	for _, to := range e.to.scope() {
-		key := route{e.from.namespace, to, e.port()}
+		key := route{e.from.Namespace, to, e.port()}
 		x[key] = append(x[key], e)
 	}
 }
@@ -136,7 +113,7 @@ func listEntries(entries []*entry, tasks []*task) (changes []edit.Change) {
 		all.add(e)
 		own[e.task] = e
 	}
-	places, ports := map[[2]string]int{}, map[int][]string{}
+	places, ports := map[[2]string]int{}, map[int][]reach.Port{}
 	for _, t := range tasks {
 		e := cmp.Or(own[t], all.covering(t))
 		if e == nil {
@@ -149,12 +126,12 @@ func listEntries(entries []*entry, tasks []*task) (changes []edit.Change) {
 			places[[2]string{e.to.tenant, keys}] = i
 		}
 		if changes[i].Comment = append(changes[i].Comment, t.need.String()); e.task == t {
-			ports[i] = append(ports[i], strings.TrimSuffix(e.port().String(), "/"+string(corev1.ProtocolTCP)))
+			ports[i] = append(ports[i], e.port())
 		}
 	}
 	for i := range changes {
 		c := &changes[i]
-		c.Value = fmt.Sprintf("{%s, ports: [%s]}", c.Value, strings.Join(ports[i], ", "))
+		c.Value = allow.Item(c.Value, ports[i]...)
 		if more := len(c.Comment) - maxComment; more > 0 {
 			c.Comment = append(c.Comment[:maxComment], fmt.Sprintf("and %d more", more))
 		}

@@ -1,14 +1,12 @@
 package learn
 
 import (
-	"maps"
 	"net/netip"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	k8slabels "k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/allow"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/evidence"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
@@ -50,7 +48,7 @@ func (l *learner) newTasks() (tasks []*task) {
 const maxAny = 20
 
 func postponeAny(tasks []*task) {
-	everywhere := func(e *entry) bool { return e.to.any || e.from.any && e.to.tenant == "" }
+	everywhere := func(e *entry) bool { return e.to.Any || e.from.Any && e.to.tenant == "" }
 	tasks = slices.DeleteFunc(slices.Clone(tasks),
 		func(t *task) bool { return !slices.ContainsFunc(t.untried, everywhere) })
 	if len(tasks) <= maxAny {
@@ -74,19 +72,19 @@ func (l *learner) listWays(t *task, broken sets.Set[evidence.Key]) {
 	})
 	for _, from := range sources {
 		for _, to := range destinations {
-			if from.namespace+to.namespace != "" {
+			if from.Namespace+to.Namespace != "" {
 				t.untried = append(t.untried, &entry{from, to, t})
 			}
 		}
 	}
 	// On Cilium only `any` matches a node, and an entry from it would also let every tenant out through its walls.
-	to, fromAnywhere := destinations[len(destinations)-1], slices.ContainsFunc(sources, func(p peer) bool { return p.any })
-	if !fromAnywhere || selector.String(to.pods) == "" {
+	to, fromAnywhere := destinations[len(destinations)-1], slices.ContainsFunc(sources, func(p peer) bool { return p.Any })
+	if !fromAnywhere || selector.String(to.Pods) == "" {
 		return
 	}
-	if tenant := l.tenantOf(to.namespace); tenant != "" {
-		to = peer{tenant: tenant, namespaces: snapshot.Names(l.namespacesOf(tenant)), pods: to.pods}
-		t.untried = append(t.untried, &entry{peer{any: true}, to, t})
+	if tenant := l.tenantOf(to.Namespace); tenant != "" {
+		to = peer{allow.Peer{Pods: to.Pods}, tenant, snapshot.Names(l.namespacesOf(tenant))}
+		t.untried = append(t.untried, &entry{peer{Peer: allow.Peer{Any: true}}, to, t})
 	}
 }
 
@@ -104,7 +102,8 @@ func (t *task) pods(side func(evidence.Pair) reach.Endpoint) (pods []inventory.P
 // peers gives the ways to name a party, the best first.
 func (l *learner) peers(party evidence.Party, pods []inventory.Pod, alike func(evidence.End) bool) []peer {
 	everyone := []peer{
-		{any: true}, {cidrs: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}},
+		{Peer: allow.Peer{Any: true}},
+		{Peer: allow.Peer{CIDRs: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}}},
 	}
 	// `any` also opens the egress of every tenant, but only it is sure to match a node on a plugin that is not known.
 	if traits := l.unlearned.World().View.Platform; traits.Enforces && !traits.Entities {
@@ -112,43 +111,15 @@ func (l *learner) peers(party evidence.Party, pods []inventory.Pod, alike func(e
 	}
 	switch {
 	case party.Kind == evidence.KindAddress:
-		return []peer{{cidrs: []netip.Prefix{party.Range}}}
+		return []peer{{Peer: allow.Peer{CIDRs: []netip.Prefix{party.Range}}}}
 	case party.Kind == evidence.KindAPIServer:
-		return append([]peer{{apiServer: true}}, everyone...)
+		return append([]peer{{Peer: allow.Peer{APIServer: true}}}, everyone...)
 	case pods[0].Namespace == "": // It is anyone, or a pod on the host network, which may be on any node.
 		return everyone
 	}
-	var strangers, others []inventory.Pod
-	for _, w := range l.Workloads[party.Namespace] {
-		if w != party.Workload {
-			others = append(others, w.Template)
-		}
-		if !alike(w.End()) {
-			strangers = append(strangers, w.Template)
-		}
+	var peers []peer
+	for _, p := range allow.Peers(pods, []*inventory.Workload{party.Workload}, l.Workloads[party.Namespace], alike) {
+		peers = append(peers, peer{Peer: p, namespaces: []string{party.Namespace}})
 	}
-	named := peer{namespace: party.Namespace, namespaces: []string{party.Namespace}}
-	exact := named
-	next := []inventory.Pod{party.Workload.Template} // It lacks what only today's pods have, such as the name of a Job.
-	named.pods.MatchLabels = inventory.NamingLabels(slices.Concat(party.Workload.Pods, next), strangers)
-	exact.pods = only(slices.Concat(pods, next), others)
-	if len(named.pods.MatchLabels) == 0 {
-		named = exact // Pods with no labels are told apart only by those that they lack.
-	}
-	return slices.CompactFunc([]peer{named, exact}, func(a, b peer) bool { return a.String() == b.String() })
-}
-
-// only selects pods by all their lasting labels, and by the absence of a label that another pod has beyond those.
-func only(pods, others []inventory.Pod) metav1.LabelSelector {
-	sel := metav1.LabelSelector{MatchLabels: inventory.LastingLabels(pods)}
-	for _, other := range others {
-		for _, key := range slices.Sorted(maps.Keys(inventory.LastingLabels([]inventory.Pod{other}))) {
-			has := func(pod inventory.Pod) bool { return k8slabels.Set(pod.Labels).Has(key) }
-			if selector.Matches(sel, other.Labels) && !slices.ContainsFunc(pods, has) {
-				sel.MatchExpressions = append(sel.MatchExpressions,
-					metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpDoesNotExist})
-			}
-		}
-	}
-	return sel
+	return peers
 }

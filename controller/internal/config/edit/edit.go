@@ -21,8 +21,8 @@ import (
 
 // Change sets one value, or adds one item to a list.
 type Change struct {
-	// Path holds the keys that lead to the place. A broker is given by its name. Maps and lists that are missing are
-	// made, and replace a word such as "none".
+	// Path holds the keys that lead to the place. Maps and lists that are missing are made, and replace a word such as
+	// "none".
 	Path []string
 	// Value is one line of YAML.
 	Value string
@@ -30,11 +30,6 @@ type Change struct {
 	Append bool
 	// Comment holds the lines to put above Value, without "#". They may be any text.
 	Comment []string
-}
-
-// NamesBroker reports whether a step of a path picks an item of a list. Every other step is a key of a map.
-func NamesBroker(path []string, step int) bool {
-	return step == 3 && path[0] == "messaging" && path[2] == "brokers"
 }
 
 var plainScalar = regexp.MustCompile(`^[a-zA-Z0-9][-\w./=]*$`)

@@ -219,20 +219,6 @@ var diffs = map[string]struct {
 >      secrets: 5
 >      pods: 9
 `},
-	"a broker is picked by name": {[]edit.Change{add("messaging/events/brokers/b/clients", "{namespace: a}")}, `
- version: 1
- messaging:
-   events:
-     brokers:
-       - {name: a, preset: nats, podSelector: app=a}
-       - clients:
->          - {namespace: a}
-         name: b
-         preset: nats
-         podSelector: app=b
-       -
-         {name: c, preset: nats, podSelector: app=c}
-`},
 	"a comment stays a comment": {[]edit.Change{set("version", "1", "a\nb: c\r\u2028d\u0085\x1b\xff", "", "# e")}, `
 ># a\nb: c\r\u2028d\u0085\x1b` + "\ufffd" + `
 >#
@@ -271,7 +257,6 @@ func TestBadChangesAreRefused(t *testing.T) {
 	for want, change := range map[string]edit.Change{
 		`tenants.a.id in the config: "a, b" is not one YAML value`: set("tenants/a/id", "a, b"),
 		`"{a" is not one YAML value`:                               set("tenants/a/id", "{a"),
-		"no such broker":                                           add("messaging/a/brokers/b/clients", "{any: true}"),
 		"does not end in a key":                                    {Value: "1"},
 		"would make the config invalid":                            set("tenants/a/quota/pods", "many"),
 	} {

@@ -37,18 +37,9 @@ func (t tree) change(place **yaml.Node, c Change) error {
 	}
 	value := parsed.Content[0].Content[0]
 	var last entry
-	for step, key := range c.Path {
-		if !NamesBroker(c.Path, step) {
-			last = t.field(t.mapAt(place), key)
-			place = last.value()
-			continue
-		}
-		brokers := t.listAt(place).Content
-		i := slices.IndexFunc(brokers, func(broker *yaml.Node) bool { return nameOf(broker) == key })
-		if i < 0 {
-			return errors.New("the stack has no such broker")
-		}
-		last, place = entry{}, &brokers[i]
+	for _, key := range c.Path {
+		last = t.field(t.mapAt(place), key)
+		place = last.value()
 	}
 	switch {
 	case c.Append:
@@ -140,13 +131,6 @@ func indexKeys(m *yaml.Node, index map[string]entry) map[string]entry {
 		indexKeys(resolved(source), index)
 	}
 	return index
-}
-
-func nameOf(broker *yaml.Node) string {
-	if name, found := indexKeys(resolved(broker), map[string]entry{})["name"]; found {
-		return strings.TrimSpace(resolved(*name.value()).Value)
-	}
-	return ""
 }
 
 // anchors holds what each anchor stands for, at some point in a document.

@@ -72,9 +72,9 @@ func (n *podNames) find(e flowlog.End) *inventory.Workload {
 }
 
 // only gives the workload of a name that passes a test, if there is just one.
-func (n *podNames) only(namespace, name string, test func(kind string) bool) (found *inventory.Workload) {
+func (n *podNames) only(namespace, name string, test func(kindOf) bool) (found *inventory.Workload) {
 	for _, known := range n.byName[types.NamespacedName{Namespace: namespace, Name: name}] {
-		if test(known.kind) {
+		if test(known) {
 			if found != nil && found != known.workload {
 				return nil
 			}
@@ -85,7 +85,7 @@ func (n *podNames) only(namespace, name string, test func(kind string) bool) (fo
 }
 
 func (n *podNames) named(namespace, kind, name string) *inventory.Workload {
-	return n.only(namespace, name, func(actual string) bool { return inventory.MeansKind(kind, actual) })
+	return n.only(namespace, name, func(known kindOf) bool { return inventory.MeansKind(kind, known.kind) })
 }
 
 // A generation is how the controllers of some kinds name the object that owns their pods.
@@ -99,11 +99,10 @@ var generations = []generation{
 	{[]string{"Deployment", "Rollout"}, "ReplicaSet", replicaSetSuffix},
 	{[]string{"CronJob"}, "Job", numberSuffix},
 	{[]string{"DeploymentConfig"}, "ReplicationController", numberSuffix},
-	// An instance has its machine's name, which its pod has after a prefix.
-	{[]string{"VirtualMachine"}, "VirtualMachineInstance", regexp.MustCompile(`^(virt-launcher-)?`)},
+	{[]string{"VirtualMachine"}, "VirtualMachineInstance", regexp.MustCompile(`^virt-launcher-`)},
 }
 
-// above gives the workload that generated an object, such as the Deployment of a ReplicaSet. With no kind, it may be any.
+// above gives the workload that generated an object, such as a ReplicaSet. With no kind, it may be of any.
 func (n *podNames) above(namespace, kind, name string) (w *inventory.Workload) {
 	for _, g := range generations {
 		if w == nil && inventory.MeansKind(kind, g.child) && g.affix.MatchString(name) {
@@ -113,12 +112,13 @@ func (n *podNames) above(namespace, kind, name string) (w *inventory.Workload) {
 	return w
 }
 
-func (g generation) isParent(kind string) bool { return slices.Contains(g.parents, kind) }
+func (g generation) isParent(known kindOf) bool { return slices.Contains(g.parents, known.kind) }
 
 // owning gives the workload whose pods' names start with an owner's name.
 func (n *podNames) owning(namespace, owner string) *inventory.Workload {
-	direct := n.only(namespace, owner, func(kind string) bool {
-		return !slices.ContainsFunc(generations, func(g generation) bool { return g.isParent(kind) })
+	direct := n.only(namespace, owner, func(known kindOf) bool {
+		return known.kind == known.workload.Kind &&
+			!slices.ContainsFunc(generations, func(g generation) bool { return g.isParent(known) })
 	})
 	return cmp.Or(direct, n.above(namespace, "", owner))
 }

@@ -59,6 +59,8 @@ type blueprint struct {
 	// generates names the StatefulSet that an operator makes for the object.
 	generates string
 	scrapes   *Scrapes
+	// moreShards means that series lacks some.
+	moreShards bool
 }
 
 // blueprintOf gives an empty one for an object that starts no pods.

@@ -187,6 +187,9 @@ func (s deploymentConfigSpec) blueprint(name string) blueprint {
 	}
 }
 
+// machineInstance is the kind that stands between a VirtualMachine and its pod, and has the machine's name.
+const machineInstance = "VirtualMachineInstance"
+
 // virtualMachineSpec is that of KubeVirt's VirtualMachine, which runs in one pod.
 type virtualMachineSpec struct {
 	Running     *bool  `json:"running"`

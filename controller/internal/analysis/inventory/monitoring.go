@@ -23,7 +23,7 @@ const MonitoringGroup = "monitoring.coreos.com"
 
 const (
 	shardLabel = "operator.prometheus.io/shard"
-	// maxShards is how many are told apart. One more stands for the rest.
+	// maxShards is how many are judged of those that have no StatefulSet yet.
 	maxShards = 16
 )
 
@@ -137,8 +137,8 @@ func (s scraperSpec) scrape(p program, name string, sidecars ...corev1.Container
 // sharded repeats a blueprint's StatefulSet.
 func (s scraperSpec) sharded(b blueprint) blueprint {
 	shards, first := max(s.Shards, 1), b.series[0]
-	b.series, b.unknown = nil, append(b.unknown, shardLabel)
-	for i := range min(shards, maxShards+1) {
+	b.series, b.unknown, b.moreShards = nil, append(b.unknown, shardLabel), shards > maxShards
+	for i := range min(shards, maxShards) {
 		shard := first
 		if shard.labels = map[string]string{shardLabel: strconv.Itoa(int(i))}; i > 0 {
 			shard.stem = fmt.Sprintf("%s-shard-%d", first.stem, i)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,18 +22,18 @@ var podFields = regexp.MustCompile(
 
 // startsPods says of a kind whether it does, where podFields would mislead. An entry with no Kind is for a whole domain.
 var startsPods = map[schema.GroupKind]bool{
-	{Group: "strimzi.io", Kind: "Kafka"}:                   true,
-	{Group: "kubevirt.io", Kind: "VirtualMachineInstance"}: true,
-	{Group: "rabbitmq.com", Kind: "RabbitmqCluster"}:       true,
-	{Group: "istio.io", Kind: "IstioOperator"}:             true,
-	{Group: "sailoperator.io", Kind: "Istio"}:              true,
-	{Group: "jaegertracing.io", Kind: "Jaeger"}:            true,
-	{Group: "integreatly.org", Kind: "Grafana"}:            true,
-	{Group: "argoproj.io", Kind: "ArgoCD"}:                 true,
-	{Group: "kserve.io", Kind: "InferenceService"}:         true,
-	{Group: "zalan.do", Kind: "postgresql"}:                true,
-	{Group: "tekton.dev", Kind: "PipelineRun"}:             true,
-	{Group: "coreos.com", Kind: "Subscription"}:            true,
+	{Group: "strimzi.io", Kind: "Kafka"}:             true,
+	{Group: "kubevirt.io", Kind: machineInstance}:    true,
+	{Group: "rabbitmq.com", Kind: "RabbitmqCluster"}: true,
+	{Group: "istio.io", Kind: "IstioOperator"}:       true,
+	{Group: "sailoperator.io", Kind: "Istio"}:        true,
+	{Group: "jaegertracing.io", Kind: "Jaeger"}:      true,
+	{Group: "integreatly.org", Kind: "Grafana"}:      true,
+	{Group: "argoproj.io", Kind: "ArgoCD"}:           true,
+	{Group: "kserve.io", Kind: "InferenceService"}:   true,
+	{Group: "zalan.do", Kind: "postgresql"}:          true,
+	{Group: "tekton.dev", Kind: "PipelineRun"}:       true,
+	{Group: "coreos.com", Kind: "Subscription"}:      true,
 
 	{Group: "opentelemetry.io", Kind: "OpenTelemetryCollector"}: true,
 	{Group: "opentelemetry.io", Kind: "Instrumentation"}:        false,
@@ -69,6 +70,8 @@ func (inv *Inventory) workloadNotes() (notes []string) {
 		"their selector: %s; add the Deployment or ReplicaSet of their workloadRef", inv.danglingRollouts())
 	note("these select pods by the value of a label that a controller makes up, which is taken to match no pod that "+
 		"is not in the files: %s; add the pods, or ask a cluster", inv.guessingPolicies())
+	note("only the first "+strconv.Itoa(maxShards)+" shards of these are judged: %s; "+
+		"add their StatefulSets, or ask a cluster", inv.overSharded())
 	return notes
 }
 
@@ -126,6 +129,19 @@ func (inv *Inventory) danglingRollouts() (names []string) {
 	for _, obj := range inv.Objects.All(rolloutKind) {
 		if b, _ := blueprintOf(obj).withBorrowed(inv.Objects, obj.GetNamespace()); b.partial {
 			names = append(names, obj.GetNamespace()+"/"+obj.GetName())
+		}
+	}
+	return names
+}
+
+func (inv *Inventory) overSharded() (names []string) {
+	for _, kind := range CustomKinds() {
+		for _, obj := range inv.Objects.All(kind) {
+			b := blueprintOf(obj)
+			first := resource.Ref{Kind: resource.StatefulSet, Namespace: obj.GetNamespace(), Name: b.generates}
+			if b.moreShards && inv.Objects.Get(first) == nil {
+				names = append(names, fmt.Sprintf("%s %s/%s", kind, obj.GetNamespace(), obj.GetName()))
+			}
 		}
 	}
 	return names

@@ -157,6 +157,9 @@ func (n *listing) add(kind workloadKind, obj resource.Object, b blueprint) {
 	if !b.partial {
 		w.Object = obj
 	}
+	if kind.Kind == virtualMachineKind {
+		w.aliases = []owner{{machineInstance, self.name}}
+	}
 	if idle {
 		n.lent[b.borrows.owner()] = w
 	}
@@ -217,7 +220,7 @@ func (n *listing) ownerOf(pod *corev1.Pod) owner {
 		unhashed(rolloutKind, rolloutHashLabel)
 	case resource.ReplicationController.String():
 		top = owner{deploymentConfigKind.String(), pod.Labels[deploymentConfigLabel]}
-	case "VirtualMachineInstance":
+	case machineInstance:
 		top = owner{virtualMachineKind.String(), ref.Name}
 	}
 	if n.found[top] != nil {

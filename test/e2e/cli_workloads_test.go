@@ -97,9 +97,9 @@ func TestTemplatesGetTheLabelsOfTheRealControllers(t *testing.T) {
 		if index := pod.Labels["apps.kubernetes.io/pod-index"] + pod.Labels[batchv1.JobCompletionIndexAnnotation]; index != "" {
 			name += "-" + index
 		}
-		cli(t, fmt.Sprintf("reach -f %s %s/ %[2]s/%s %d", file, namespace, name, 1000+i), 0, fmt.Sprint("p", i))
+		cli(t, fmt.Sprintf("reach -f %s %s/ %[2]s/%s --port %d", file, namespace, name, 1000+i), 0, fmt.Sprint("p", i))
 		if name == "db-5" {
-			cli(t, fmt.Sprintf("reach -f %s %s/ %[2]s/db %d", file, namespace, 1000+i), 1, "db-5", "db-6")
+			cli(t, fmt.Sprintf("reach -f %s %s/ %[2]s/db --port %d", file, namespace, 1000+i), 1, "db-5", "db-6")
 		}
 	}
 }
@@ -123,7 +123,7 @@ func TestARolloutIsAWorkloadForThoseWhoMayListIt(t *testing.T) {
 		// The authorizer learns of new bindings through a watch.
 		cluster.Eventually(t, func() error {
 			result, err := cluster.Hedgerow(harness.Context(t),
-				"reach", "--kubeconfig", kubeconfig, namespace+"/", namespace+"/"+end, "81")
+				"reach", "--kubeconfig", kubeconfig, namespace+"/", namespace+"/"+end, "--port=81")
 			harness.Must(t, err)
 			return errors.Join(same(code, result.Code), mentions(result.Stdout, phrases...))
 		})

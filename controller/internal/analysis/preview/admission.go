@@ -20,9 +20,9 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
-// TryNextPods gives, by namespace, the pods and claims that the change would have the API server refuse. It also names
-// the objects that were left out because they cannot be read.
-func (o *Outcome) TryNextPods(names sets.Set[string]) (refusals map[string][]admission.Refusal, unreadable []string) {
+// TryNextPods gives, by namespace, the pods and claims that the change would have the API server refuse. The notes say
+// what was left out.
+func (o *Outcome) TryNextPods(names sets.Set[string]) (refusals map[string][]admission.Refusal, notes []string) {
 	workloads := maps.Clone(o.Workloads)
 	for _, e := range o.done.Edits {
 		if e.Ref.Kind == resource.StatefulSet || e.Ref.Kind == resource.Deployment { // The daemon runs brokers.
@@ -35,19 +35,31 @@ func (o *Outcome) TryNextPods(names sets.Set[string]) (refusals map[string][]adm
 		before = admission.New(&o.present.Inventory)
 	}
 	refusals = map[string][]admission.Refusal{}
+	var untried []string
 	for name := range names {
-		if caused := admission.Caused(before.Namespace(o.present.Objects, name, o.earlier[name]),
-			after.Namespace(o.future.Objects, name, workloads[name])); len(caused) > 0 {
+		old := before.Namespace(o.present.Objects, name, o.earlier[name])
+		next := after.Namespace(o.future.Objects, name, workloads[name])
+		if caused := admission.Caused(old, next); len(caused) > 0 {
 			refusals[name] = caused
 		}
+		untried = append(untried, admission.Untried(old, next)...)
 	}
-	return refusals, after.Unreadable
+	if len(after.Unreadable) > 0 {
+		notes = append(notes,
+			"these objects cannot be read, so quotas were tried without them: "+inventory.Some(after.Unreadable))
+	}
+	if slices.Sort(untried); len(untried) > 0 {
+		notes = append(notes, "an operator has yet to make the pods of these, so check by hand that they fit the quota, "+
+			"the default limits and the pod security level: "+inventory.Some(untried))
+	}
+	return refusals, notes
 }
 
 func (c *comparison) warnOfAdmission(edits []rehearsal.Edit) {
-	var unreadable []string
-	if c.Refusals, unreadable = c.TryNextPods(c.shown); len(unreadable) > 0 {
-		c.note("these objects cannot be read, so quotas were tried without them: %s", inventory.Some(unreadable))
+	var notes []string
+	c.Refusals, notes = c.TryNextPods(c.shown)
+	for _, note := range notes {
+		c.note("%s", note)
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Refusals)) {
 		for _, warning := range admission.Warnings(c.Refusals[name]) {
@@ -98,6 +110,9 @@ func changedLimits(before, after *corev1.LimitRange) corev1.ResourceList {
 func (c *comparison) warnOfLimits(namespace string, limits corev1.ResourceList) {
 	var defaulted, refused, amounts []string
 	for _, w := range c.Workloads[namespace] {
+		if w.Sketchy() {
+			continue
+		}
 		for _, container := range slices.Concat(w.Template.Spec.InitContainers, w.Template.Spec.Containers) {
 			lacks, exceeds := defaultedBy(container.Resources, limits)
 			if lacks {

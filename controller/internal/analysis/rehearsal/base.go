@@ -16,7 +16,7 @@ import (
 // daemon has seen that. What the daemon wrote in it stays, and so does its config. Its notes are those of both.
 func (w *World) Synced(next *World) *World {
 	synced, old := w.Fork(w.State.Config, nil), w.files.Objects
-	for _, kind := range all.Features.Kinds(nil) {
+	for _, kind := range slices.Concat(all.Features.Kinds(nil), inventory.CustomKinds()) {
 		for _, obj := range w.Objects.All(kind) {
 			ref := resource.RefTo(kind, obj)
 			pruned := func(ref resource.Ref) bool { return old.Get(ref) != nil && next.Objects.Get(ref) == nil }

@@ -24,11 +24,7 @@ func (w *World) Network() *reach.Network {
 
 // Workloads lists those of every namespace.
 func (w *World) Workloads() inventory.ByNamespace {
-	workloads := inventory.ByNamespace{}
-	for _, name := range w.NamespaceNames() {
-		workloads[name] = inventory.Workloads(w.Objects, name)
-	}
-	return workloads
+	return inventory.WorkloadsOf(w.Objects, w.NamespaceNames())
 }
 
 // APIServers gives the API server's endpoints, or else the addresses that the config has for it.

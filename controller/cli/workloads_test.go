@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+)
+
+const (
+	feedRollout = `{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {namespace: blog, name: feed}, spec: {
+  template: {metadata: {labels: {app: feed}}, spec: {containers: [{env: [{name: PEER, value: "web.shop:80"}]}]}}}}`
+	shopsMachine = "{apiVersion: kubevirt.io/v1, kind: VirtualMachine, metadata: {namespace: shop, name: legacy}}"
+	scraper      = `{apiVersion: monitoring.coreos.com/v1, kind: Prometheus, metadata: {namespace: mon, name: k8s},
+  spec: {podMonitorSelector: {}, podMonitorNamespaceSelector: {}}}
+---
+{apiVersion: monitoring.coreos.com/v1, kind: PodMonitor, metadata: {namespace: shop, name: web},
+  spec: {selector: {matchLabels: {app: web}}, podMetricsEndpoints: [{portNumber: 9100}]}}`
+)
+
+func TestPlanSeesCustomWorkloads(t *testing.T) {
+	service := serviceYAML("shop", "web", "ClusterIP")
+	base := writeFile(t, "base.yaml", strings.Join(append(walledShop(), service, planSystem), "\n---\n"))
+	planCases{
+		"a Rollout": {documents: openShop(service, feedRollout), args: joinAcme, code: exitNo, want: []string{feedToWeb}},
+		"a new Rollout": {
+			documents: append(walledShop(), service, feedRollout), args: "--fail-on broken --base " + base,
+			code: exitNo, want: []string{feedToWeb},
+		},
+		"a Prometheus": {
+			documents: openShop(scraper), args: joinAcme, code: exitNo, want: []string{"mon/prometheus-k8s -> shop/web: 9100/TCP"},
+		},
+		"a VirtualMachine": {
+			documents: openShop(shopsMachine), args: joinAcme, code: exitNo,
+			want: []string{"the pod security level: shop/legacy"}, unwant: []string{"legacy/compute"},
+		},
+		"an unknown kind": {
+			documents: openShop("{apiVersion: db.example.com/v1, kind: DB, metadata: {namespace: shop, name: a}, spec: {replicas: 3}}"),
+			code:      exitNo, want: []string{"may start pods", "DB.db.example.com shop/a"},
+		},
+	}.run(t)
+}
+
+func TestLearnOpensTheWayForCustomWorkloads(t *testing.T) {
+	learnFiles(t, openShop(serviceYAML("shop", "web", "ClusterIP"), feedRollout, scraper), "", ownTenant).want(t, exitYes,
+		"{from: {namespace: blog, podSelector: app=feed}, to: {namespace: shop, podSelector: app=web}, ports: [8080]}",
+		"{from: {namespace: mon, podSelector: app.kubernetes.io/name=prometheus}, to: {namespace: shop, podSelector: app=web}")
+}
+
+func TestAPolicyHoldsForTheReplicaThatItNames(t *testing.T) {
+	for _, replica := range []string{"db-0", "db-700"} {
+		documents := openShop(workloadYAML("StatefulSet", "shop", "db", 1_000_000_000, ""), scraper,
+			`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {namespace: shop, name: shut},
+  spec: {podSelector: {matchLabels: {statefulset.kubernetes.io/pod-name: `+replica+`}}}}`)
+		askFiles(t, documents, "", "reach mon/prometheus/k8s shop/"+replica+" --port 80").want(t, exitNo, "shut")
+		askFiles(t, documents, "", "reach mon/prometheus-k8s shop/db-701 --port 80").want(t, exitYes)
+		got := askFiles(t, documents, "", "reach shop/web shop/db --port 80")
+		got.want(t, exitNo, replica)
+		got.lacks(t, "(unknown)")
+	}
+}

@@ -54,6 +54,6 @@ func TestAPolicyHoldsForTheReplicaThatItNames(t *testing.T) {
 		askFiles(t, documents, "", "reach mon/prometheus-k8s shop/db-701 --port 80").want(t, exitYes)
 		got := askFiles(t, documents, "", "reach shop/web shop/db --port 80")
 		got.want(t, exitNo, replica)
-		got.lacks(t, "(unknown)")
+		got.lacks(t, "unknown")
 	}
 }

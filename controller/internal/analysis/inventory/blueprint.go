@@ -16,8 +16,9 @@ import (
 )
 
 // UnknownValue stands for the value of a label that a controller makes up. No label can have it, so a selector finds
-// that the label exists, and that it has none of the values that the selector names.
-const UnknownValue = "(unknown)"
+// that the label exists, and that it has none of the values that the selector names. It is still a plain word, since
+// the name of a rehearsed ReplicaSet ends in it.
+const UnknownValue = ":unknown"
 
 // The labels that controllers add to pods, where the API's own name for one is missing or long.
 const (

@@ -107,7 +107,7 @@ type role struct {
 
 func (r role) pod(w *Workload) Pod {
 	pod := w.Template
-	pod.Name = w.Name + "@" + r.name
+	pod.Name, pod.Foreseen = w.Name+"@"+r.name, true
 	pod.Labels, pod.Annotations = merged(pod.Labels, r.Labels), merged(pod.Annotations, r.Annotations)
 	return pod
 }

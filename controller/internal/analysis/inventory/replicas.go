@@ -43,7 +43,7 @@ func (s series) pod(ordinal int64) Pod {
 // rest stands for the pods that no selector names.
 func (s series) rest() Pod {
 	pod := *s.template
-	pod.Name, pod.Labels = s.stem+"-*", merged(pod.Labels, s.labels)
+	pod.Name, pod.Foreseen, pod.Labels = s.stem+"-*", true, merged(pod.Labels, s.labels)
 	return pod
 }
 

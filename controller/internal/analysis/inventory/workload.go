@@ -44,10 +44,11 @@ type Workload struct {
 // ByNamespace holds the workloads of several namespaces.
 type ByNamespace map[string][]*Workload
 
-// Pod is a pod as a connection's end. One that does not exist has no address, and a name only if its labels differ from
-// those of the workload's other pods.
+// Pod is a pod as a connection's end. A template has no name and no address.
 type Pod struct {
 	reach.Endpoint
+	// Foreseen marks a pod that has a name, and does not exist yet.
+	Foreseen bool
 	// Annotations and Spec are shared, and must not be changed.
 	Annotations map[string]string
 	Spec        *corev1.PodSpec

@@ -6,106 +6,138 @@ import (
 	"strings"
 	"unicode"
 
-	"hedgerow.dev/hedgerow/controller/inspect"
 	"hedgerow.dev/hedgerow/controller/internal/quote"
-	"hedgerow.dev/hedgerow/controller/reach"
 )
+
+// captionWidth is the number of characters to which a diagram's caption is wrapped.
+const captionWidth = 130
 
 // diagram is a map, arranged for drawing. Boxes are identified by number, so a name is only ever a label.
 type diagram struct {
-	groups  []group
+	groups []group
+	// outside holds the boxes that are in no group.
 	outside []box
 	arrows  []arrow
+	// caption says how to read the picture, and all that it leaves out, since a picture is passed on alone.
+	caption []string
 }
 
-// A group is a namespace.
+// A group is a frame round some boxes.
 type group struct {
 	name  string
 	boxes []box
 }
 
 type box struct {
-	id         int
-	name, kind string
+	id    int
+	lines []string
+	look  look
 }
 
 type arrow struct {
 	from, to int
-	// label gives the ports. It is empty for all of them, so that the exceptions stand out.
-	label string
-	// mutual means that the reverse edge has the same ports, and is drawn by this arrow too.
+	lines    []string
+	look     look
+	// mutual means that the reverse connection is the same, and is drawn by this arrow too.
 	mutual bool
-	// outward means that one end is outside the namespaces.
+	// outward means that one end is outside the groups.
 	outward bool
 }
 
-func newDiagram(m *inspect.Map) diagram {
-	var d diagram
-	ids := map[string]int{}
-	for id, node := range m.Nodes {
-		ids[node.ID] = id
+// A look is how much a box or an arrow stands out.
+type look int
+
+const (
+	usual look = iota
+	// faint is for what is not the map's subject, marked for what matters most, and alarming for a missing wall.
+	faint
+	marked
+	alarming
+)
+
+// addTable puts the rows of a table with the headings FROM, TO, PORTS and one more into the caption.
+func (d *diagram) addTable(t pageTable) {
+	if len(t.rows) > 0 {
+		d.caption = append(d.caption, t.title+":")
 	}
+	places := map[[4]string]int{}
+	for _, row := range t.rows {
+		texts := [4]string(each(row, func(c cell) string { return strings.Join(c, ", ") }))
+		line := func(sign string) string {
+			return fmt.Sprintf("• %s %s %s: %s; %s", texts[0], sign, texts[1], texts[2], texts[3])
+		}
+		if i, found := places[[4]string{texts[1], texts[0], texts[2], texts[3]}]; found {
+			d.caption[i] = line("↔")
+		} else {
+			places[texts], d.caption = len(d.caption), append(d.caption, line("→"))
+		}
+	}
+}
+
+// foldedArrows makes one arrow of two that differ only in their direction.
+func (d diagram) foldedArrows() (arrows []arrow) {
 	drawn := map[[2]int]int{}
-	for _, edge := range m.Edges {
-		a := arrow{from: ids[edge.From], to: ids[edge.To]}
-		if edge.Partial || !reach.NewPortSet(edge.Ports...).Equal(reach.AllPorts()) {
-			a.label = describeEdge(edge)
-		}
-		if back, found := drawn[[2]int{a.to, a.from}]; found && d.arrows[back].label == a.label {
-			d.arrows[back].mutual = true
-			continue
-		}
-		a.outward = m.Nodes[a.from].Namespace == "" || m.Nodes[a.to].Namespace == ""
-		drawn[[2]int{a.from, a.to}], d.arrows = len(d.arrows), append(d.arrows, a)
-	}
-	for id, node := range m.Nodes {
-		b := box{id, node.Name, node.Kind}
-		switch last := len(d.groups) - 1; {
-		case node.Namespace == "":
-			if slices.ContainsFunc(d.arrows, func(a arrow) bool { return a.from == id || a.to == id }) {
-				d.outside = append(d.outside, b)
-			}
-		case last >= 0 && d.groups[last].name == node.Namespace:
-			d.groups[last].boxes = append(d.groups[last].boxes, b)
-		default:
-			d.groups = append(d.groups, group{node.Namespace, []box{b}})
+	for _, a := range d.arrows {
+		if back, found := drawn[[2]int{a.to, a.from}]; found && slices.Equal(arrows[back].lines, a.lines) {
+			arrows[back].mutual = true
+		} else {
+			drawn[[2]int{a.from, a.to}], arrows = len(arrows), append(arrows, a)
 		}
 	}
-	return d
+	return arrows
+}
+
+func (d diagram) captionLines() (lines []string) {
+	for _, paragraph := range d.caption {
+		lines = append(lines, wrap(paragraph, captionWidth, "   ")...)
+	}
+	return lines
 }
 
 func (d diagram) printDot(out *printer) {
 	out.verbatimf(`digraph hedgerow {
-  graph [rankdir=LR, fontname=Helvetica, fontsize=13, nodesep=0.35, ranksep=0.5, pad=0.2]
-  graph [label="\nAn arrow is a connection that may be opened: on every port, unless it names some."]
+  graph [rankdir=LR, fontname=Helvetica, fontsize=10, nodesep=0.35, ranksep=0.5, pad=0.2, labeljust=l]
+  graph [label="\l%s\l"]
   node [fontname=Helvetica, fontsize=12, shape=box, style="rounded,filled", fillcolor=white, color="#4b5563"]
-  edge [fontname=Helvetica, fontsize=11, color="#4b5563", fontcolor="#4b5563", arrowsize=0.8]`)
+  edge [fontname=Helvetica, fontsize=11, color="#4b5563", fontcolor="#4b5563", arrowsize=0.8]`,
+		strings.Join(each(d.captionLines(), dotText), `\l`+"\\\n"))
+	printBox := func(indent string, b box) {
+		out.verbatimf("%sn%d [%s%s]", indent, b.id, dotLabel(b.lines), map[look]string{
+			faint: `, style="rounded,dashed"`, marked: `, color="#5b8c5a", fillcolor="#eef6ee", penwidth=1.6, margin="0.2,0.12"`,
+			alarming: `, color="#b91c1c", fillcolor="#fee2e2", penwidth=1.6, margin="0.2,0.12"`,
+		}[b.look])
+	}
 	for i, g := range d.groups {
 		out.verbatimf("  subgraph cluster_%d {", i)
-		out.verbatimf(`    graph [label="%s", labeljust=l, style="rounded,filled", fillcolor="#eef6ee", color="#5b8c5a"]`,
-			dotText(g.name))
+		out.verbatimf(`    graph [%s, fontsize=13, style="rounded,filled", fillcolor="#eef6ee", color="#5b8c5a"]`,
+			dotLabel([]string{g.name}))
 		for _, b := range g.boxes {
-			out.verbatimf(`    n%d [label="%s\n%s"]`, b.id, dotText(b.name), dotText(b.kind))
+			printBox("    ", b)
 		}
 		out.verbatimf("  }")
 	}
 	for _, b := range d.outside {
-		out.verbatimf(`  n%d [label="%s", shape=ellipse, style=dashed]`, b.id, dotText(b.name))
+		printBox("  ", b)
 	}
-	for _, a := range d.arrows {
-		attributes := `label="` + dotText(a.label) + `"`
+	for _, a := range d.foldedArrows() {
+		attributes := dotLabel(a.lines)
 		if a.mutual {
 			attributes += ", dir=both"
 		}
-		if a.label != "" {
-			attributes += `, color="#1d4ed8", fontcolor="#1d4ed8", penwidth=1.6`
-		}
+		attributes += map[look]string{
+			marked:   `, color="#1d4ed8", fontcolor="#1d4ed8", penwidth=1.6`,
+			alarming: `, color="#b91c1c", fontcolor="#b91c1c", penwidth=1.6`,
+		}[a.look]
 		if a.outward {
 			attributes += ", style=dashed"
 		}
 		out.verbatimf("  n%d -> n%d [%s]", a.from, a.to, attributes)
 	}
 	out.verbatimf("}")
+}
+
+func dotLabel(lines []string) string {
+	return `label="` + strings.Join(each(lines, dotText), `\n`) + `"`
 }
 
 // dotText escapes text for a quoted string, where Graphviz acts on backslashes and on HTML entities.
@@ -115,17 +147,21 @@ func dotText(text string) string {
 
 func (d diagram) printMermaid(out *printer) {
 	out.verbatimf("flowchart LR")
+	printBox := func(indent string, b box) {
+		shape := map[look]string{usual: "(%s)", faint: "([%s])", marked: "(%s):::marked", alarming: "(%s):::alarming"}[b.look]
+		out.verbatimf("%sn%d"+shape, indent, b.id, mermaidLabel(b.lines...))
+	}
 	for i, g := range d.groups {
-		out.verbatimf(`  subgraph g%d["%s"]`, i, mermaidText(g.name))
+		out.verbatimf(`  subgraph g%d[%s]`, i, mermaidLabel(g.name))
 		for _, b := range g.boxes {
-			out.verbatimf(`    n%d("%s<br>%s")`, b.id, mermaidText(b.name), mermaidText(b.kind))
+			printBox("    ", b)
 		}
 		out.verbatimf("  end")
 	}
 	for _, b := range d.outside {
-		out.verbatimf(`  n%d(["%s"])`, b.id, mermaidText(b.name))
+		printBox("  ", b)
 	}
-	for _, a := range d.arrows {
+	for _, a := range d.foldedArrows() {
 		line := "-->"
 		if a.outward {
 			line = "-.->"
@@ -133,11 +169,19 @@ func (d diagram) printMermaid(out *printer) {
 		if a.mutual {
 			line = "<" + line
 		}
-		if a.label != "" {
-			line += `|"` + mermaidText(a.label) + `"|`
+		if len(a.lines) > 0 {
+			line += "|" + mermaidLabel(a.lines...) + "|"
 		}
 		out.verbatimf("  n%d %s n%d", a.from, line, a.to)
 	}
+	out.verbatimf(`  caption[%s]:::caption
+  classDef caption fill:none,stroke:none,text-align:left,white-space:nowrap
+  classDef marked fill:#eef6ee,stroke:#5b8c5a,color:#000
+  classDef alarming fill:#fee2e2,stroke:#b91c1c,color:#000`, mermaidLabel(d.captionLines()...))
+}
+
+func mermaidLabel(lines ...string) string {
+	return `"` + strings.Join(each(lines, mermaidText), "<br>") + `"`
 }
 
 // mermaidText escapes all that Mermaid could read as its own syntax, as Markdown or as HTML.

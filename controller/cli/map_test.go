@@ -18,21 +18,48 @@ events/kafka      internet       every port
 events/orders     events/kafka   9092/TCP
 events/orders     internet       every port
 
-No connection is allowed to: billing/invoices
+No connection on this map is allowed to: billing/invoices
+
+Beyond this map, rules here also allow (* for some pods):
 `)
 	hedgerow(t, "", "map", "-f", demoManifests, "events", "billing", "-o", "mermaid").want(t, exitYes,
 		`subgraph g1["events"]`, `n1("kafka<br>StatefulSet")`, `n0 -->|"9092/TCP"| n1`, "n0 -.-> n4")
 	hedgerow(t, "", "map", "-f", demoManifests, "evnts").want(t, exitError, `did you mean "events"`)
 }
 
-func TestTheReadmesPictureIsCurrent(t *testing.T) {
-	source, err := os.ReadFile("../../docs/map.dot")
-	if err != nil {
-		t.Fatal(err)
+func TestThePicturesInTheDocsAreCurrent(t *testing.T) {
+	for name, args := range map[string][]string{
+		"map":     {"-f", demoManifests, "events", "shop", "billing", "blog"},
+		"tenants": {"-f", demoManifests, "-f", auditManifests, "--by", "tenant"},
+	} {
+		source, err := os.ReadFile("../../docs/" + name + ".dot")
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := hedgerow(t, "", append([]string{"map", "-o", "dot"}, args...)...)
+		if diff := cmp.Diff(string(source), got.stdout); diff != "" {
+			t.Errorf("make docs/%s.dot and docs/%[1]s.svg again, as docs/internals/contributing.md says:\n%s", name, diff)
+		}
 	}
-	got := hedgerow(t, "", "map", "-f", demoManifests, "events", "shop", "billing", "blog", "-o", "dot")
-	if diff := cmp.Diff(string(source), got.stdout); diff != "" {
-		t.Errorf("make docs/map.dot and docs/map.svg again, as docs/internals/contributing.md says:\n%s", diff)
+}
+
+func TestMapNamesWhatItDoesNotDraw(t *testing.T) {
+	const manifests = `{kind: Pod, apiVersion: v1, metadata: {name: a}}
+--- {kind: Namespace, apiVersion: v1, metadata: {name: drawn}}
+--- {kind: NetworkPolicy, apiVersion: networking.k8s.io/v1, metadata: {name: p}, spec: {ingress: [
+  {from: [{ipBlock: {cidr: 192.0.2.0/24, except: [192.0.2.0/25]}}], ports: [{port: 22}]},
+  {from: [{namespaceSelector: {matchLabels: {team: x}}}], ports: [{port: http}]},
+  {from: [{podSelector: {}}, {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: drawn}}}]}]}}`
+	for format, phrases := range map[string][]string{
+		formatText:     {"192.0.2.0/24 (except 192.0.2.0/25)  default  22/TCP    policy default/p", "namespaces team=x"},
+		formatMarkdown: {"| `namespaces team=x` | `default` | `http/TCP` | `policy default/p` |"},
+		formatDot:      {"namespaces team=x → default: http/TCP; policy default/p", "note: namespace drawn has no workload"},
+		formatMermaid:  {"namespaces team#61;x #8594; default", "namespace drawn has no workload"},
+	} {
+		got := hedgerow(t, manifests, "map", "-f", "-", "default", "drawn", "-o", format)
+		if got.want(t, exitYes, phrases...); strings.Count(got.stdout, "default/p") != 2 {
+			t.Errorf("%s does not name just the two rules that lead off the map:\n%s", format, got.stdout)
+		}
 	}
 }
 
@@ -52,6 +79,9 @@ nodes:
   - {id: other namespaces, kind: Elsewhere, name: other namespaces}
   - {id: internet, kind: Internet, name: internet}
 edges: [{from: default/a, to: other namespaces, ports: [{first: 80, last: 90, protocol: TCP}], partial: false}]
+undrawn:
+  - {namespaces: [default], direction: Egress, peers: [any namespace], ports: [{first: 80, last: 90, protocol: TCP}],
+     somePods: false, origins: [{kind: NetworkPolicy, name: default/p}]}
 caveats: []
 notes: []`)
 }
@@ -59,10 +89,11 @@ notes: []`)
 func TestMapKeepsNamesAsText(t *testing.T) {
 	const pod = `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a\"]\\N&lt;<b>\n\u001b#"}}`
 	for format, want := range map[string]string{
-		"text":    `default/a"]\N&lt;<b>\n\x1b#`,
-		"json":    `"a\"]\\N&lt;<b>\n\u001b#"`,
-		"dot":     `[label="a\"]\\N&amp;lt;<b>\\n\\x1b#\nPod"]`,
-		"mermaid": `("a#34;#93;#92;N#38;lt#59;#60;b#62;#92;n#92;x1b#35;<br>Pod")`,
+		"text":     `default/a"]\N&lt;<b>\n\x1b#`,
+		"json":     `"a\"]\\N&lt;<b>\n\u001b#"`,
+		"markdown": "`default/a\"]\\N&lt;\\x3cb>\\n\\x1b#`",
+		"dot":      `[label="a\"]\\N&amp;lt;<b>\\n\\x1b#\nPod"]`,
+		"mermaid":  `("a#34;#93;#92;N#38;lt#59;#60;b#62;#92;n#92;x1b#35;<br>Pod")`,
 	} {
 		got := hedgerow(t, pod, "map", "-f", "-", "default", "-o", format)
 		if got.want(t, exitYes, want); strings.Contains(got.stdout, "\x1b") {

@@ -36,11 +36,15 @@ func (p planText) printMarkdown(out *printer) {
 	}
 }
 
-// codeCell escapes what would end a code span or a table's cell, as quote.Text does a control character.
+// codeCell is codeSpan, cut short.
 func codeCell(text string) string {
 	const longest = 160
-	escaper := strings.NewReplacer("`", `\x60`, "|", `\x7c`, "<", `\x3c`)
-	return "`" + escaper.Replace(quote.Clip(quote.Text(text), longest)) + "`"
+	return codeSpan(quote.Clip(quote.Text(text), longest))
+}
+
+// codeSpan escapes what would end a code span or a table's cell, as quote.Text does a control character.
+func codeSpan(text string) string {
+	return "`" + strings.NewReplacer("`", `\x60`, "|", `\x7c`, "<", `\x3c`).Replace(quote.Text(text)) + "`"
 }
 
 // codeBlock fences what is printed, with more backticks than it has in a row.

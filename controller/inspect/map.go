@@ -17,8 +17,10 @@ type Map struct {
 	Edges []Edge `json:"edges"`
 	// Rulings holds an entry for each such pair, with or without an open port, and each rule of a tier that decides.
 	Rulings []Ruling `json:"rulings,omitempty"`
-	Caveats []Caveat `json:"caveats"`
-	Notes   []string `json:"notes"`
+	// Undrawn holds what rules allow to and from other namespaces and address ranges, which have no node.
+	Undrawn []Opening `json:"undrawn,omitempty"`
+	Caveats []Caveat  `json:"caveats"`
+	Notes   []string  `json:"notes"`
 }
 
 // Node is a workload, or a part of the rest of the world.
@@ -66,6 +68,6 @@ func (s *Source) MapAfter(ctx context.Context, p Proposal, namespaces ...string)
 		Rulings: each(graph.Rulings, func(r explain.Ruling) Ruling {
 			return Ruling{r.From, r.To, r.Ports.Ranges(), r.TierRule}
 		}),
-		Caveats: each(graph.Caveats, newCaveat), Notes: nonNil(graph.Notes),
+		Undrawn: each(graph.Undrawn, newOpening), Caveats: each(graph.Caveats, newCaveat), Notes: nonNil(graph.Notes),
 	}, nil
 }

@@ -48,6 +48,11 @@ type Numbered struct {
 	Connection
 }
 
+// AllowedAt gives, in order, the entries of Allow that have an end in a namespace with these labels.
+func (c *Connections) AllowedAt(namespace map[string]string) []Numbered {
+	return c.allowAt.find(c.Allow, namespace)
+}
+
 // Selects reports whether the end takes in pods of a namespace with these labels.
 func (e End) Selects(namespace map[string]string) bool {
 	return e.Any || e.Namespaces != nil && selector.Matches(*e.Namespaces, namespace)

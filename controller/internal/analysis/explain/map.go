@@ -3,12 +3,12 @@ package explain
 import (
 	"context"
 	"errors"
-	"net/netip"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/audit"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/reach"
@@ -19,6 +19,7 @@ type Graph struct {
 	Nodes   []Node
 	Edges   []Edge
 	Rulings []Ruling
+	Undrawn []audit.Opening
 	Caveats []Caveat
 	Notes   []string
 }
@@ -41,7 +42,7 @@ func Map(
 	if err != nil {
 		return nil, err
 	}
-	graph, network := &Graph{Nodes: append(workloadNodes(w, namespaces), outsideNodes()...)}, networkOf(w, namespaces)
+	graph, network := &Graph{Nodes: append(workloadNodes(w, namespaces), outsideNodes(w)...)}, networkOf(w, namespaces)
 	if graph.Edges, graph.Rulings, err = edgesAmong(ctx, w, network, graph.Nodes); err != nil {
 		return nil, err
 	}
@@ -58,7 +59,7 @@ func Map(
 	}
 	graph.Caveats = slices.Concat(caveats(w, namespaces, hostNetworked), DomainCaveats(w, namespaces),
 		TierCaveats(w, namespaces, deciding), AddressCaveats(w, namespaces, ends), PluginCaveats(w, namespaces, ends))
-	graph.Notes = w.Notes()
+	graph.Undrawn, graph.Notes = audit.Beyond(w, namespaces), w.Notes()
 	return graph, nil
 }
 
@@ -82,14 +83,12 @@ func workloadNodes(w *rehearsal.World, namespaces []string) (nodes []Node) {
 
 // outsideNodes stand for the rest of the world: a pod with no labels, in a namespace with none and no policy, and a
 // public address that no rule singles out.
-func outsideNodes() []Node {
+func outsideNodes(w *rehearsal.World) []Node {
 	node := func(kind, name string, end reach.Endpoint) Node {
 		return Node{name, foundEnd{End: End{Kind: kind, Name: name}, pods: []inventory.Pod{{Endpoint: end}}}}
 	}
-	// Any public addresses would do that are not well known. They are only matched against ipBlocks.
-	public := []netip.Addr{netip.MustParseAddr("198.17.0.1"), netip.MustParseAddr("2a00::1")}
 	return []Node{
 		node("Elsewhere", "other namespaces", reach.Endpoint{Namespace: "(no namespace has this name)"}),
-		node("Internet", "internet", reach.Endpoint{IPs: public}),
+		node("Internet", "internet", reach.Endpoint{IPs: rehearsal.Internet(w)}),
 	}
 }

@@ -3,6 +3,7 @@ package explain
 import (
 	"context"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/veto"
 )
@@ -24,4 +25,16 @@ func open(
 		future.Note("the daemon would reject this config, and so change nothing: %s", reason)
 	}
 	return future, err
+}
+
+// openAll is open for every namespace, in a world that is ready for the planner.
+func openAll(ctx context.Context, source rehearsal.Source, proposed rehearsal.Proposal) (*rehearsal.World, error) {
+	if proposed.Empty() && !source.Offline() {
+		return source.Open(ctx, inventory.Need{Planner: true})
+	}
+	namespaces, err := source.Namespaces(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return open(ctx, source, proposed, namespaces)
 }

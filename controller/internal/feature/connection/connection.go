@@ -89,13 +89,18 @@ func (o opening) letOut(entry config.Connection) {
 	}
 }
 
-// policy gives the one for the pods of an end that is in this namespace.
-func (o opening) policy(direction networkingv1.PolicyType, end config.End) *netpol.Policy {
+// PolicyName gives the name of the policy for the pods of an end.
+func PolicyName(direction networkingv1.PolicyType, end config.End) string {
 	word := "ingress"
 	if direction == model.Egress {
 		word = "egress"
 	}
-	name := resource.Name(labels.FeatureConnections, word, resource.Hash(selector.String(end.Pods)))
+	return resource.Name(labels.FeatureConnections, word, resource.Hash(selector.String(end.Pods)))
+}
+
+// policy gives the one for the pods of an end that is in this namespace.
+func (o opening) policy(direction networkingv1.PolicyType, end config.End) *netpol.Policy {
+	name := PolicyName(direction, end)
 	if _, known := o.places[name]; !known {
 		o.places[name] = len(o.Policies)
 		o.Policies = append(o.Policies, netpol.Policy{Name: name, Direction: direction, Pods: end.Pods})

@@ -28,7 +28,8 @@ var walls = netpol.Walls{IngressWall: model.Ingress, EgressWall: model.Egress}
 // profile's, so that they can follow the tenant label while the profile is frozen.
 const entryPrefix = resource.NamePrefix + "tenant-rules-"
 
-func fromEntry(name string) bool { return strings.HasPrefix(name, entryPrefix) }
+// FromEntry reports whether a policy holds the rules of a tenant's own entry.
+func FromEntry(name string) bool { return strings.HasPrefix(name, entryPrefix) }
 
 // isolate asks for the walls. In both directions the first rule is the one for the tenant's own namespaces.
 func (t tenancy) isolate(network config.Network) {
@@ -80,7 +81,7 @@ func (t tenancy) addEntryRules() {
 func (t tenancy) freezeWalls(owned []resource.Item) {
 	t.Network.Apart = standApart(owned)
 	for _, o := range owned {
-		if policy, ok := o.Object.(*networkingv1.NetworkPolicy); ok && !fromEntry(policy.Name) {
+		if policy, ok := o.Object.(*networkingv1.NetworkPolicy); ok && !FromEntry(policy.Name) {
 			t.Policies = append(t.Policies, t.retarget(policy))
 		}
 	}
@@ -142,15 +143,18 @@ func (t tenancy) probes() []model.IngressRule {
 	return []model.IngressRule{model.Probes()}
 }
 
-// istiod keeps the way to Istio's control plane where someone else's label brings sidecars, or waypoints. Nothing says
-// which namespace that runs in, so any will do but a tenant's.
+// istiod keeps the way to Istio's control plane where someone else's label brings sidecars, or waypoints.
 func (t tenancy) istiod() []model.EgressRule {
 	injection := t.othersLabel(model.InjectionLabel)
 	if injection != "enabled" && (injection != "" || t.othersLabel(model.RevisionLabel) == "") && !t.ambient() {
 		return nil
 	}
+	return []model.EgressRule{ToIstiod()}
+}
+
+// ToIstiod leads to Istio's control plane. Nothing says which namespace that runs in, so any will do but a tenant's.
+func ToIstiod() model.EgressRule {
 	untenanted := model.Selecting(
 		metav1.LabelSelectorRequirement{Key: labels.Tenant, Operator: metav1.LabelSelectorOpDoesNotExist})
-	rule := model.Istiod(model.NamespaceNamed(model.IstioRoot), model.Peer{NamespaceSelector: &untenanted})
-	return []model.EgressRule{rule}
+	return model.Istiod(model.NamespaceNamed(model.IstioRoot), model.Peer{NamespaceSelector: &untenanted})
 }

@@ -198,7 +198,7 @@ func (t tenancy) evictFormerTenant() {
 			t.Own(owned.Kind, &rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Name: name}, RoleRef: obj.RoleRef})
 		case *networkingv1.NetworkPolicy:
 			policy := t.retarget(obj)
-			if fromEntry(name) {
+			if FromEntry(name) {
 				policy.Ingress, policy.Egress = nil, nil
 			}
 			t.Policies = append(t.Policies, policy)

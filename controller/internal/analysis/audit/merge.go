@@ -1,0 +1,157 @@
+package audit
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// mergeConnections makes few rows of many, and says no more than they did: rows are joined only where they differ in
+// just one of their ports, kinds of origin, destinations and sources.
+func (c *cluster) mergeConnections(links []link) []Connection {
+	type key struct {
+		from, to     *Group
+		ports, kinds string
+		byAddress    bool
+	}
+	links = c.withoutShadowed(links)
+	kinds := map[*Side]string{}
+	kindsOf := func(s *Side) string { return remember(kinds, s, s.kinds) }
+	for _, leaveOut := range []func(*key){
+		func(k *key) { k.ports = "" }, func(k *key) { k.kinds = "" },
+		func(k *key) { k.to = nil }, func(k *key) { k.from = nil },
+	} {
+		lists := groupBy(links, func(l link) key {
+			k := key{l.from.Group, l.to.Group, l.ports.key(), kindsOf(l.from) + "/" + kindsOf(l.to), l.byAddress}
+			leaveOut(&k)
+			return k
+		})
+		links = make([]link, len(lists))
+		for i, alike := range lists {
+			var from, to []*Side
+			merged := alike[0]
+			for _, l := range alike {
+				from, to, merged.ports = append(from, l.from), append(to, l.to), merged.ports.union(l.ports)
+			}
+			merged.from, merged.to = c.unite(from), c.unite(to)
+			links[i] = merged
+		}
+	}
+	connections := make([]Connection, len(links))
+	for i, l := range links {
+		connections[i] = Connection{*l.from, *l.to, l.ports, l.byAddress}
+	}
+	slices.SortStableFunc(connections, func(a, b Connection) int {
+		return cmp.Or(c.compare(a.From.Group, b.From.Group), c.compare(a.To.Group, b.To.Group))
+	})
+	return connections
+}
+
+// withoutShadowed forgets why a namespace of no tenant lets a connection pass, which is no tenant's exception. It then
+// drops a link that adds nothing to the widest with the same tenant's side.
+func (c *cluster) withoutShadowed(links []link) (kept []link) {
+	type key struct {
+		from, to  *Side
+		byAddress bool
+	}
+	untenanted := func(s *Side) bool { return c.tenants[s.Names[0]] == "" }
+	bare := map[*Side]*Side{}
+	for _, alike := range groupBy(links, func(l link) key {
+		switch {
+		case untenanted(l.from):
+			return key{to: l.to, byAddress: l.byAddress}
+		case untenanted(l.to):
+			return key{from: l.from, byAddress: l.byAddress}
+		}
+		return key{l.from, l.to, l.byAddress}
+	}) {
+		size := func(l link) int { return len(l.from.Names) + len(l.to.Names) }
+		widest := slices.MaxFunc(alike, func(a, b link) int { return cmp.Compare(size(a), size(b)) })
+		for _, l := range alike {
+			if (l.from != widest.from || l.to != widest.to) && widest.ports.covers(l.ports) &&
+				c.includes(widest.from, l.from) && c.includes(widest.to, l.to) {
+				continue
+			}
+			for _, side := range []**Side{&l.from, &l.to} {
+				if s := *side; untenanted(s) {
+					*side = remember(bare, s, func() *Side { return &Side{s.Group, s.SomePods, nil, s.LimitedBy} })
+				}
+			}
+			kept = append(kept, l)
+		}
+	}
+	return kept
+}
+
+func (c *cluster) includes(outer, inner *Side) bool {
+	return c.intersect(outer.Group, inner.Group) == inner.Group && (inner.SomePods || !outer.SomePods)
+}
+
+func (s *Side) kinds() string {
+	var kinds []string
+	for _, origin := range slices.Concat(s.Origins, s.LimitedBy) {
+		kinds = append(kinds, origin.Kind)
+	}
+	return strings.Join(slices.Compact(kinds), " ")
+}
+
+func (c *cluster) unite(sides []*Side) *Side {
+	if sides = distinct(sides); len(sides) == 1 {
+		return sides[0]
+	}
+	united := Side{SomePods: true}
+	var groups []*Group
+	for _, s := range sides {
+		united.Origins, united.LimitedBy = append(united.Origins, s.Origins...), append(united.LimitedBy, s.LimitedBy...)
+		united.SomePods, groups = united.SomePods && s.SomePods, append(groups, s.Group)
+	}
+	var names []string
+	for _, g := range distinct(groups) {
+		names = append(names, g.Names...)
+	}
+	united.Group = c.of(names)
+	return new(united.tidy())
+}
+
+// compare puts groups in the order of their first tenants, and those of no tenant last.
+func (c *cluster) compare(a, b *Group) int {
+	first, second := c.tenants[a.Names[0]], c.tenants[b.Names[0]]
+	if (first == "") != (second == "") {
+		return cmp.Compare(second, first)
+	}
+	return cmp.Or(cmp.Compare(first, second), cmp.Compare(a.Names[0], b.Names[0]), cmp.Compare(len(b.Names), len(a.Names)))
+}
+
+// mergeOpenings is mergeConnections for openings.
+func (c *cluster) mergeOpenings(openings []Opening) []Opening {
+	type key struct {
+		owners              *Group
+		direction           direction
+		peers, ports, kinds string
+	}
+	for _, leaveOut := range []func(*key){
+		func(k *key) { k.ports = "" }, func(k *key) { k.peers = "" }, func(k *key) { k.owners = nil },
+	} {
+		lists := groupBy(openings, func(o Opening) key {
+			k := key{o.Group, o.Direction, strings.Join(o.Peers, "\n"), o.Ports.key(), o.kinds()}
+			leaveOut(&k)
+			return k
+		})
+		openings = make([]Opening, len(lists))
+		for i, alike := range lists {
+			var sides []*Side
+			merged := Opening{Direction: alike[0].Direction}
+			for _, o := range alike {
+				sides, merged.Ports = append(sides, &o.Side), merged.Ports.union(o.Ports)
+				merged.Peers = append(merged.Peers, o.Peers...)
+			}
+			slices.Sort(merged.Peers)
+			merged.Side, merged.Peers = *c.unite(sides), slices.Compact(merged.Peers)
+			openings[i] = merged
+		}
+	}
+	slices.SortStableFunc(openings, func(a, b Opening) int {
+		return cmp.Or(cmp.Compare(b.Direction, a.Direction), c.compare(a.Group, b.Group), slices.Compare(a.Peers, b.Peers))
+	})
+	return openings
+}

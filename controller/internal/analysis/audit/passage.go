@@ -1,0 +1,138 @@
+package audit
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/selector"
+	"hedgerow.dev/hedgerow/controller/reach"
+)
+
+// The words of reach.TierRule.
+const (
+	adminTier = "Admin"
+	pass      = "Pass"
+	deny      = "Deny"
+)
+
+// A passage is some namespaces that let the same ports pass by one allowance.
+type passage struct {
+	*Side
+	ports Ports
+}
+
+// passages says what some pods in some of an allowance's namespaces let pass. The far end is the allowance's peer: if
+// that is pods, those in the namespace far, or in any that the tiers do not tell from it.
+func (c *cluster) passages(a *allowance, owners *Group, pods metav1.LabelSelector, far string) (passages []passage) {
+	type granted struct {
+		namespace string
+		verdict
+	}
+	var all []granted
+	for _, namespace := range owners.Names {
+		for _, g := range a.grants[namespace] {
+			if !selector.Overlap(g.pods, pods) || g.unisolated && selector.Covered(pods, g.isolating...) {
+				continue
+			}
+			j := judgement{cluster: c, allowance: a, grant: g, pods: selector.And(g.pods, pods), far: far}
+			if v := j.under(c.network.TierRulesIn(namespace)); !v.ports.isEmpty() {
+				all = append(all, granted{namespace, v})
+			}
+		}
+	}
+	for _, alike := range groupBy(all, func(g granted) string { return g.ports.key() }) {
+		side, names := Side{SomePods: true}, make([]string, len(alike))
+		for i, g := range alike {
+			side.Origins, side.LimitedBy = append(side.Origins, g.origins...), append(side.LimitedBy, g.limitedBy...)
+			side.SomePods, names[i] = side.SomePods && g.somePods, g.namespace
+		}
+		side.Group = c.of(names)
+		passages = append(passages, passage{new(side.tidy()), alike[0].ports})
+	}
+	return passages
+}
+
+// A judgement is one grant, for some of its pods and one far end.
+type judgement struct {
+	*cluster
+	allowance *allowance
+	grant     grant
+	pods      metav1.LabelSelector
+	far       string
+}
+
+type verdict struct {
+	ports              Ports
+	somePods           bool
+	origins, limitedBy []Origin
+}
+
+// under takes from the grant the ports that the tiers deny to all its pods, and names the rules that deny less.
+//
+// API: in each tier the first rule that matches counts. The Baseline tier judges only what no policy isolates.
+func (j judgement) under(rules []*reach.TierRuleSpec) verdict {
+	v := verdict{j.allowance.ports, j.pods.Size() > 0 || !j.grant.allPods(), j.grant.origins, nil}
+	// An earlier rule of the tier has the last word on settled for all these connections, and on spared for some.
+	var settled, spared reach.PortSet
+	tier := adminTier
+	for _, r := range rules {
+		if r == j.grant.tierRule || r.Tier != adminTier && !j.grant.unisolated {
+			break
+		}
+		if r.Tier != tier {
+			tier, settled, spared = r.Tier, reach.PortSet{}, reach.PortSet{}
+		}
+		some, all := j.matches(r)
+		ports := portsOf(r.Ports)
+		concerned := ports.widest().Intersect(v.ports.widest()).Subtract(settled)
+		if !some || concerned.IsEmpty() {
+			continue
+		}
+		var surely reach.PortSet
+		if all {
+			surely = ports.Numbers.Subtract(settled)
+		}
+		switch settled = settled.Union(surely); {
+		case r.Action == deny:
+			v.ports = v.ports.without(surely.Subtract(spared))
+			if !concerned.Intersect(v.ports.widest()).IsEmpty() {
+				v.limitedBy = append(v.limitedBy, tierOrigin(r))
+			}
+		case j.grant.tierRule != nil && j.grant.tierRule.Tier == tier:
+			// What an earlier rule takes never comes to the grant's own.
+			v.ports = v.ports.without(surely)
+		default:
+			spared = spared.Union(concerned)
+		}
+	}
+	return v
+}
+
+// matches reports whether a rule is about some of the connections, and whether about all of them, on its own ports.
+func (j judgement) matches(r *reach.TierRuleSpec) (some, all bool) {
+	if r.Direction != j.allowance.direction || !selector.Overlap(r.Pods, j.pods) {
+		return false, false
+	}
+	far := j.allowance.peer
+	var pods []metav1.LabelSelector
+	var blocks []block
+	for _, written := range r.Peers {
+		p := j.peer(written)
+		if blocks = append(blocks, p.blocks...); p.namespaces != nil && selector.Matches(*p.namespaces, j.labels[j.far]) {
+			pods = append(pods, p.pods)
+		}
+	}
+	if far.namespaces != nil {
+		all = selector.Covered(far.pods, pods...)
+		some = slices.ContainsFunc(pods, func(p metav1.LabelSelector) bool { return selector.Overlap(p, far.pods) }) ||
+			slices.ContainsFunc(blocks, func(b block) bool { return j.mayCoverPods(b, false) })
+	} else {
+		all = true
+		for _, b := range far.blocks {
+			all = all && slices.ContainsFunc(blocks, func(denied block) bool { return within(b.cidr, denied.cidr) })
+			some = some || slices.ContainsFunc(blocks, b.overlaps)
+		}
+	}
+	return some, some && all && selector.Covered(j.pods, r.Pods)
+}

@@ -1,0 +1,103 @@
+package audit
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	netutils "k8s.io/utils/net"
+	"k8s.io/utils/ptr"
+
+	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/selector"
+)
+
+// The peers that have a name. Anywhere is every pod and every address.
+const (
+	Anywhere = "anywhere"
+	internet = "internet"
+)
+
+// A peer is the far end of a rule: pods if namespaces is set, and otherwise addresses.
+type peer struct {
+	// key is equal for peers that are, and text is for people.
+	key, text  string
+	namespaces *metav1.LabelSelector
+	pods       metav1.LabelSelector
+	blocks     []block
+	// anywhere marks the two halves of a rule that names no peer. byAddress marks the pods that a block may cover.
+	anywhere, byAddress bool
+}
+
+func everyPod() metav1.LabelSelector { return metav1.LabelSelector{} }
+
+func everyone() []peer {
+	blocks := []block{parseBlock(&networkingv1.IPBlock{CIDR: "0.0.0.0/0"}), parseBlock(&networkingv1.IPBlock{CIDR: "::/0"})}
+	return []peer{
+		{key: "all pods", text: Anywhere, namespaces: new(everyPod()), anywhere: true},
+		{key: "all addresses", text: Anywhere, blocks: blocks, anywhere: true},
+	}
+}
+
+// addressed is the same for all blocks, so that rules which differ only in their ranges are joined once.
+func addressed() peer { return peer{key: "by address", namespaces: new(everyPod()), byAddress: true} }
+
+func podPeer(written model.Peer) peer {
+	end := config.End{Namespaces: written.NamespaceSelector, Pods: ptr.Deref(written.PodSelector, everyPod())}
+	text := strings.Replace(end.String(), "namespaces of any kind", "any namespace", 1)
+	if names := end.Names(); len(names) > 1 { // End.String gives only the first few.
+		text, _, _ = strings.Cut(text, "namespace ")
+		text += "namespaces " + selector.String(*end.Namespaces)
+	}
+	return peer{key: identity(&written), text: text, namespaces: end.Namespaces, pods: end.Pods}
+}
+
+func blockPeer(written model.Peer) peer {
+	b := parseBlock(written.IPBlock)
+	text := b.cidr.String()
+	if b.cidr.IsSingleIP() {
+		text = b.cidr.Addr().String()
+	}
+	if len(b.except) > 0 {
+		text += " (except " + strings.Join(written.IPBlock.Except, ", ") + ")"
+	}
+	return peer{key: identity(&written), text: text, blocks: []block{b}}
+}
+
+// A block is an ipBlock.
+type block struct {
+	cidr   netip.Prefix
+	except []netip.Prefix
+}
+
+func parseBlock(written *networkingv1.IPBlock) block {
+	b := block{cidr: parseCIDR(written.CIDR)}
+	for _, text := range written.Except {
+		b.except = append(b.except, parseCIDR(text))
+	}
+	return b
+}
+
+// parseCIDR also reads what older servers accepted. What it is given has passed a server, or reach.Validate.
+func parseCIDR(text string) netip.Prefix {
+	_, network, _ := netutils.ParseCIDRSloppy(text)
+	prefix, _ := netip.ParsePrefix(network.String())
+	return prefix
+}
+
+func within(inner, outer netip.Prefix) bool {
+	return outer.Bits() <= inner.Bits() && outer.Overlaps(inner)
+}
+
+// overlaps may say yes where several exceptions together take all that the two share.
+func (b block) overlaps(other block) bool {
+	shared := b.cidr
+	if other.cidr.Bits() > shared.Bits() {
+		shared = other.cidr
+	}
+	holds := func(except netip.Prefix) bool { return within(shared, except) }
+	return b.cidr.Overlaps(other.cidr) && !slices.ContainsFunc(b.except, holds) && !slices.ContainsFunc(other.except, holds)
+}

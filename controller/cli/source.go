@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -96,6 +97,10 @@ func (f *sourceFlags) readFiles(paths []string) (*inspect.Source, error) {
 
 // ask opens the source and queries it. If that takes long, it reports progress on standard error.
 func ask[T any](flags *sourceFlags, question func(*inspect.Source) (T, error)) (T, error) {
+	// Most of what a question keeps is the objects that it read, so collecting sooner saves much memory for little time.
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
+	}
 	setActivity, stop := startProgress(newPrinter(flags.cmd.ErrOrStderr()), "reading the files", progressDelay)
 	defer stop()
 	source, err := flags.open()
@@ -104,8 +109,17 @@ func ask[T any](flags *sourceFlags, question func(*inspect.Source) (T, error)) (
 		return none, err
 	}
 	source.Progress = setActivity
-	return question(source)
+	answer, err := question(source)
+	if err != nil {
+		// What was left out is often why a name is not found.
+		for _, note := range source.Omitted() {
+			err = fmt.Errorf("%w\nnote: %s", err, note)
+		}
+	}
+	return answer, err
 }
+
+const gcPercent = 40
 
 // progressDelay is how long a command may work before it says what it is doing.
 const progressDelay = 2 * time.Second

@@ -33,7 +33,8 @@ type Source struct {
 	// Progress, if set, is told what is being worked on. It is called often, from one goroutine at a time.
 	Progress func(doing string)
 
-	from rehearsal.Source
+	from    rehearsal.Source
+	omitted []string
 }
 
 // Files names the manifests of a Source.
@@ -80,8 +81,11 @@ func ReadFiles(files Files) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Source{from: source}, nil
+	return &Source{from: source, omitted: found.Omitted}, nil
 }
+
+// Omitted says what was passed over or assumed in reading files. Each answer has the same among its notes.
+func (s *Source) Omitted() []string { return nonNil(s.omitted) }
 
 func (s *Source) source() rehearsal.Source {
 	source := s.from

@@ -59,6 +59,7 @@ func TestDefaultNamespacePlacesBothStates(t *testing.T) {
 	if !strings.Contains(got.Stdout, "shop") || strings.Contains(got.Stdout, "default") {
 		t.Errorf("got %+v", got)
 	}
+	wantRefusal(t, hedgerow(t, dir, "", "map", "shop", "-f", "new"), "note: objects that name no namespace")
 	wantRefusal(t, hedgerow(t, dir, "", "plan", "-f", "new", "--default-namespace", "Shop"), "not a valid namespace")
 	wantRefusal(t, hedgerow(t, dir, "", "plan", "--default-namespace", "shop"), "give those with -f")
 }

@@ -82,9 +82,10 @@ func TestKustomizationPastALimitIsRefused(t *testing.T) {
 		"aliases in a patch":  {with(pod, "patches: [{path: bomb.yaml}]"), "anchors expand"},
 		"aliases inline":      {with(pod, fmt.Sprintf("patches: [{patch: %q}]", aliases())), "anchors expand"},
 		"aliases in a plugin": {with(pod, fmt.Sprintf("transformers: [%q]", aliases())), "anchors expand"},
+		"a wide map":          {with(pod+"data:\n"+repeat(70_000, "  k%d: v\n"), ""), "million steps"},
 		"a field copied into itself": {
-			with(pod+"spec: {x: "+strings.Repeat("x", 1<<20)+"}", "patches:\n- target: {kind: Pod}\n  patch: |\n"+
-				repeat(40, "    - {op: copy, from: /spec, path: /spec/x%d}\n")),
+			with(pod+"spec: {a: b}", "replacements:\n"+repeat(40, "- {source: {kind: Pod, fieldPath: spec}, "+
+				"targets: [{select: {kind: Pod}, fieldPaths: [spec.x%d], options: {create: true}}]}\n")),
 			"MiB of memory",
 		},
 	} {

@@ -35,7 +35,8 @@ func hedgerow(t *testing.T, dir, stdin string, args ...string) harness.Result {
 func run(t *testing.T, cmd *exec.Cmd) harness.Result {
 	t.Helper()
 	var stdout, stderr strings.Builder
-	cmd.Stdout, cmd.Stderr, cmd.Env = &stdout, &stderr, append(os.Environ(), "KUBECONFIG="+os.DevNull)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+os.DevNull, "GOMAXPROCS=2") // Each thread takes address space.
 	code, err := child.Run(t.Context(), cmd)
 	harness.Must(t, err)
 	return harness.Result{Code: code, Stdout: stdout.String(), Stderr: stderr.String()}

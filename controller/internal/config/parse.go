@@ -1,11 +1,9 @@
 package config
 
 import (
-	"bytes"
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -58,25 +56,10 @@ func (r *report) document(text []byte) value {
 
 // explainSyntaxError adds the likeliest fix to the YAML parser's message.
 func explainSyntaxError(text []byte, err *document.Error) string {
-	cause, advice := err.Cause, "check the indentation, brackets and quotes"
-	switch before, _, pasted := bytes.Cut(text, []byte("\u00a0")); {
-	case err.PastLimit:
-		return cause + "; use profiles instead"
-	case pasted:
-		advice = fmt.Sprintf("line %d has a no-break space, so replace it with a plain one, and %s",
-			1+bytes.Count(before, []byte("\n")), advice)
-	case bytes.HasPrefix(text, []byte("```")):
-		advice = "remove the Markdown fence (```) around it"
-	case strings.Contains(cause, "UTF-8"), strings.Contains(cause, "control characters"):
-		advice = "save the file as UTF-8 text"
-	case strings.HasPrefix(cause, "unknown anchor"):
-		advice = `define it above, or put a value that starts with "*" in quotes`
-	case strings.Contains(cause, "expected alphabetic or numeric character"):
-		advice = `put a value that starts with "*" or "&" in quotes`
-	case strings.Contains(cause, "tab character"), strings.Contains(cause, "cannot start any token"):
-		advice = "indent with spaces, not tabs, and put a value that starts with punctuation in quotes"
+	if err.PastLimit {
+		return err.Cause + "; use profiles instead"
 	}
-	return fmt.Sprintf("not valid YAML: %s; %s", quote.Clip(cause, 160), advice)
+	return fmt.Sprintf("not valid YAML: %s; %s", quote.Clip(err.Cause, 160), err.Advice(text))
 }
 
 // Keys lists the keys at the top of a config.

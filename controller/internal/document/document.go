@@ -3,6 +3,7 @@
 package document
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -35,8 +36,12 @@ const (
 // MaxListDepth bounds lists of objects within such lists. Each level is decoded apart, so its cost is that of all below.
 const MaxListDepth = 10
 
-// ErrListDepth is the error for lists that are past MaxListDepth.
-var ErrListDepth = fmt.Errorf("lists of objects are nested more than %d deep", MaxListDepth)
+// ListsTooDeep is the error for a document that is past MaxListDepth.
+func ListsTooDeep(line int) *Error {
+	return &Error{
+		Line: line, PastLimit: true, Cause: fmt.Sprintf("lists of objects are nested more than %d deep", MaxListDepth),
+	}
+}
 
 // Document is one document that is not empty, and is within the limits.
 type Document struct {
@@ -56,6 +61,29 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("yaml: line %d: %s", e.Line, e.Cause) }
+
+// Advice gives the likeliest fix for the text that had the error.
+func (e *Error) Advice(text []byte) string {
+	cause, advice := e.Cause, "check the indentation, brackets and quotes"
+	switch before, _, pasted := bytes.Cut(text, []byte("\u00a0")); {
+	case e.PastLimit:
+		advice = "make it simpler"
+	case pasted:
+		advice = fmt.Sprintf("line %d has a no-break space, so replace it with a plain one, and %s",
+			1+bytes.Count(before, []byte("\n")), advice)
+	case bytes.HasPrefix(text, []byte("```")):
+		advice = "remove the Markdown fence (```) around it"
+	case strings.Contains(cause, "UTF-8"), strings.Contains(cause, "control characters"):
+		advice = "save the file as UTF-8 text"
+	case strings.HasPrefix(cause, "unknown anchor"):
+		advice = `define it above, or put a value that starts with "*" in quotes`
+	case strings.Contains(cause, "expected alphabetic or numeric character"):
+		advice = `put a value that starts with "*" or "&" in quotes`
+	case strings.Contains(cause, "tab character"), strings.Contains(cause, "cannot start any token"):
+		advice = "indent with spaces, not tabs, and put a value that starts with punctuation in quotes"
+	}
+	return advice
+}
 
 // UTF8 drops a byte order mark, and decodes UTF-16, in which PowerShell saves a command's output.
 func UTF8(text []byte) []byte {

@@ -77,7 +77,7 @@ type metadata struct {
 	Namespace string `json:"namespace"`
 }
 
-// fileDecoder decodes one file.
+// fileDecoder decodes one file. It is safe for concurrent use.
 type fileDecoder struct {
 	*decoder
 	*options
@@ -120,6 +120,9 @@ func (d *fileDecoder) decodeFile(workers *errgroup.Group) (docs []*contents) {
 			return nil
 		})
 	}
+	if d.err != nil {
+		return []*contents{{source: d.source, err: d.err}}
+	}
 	if values, lines := splitJSON(d.text); values != nil {
 		for i, value := range values {
 			start(lines[i], func(c *contents) error { return d.decodeJSON(c, value) })
@@ -159,10 +162,14 @@ func (d *fileDecoder) unreadable(c *contents, err error) error {
 		c.unreadable = err
 		return nil
 	}
-	if cause, ok := errors.AsType[*document.Error](err); ok && cause.PastLimit {
-		return fmt.Errorf("%s: %w; make it simpler, or leave it out", d.name, err)
+	advice := "correct it"
+	if cause, ok := errors.AsType[*document.Error](err); ok {
+		advice = cause.Advice(d.text)
 	}
-	return fmt.Errorf("%s: %w; correct it or, if it is a template, render it first", d.name, err)
+	if bytes.Contains(d.text, []byte("{{")) {
+		advice += "; if it is a template, render it first"
+	}
+	return fmt.Errorf("%s: %w; %s", d.name, err, advice)
 }
 
 // decodeYAML lets a duplicate key pass, as charts often have one, unless it shows that a whole object would be lost.
@@ -185,8 +192,8 @@ func (d *fileDecoder) decodeYAML(c *contents, doc document.Document) error {
 
 func (d *fileDecoder) decodeJSON(c *contents, text []byte) error {
 	err := d.value(c, text, metav1.TypeMeta{}, 0)
-	if errors.Is(err, document.ErrListDepth) {
-		return d.unreadable(c, &document.Error{Line: c.line, Cause: document.ErrListDepth.Error(), PastLimit: true})
+	if tooDeep, ok := errors.AsType[*document.Error](err); ok {
+		return d.unreadable(c, tooDeep)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", c, err)
@@ -255,7 +262,7 @@ func unquote(value json.RawMessage) string {
 
 func (d *fileDecoder) items(c *contents, text []byte, implied metav1.TypeMeta, depth int) error {
 	if depth == document.MaxListDepth {
-		return document.ErrListDepth
+		return document.ListsTooDeep(c.line)
 	}
 	var items []json.RawMessage
 	if json.Unmarshal(text, &items) != nil {

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -61,8 +62,9 @@ func FromFiles(paths []string, stdin io.Reader, home string, with ...Option) (*F
 		a.findConfig(c)
 	}
 	if len(a.Configs) == 0 && !slices.ContainsFunc(docs, func(c *contents) bool { return c.manifests > 0 }) {
-		return nil, fmt.Errorf("there is no Kubernetes object in %s; give manifests, named *.yaml, *.yml or *.json "+
-			"if they are in a directory%s", strings.Join(paths, ", "), strings.Join(append([]string{""}, a.Omitted...), "\n"))
+		problem := fmt.Sprintf("there is no Kubernetes object in %s; give manifests, named *.yaml, *.yml or *.json "+
+			"if they are in a directory", strings.Join(paths, ", "))
+		return nil, errors.New(strings.Join(append([]string{problem}, a.Omitted...), "\nnote: "))
 	}
 	for _, c := range docs {
 		for _, m := range c.objects {

@@ -83,6 +83,7 @@ func TestBadFilesNameThePlaceAndTheCause(t *testing.T) {
 		"":                                     "there is no Kubernetes object in -",
 		"just: words":                          "there is no Kubernetes object in -",
 		podA + "---\n" + podB + "\tlabels: {}": "<stdin>: yaml: line 10",
+		"```yaml\n" + podA + "```":             "remove the Markdown fence",
 		podA + podB:                            "--- is missing",
 		podA + "---\n" + podA + "  uid: x":     "<stdin>:6: Pod default/a is also at <stdin>:1",
 		jsonA + "\n\n" + otherA:                "<stdin>:3: Pod default/a is also at <stdin>:1",

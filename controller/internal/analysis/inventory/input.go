@@ -62,6 +62,8 @@ type source struct {
 type file struct {
 	source
 	text []byte
+	// err is why an unlisted one could not be read.
+	err error
 }
 
 // input collects many files.
@@ -114,19 +116,24 @@ func (in *input) readAll(paths []string) error {
 	if err := in.render(loader); err != nil {
 		return err
 	}
+	return in.readManifests(loader)
+}
+
+// readManifests adds the files that are no part of a kustomization.
+func (in *input) readManifests(loader *kustomize.Loader) error {
 	for _, manifest := range in.manifests {
 		inUnused := func(dir string) bool { return strings.HasPrefix(manifest.name, dir+string(filepath.Separator)) }
 		if loader.Uses(manifest.name) || manifest.origin == unlisted && slices.ContainsFunc(in.unused, inUnused) {
 			continue
 		}
 		text, err := in.read(manifest.name)
-		if err != nil {
+		if _, closed := errors.AsType[*fs.PathError](err); err != nil && (!closed || manifest.origin != unlisted) {
 			return err
 		}
 		if manifest.name == Stdin {
 			manifest.name = stdinName
 		}
-		in.files = append(in.files, file{manifest, document.UTF8(text)})
+		in.files = append(in.files, file{manifest, document.UTF8(text), err})
 	}
 	return nil
 }
@@ -184,7 +191,7 @@ func isManifest(path string) bool {
 func (in *input) render(loader *kustomize.Loader) error {
 	loaded := make([]*kustomize.Kustomization, len(in.kustomizations))
 	for i, dir := range in.kustomizations {
-		if dir.origin == unlisted {
+		if dir.origin == unlisted || dir.origin == found && loader.IsComponent(dir.name) {
 			continue
 		}
 		var err error
@@ -195,14 +202,14 @@ func (in *input) render(loader *kustomize.Loader) error {
 	for i, k := range loaded {
 		switch dir := in.kustomizations[i]; {
 		case loader.Includes(dir.name):
-		case k == nil || k.Component && dir.origin != named:
+		case k == nil:
 			in.unused = append(in.unused, dir.name)
 		default:
 			text, err := loader.Render(k)
 			if err := cmp.Or(err, in.count(k.File, text)); err != nil {
 				return err
 			}
-			in.files = append(in.files, file{source{k.File, rendered}, text})
+			in.files = append(in.files, file{source: source{k.File, rendered}, text: text})
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -51,11 +52,12 @@ func TestATreeIsReadThroughItsOutermostKustomizations(t *testing.T) {
 		"prod/forgotten.yaml":   podB, "prod/values.yaml": "replicas: 1",
 		"prod/trial/" + kustomization: "namespace: trial\nresources: [b.yaml]", "prod/trial/b.yaml": podB,
 		"extra/" + kustomization: "kind: Component\nnamespace: extra\nresources: [b.yaml]", "extra/b.yaml": podB,
-		"loose.yaml": placedPod,
+		"remote/" + kustomization: "kind: Component\nresources: [../prod, 'http://127.0.0.1:1/a']",
+		"loose.yaml":              placedPod,
 	}
 	const forgotten = "does not list: prod/forgotten.yaml"
 	for paths, want := range map[string][]string{
-		".":                                   {"dev/a prod/a shop/a trial/b", "nothing includes: extra", forgotten},
+		".":                                   {"dev/a prod/a shop/a trial/b", "nothing includes: extra, remote", forgotten},
 		"prod":                                {"prod/a", "nothing includes: prod/trial", forgotten},
 		"prod prod/trial":                     {"prod/a trial/b", forgotten},
 		"dev/kustomization.yml":               {"dev/a"},
@@ -67,6 +69,21 @@ func TestATreeIsReadThroughItsOutermostKustomizations(t *testing.T) {
 			files, err := readTree(t, repo, paths)
 			wantRead(t, files, err, want[0], want[1:]...)
 		})
+	}
+}
+
+func TestAnUnlistedFileThatCannotBeOpenedIsOnlyNoted(t *testing.T) {
+	t.Chdir(harness.WriteTree(t, tree{kustomization: "resources: [a.yaml]", "a.yaml": placedPod}))
+	harness.Must(t, os.Symlink("nowhere", "b.yaml"))
+	files, err := FromFiles([]string{"."}, nil, "")
+	wantRead(t, files, err, "shop/a", "does not list: b.yaml")
+}
+
+func TestOnlyADuplicateThatMattersMustBeEqual(t *testing.T) {
+	const policy = "--- {apiVersion: cilium.io/v2, kind: CiliumClusterwideNetworkPolicy, metadata: {name: a}, spec: "
+	files, err := read(policy + "{}}\n" + policy + "{description: other}}")
+	if wantRead(t, files, err, ""); len(files.Foreign) != 1 {
+		t.Errorf("got %v", files.Foreign)
 	}
 }
 

@@ -15,8 +15,11 @@ const (
 	maxParts   = 2000
 	maxObjects = 2000
 	maxBytes   = 32 << 20
-	maxSteps   = 50_000_000
+	maxSteps   = 200_000_000
 )
+
+// keyPairsPerStep is how many pairs of a map's keys the YAML library compares in the time that two objects take.
+const keyPairsPerStep = 20
 
 // cost is what rendering a kustomization will take. The library renders a base anew each time that it is included, and
 // compares every object with every other at each level, and again for each patch.
@@ -31,20 +34,34 @@ type cost struct {
 func (c *cost) measure(text []byte) (objects int, err error) {
 	size := 0
 	for doc, unreadable := range document.Read(text) {
-		if unreadable != nil {
-			return 0, unreadable
+		n := 0
+		if unreadable == nil {
+			n, unreadable = countObjects(doc.Root, 0)
 		}
-		n, err := countObjects(doc.Root, 0)
-		if err != nil {
-			return 0, err
+		if unreadable != nil {
+			return 0, fmt.Errorf("%w; %s", unreadable, unreadable.Advice(text))
 		}
 		objects, size = objects+n, size+doc.Size
+		c.steps += keyPairs(doc.Root) / keyPairsPerStep
 	}
 	c.bytes += max(0, size-len(text)) // Aliases make it larger than its file.
 	return objects, nil
 }
 
-func countObjects(n *yaml.Node, depth int) (objects int, err error) {
+func keyPairs(n *yaml.Node) (pairs int) {
+	if n.Kind == yaml.AliasNode {
+		n = n.Alias
+	}
+	if keys := len(n.Content) / 2; n.Kind == yaml.MappingNode {
+		pairs = keys * keys
+	}
+	for _, child := range n.Content {
+		pairs += keyPairs(child)
+	}
+	return pairs
+}
+
+func countObjects(n *yaml.Node, depth int) (objects int, err *document.Error) {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
 	}
@@ -64,7 +81,7 @@ func countObjects(n *yaml.Node, depth int) (objects int, err error) {
 		return 1, nil
 	}
 	if depth == document.MaxListDepth {
-		return 0, document.ErrListDepth
+		return 0, document.ListsTooDeep(n.Line)
 	}
 	for _, item := range items.Content {
 		n, err := countObjects(item, depth+1)
@@ -105,7 +122,7 @@ func (c *cost) check() error {
 	case c.bytes > maxBytes:
 		excess = fmt.Sprintf("it is larger than %d MiB", maxBytes>>20)
 	case c.steps > maxSteps:
-		excess = fmt.Sprintf("its %d objects and its patches take more than %d million steps", c.objects, maxSteps/1_000_000)
+		excess = fmt.Sprintf("its objects, patches and large maps take more than %d million steps", maxSteps/1_000_000)
 	default:
 		return nil
 	}

@@ -30,8 +30,6 @@ func IsFile(path string) bool {
 type Kustomization struct {
 	// File is the kustomization file, by the path that first led to it.
 	File string
-	// Component means that it is written to be part of another.
-	Component bool
 
 	// dir is absolute, and has no links.
 	dir     filesys.ConfirmedDir
@@ -73,36 +71,61 @@ func (l *Loader) Includes(path string) bool {
 	return err == nil && l.included[dir]
 }
 
+// IsComponent reports whether a directory's kustomization is written to be a part of another. It follows no entry.
+func (l *Loader) IsComponent(path string) bool {
+	k, _, err := l.open(path)
+	return err == nil && k.spec.Kind == types.ComponentKind
+}
+
 // Load reads the kustomization of a directory, once however often it is asked for.
 func (l *Loader) Load(path string) (*Kustomization, error) {
+	k, resolved, err := l.open(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case k.loading:
+		return nil, fmt.Errorf("%s includes itself; remove an entry of the cycle", k.File)
+	case l.byFile[resolved] != nil:
+		return k, nil
+	}
+	l.byFile[resolved], k.loading = k, true
+	err = l.load(k)
+	if _, located := errors.AsType[*fault](err); err != nil && !located {
+		err = &fault{k.File, err}
+	}
+	k.loading = false
+	return k, err
+}
+
+// open gives the kustomization of a directory if it is known, or else parses its file.
+func (l *Loader) open(path string) (k *Kustomization, resolved string, err error) {
 	dir, err := filesys.ConfirmDir(filesys.MakeFsOnDisk(), path)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	names := slices.DeleteFunc(konfig.RecognizedKustomizationFileNames(), func(name string) bool {
 		info, err := os.Stat(dir.Join(name))
 		return err != nil || info.IsDir()
 	})
 	if len(names) != 1 {
-		return nil, fmt.Errorf("%s has %d kustomization files; give it exactly one", path, len(names))
+		return nil, "", fmt.Errorf("%s has %d kustomization files; give it exactly one", path, len(names))
 	}
-	k := &Kustomization{File: filepath.Join(path, names[0]), dir: dir, loading: true}
-	resolved, err := l.file(k, names[0])
+	k = &Kustomization{File: filepath.Join(path, names[0]), dir: dir}
+	if resolved, err = l.file(k, names[0]); err != nil {
+		return nil, "", &fault{k.File, err}
+	}
 	if known := l.byFile[resolved]; known != nil {
-		if known.loading {
-			return nil, fmt.Errorf("%s includes itself; remove an entry of the cycle", known.File)
-		}
-		return known, nil
+		return known, resolved, nil
 	}
-	if err == nil {
-		l.byFile[resolved] = k
-		err = l.load(k)
+	text := []byte(document.Normalize(l.texts[resolved]))
+	if _, err := k.cost.measure(text); err != nil {
+		return nil, "", &fault{k.File, err}
 	}
-	if _, located := errors.AsType[*fault](err); err != nil && !located {
-		err = &fault{k.File, err}
+	if err := k.spec.Unmarshal(text); err != nil {
+		return nil, "", failed(k, err)
 	}
-	k.loading = false
-	return k, err
+	k.spec.FixKustomization()
+	return k, resolved, nil
 }
 
 // fault is an error, with the innermost kustomization that has it.
@@ -113,16 +136,8 @@ type fault struct {
 
 func (f *fault) Error() string { return f.file + ": " + f.err.Error() }
 
-func (l *Loader) load(k *Kustomization) error {
-	text, _, err := l.yamlFile(k, filepath.Base(k.File))
-	if err != nil {
-		return err
-	}
-	if err := k.spec.Unmarshal(text); err != nil {
-		return fmt.Errorf("%s; correct it", document.Printable(err.Error()))
-	}
-	k.spec.FixKustomization()
-	k.Component = k.spec.Kind == types.ComponentKind
+// load follows every entry.
+func (l *Loader) load(k *Kustomization) (err error) {
 	if len(k.spec.HelmCharts) > 0 {
 		return notRun("helmCharts needs Helm")
 	}
@@ -148,7 +163,7 @@ func (l *Loader) load(k *Kustomization) error {
 			return err
 		}
 	}
-	k.cost.settle(k.Component)
+	k.cost.settle(k.spec.Kind == types.ComponentKind)
 	return k.cost.check()
 }
 
@@ -223,7 +238,7 @@ func (l *Loader) yamlFile(k *Kustomization, entry string) (text []byte, objects 
 	}
 	l.texts[path] = []byte(document.Normalize(l.texts[path]))
 	if objects, err = k.cost.measure(l.texts[path]); err != nil {
-		return nil, 0, fmt.Errorf("%s: %w; correct it", document.Printable(entry), err)
+		return nil, 0, fmt.Errorf("%s: %w", document.Printable(entry), err)
 	}
 	return l.texts[path], objects, nil
 }

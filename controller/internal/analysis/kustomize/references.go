@@ -109,7 +109,7 @@ func (l *Loader) follow(k *Kustomization, r references) error {
 	for _, patch := range filled(r.patches) {
 		documents, err := k.cost.measure([]byte(patch))
 		if err != nil {
-			return fmt.Errorf("an inline patch: %w; correct it", err)
+			return fmt.Errorf("an inline patch: %w", err)
 		}
 		k.cost.passes += documents
 	}
@@ -130,7 +130,7 @@ func parseInline(entry string) (resmap.ResMap, error) {
 		return nil, err
 	}
 	if _, err := new(cost).measure([]byte(entry)); err != nil {
-		return nil, fmt.Errorf("an inline entry: %w; correct it", err)
+		return nil, fmt.Errorf("an inline entry: %w", err)
 	}
 	objects, _ := parse([]byte(entry)) // The library too takes whatever fails here for a path.
 	return objects, nil
@@ -175,6 +175,10 @@ func (l *Loader) pluginsAt(k *Kustomization, entry string) (resmap.ResMap, error
 		return nil, err
 	}
 	if part != nil {
+		k.cost.include(part.cost)
+		if err := k.cost.check(); err != nil {
+			return nil, err
+		}
 		// The library would run a plugin that is marked as local, but leaves it out of a kustomization's output.
 		own := part.spec
 		defer func() { part.spec = own }()

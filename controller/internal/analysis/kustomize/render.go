@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"runtime/metrics"
 	"sync"
 	"time"
@@ -19,7 +20,7 @@ import (
 )
 
 // maxMemory is for what no cost foresees, such as patches that each copy an object into itself.
-const maxMemory = 768 << 20
+const maxMemory = 512 << 20
 
 // library is held during a run, because the library keeps the run's OpenAPI schema in a global.
 var library sync.Mutex
@@ -43,13 +44,10 @@ func (l *Loader) Render(k *Kustomization) ([]byte, error) {
 }
 
 func failed(k *Kustomization, cause any) error {
-	// The library puts the cause last, after a phrase for each level.
-	const keep = 350
-	text := fmt.Sprint(cause)
-	if len(text) > keep {
-		text = "..." + text[len(text)-keep:]
-	}
-	return &fault{k.File, fmt.Errorf("%s; correct it, so that kubectl kustomize can render it", document.Printable(text))}
+	// The library wraps the cause in a long phrase for each level.
+	const levels = `(?s)^.*recursed accumulation of path '[^']*': `
+	text := document.Printable(regexp.MustCompile(levels).ReplaceAllString(fmt.Sprint(cause), ""))
+	return &fault{k.File, fmt.Errorf("%s; correct it, so that kubectl kustomize can render it", text)}
 }
 
 // run gives up on a run that takes too much memory. The library cannot be stopped, so the process should then end.
@@ -88,10 +86,9 @@ func (l *Loader) run(k *Kustomization) (resmap.ResMap, error) {
 	}
 }
 
-// memoryInUse is the size that the heap may reach before the next collection, and that of the stacks. Unlike the heap's
-// present size, it does not grow with garbage.
+// memoryInUse is what the last collection found to be alive, and the stacks.
 func memoryInUse() uint64 {
-	samples := []metrics.Sample{{Name: "/gc/heap/goal:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	metrics.Read(samples)
 	return samples[0].Value.Uint64() + samples[1].Value.Uint64()
 }

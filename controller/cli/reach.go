@@ -27,11 +27,18 @@ FROM and TO are each one of:
   NAMESPACE/KIND/NAME      the same, when the name is ambiguous
   NAMESPACE/KEY=VALUE,...  a hypothetical pod with exactly those labels
   an IP address            a pod, a Service, or a host outside the cluster
+  a Service's DNS name     db.shop.svc.cluster.local, db.shop or, as TO, db
+
+An address or a DNS name may have a port, or be in a URL; TO then needs no --port.
+
+If you may read only one end, that end is judged. What depends on the other is
+reported as not known.
 
 With --config or --label, answer as if the daemon had acted on that change.
 
-Exit codes: 0 allowed, 1 refused, 2 an error.`,
+Exit codes: 0 allowed, 1 refused, 2 not known, or an error.`,
 		Example: `  hedgerow reach shop/web events/kafka --port 9092
+  hedgerow reach shop/web db.billing.svc.cluster.local:5432
   hedgerow reach shop/app=worker 10.20.0.5 --port 53/UDP
   hedgerow reach blog/posts shop/web -p 80 --label shop:hedgerow.dev/tenant=acme
   kubectl kustomize . | hedgerow reach -f - shop/web shop/db --port postgres`,
@@ -45,25 +52,29 @@ Exit codes: 0 allowed, 1 refused, 2 an error.`,
 	cmd.ValidArgsFunction = flags.completeEnds
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *port == "" {
-			return errors.New("no port was given; add --port, such as 9092 or 53/UDP, or see all ports with hedgerow map")
-		}
 		result, err := ask(flags, func(source *inspect.Source) (*inspect.Reach, error) {
 			return source.ReachAfter(cmd.Context(), flags.proposed(), args[0], args[1], *port)
 		})
 		if err != nil {
 			return err
 		}
-		return flags.answer(result, result.Allowed, func(out *printer) { printReach(out, result) })
+		err = flags.answer(result, result.Allowed, func(out *printer) { printReach(out, result) })
+		if result.Unknown && errors.Is(err, errNo) {
+			return errors.New("the answer is not known, since you may not read all that it depends on")
+		}
+		return err
 	}
 	return cmd
 }
 
 func printReach(out *printer, result *inspect.Reach) {
 	verdict, may := span{"Refused", red}, "may not"
-	if result.Allowed {
+	switch {
+	case result.Allowed:
 		verdict, may = span{"Allowed", green}, "may"
-	} else if slices.ContainsFunc(result.Paths, func(path inspect.Path) bool { return path.Allowed }) {
+	case result.Unknown:
+		verdict, may = span{"Not known", yellow}, "may or may not"
+	case slices.ContainsFunc(result.Paths, func(path inspect.Path) bool { return path.Allowed || path.Unknown }):
 		verdict, may = span{"Refused in part", red}, "may not always"
 	}
 	out.line(verdict, plainf(": %s %s reach %s on %s",
@@ -91,6 +102,8 @@ func describeEnd(end inspect.End) string {
 	switch {
 	case end.Kind == inspect.KindAddress:
 		return end.Name
+	case end.Kind == inspect.KindUnread:
+		return end.String()
 	case end.Kind == inspect.KindImagined && end.Name == "":
 		return "a pod in " + end.Namespace + " with no labels"
 	case end.Kind == inspect.KindImagined:
@@ -107,6 +120,10 @@ func describePods(pods []string, end inspect.End) string {
 }
 
 func printDecision(out *printer, direction string, end inspect.End, decision inspect.Decision) {
+	if decision.Unknown {
+		printUnknown(out, direction, end, decision)
+		return
+	}
 	verdict := span{"allowed", green}
 	if !decision.Allowed {
 		verdict = span{"refused", red}
@@ -132,5 +149,38 @@ func printDecision(out *printer, direction string, end inspect.End, decision ins
 	out.line(plainf("  %-9s", direction), verdict, plain(why))
 	for _, rule := range decision.PassedBy {
 		out.linef("           after a pass in the %s tier by %s", rule.Tier, rule)
+	}
+}
+
+// maxDependencies is how many of the things that a decision depends on are printed. JSON has them all.
+const maxDependencies = 8
+
+func printUnknown(out *printer, direction string, end inspect.End, decision inspect.Decision) {
+	var found string
+	switch {
+	case len(decision.DependsOn) == 0 && end.Namespace == "":
+		found = end.Name + " may be in a namespace that you may not read"
+	case len(decision.DependsOn) == 0:
+		found = "you may not read the namespace " + end.Namespace
+	case decision.DecidedBy != nil:
+		found = describeTierRule(*decision.DecidedBy) + " seems to match"
+	case decision.Rule != nil:
+		found = fmt.Sprintf("NetworkPolicy %s/%s, spec.%s[%d] seems to admit it", end.Namespace, decision.Policy,
+			direction, *decision.Rule)
+	case len(decision.IsolatedBy) > 0:
+		found = fmt.Sprintf("no rule of %s in %s seems to admit it", strings.Join(decision.IsolatedBy, " or "), end.Namespace)
+	default:
+		found = fmt.Sprintf("no NetworkPolicy in %s restricts this pod's %s", end.Namespace, direction)
+	}
+	if len(decision.DependsOn) > 0 {
+		found += ", but that depends on"
+	}
+	out.line(plainf("  %-9s", direction), span{"not known", yellow}, plain(": "+found))
+	for i, doubt := range decision.DependsOn {
+		if i == maxDependencies {
+			out.linef("           - and %d more, which -o json lists", len(decision.DependsOn)-i)
+			break
+		}
+		out.linef("           - %s", doubt)
 	}
 }

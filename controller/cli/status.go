@@ -23,6 +23,9 @@ what is wrong. Each namespace is compared with what it should have now, so the
 answer is accurate even right after an edit. Converged means that the daemon
 has nothing left to write, and that nothing has failed.
 
+If you have rights only in a namespace, name it. You then get its conditions,
+as the daemon last wrote them.
+
 Exit codes: 0 converged, 1 not converged, 2 an error.`,
 		Example: `  hedgerow status
   kubectl label namespace shop hedgerow.dev/tenant=acme && hedgerow status shop --wait`,
@@ -43,7 +46,7 @@ Exit codes: 0 converged, 1 not converged, 2 an error.`,
 		var status *inspect.Status
 		notes := newPrinter(cmd.ErrOrStderr())
 		if *wait {
-			status, err = cluster.Wait(cmd.Context(), *timeout, progressTo(notes), namespaces...)
+			status, err = cluster.WaitReporting(cmd.Context(), *timeout, progressTo(notes), namespaces...)
 		} else {
 			status, err = cluster.Status(cmd.Context(), namespaces...)
 		}
@@ -59,17 +62,56 @@ Exit codes: 0 converged, 1 not converged, 2 an error.`,
 	return cmd
 }
 
-func progressTo(notes *printer) func(*inspect.Status) {
+func progressTo(notes *printer) func(*inspect.Status, error) {
 	last := time.Now()
-	return func(status *inspect.Status) {
-		if time.Since(last) >= waitInterval {
-			last = time.Now()
+	return func(status *inspect.Status, err error) {
+		if time.Since(last) < waitInterval {
+			return
+		}
+		if last = time.Now(); err != nil {
+			notes.linef("Trying again: %v", err)
+		} else {
 			notes.linef("Waiting: %s", whyNotConverged(status))
 		}
 	}
 }
 
 func printStatus(out *printer, status *inspect.Status) {
+	if status.FromConditions {
+		printConditions(out, status.Namespaces)
+	} else {
+		printInstallation(out, status)
+		printNamespaces(out, status.Namespaces)
+		printMeshes(out, status.Meshes)
+		printProblems(out, status.Namespaces)
+	}
+	out.line()
+	switch {
+	case !status.Converged:
+		out.line(span{"Not converged:", red}, plain(" "+whyNotConverged(status)+"."))
+	case status.FromConditions:
+		out.line(span{"Converged", green}, plain(", as last reported."))
+	default:
+		out.line(span{"Converged.", green})
+	}
+}
+
+func printConditions(out *printer, namespaces []inspect.NamespaceStatus) {
+	out.linef("You may not read the whole cluster, so this is what the daemon last reported. It may not show a recent change.")
+	out.line()
+	printNamespaces(out, namespaces)
+	for _, n := range namespaces {
+		if len(n.Conditions) > 0 {
+			out.line()
+			out.linef("%s:", n.Name)
+		}
+		for _, c := range n.Conditions {
+			out.linef("  %s is %s (%s): %s", c.Type, c.Status, c.Reason, c.Message)
+		}
+	}
+}
+
+func printInstallation(out *printer, status *inspect.Status) {
 	out.line(append([]span{plain("Config: ")}, describeConfig(status.Config)...)...)
 	for line := range strings.Lines(status.Config.Error) {
 		out.linef("  %s", strings.TrimSuffix(line, "\n"))
@@ -87,15 +129,6 @@ func printStatus(out *printer, status *inspect.Status) {
 	printPlatform(out, status.Platform)
 	printBackstop(out, status.Backstop)
 	out.line()
-	printNamespaces(out, status.Namespaces)
-	printMeshes(out, status.Meshes)
-	printProblems(out, status.Namespaces)
-	out.line()
-	if status.Converged {
-		out.line(span{"Converged.", green})
-	} else {
-		out.line(span{"Not converged:", red}, plain(" "+whyNotConverged(status)+"."))
-	}
 }
 
 func printPlatform(out *printer, platform inspect.PlatformStatus) {
@@ -204,7 +237,7 @@ func printOutstanding(out *printer, problems []inspect.Problem, pending []inspec
 // whyNotConverged says in one line what keeps a status from being converged.
 func whyNotConverged(status *inspect.Status) string {
 	var parts, behind []string
-	if status.Config.State != inspect.ConfigAccepted {
+	if status.Config.State != inspect.ConfigAccepted && !status.FromConditions {
 		parts = append(parts, "the config is "+string(status.Config.State))
 	}
 	if status.Backstop != nil && !status.Backstop.Converged {

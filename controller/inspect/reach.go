@@ -21,6 +21,8 @@ type Proposal struct {
 type Reach struct {
 	// Allowed means from every pod of From to every pod of To.
 	Allowed bool `json:"allowed"`
+	// Unknown means that the answer depends on what the caller may not read. Allowed is then false.
+	Unknown bool `json:"unknown,omitempty"`
 	From    End  `json:"from"`
 	To      End  `json:"to"`
 	// Port is the one that was asked about, as "9092/TCP" or a name.
@@ -41,13 +43,19 @@ type Path struct {
 	// Port is the one at the pod, to which a Service or a name led.
 	Port    reach.Port `json:"port"`
 	Allowed bool       `json:"allowed"`
-	Egress  Decision   `json:"egress"`
-	Ingress Decision   `json:"ingress"`
+	// Unknown means that neither end refuses for sure, and that the decision of one is not known.
+	Unknown bool     `json:"unknown,omitempty"`
+	Egress  Decision `json:"egress"`
+	Ingress Decision `json:"ingress"`
 }
 
 // Decision is one end's answer. The NetworkPolicies that it names are in that end's namespace.
 type Decision struct {
 	Allowed bool `json:"allowed"`
+	// Unknown means that Allowed is false only for want of knowing. With no DependsOn, the caller may not read this end.
+	// Otherwise the other fields tell what was found, and DependsOn what could turn it.
+	Unknown   bool     `json:"unknown,omitempty"`
+	DependsOn []string `json:"dependsOn,omitempty"`
 	// IsolatedBy names the policies that select this end in this direction.
 	IsolatedBy []string `json:"isolatedBy"`
 	// Policy is the first that allows the connection, if any does, and Rule the index of its rule.
@@ -63,11 +71,13 @@ type Decision struct {
 const (
 	KindImagined = explain.KindImagined
 	KindAddress  = explain.KindAddress
+	// KindUnread is a name in a namespace that the caller may not read.
+	KindUnread = explain.KindUnread
 )
 
 // End is what one end of a question turned out to be.
 type End struct {
-	// Kind is Pod, Service, the kind of a workload, KindImagined or KindAddress.
+	// Kind is Pod, Service, the kind of a workload, KindImagined, KindAddress or KindUnread.
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace,omitempty"`
 	// Name is an object's name, an imagined pod's labels, or an address.
@@ -84,7 +94,9 @@ type Caveat struct {
 }
 
 // Reach judges a connection at both ends, over everyone's policies. An end is NAMESPACE/NAME, NAMESPACE/KIND/NAME,
-// NAMESPACE/KEY=VALUE,... or an IP address. The port is a number, NUMBER/PROTOCOL or a name.
+// NAMESPACE/KEY=VALUE,..., an IP address or a Service's DNS name; the last two may have a port, or be in a URL. The
+// port is a number, NUMBER/PROTOCOL, a name, or empty for the destination's. If the caller may read only one end, that
+// one is judged, and the answer may be Unknown.
 func (s *Source) Reach(ctx context.Context, from, to, port string) (*Reach, error) {
 	return s.ReachAfter(ctx, Proposal{}, from, to, port)
 }
@@ -100,18 +112,23 @@ func (s *Source) ReachAfter(ctx context.Context, p Proposal, from, to, port stri
 		return nil, kube.Explained(err)
 	}
 	return &Reach{
-		Allowed: a.Allowed, From: End(a.From), To: End(a.To), Port: a.Port, Paths: each(a.Paths, newPath),
+		Allowed: a.Allowed, Unknown: a.Unknown, From: End(a.From), To: End(a.To), Port: a.Port, Paths: each(a.Paths, newPath),
 		Remedies: each(a.Remedies, newRemedy), Caveats: each(a.Caveats, newCaveat), Notes: nonNil(a.Notes),
 	}, nil
 }
 
 func newPath(p explain.Path) Path {
-	return Path{nonNil(p.FromPods), nonNil(p.ToPods), p.Port, p.Allowed(), newDecision(p.Egress), newDecision(p.Ingress)}
+	return Path{
+		FromPods: nonNil(p.FromPods), ToPods: nonNil(p.ToPods), Port: p.Port,
+		Allowed: p.Allowed(), Unknown: !p.Allowed() && !p.Refused(),
+		Egress: newDecision(p.Egress, p.EgressDoubt), Ingress: newDecision(p.Ingress, p.IngressDoubt),
+	}
 }
 
-func newDecision(d reach.Decision) Decision {
+func newDecision(d reach.Decision, doubt explain.Doubt) Decision {
 	decision := Decision{
-		Allowed: d.Allowed, IsolatedBy: nonNil(d.IsolatedBy), Policy: d.Policy, DecidedBy: d.DecidedBy, PassedBy: d.PassedBy,
+		Allowed: d.Allowed, Unknown: doubt.Exists(), DependsOn: doubt.DependsOn,
+		IsolatedBy: nonNil(d.IsolatedBy), Policy: d.Policy, DecidedBy: d.DecidedBy, PassedBy: d.PassedBy,
 	}
 	if d.Policy != "" {
 		decision.Rule = &d.Rule

@@ -2,9 +2,11 @@ package inspect
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
@@ -37,6 +39,9 @@ type Status struct {
 	Warnings []Mistake `json:"warnings,omitempty"`
 	// Backstop is nil while cluster.backstop is off, and none of its objects is left.
 	Backstop *BackstopStatus `json:"backstop,omitempty"`
+	// FromConditions means that the caller may not read the whole cluster. Namespaces is then what the daemon last
+	// reported, Converged is about those alone, and nothing else is known.
+	FromConditions bool `json:"fromConditions,omitempty"`
 }
 
 // BackstopStatus says whether the cluster-scoped denies are as the config asks.
@@ -106,7 +111,12 @@ type NamespaceStatus struct {
 	Problems  []Problem `json:"problems"`
 	// Pending lists the writes that the daemon has yet to make, in their order.
 	Pending []Change `json:"pending"`
+	// Conditions are hedgerow's on the Namespace. They are given only with Status.FromConditions.
+	Conditions []corev1.NamespaceCondition `json:"conditions,omitempty"`
 }
+
+// ConfigUnknown is the state of a config that the caller may not read.
+const ConfigUnknown ConfigState = "unknown"
 
 // Problem is something that is wrong. Its message names the thing, the cause and the next step.
 type Problem struct {
@@ -137,9 +147,16 @@ type MeshStatus struct {
 }
 
 // Status reports on the named namespaces or, if none is named, on all that hedgerow has to do with. Each is planned
-// afresh, so a condition that the daemon has yet to update does not pass for the truth.
+// afresh, so a condition that the daemon has yet to update does not pass for the truth. A caller who may not read
+// enough for that gets the conditions of the named namespaces, and FromConditions.
 func (c *Cluster) Status(ctx context.Context, namespaces ...string) (*Status, error) {
 	report, err := readiness.Read(ctx, c.cluster, namespaces)
+	if apierrors.IsForbidden(err) {
+		if len(namespaces) == 0 {
+			return nil, kube.Advise(err, "without that right, name your namespace: hedgerow status NAMESPACE")
+		}
+		return c.reportedStatus(ctx, namespaces)
+	}
 	if err != nil {
 		return nil, kube.Explained(err)
 	}
@@ -154,7 +171,7 @@ func (c *Cluster) Status(ctx context.Context, namespaces ...string) (*Status, er
 		return nil, kube.Explained(err)
 	}
 	status.Converged = status.Config.State == ConfigAccepted && status.Daemon.Problem == nil &&
-		!slices.ContainsFunc(status.Namespaces, func(n NamespaceStatus) bool { return !n.Converged })
+		allConverged(status.Namespaces)
 	if b := report.Backstop; b != nil {
 		status.Backstop = &BackstopStatus{b.Converged, each(b.Problems, newProblem), each(b.Changes, newChange)}
 		status.Converged = status.Converged && b.Converged
@@ -162,20 +179,51 @@ func (c *Cluster) Status(ctx context.Context, namespaces ...string) (*Status, er
 	return status, nil
 }
 
+func (c *Cluster) reportedStatus(ctx context.Context, names []string) (*Status, error) {
+	found, err := readiness.ReadConditions(ctx, c.cluster, names)
+	if err != nil {
+		return nil, kube.Explained(err)
+	}
+	namespaces, none := each(found, newNamespaceStatus), []string{}
+	return &Status{
+		FromConditions: true, Converged: allConverged(namespaces), Namespaces: namespaces, Meshes: []MeshStatus{},
+		Config: ConfigStatus{State: ConfigUnknown}, Daemon: DaemonStatus{Namespace: c.cluster.Home, State: DaemonUnknown},
+		Platform: PlatformStatus{Names: none, Signs: none, Unread: none, Unchecked: none},
+	}, nil
+}
+
+func allConverged(namespaces []NamespaceStatus) bool {
+	return !slices.ContainsFunc(namespaces, func(n NamespaceStatus) bool { return !n.Converged })
+}
+
 // Wait calls Status until it is converged or the time is up, and returns the last one. progress is told of each that
-// is not converged.
+// is not converged. It goes on after an error that may pass, and returns that only if the last look ends in it.
 func (c *Cluster) Wait(
 	ctx context.Context, timeout time.Duration, progress func(*Status), namespaces ...string,
+) (*Status, error) {
+	return c.WaitReporting(ctx, timeout, func(status *Status, err error) {
+		if err == nil {
+			progress(status)
+		}
+	}, namespaces...)
+}
+
+// WaitReporting is Wait, and also tells progress of each error after which it goes on.
+func (c *Cluster) WaitReporting(
+	ctx context.Context, timeout time.Duration, progress func(*Status, error), namespaces ...string,
 ) (*Status, error) {
 	// The deadline ends a pause and never a look, so that there is always a whole answer.
 	deadline := time.Now().Add(timeout)
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		started := time.Now()
 		status, err := c.Status(ctx, namespaces...)
-		if err != nil || status.Converged || time.Now().After(deadline) {
+		switch late := time.Now().After(deadline); {
+		case err == nil && (status.Converged || late), err != nil && !kube.Transient(err):
 			return status, err
+		case late:
+			return nil, fmt.Errorf("gave up after %s; the last error: %w", timeout, err)
 		}
-		progress(status)
+		progress(status, err)
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
@@ -219,7 +267,7 @@ func newNamespaceStatus(n readiness.Namespace) NamespaceStatus {
 		Name: n.Name, Tenant: n.Intent.Tenant, Profile: n.Profile, Mesh: n.Intent.Mesh, Messaging: n.Intent.Messaging,
 		ClientOf: n.Intent.Clients, Notebooks: n.Intent.Notebooks, Team: n.Intent.Team, Space: n.Intent.Space,
 		Ready: n.Ready, Converged: n.Ready || n.LeftAlone(), Reason: n.Reason, Problems: each(n.Problems, newProblem),
-		Pending: each(n.Changes, newChange),
+		Pending: each(n.Changes, newChange), Conditions: n.Conditions,
 	}
 }
 

@@ -132,13 +132,13 @@ func TestReachNeedsOnlyTheDocumentedRights(t *testing.T) {
 		return r.APIGroups[0] == "networking.k8s.io"
 	}))
 	for _, line := range []string{question + namespace + "/", "map --kubeconfig=" + kubeconfig + " " + namespace} {
-		waitCLI(t, line, 2, "list networkpolicies", "forbidden", "grant that right")
+		waitCLI(t, line, 2, "list networkpolicies", "forbidden", "ask for the role view there")
 		harness.Must(t, same("", cli(t, line, 2).Stdout))
 	}
 
 	grantRights(t, namespace+":reader", namespace, rules)
 	waitCLI(t, question+namespace+"/", 0, "hedgerow-tenant-ingress")
-	cli(t, question+"10.0.0.1", 2, "list pods", "forbidden")
+	cli(t, question+"10.0.0.1", 2, "Not known")
 
 	createPolicy(t, namespace, "closed", "{podSelector: {}}")
 	label(t, namespace, profileIs+"adopt")
@@ -169,4 +169,6 @@ spec:
 
 	cli(t, fmt.Sprintf("reach %[1]s/ %[1]s/ --port 80", namespace), 0, "caveat: CiliumNetworkPolicy "+namespace+"/l7")
 	harness.Must(t, same(false, strings.Contains(cli(t, "map default", 0).Stdout, "caveat")))
+	newDeveloper(t, "edit", namespace).asks(t, fmt.Sprintf("reach %[1]s/ %[1]s/ --port 80", namespace), 0,
+		"caveat: you may not list CiliumNetworkPolicy")
 }

@@ -37,5 +37,5 @@ func TestCommandsJudgeTheTiersOfACluster(t *testing.T) {
 	harness.Must(t, err)
 	grantRights(t, namespace+":reader", namespace,
 		documentedRights(t, "hedgerow reach and map", "the namespaces you name"))
-	waitCLI(t, question+"80 --kubeconfig="+kubeconfig, 0, "you may not list "+older.name()+", "+current.name())
+	waitCLI(t, question+"80 --kubeconfig="+kubeconfig, 2, "you may not list "+older.name()+", "+current.name())
 }

@@ -8,6 +8,7 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
@@ -44,6 +45,14 @@ func caveats(w *rehearsal.World, namespaces, hostNetworked []string) (caveats []
 		caveats = append(caveats, Caveat{"OtherPolicy",
 			fmt.Sprintf("%s %s may decide otherwise; that kind is not judged", kind, inventory.Some(names[kind]))})
 	}
+	var unlisted []string
+	for _, kind := range w.Unlisted {
+		unlisted = append(unlisted, kind.String())
+	}
+	if len(unlisted) > 0 {
+		caveats = append(caveats, Caveat{unreadPolicy, fmt.Sprintf("you may not list %s everywhere, and a policy of "+
+			"such a kind may decide otherwise", inventory.Some(sets.List(sets.New(unlisted...))))})
+	}
 	ambient := slices.DeleteFunc(slices.Clone(namespaces), func(name string) bool {
 		return w.Objects.Namespace(name).Labels[model.DataplaneLabel] != model.Ambient
 	})
@@ -76,6 +85,9 @@ func DomainCaveats(w *rehearsal.World, namespaces []string) []Caveat {
 // unknowns says where a verdict rests on what is not known of a pod that does not exist. More rules of a
 // NetworkPolicy could only allow more, but one of a tier could turn any verdict.
 func (c connection) unknowns(w *rehearsal.World, paths []Path) (caveats []Caveat) {
+	if c.from.unread != nil || c.to.unread != nil {
+		return nil // The doubts of the paths say it.
+	}
 	egress, ingress := refusals(paths)
 	unaddressed := func(end foundEnd) {
 		if len(end.pods[0].IPs) == 0 {
@@ -158,10 +170,13 @@ func couldCoverPods(peer networkingv1.NetworkPolicyPeer) bool {
 		return false
 	}
 	block, err := netip.ParsePrefix(peer.IPBlock.CIDR)
-	if err != nil || block.IsSingleIP() {
-		return false
-	}
-	return slices.ContainsFunc(addresses.PodRanges(), func(private netip.Prefix) bool {
-		return block.Overlaps(private) && !slices.Contains(peer.IPBlock.Except, private.String())
+	return err == nil && !block.IsSingleIP() && covers(peer.IPBlock, addresses.PodRanges())
+}
+
+// covers reports whether a block takes in part of one of the ranges.
+func covers(block *networkingv1.IPBlock, ranges []netip.Prefix) bool {
+	cidr, err := netip.ParsePrefix(block.CIDR)
+	return err != nil || slices.ContainsFunc(ranges, func(r netip.Prefix) bool {
+		return cidr.Overlaps(r) && !slices.Contains(block.Except, r.String())
 	})
 }

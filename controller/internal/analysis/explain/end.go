@@ -29,12 +29,19 @@ const (
 // End is what one end of a question turned out to be.
 type End = inventory.End
 
-// endQuery is an end as it was typed: an address, or a namespace with either labels or a name.
+// endQuery is an end as it was typed: an address, a host name, or a namespace with either labels or a name.
 type endQuery struct {
 	ip         netip.Addr
 	namespace  string
 	labels     k8slabels.Set
 	kind, name string
+	// host is resolved to a namespace, a Service's name and perhaps one pod behind that.
+	host, pod string
+	// port follows a host or an address, and usualPort is that of a URL's scheme.
+	port      reach.Port
+	usualPort int32
+	// unread means that the caller may not look at the end. It then mayBeOutside the cluster, for all that is known.
+	unread, mayBeOutside bool
 }
 
 // foundEnd is an End with the pods that stand for it, of which there is at least one.
@@ -42,6 +49,16 @@ type foundEnd struct {
 	End
 	pods    []inventory.Pod
 	service *corev1.Service
+	// unread is set if the one pod only stands in for what the caller may not look at.
+	unread *unreadEnd
+}
+
+// readNamespace gives the end's namespace, if that was read.
+func (e foundEnd) readNamespace() string {
+	if e.unread != nil {
+		return ""
+	}
+	return e.Namespace
 }
 
 func (e foundEnd) onHostNetwork() bool {
@@ -54,8 +71,7 @@ func parseEnd(text string) (endQuery, error) {
 	}
 	namespace, rest, found := strings.Cut(text, "/")
 	if !found || len(validation.IsDNS1123Label(namespace)) > 0 {
-		return endQuery{}, fmt.Errorf("%q is not a valid source or destination; "+
-			"write NAMESPACE/NAME, NAMESPACE/KEY=VALUE or one IP address", text)
+		return parseHost(text)
 	}
 	q := endQuery{namespace: namespace, name: rest}
 	if rest == "" || strings.Contains(rest, "=") {
@@ -69,14 +85,32 @@ func parseEnd(text string) (endQuery, error) {
 	return q, nil
 }
 
+// parseSource is parseEnd, but for a bare host name, which has a meaning only beside the source.
+func parseSource(text string) (endQuery, error) {
+	q, err := parseEnd(text)
+	if q.host != "" && !strings.Contains(q.host, ".") {
+		return q, invalidEnd(q.host)
+	}
+	return q, err
+}
+
+func invalidEnd(text string) error {
+	return fmt.Errorf("%q is not a valid source or destination; "+
+		"write NAMESPACE/NAME, NAMESPACE/KEY=VALUE, SERVICE.NAMESPACE or one IP address", text)
+}
+
 // admits reports whether the query could mean an object.
 func (q endQuery) admits(kind, name string) bool {
 	return name == q.name && inventory.MeansKind(q.kind, kind)
 }
 
-// find resolves the query. port is nil for the source, which cannot be a Service.
-func (q endQuery) find(w *rehearsal.World, port *portQuery) (foundEnd, error) {
+// find resolves the query. other is the other end's namespace, and port is nil for the source.
+func (q endQuery) find(w *rehearsal.World, other string, port *portQuery) (foundEnd, error) {
 	switch {
+	case q.unread:
+		return q.findUnread(w, other, port)
+	case q.host != "":
+		return q.findHost(w)
 	case q.ip.IsValid():
 		return q.findAddress(w, port), nil
 	case q.labels != nil:
@@ -139,6 +173,10 @@ func serviceEnd(service *corev1.Service, workloads []*inventory.Workload) (found
 	end := foundEnd{
 		End:  End{Kind: resource.Service.String(), Namespace: service.Namespace, Name: service.Name},
 		pods: inventory.Behind(service, workloads), service: service,
+	}
+	if service.Spec.Type == corev1.ServiceTypeExternalName {
+		return end, fmt.Errorf("the Service %s is only another name for %s; ask about that name if it is a Service's, "+
+			"or else about its IP address", end.End, service.Spec.ExternalName)
 	}
 	if len(end.pods) == 0 {
 		return end, fmt.Errorf("the Service %s selects no pod and no workload; check its selector, or ask about the "+

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -24,6 +25,23 @@ func parsePort(text string) (portQuery, error) {
 	}
 	port, err := reach.ParsePort(text)
 	return portQuery{Port: port}, err
+}
+
+// portAsked gives the port of a question: the one typed beside the destination, else the one in it.
+func (q endQuery) portAsked(text string) (portQuery, error) {
+	if text == "" {
+		number := cmp.Or(q.port.Number, q.usualPort)
+		if number == 0 {
+			return portQuery{}, errors.New("no port was given; add --port, such as 9092 or 53/UDP, " +
+				"or see all ports with hedgerow map")
+		}
+		return portQuery{Port: reach.Port{Number: number, Protocol: corev1.ProtocolTCP}}, nil
+	}
+	port, err := parsePort(text)
+	if err == nil && q.port.Number != 0 && q.port.Number != port.Number {
+		err = fmt.Errorf("the destination has the port %d, and --port is %s; remove one of them", q.port.Number, port)
+	}
+	return port, err
 }
 
 func (q portQuery) String() string {
@@ -68,7 +86,7 @@ func (q portQuery) targets(to foundEnd) ([]target, error) {
 	// A headless Service translates nothing: its name leads straight to the pods.
 	if to.service != nil {
 		port, has := q.of(to.service)
-		switch headless := to.service.Spec.ClusterIP == corev1.ClusterIPNone; {
+		switch headless := inventory.Headless(to.service); {
 		case has && (!headless || q.name != ""):
 			resolve = func(pod inventory.Pod) (reach.Port, bool) { return inventory.Target(port, pod) }
 			lacking = port.TargetPort.StrVal

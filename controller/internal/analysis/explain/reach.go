@@ -23,6 +23,7 @@ import (
 // Answer is the verdict on a connection. inspect.Reach describes the fields.
 type Answer struct {
 	Allowed  bool
+	Unknown  bool
 	From, To End
 	Port     string
 	Paths    []Path
@@ -31,11 +32,17 @@ type Answer struct {
 	Notes    []string
 }
 
-// Path is a verdict that some pairs of pods share.
+// Path is a verdict that some pairs of pods share. A decision that is in doubt is not Allowed.
 type Path struct {
 	reach.Verdict
-	FromPods, ToPods []string
-	Port             reach.Port
+	EgressDoubt, IngressDoubt Doubt
+	FromPods, ToPods          []string
+	Port                      reach.Port
+}
+
+// Refused reports whether one of the ends refuses for sure.
+func (p Path) Refused() bool {
+	return !p.Egress.Allowed && !p.EgressDoubt.Exists() || !p.Ingress.Allowed && !p.IngressDoubt.Exists()
 }
 
 // connection is a question with its ends and its port resolved.
@@ -44,25 +51,23 @@ type connection struct {
 	targets  []target
 }
 
-// Reach judges a connection, given as a user types it, at both ends.
+// Reach judges a connection, given as a user types it, at both ends, or at the one that the caller may read.
 func Reach(
 	ctx context.Context, source rehearsal.Source, proposed rehearsal.Proposal, fromText, toText, portText string,
 ) (*Answer, error) {
-	from, errFrom := parseEnd(fromText)
+	from, errFrom := parseSource(fromText)
 	to, errTo := parseEnd(toText)
-	port, errPort := parsePort(portText)
-	if err := errors.Join(errFrom, errTo, errPort); err != nil {
+	if err := errors.Join(errFrom, errTo); err != nil {
 		return nil, err
 	}
-	if err := locate(ctx, source, &from, &to); err != nil {
+	port, err := to.portAsked(portText)
+	if err != nil {
 		return nil, err
 	}
-	namespaces := namespacesOf(from.namespace, to.namespace)
-	if len(namespaces) == 0 {
-		return nil, fmt.Errorf("neither %s nor %s is a pod's address, so no policy applies; name a pod at one end",
-			fromText, toText)
+	if err := place(ctx, source, &from, &to); err != nil {
+		return nil, err
 	}
-	w, err := open(ctx, source, proposed, namespaces)
+	w, err := openEnds(ctx, source, proposed, &from, &to)
 	if err != nil {
 		return nil, err
 	}
@@ -72,10 +77,18 @@ func Reach(
 	}
 	paths := c.judge(w)
 	answer := &Answer{Allowed: allAllowed(paths), From: c.from.End, To: c.to.End, Port: port.String(), Paths: paths}
+	answer.Unknown = !answer.Allowed && !slices.ContainsFunc(paths, Path.Refused)
 	answer.Caveats = slices.Concat(caveats(w, c.namespaces(), c.hostNetworked()), c.unknowns(w, paths),
 		TierCaveats(w, c.namespaces(), deciding(paths)),
 		PluginCaveats(w, c.namespaces(), slices.Concat(c.from.pods, c.to.pods)))
-	if !answer.Allowed && !noteDenials(w, paths) {
+	switch {
+	case answer.Allowed:
+	case answer.Unknown:
+		w.Note("for the whole answer, ask a platform admin to run this command")
+	case noteDenials(w, paths):
+	case c.from.unread != nil || c.to.unread != nil:
+		w.Note("to learn what would allow it, ask a platform admin to run this command")
+	default:
 		if answer.Remedies, err = c.remedies(ctx, w, paths); err != nil {
 			return nil, err
 		}
@@ -84,36 +97,49 @@ func Reach(
 	return answer, nil
 }
 
-// locate gives each address the namespace of the pod or Service that has it, if any does.
-func locate(ctx context.Context, source rehearsal.Source, ends ...*endQuery) error {
-	ends = slices.DeleteFunc(ends, func(end *endQuery) bool { return !end.ip.IsValid() })
-	if len(ends) == 0 {
-		return nil
-	}
-	pods, err := source.ListAll(ctx, resource.Pod)
-	if err != nil {
+// place gives each host name and address its namespace, if it has one. Each end may need the other's.
+func place(ctx context.Context, source rehearsal.Source, from, to *endQuery) error {
+	if err := from.resolve(ctx, source, ""); err != nil {
 		return err
 	}
-	services, err := source.ListAll(ctx, resource.Service)
-	for _, end := range ends {
-		end.namespace = inventory.NamespaceOf(end.ip, slices.Concat(pods, services))
+	if from.namespace == "" && to.host != "" {
+		// An address's namespace is not known yet, so the name is first taken by itself.
+		if names := inventory.Meanings(to.host, ""); len(names) > 0 {
+			to.namespace = names[0].Namespace
+		}
 	}
-	return err
+	if err := from.locate(ctx, source, to.namespace); err != nil {
+		return err
+	}
+	if err := to.resolve(ctx, source, from.namespace); err != nil {
+		return err
+	}
+	if err := to.locate(ctx, source, from.namespace); err != nil {
+		return err
+	}
+	if from.namespace == "" && to.namespace == "" {
+		return fmt.Errorf("neither %s nor %s is a pod's address, so no policy applies; name a pod at one end",
+			from.ip, to.ip)
+	}
+	return nil
 }
 
 func connect(w *rehearsal.World, from, to endQuery, port portQuery) (c connection, err error) {
-	if c.from, err = from.find(w, nil); err != nil {
+	if c.from, err = from.find(w, to.namespace, nil); err != nil {
 		return c, err
 	}
-	if c.to, err = to.find(w, &port); err != nil {
+	if c.to, err = to.find(w, from.namespace, &port); err != nil {
 		return c, err
 	}
 	c.targets, err = port.targets(c.to)
 	return c, err
 }
 
-// namespaces puts the destination's first, since a client's policies follow from its brokers'.
-func (c connection) namespaces() []string { return namespacesOf(c.to.Namespace, c.from.Namespace) }
+// namespaces gives those that were read. The destination's is first, since a client's policies follow from its
+// brokers'.
+func (c connection) namespaces() []string {
+	return namespacesOf(c.to.readNamespace(), c.from.readNamespace())
+}
 
 // namespacesOf gives two ends' namespaces, each once. An end outside the cluster has none.
 func namespacesOf(first, second string) []string {
@@ -147,11 +173,12 @@ func policiesIn(w *rehearsal.World, name string) []*networkingv1.NetworkPolicy {
 
 // judge checks every pair of pods, and groups those that get the same verdict.
 func (c connection) judge(w *rehearsal.World) (paths []Path) {
-	network := networkOf(w, c.namespaces())
+	network := networkOf(w, namespacesOf(c.to.Namespace, c.from.Namespace))
+	d := doubter{w, network, w.Tiers()}
 	for _, from := range c.from.pods {
 		for _, to := range c.targets {
 			source := from.Endpoint
-			if source.Name != "" && source.Name == to.Name && source.Namespace == to.Namespace {
+			if samePod(source, to.Endpoint) {
 				// A pod always reaches itself, which says nothing about its replicas.
 				if len(c.from.pods)*len(c.targets) > 1 {
 					continue
@@ -160,15 +187,28 @@ func (c connection) judge(w *rehearsal.World) (paths []Path) {
 					source.Name = ""
 				}
 			}
-			verdict := network.Check(source, to.Endpoint, to.port)
-			i := slices.IndexFunc(paths, func(p Path) bool { return p.Port == to.port && reflect.DeepEqual(p.Verdict, verdict) })
+			path := Path{Verdict: network.Check(source, to.Endpoint, to.port), Port: to.port}
+			if !samePod(source, to.Endpoint) {
+				path.EgressDoubt = d.question(&path.Egress,
+					gate{direction: networkingv1.PolicyTypeEgress, own: from, far: c.to.unread, port: to.port}, c.from)
+				path.IngressDoubt = d.question(&path.Ingress,
+					gate{direction: networkingv1.PolicyTypeIngress, own: to.Pod, far: c.from.unread, port: to.port}, c.to)
+			}
+			i := slices.IndexFunc(paths, func(p Path) bool {
+				p.FromPods, p.ToPods = nil, nil
+				return reflect.DeepEqual(p, path)
+			})
 			if i < 0 {
-				i, paths = len(paths), append(paths, Path{Verdict: verdict, Port: to.port})
+				i, paths = len(paths), append(paths, path)
 			}
 			paths[i].FromPods, paths[i].ToPods = withName(paths[i].FromPods, from.Name), withName(paths[i].ToPods, to.Name)
 		}
 	}
 	return paths
+}
+
+func samePod(a, b reach.Endpoint) bool {
+	return a.Name != "" && a.Name == b.Name && a.Namespace == b.Namespace
 }
 
 // withName adds a name to a sorted set.

@@ -13,7 +13,12 @@ import (
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-const adminTier = "Admin"
+const (
+	adminTier    = "Admin"
+	baselineTier = "Baseline"
+)
+
+const unreadPolicy = "UnreadPolicy"
 
 // TierCaveats says what was not judged of the tiers over some namespaces, and what the deciding rules depend on.
 func TierCaveats(w *rehearsal.World, namespaces []string, deciding []reach.TierRule) (caveats []Caveat) {
@@ -23,8 +28,11 @@ func TierCaveats(w *rehearsal.World, namespaces []string, deciding []reach.TierR
 		}
 	}
 	tiers := w.Tiers()
-	add("UnreadPolicy", "you may not list %s, so those were not judged, and may decide otherwise; "+
-		"ask for the role hedgerow-viewer", tiers.Unread)
+	could := "could refuse what no NetworkPolicy restricts"
+	if tiers.AdminUnread {
+		could = "could allow what the NetworkPolicies refuse, or refuse what they allow"
+	}
+	add(unreadPolicy, "you may not list %s, so those were not judged; one of them "+could, tiers.Unread)
 	for _, err := range tiers.Malformed {
 		caveats = append(caveats, Caveat{"OtherPolicy", fmt.Sprintf("not judged, and may decide otherwise: %v", err)})
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -75,6 +76,7 @@ type Need struct {
 // reader fills an inventory from concurrent requests.
 type reader struct {
 	client *kube.Client
+	need   Need
 	group  *errgroup.Group
 	mu     sync.Mutex
 	*Inventory
@@ -82,7 +84,18 @@ type reader struct {
 
 // Read reads all that is needed, or fails: an answer from a part would be wrong.
 func (c *Cluster) Read(ctx context.Context, need Need) (*Inventory, error) {
-	r := &reader{client: c.Client, Inventory: &Inventory{}}
+	found, err := c.read(ctx, need)
+	switch {
+	case !apierrors.IsForbidden(err):
+		return found, err
+	case need.Planner || len(need.Namespaces) == 0:
+		return nil, kube.Advise(err, "this needs a view of the whole cluster, so ask a platform admin to run it")
+	}
+	return nil, kube.Advise(err, "check the namespace's name, or ask for the role view there")
+}
+
+func (c *Cluster) read(ctx context.Context, need Need) (*Inventory, error) {
+	r := &reader{client: c.Client, need: need, Inventory: &Inventory{}}
 	kinds := append(workloadKinds(), resource.Pod, resource.Service)
 	var err error
 	if need.Planner {
@@ -169,10 +182,23 @@ func (r *reader) readForeign(ctx context.Context, kinds map[schema.GroupKind]for
 			where = append(slices.Clone(scopes), model.IstioRoot)
 		}
 		for _, namespace := range where {
-			r.start(func() ([]resource.Object, error) { return r.client.Survey(ctx, kind, namespace) },
+			r.start(func() ([]resource.Object, error) { return r.surveyForeign(ctx, kind, namespace) },
 				func(obj resource.Object) {
 					r.Foreign = append(r.Foreign, Foreign{foreign.product, kind.Kind, obj.GetNamespace(), obj.GetName()})
 				})
 		}
 	}
+}
+
+// surveyForeign lets a question about some namespaces go on without a kind that may not be listed: its objects would
+// only have been named in a caveat.
+func (r *reader) surveyForeign(ctx context.Context, kind schema.GroupKind, namespace string) ([]resource.Object, error) {
+	objects, err := r.client.Survey(ctx, kind, namespace)
+	if r.need.Planner || !apierrors.IsForbidden(err) {
+		return objects, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.Unlisted = append(r.Unlisted, kind)
+	return nil, nil
 }

@@ -12,6 +12,8 @@ type Tiers struct {
 	Policies []*reach.ClusterPolicy
 	// Unread names the resources that the caller may not list.
 	Unread []string
+	// AdminUnread means that one of those can hold policies of the Admin tier.
+	AdminUnread bool
 	// Malformed has an error for each policy that the API server stored, and that cannot be understood.
 	Malformed []error
 }
@@ -22,6 +24,7 @@ func (inv *Inventory) Tiers() (t Tiers) {
 	for _, kind := range tier.Kinds() {
 		if apierrors.IsForbidden(inv.Objects.Served(kind)) {
 			t.Unread = append(t.Unread, kind.Resource())
+			t.AdminUnread = t.AdminUnread || kind != tier.BaselinePolicy
 		}
 	}
 	for _, obj := range objects {

@@ -52,6 +52,8 @@ type Namespace struct {
 	plan.Plan
 	Name, Profile, Reason string
 	Ready                 bool
+	// Conditions are hedgerow's, and are set only where they stand in for the plan.
+	Conditions []corev1.NamespaceCondition
 }
 
 // LeftAlone reports whether the daemon has nothing to do with the namespace.

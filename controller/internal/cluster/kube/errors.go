@@ -3,16 +3,24 @@ package kube
 import (
 	"errors"
 	"fmt"
+	"io"
+	"net"
+	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 )
 
 // Explained adds the next step to an API error, where one is known. It leaves nil and other errors as they are.
 func Explained(err error) error {
+	_, advised := errors.AsType[advisedError](err)
 	switch _, unreachable := errors.AsType[*url.Error](err); {
+	case advised:
+		return err
 	case apierrors.IsUnauthorized(err):
 		return fmt.Errorf("%w; the credentials were refused: renew them, or choose another kubeconfig or context", err)
 	case LacksRight(err):
@@ -23,6 +31,13 @@ func Explained(err error) error {
 		return err
 	}
 }
+
+// Advise adds a next step that suits the caller better than that of Explained, which then adds none.
+func Advise(err error, step string) error { return advisedError{fmt.Errorf("%w; %s", err, step)} }
+
+type advisedError struct{ error }
+
+func (e advisedError) Unwrap() error { return e.error }
 
 // Explain gives the text of Explained.
 func Explain(err error) string { return Explained(err).Error() }
@@ -36,6 +51,28 @@ func LacksRight(err error) bool {
 // Escalates reports whether a RoleBinding was refused because its author may not bind the role.
 func Escalates(err error) bool {
 	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), "attempting to grant RBAC permissions")
+}
+
+// Transient reports whether a read that failed may succeed if it is only tried again: the server is busy, starting or
+// out of reach, or the connection broke.
+func Transient(err error) bool {
+	var status apierrors.APIStatus
+	if errors.As(err, &status) {
+		code := status.Status().Code
+		// Gone is the answer to the next page of a list that has been compacted away.
+		return code >= http.StatusInternalServerError ||
+			slices.Contains([]int32{http.StatusRequestTimeout, http.StatusGone, http.StatusTooManyRequests}, code)
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return !lookup.IsNotFound
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op.Op != "remote error" // That is a TLS alert, such as for a bad certificate.
+	}
+	// net/http exports no type for the failures of HTTP/2.
+	return err != nil && (utilnet.IsTimeout(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		utilnet.IsProbableEOF(err) || strings.Contains(err.Error(), "http2: ") ||
+		strings.Contains(err.Error(), "stream error: "))
 }
 
 // Stale reports whether a write failed only because the cluster had moved on, so that a new plan is the remedy.

@@ -97,13 +97,18 @@ func printStatus(out *printer, status *inspect.Status) {
 }
 
 func printConditions(out *printer, namespaces []inspect.NamespaceStatus) {
-	out.linef("You may not read the whole cluster, so this is what the daemon last reported. It may not show a recent change.")
+	out.linef("You may not read the whole cluster, so this is what the daemon last reported. " +
+		"It may not show a recent change.")
 	out.line()
 	printNamespaces(out, namespaces)
 	for _, n := range namespaces {
-		if len(n.Conditions) > 0 {
+		pending := n.Reason == inspect.ReasonPending
+		if len(n.Conditions) > 0 || pending {
 			out.line()
 			out.linef("%s:", n.Name)
+		}
+		if pending {
+			out.line(plain("  "), span{"Pending", yellow}, plain(": the daemon has yet to report on the present labels"))
 		}
 		for _, c := range n.Conditions {
 			out.linef("  %s is %s (%s): %s", c.Type, c.Status, c.Reason, c.Message)

@@ -33,7 +33,6 @@ func (d developer) line(line string) string { return line + " --kubeconfig=" + d
 func (d developer) asks(t *testing.T, line string, code int, phrases ...string) string {
 	t.Helper()
 	result := cli(t, d.line(line), code, phrases...)
-	t.Logf("%s\n%s%s", line, result.Stdout, result.Stderr)
 	for _, advice := range []string{"grant", "hedgerow-viewer"} {
 		if text := result.Stdout + result.Stderr; strings.Contains(text, advice) {
 			t.Errorf("hedgerow %s: %q is in\n%s", line, advice, text)
@@ -54,7 +53,7 @@ func TestADeveloperSeesTheirConditions(t *testing.T) {
 
 	stopDaemon(t)
 	label(t, own, meshIs+"nowhere")
-	d.asks(t, "status "+own, 1, own+" (Pending)")
+	d.asks(t, "status "+own, 1, own+" (Pending)", "has yet to report")
 	startDaemon(t)
 	waitReason(t, own, "UnknownMesh")
 	d.asks(t, "status --wait --timeout 100ms "+own, 1, "Ready is False (UnknownMesh)", "Gave up")
@@ -102,7 +101,7 @@ func TestADeveloperIsRefusedOnlyForSure(t *testing.T) {
 	d.asks(t, from+"db."+other+":8080", 1, "Refused", "egress   refused in "+own, "ingress  not known")
 	d.asks(t, from+far+"/pod/db -p 80", 1, "egress   refused")
 	d.asks(t, from+far+"/pod/db -p 8080", 2, "egress   allowed by NetworkPolicy "+own+"/out")
-	d.asks(t, from+"db."+far+".svc:80", 2, "on 8080/TCP") // The Service may lead to that port.
+	d.asks(t, from+"db."+far+".svc:80", 2, "a target port that other rules name: 8080/TCP")
 	d.asks(t, from+far+"/db -p http", 2, "give the port's number")
 	d.asks(t, from+other+"/db -p 53/UDP", 2, "a namespace with open=yes")
 

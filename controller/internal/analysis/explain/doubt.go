@@ -44,9 +44,15 @@ type gate struct {
 	far       *unreadEnd
 	port      reach.Port
 
-	// verdicts holds those that the end could come to, and open describes each rule that may or may not match.
+	// verdicts holds those that the end could come to, and open the rules that may or may not match.
 	verdicts sets.Set[bool]
-	open     []string
+	open     []openRule
+}
+
+type openRule struct {
+	text string
+	// otherPorts is set if the rule can match only where a Service leads to one of them.
+	otherPorts []networkingv1.NetworkPolicyPort
 }
 
 // doubts lists what the gate's decision depends on. It is empty if the decision is the same whatever the far end is.
@@ -63,7 +69,19 @@ func (g gate) doubts(tiers []*reach.TierRuleSpec, policies []*networkingv1.Netwo
 	if g.verdicts.Len() == 1 {
 		return nil
 	}
-	return g.open
+	// Nearly every namespace has rules for DNS and the API server, which would bury those that matter.
+	var doubts []string
+	var otherPorts []networkingv1.NetworkPolicyPort
+	for _, rule := range g.open {
+		if otherPorts = append(otherPorts, rule.otherPorts...); rule.otherPorts == nil {
+			doubts = append(doubts, rule.text)
+		}
+	}
+	if otherPorts != nil {
+		doubts = append(doubts, "whether it is a Service with a target port that other rules name: "+
+			describePorts(otherPorts))
+	}
+	return doubts
 }
 
 // passes tries the rules of a tier in order, and reports whether they could leave the decision to the next.
@@ -118,7 +136,7 @@ func (g *gate) admits(policies []*networkingv1.NetworkPolicy) bool {
 
 // try matches a rule, and describes it if that is left open. The empty peer is everyone.
 func (g *gate) try(rule string, peers []networkingv1.NetworkPolicyPeer, ports []networkingv1.NetworkPolicyPort) match {
-	best, onPort := never, g.matchPorts(ports)
+	best, onPort := never, g.matchPorts(ports, g.far.mayBeService)
 	var pods, blocks []string
 	for _, peer := range peers {
 		m := min(onPort, g.matchPeer(peer))
@@ -140,7 +158,15 @@ func (g *gate) try(rule string, peers []networkingv1.NetworkPolicyPeer, ports []
 	if onPort == maybe {
 		what += ", on " + describePorts(ports)
 	}
-	g.open = append(g.open, fmt.Sprintf("whether it is %s (%s)", what, rule))
+	verb := "is"
+	if g.far.mayBeService {
+		verb = "leads to"
+	}
+	open := openRule{text: fmt.Sprintf("whether it %s %s (%s)", verb, what, rule)}
+	if g.matchPorts(ports, false) == never {
+		open.otherPorts = ports
+	}
+	g.open = append(g.open, open)
 	return maybe
 }
 
@@ -182,7 +208,8 @@ func (u *unreadEnd) matchPods(sel metav1.LabelSelector) match {
 	return matchIf(true, len(sel.MatchLabels)+len(sel.MatchExpressions) == 0)
 }
 
-func (g *gate) matchPorts(ports []networkingv1.NetworkPolicyPort) match {
+// matchPorts takes a port that is mapped to be any of its protocol.
+func (g *gate) matchPorts(ports []networkingv1.NetworkPolicyPort, mapped bool) match {
 	best := matchIf(len(ports) == 0, true)
 	for _, p := range ports {
 		named := p.Port != nil && p.Port.Type == intstr.String
@@ -190,7 +217,7 @@ func (g *gate) matchPorts(ports []networkingv1.NetworkPolicyPort) match {
 		case ptr.Deref(p.Protocol, corev1.ProtocolTCP) != g.port.Protocol:
 		case p.Port == nil:
 			return surely
-		case g.far.mayBeService || named && g.direction == networkingv1.PolicyTypeEgress:
+		case mapped || named && g.direction == networkingv1.PolicyTypeEgress:
 			best = max(best, maybe)
 		case named:
 			best = max(best, matchIf(slices.ContainsFunc(g.own.Ports, func(own corev1.ContainerPort) bool {
@@ -230,7 +257,9 @@ func describePorts(ports []networkingv1.NetworkPolicyPort) string {
 		} else if p.Port != nil {
 			text = p.Port.String() + "/" + text
 		}
-		texts = append(texts, text)
+		if !slices.Contains(texts, text) {
+			texts = append(texts, text)
+		}
 	}
 	return inventory.Some(texts)
 }

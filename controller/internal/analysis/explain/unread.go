@@ -129,6 +129,9 @@ func (q endQuery) findUnread(w *rehearsal.World, own string, port *portQuery) (f
 		}
 	case q.mayBeOutside:
 		w.Note("%s could also be a host outside the cluster; if it is a Service, write %[1]s.svc", q.host)
+	case u.mayBeService:
+		w.Note("%s was taken to lead to pods in %s, which an ExternalName Service, or one with no selector, may not",
+			end.End, q.namespace)
 	}
 	return end, nil
 }

@@ -168,7 +168,8 @@ func printUnknown(out *printer, direction string, end inspect.End, decision insp
 		found = fmt.Sprintf("NetworkPolicy %s/%s, spec.%s[%d] seems to admit it", end.Namespace, decision.Policy,
 			direction, *decision.Rule)
 	case len(decision.IsolatedBy) > 0:
-		found = fmt.Sprintf("no rule of %s in %s seems to admit it", strings.Join(decision.IsolatedBy, " or "), end.Namespace)
+		found = fmt.Sprintf("no rule of %s in %s seems to admit it",
+			strings.Join(decision.IsolatedBy, " or "), end.Namespace)
 	default:
 		found = fmt.Sprintf("no NetworkPolicy in %s restricts this pod's %s", end.Namespace, direction)
 	}

@@ -112,8 +112,9 @@ func (s *Source) ReachAfter(ctx context.Context, p Proposal, from, to, port stri
 		return nil, kube.Explained(err)
 	}
 	return &Reach{
-		Allowed: a.Allowed, Unknown: a.Unknown, From: End(a.From), To: End(a.To), Port: a.Port, Paths: each(a.Paths, newPath),
-		Remedies: each(a.Remedies, newRemedy), Caveats: each(a.Caveats, newCaveat), Notes: nonNil(a.Notes),
+		Allowed: a.Allowed, Unknown: a.Unknown, From: End(a.From), To: End(a.To), Port: a.Port,
+		Paths: each(a.Paths, newPath), Remedies: each(a.Remedies, newRemedy),
+		Caveats: each(a.Caveats, newCaveat), Notes: nonNil(a.Notes),
 	}, nil
 }
 

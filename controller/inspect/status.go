@@ -187,7 +187,8 @@ func (c *Cluster) reportedStatus(ctx context.Context, names []string) (*Status, 
 	namespaces, none := each(found, newNamespaceStatus), []string{}
 	return &Status{
 		FromConditions: true, Converged: allConverged(namespaces), Namespaces: namespaces, Meshes: []MeshStatus{},
-		Config: ConfigStatus{State: ConfigUnknown}, Daemon: DaemonStatus{Namespace: c.cluster.Home, State: DaemonUnknown},
+		Config:   ConfigStatus{State: ConfigUnknown},
+		Daemon:   DaemonStatus{Namespace: c.cluster.Home, State: DaemonUnknown},
 		Platform: PlatformStatus{Names: none, Signs: none, Unread: none, Unchecked: none},
 	}, nil
 }

@@ -82,7 +82,8 @@ func TestADeveloperLearnsWhatTheirEndDoes(t *testing.T) {
 
 	// The namespaces are of one tenant, so this is allowed, but only the far one's labels tell.
 	cli(t, web+far+"/app=db -p 5432", 0)
-	for _, line := range []string{web + "db." + far + ".svc.cluster.local:5432", "reach " + far + "/api " + own + "/web -p 80"} {
+	out, in := web+"db."+far+".svc.cluster.local:5432", "reach "+far+"/api "+own+"/web -p 80"
+	for _, line := range []string{out, in} {
 		d.asks(t, line, 2, "Not known", "a namespace with "+tenantIs+tenant, "you may not read the namespace "+far)
 		if answer := d.asks(t, line+" -o json", 2, `"unknown": true`); strings.Contains(answer, `"allowed": true`) {
 			t.Errorf("a guess: %s", answer)

@@ -63,16 +63,9 @@ func (f *finder) needNamed(from []Party, service *corev1.Service, pod string, re
 		return
 	}
 	to := keepPods(f.behind(service), func(owner Party, p inventory.Pod) bool {
-		return pod == "" || answersTo(owner, p, pod)
+		return pod == "" || owner.Workload.AnswersTo(p, pod)
 	})
 	f.needEach(from, to, port, service.Namespace, e)
-}
-
-// answersTo reports whether a pod has a host name, or a StatefulSet's template would give a pod of that name.
-func answersTo(owner Party, pod inventory.Pod, hostname string) bool {
-	ordinal, ok := strings.CutPrefix(hostname, owner.Name+"-")
-	numbered := ok && strings.Trim(ordinal, "0123456789") == ""
-	return pod.Name == hostname || pod.Spec.Hostname == hostname || pod.Name == "" && numbered
 }
 
 // hostIn gives a gap's subject.

@@ -38,7 +38,9 @@ func decodeInto[T any](t *rapid.T, text string, into *T) *T {
 }
 
 // drawPolicies gives perhaps a NetworkPolicy and a policy of each tier, all of which select the pods of "own".
-func drawPolicies(t *rapid.T, direction, peers string) (own []*networkingv1.NetworkPolicy, tiers []*reach.ClusterPolicy) {
+func drawPolicies(
+	t *rapid.T, direction, peers string,
+) (own []*networkingv1.NetworkPolicy, tiers []*reach.ClusterPolicy) {
 	rules := drawList(t, 2, func(t *rapid.T) string {
 		return fmt.Sprintf("{%s: %s, ports: %s}", peers, drawList(t, 2, func(t *rapid.T) string {
 			return property.OneOf(t, "{podSelector: {}}", "{ipBlock: {cidr: 10.1.0.0/16}}", "{ipBlock: {cidr: 10.2.0.1/32}}",
@@ -47,7 +49,8 @@ func drawPolicies(t *rapid.T, direction, peers string) (own []*networkingv1.Netw
 		}), property.OneOf(t, "[]", "[{port: 80}]", "[{port: 81, endPort: 90}]", "[{port: web}]", "[{protocol: UDP}]"))
 	})
 	if property.OneOf(t, true, true, false) {
-		own = append(own, decodeInto(t, fmt.Sprintf("{metadata: {name: p, namespace: own}, spec: {policyTypes: [%s], %s: %s}}",
+		own = append(own, decodeInto(t, fmt.Sprintf(
+			"{metadata: {name: p, namespace: own}, spec: {policyTypes: [%s], %s: %s}}",
 			direction, strings.ToLower(direction), rules), &networkingv1.NetworkPolicy{}))
 	}
 	for _, tier := range []string{adminTier, baselineTier} {
@@ -73,7 +76,8 @@ func drawFarEnd(t *rapid.T, isTarget bool) (known *unreadEnd, truth reach.Endpoi
 	namespace = &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "far", Labels: someLabels()}}
 	namespace.Labels[corev1.LabelMetadataName] = "far"
 	truth = reach.Endpoint{
-		Namespace: "far", Labels: someLabels(), IPs: []netip.Addr{netip.MustParseAddr(property.OneOf(t, "10.1.0.1", "10.2.0.1"))},
+		Namespace: "far", Labels: someLabels(),
+		IPs:   []netip.Addr{netip.MustParseAddr(property.OneOf(t, "10.1.0.1", "10.2.0.1"))},
 		Ports: []corev1.ContainerPort{{Name: "web", ContainerPort: property.OneOf[int32](t, 80, 85)}},
 	}
 	known = &unreadEnd{namespace: "far", podRanges: addresses.PodRanges(), mayBeService: isTarget}

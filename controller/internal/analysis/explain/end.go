@@ -99,9 +99,15 @@ func invalidEnd(text string) error {
 		"write NAMESPACE/NAME, NAMESPACE/KEY=VALUE, SERVICE.NAMESPACE or one IP address", text)
 }
 
-// admits reports whether the query could mean an object.
-func (q endQuery) admits(kind, name string) bool {
-	return name == q.name && inventory.MeansKind(q.kind, kind)
+func (q endQuery) mayMeanService() bool {
+	return inventory.MeansKind(q.kind, resource.Service.String())
+}
+
+// service gives the Service that has the query's name, or nil.
+func (q endQuery) service(w *rehearsal.World) *corev1.Service {
+	ref := resource.Ref{Kind: resource.Service, Namespace: q.namespace, Name: q.name}
+	service, _ := w.Objects.Get(ref).(*corev1.Service)
+	return service
 }
 
 // find resolves the query. other is the other end's namespace, and port is nil for the source.
@@ -119,10 +125,12 @@ func (q endQuery) find(w *rehearsal.World, other string, port *portQuery) (found
 		return foundEnd{End: imagined, pods: []inventory.Pod{pod}}, nil
 	}
 	workloads := inventory.Workloads(w.Objects, q.namespace)
-	matches := q.podsAndWorkloads(workloads)
-	ref := resource.Ref{Kind: resource.Service, Namespace: q.namespace, Name: q.name}
-	service, _ := w.Objects.Get(ref).(*corev1.Service)
-	if service != nil && q.admits(resource.Service.String(), service.Name) {
+	var matches []foundEnd
+	for _, m := range inventory.Find(workloads, q.kind, q.name) {
+		matches = append(matches, foundEnd{End: m.End, pods: m.Pods})
+	}
+	service := q.service(w)
+	if service != nil && q.mayMeanService() {
 		// A Service often has its workload's name. It is the one meant if it has the port.
 		if port != nil {
 			if _, has := port.of(service); has || len(matches) == 0 {
@@ -144,20 +152,6 @@ func (q endQuery) find(w *rehearsal.World, other string, port *portQuery) (found
 	}
 	return foundEnd{}, fmt.Errorf("%s is both a %s and a %s; say which, as in %s/%s/%s", matches[0].End,
 		matches[0].Kind, matches[1].Kind, q.namespace, strings.ToLower(matches[0].Kind), q.name)
-}
-
-func (q endQuery) podsAndWorkloads(workloads []*inventory.Workload) (matches []foundEnd) {
-	for _, workload := range workloads {
-		if workload.Kind != resource.Pod.String() && q.admits(workload.Kind, workload.Name) {
-			matches = append(matches, workloadEnd(workload))
-		}
-		for _, pod := range workload.Pods {
-			if q.admits(resource.Pod.String(), pod.Name) {
-				matches = append(matches, podEnd(pod))
-			}
-		}
-	}
-	return matches
 }
 
 func workloadEnd(w *inventory.Workload) foundEnd {
@@ -217,7 +211,9 @@ func (q endQuery) findAddress(w *rehearsal.World, port *portQuery) foundEnd {
 func EndNames(w *rehearsal.World, namespace string) []string {
 	names := sets.New(snapshot.Names(w.Objects.List(model.Query{Kind: resource.Service, Scope: namespace}))...)
 	for _, workload := range inventory.Workloads(w.Objects, namespace) {
-		names.Insert(workload.Name)
+		for _, end := range workload.Names() {
+			names.Insert(end.Name)
+		}
 		for _, pod := range workload.Pods {
 			names.Insert(pod.Name)
 		}

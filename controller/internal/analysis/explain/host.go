@@ -13,6 +13,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/spell"
@@ -112,12 +113,9 @@ func outsideHost(host, because string) error {
 
 // findHost finds the Service that a host name was resolved to, or the one pod behind it.
 func (q endQuery) findHost(w *rehearsal.World) (foundEnd, error) {
-	service, _ := w.Objects.Get(resource.Ref{Kind: resource.Service, Namespace: q.namespace, Name: q.name}).(*corev1.Service)
+	service := q.service(w)
 	if service == nil {
-		var known []string
-		for _, obj := range w.Objects.List(model.Query{Kind: resource.Service, Scope: q.namespace}) {
-			known = append(known, obj.GetName())
-		}
+		known := snapshot.Names(w.Objects.List(model.Query{Kind: resource.Service, Scope: q.namespace}))
 		return foundEnd{}, fmt.Errorf("%s does not resolve: namespace %s has no Service %q%s; for a pod or a workload, "+
 			"write %[2]s/NAME", q.host, q.namespace, q.name, spell.Hint(q.name, known))
 	}
@@ -132,7 +130,7 @@ func (q endQuery) findHost(w *rehearsal.World) (foundEnd, error) {
 	}
 	for _, workload := range workloads {
 		for _, pod := range inventory.Behind(service, []*inventory.Workload{workload}) {
-			if pod.AnswersTo(q.pod, workload.Name) {
+			if workload.AnswersTo(pod, q.pod) {
 				end.Kind, end.Name, end.pods = resource.Pod.String(), q.pod, []inventory.Pod{pod}
 				return end, nil
 			}

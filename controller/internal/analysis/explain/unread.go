@@ -109,7 +109,7 @@ func (q endQuery) findUnread(w *rehearsal.World, own string, port *portQuery) (f
 	}
 	u := &unreadEnd{
 		ip: q.ip, namespace: q.namespace, labels: q.labels, podRanges: podRanges(w, own), mayBeOutside: q.mayBeOutside,
-		mayBeService: port != nil && q.pod == "" && q.labels == nil && inventory.MeansKind(q.kind, resource.Service.String()),
+		mayBeService: port != nil && q.pod == "" && q.labels == nil && q.mayMeanService(),
 	}
 	if namespace := w.Objects.Namespace(q.namespace); namespace != nil {
 		u.namespaceLabels = namespace.Labels
@@ -123,7 +123,7 @@ func (q endQuery) findUnread(w *rehearsal.World, own string, port *portQuery) (f
 		end.Kind, end.Name = KindImagined, q.labels.String()
 	case q.ip.IsValid():
 		end.Kind, end.Name = KindAddress, q.ip.String()
-		if q.namespace == "" && !slices.ContainsFunc(u.podRanges, func(r netip.Prefix) bool { return r.Contains(q.ip) }) {
+		if q.namespace == "" && !inAny(u.podRanges, q.ip) {
 			w.Note("%s counts as outside the cluster, since it is not private, and not near an address in %s", q.ip, own)
 			end.unread = nil
 		}
@@ -190,9 +190,13 @@ func podRanges(w *rehearsal.World, namespace string) []netip.Prefix {
 	}
 	ranges := addresses.PodRanges()
 	for _, ip := range seen {
-		if !slices.ContainsFunc(ranges, func(r netip.Prefix) bool { return r.Contains(ip) }) {
+		if !inAny(ranges, ip) {
 			ranges = append(ranges, netip.PrefixFrom(ip, ip.BitLen()/4).Masked())
 		}
 	}
 	return ranges
+}
+
+func inAny(ranges []netip.Prefix, ip netip.Addr) bool {
+	return slices.ContainsFunc(ranges, func(r netip.Prefix) bool { return r.Contains(ip) })
 }

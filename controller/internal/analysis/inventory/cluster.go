@@ -77,6 +77,7 @@ type Need struct {
 type reader struct {
 	client *kube.Client
 	need   Need
+	shared sharer
 	group  *errgroup.Group
 	mu     sync.Mutex
 	*Inventory
@@ -139,6 +140,7 @@ func (c *Cluster) read(ctx context.Context, need Need) (*Inventory, error) {
 		for _, kind := range kinds {
 			r.read(ctx, model.Read{Kind: kind, Namespace: namespace})
 		}
+		r.readCustomWorkloads(ctx, namespace)
 	}
 	r.readForeign(ctx, foreign, scopes)
 	for kind := range sets.New(need.Extras...) {
@@ -159,6 +161,7 @@ func (r *reader) start(fetch func() ([]resource.Object, error), keep func(resour
 		defer r.mu.Unlock()
 		for _, obj := range objects {
 			obj.SetManagedFields(nil)
+			r.shared.share(obj)
 			keep(obj)
 		}
 		return err
@@ -192,7 +195,9 @@ func (r *reader) readForeign(ctx context.Context, kinds map[schema.GroupKind]for
 
 // surveyForeign lets a question about some namespaces go on without a kind that may not be listed: its objects would
 // only have been named in a caveat.
-func (r *reader) surveyForeign(ctx context.Context, kind schema.GroupKind, namespace string) ([]resource.Object, error) {
+func (r *reader) surveyForeign(
+	ctx context.Context, kind schema.GroupKind, namespace string,
+) ([]resource.Object, error) {
 	objects, err := r.client.Survey(ctx, kind, namespace)
 	if r.need.Planner || !apierrors.IsForbidden(err) {
 		return objects, err

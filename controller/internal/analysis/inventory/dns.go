@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -40,16 +39,6 @@ func (n ServiceName) Resolves(service *corev1.Service) bool {
 
 // Headless reports whether a Service's name leads straight to its pods.
 func Headless(service *corev1.Service) bool { return service.Spec.ClusterIP == corev1.ClusterIPNone }
-
-// AnswersTo reports whether a pod has a host name, or a StatefulSet's template would give a pod of that name.
-func (p Pod) AnswersTo(hostname, workload string) bool {
-	if replica, known := p.Labels[appsv1.StatefulSetPodNameLabel]; known {
-		return replica == hostname
-	}
-	ordinal, ok := strings.CutPrefix(hostname, workload+"-")
-	numbered := ok && strings.Trim(ordinal, "0123456789") == ""
-	return p.Name == hostname || p.Spec.Hostname == hostname || p.Name == "" && numbered
-}
 
 // AddressOf reads an IP address, or the name that DNS has for a pod's, such as 10-0-0-1.shop.pod.cluster.local.
 func AddressOf(host string) (netip.Addr, bool) {

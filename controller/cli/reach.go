@@ -16,7 +16,7 @@ import (
 
 func newReachCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "reach FROM TO --port PORT",
+		Use:   "reach FROM TO [--port PORT]",
 		Short: "Say whether a connection is allowed, and which rule decides",
 		Long: `Check a connection against all NetworkPolicies, hedgerow's or not, and the Admin
 and Baseline tiers: egress at FROM and ingress at TO. If it is allowed, show the

@@ -127,7 +127,7 @@ func TestUnreachableAPIServer(t *testing.T) {
 		"refusing": {closed: true},
 		"silent":   {handler: func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }},
 	} {
-		for _, line := range []string{"check", "status", "status --wait", "doctor", "doctor --probe"} {
+		for _, line := range []string{"check", "status", "status --wait --timeout 1ms", "doctor", "doctor --probe"} {
 			t.Run(name+"/"+line, func(t *testing.T) {
 				server := httptest.NewServer(test.handler)
 				defer server.Close()

@@ -19,8 +19,6 @@ import (
 	"hedgerow.dev/hedgerow/test/harness/property"
 )
 
-func TestMain(m *testing.M) { property.Main(m, 1500) }
-
 func drawSelector(t *rapid.T) string {
 	return property.OneOf(t, "{}", "{}", "{matchLabels: {k: v}}", "{matchExpressions: [{key: k, operator: DoesNotExist}]}",
 		"{matchLabels: {kubernetes.io/metadata.name: far}}", "{matchLabels: {kubernetes.io/metadata.name: own}}")
@@ -103,7 +101,7 @@ func drawFarEnd(t *rapid.T, isTarget bool) (known *unreadEnd, truth reach.Endpoi
 
 func TestADecisionWithoutDoubtHoldsWhateverTheFarEndIs(t *testing.T) {
 	sure := map[bool]int{}
-	rapid.Check(t, func(t *rapid.T) {
+	check := func(t *rapid.T) {
 		g := gate{direction: networkingv1.PolicyTypeIngress, port: reach.Port{Number: 80, Protocol: corev1.ProtocolTCP}}
 		g.own = inventory.Pod{Endpoint: reach.Endpoint{
 			Namespace: "own", Ports: []corev1.ContainerPort{{Name: "web", ContainerPort: property.OneOf[int32](t, 80, 85)}},
@@ -131,6 +129,11 @@ func TestADecisionWithoutDoubtHoldsWhateverTheFarEndIs(t *testing.T) {
 		}
 		if sure[said]++; said != decide(namespace.Labels, truth, port) {
 			t.Fatalf("allowed=%t was taken as sure of %+v, but not for %+v on %s", said, far, truth, port)
+		}
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		for range 25 { // A case is far cheaper than those for which TestMain sets the number of checks.
+			check(t)
 		}
 	})
 	if min(sure[true], sure[false]) < 100 {

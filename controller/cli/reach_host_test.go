@@ -85,3 +85,11 @@ func TestAnAdminNetworkPolicyOverrulesTheNetworkPolicies(t *testing.T) {
 	hedgerow(t, namedHosts, strings.Fields(question+"80")...).want(t, exitNo)
 	hedgerow(t, admin, strings.Fields(question+"80")...).want(t, exitYes, "AdminNetworkPolicy rules, spec.ingress[1]")
 }
+
+func TestTwoLateReplicasAreNotOnePod(t *testing.T) {
+	const manifests = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: app},
+  spec: {replicas: 50, template: {metadata: {labels: {app: db}}}}}
+--- {apiVersion: v1, kind: Service, metadata: {name: db, namespace: app}, spec: {clusterIP: None, selector: {app: db}}}
+--- {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: closed, namespace: app}}`
+	hedgerow(t, manifests, strings.Fields("reach -f - db-20.db.app db-30.db:5432")...).want(t, exitNo, "Pod app/db-30")
+}

@@ -128,16 +128,20 @@ func (q endQuery) findHost(w *rehearsal.World) (foundEnd, error) {
 		return end, fmt.Errorf("%s does not resolve: the Service %s is not headless, so its pods have no names in it; "+
 			"write %s/%s", q.host, end.End, q.namespace, q.pod)
 	}
+	var named []inventory.Pod // A Deployment may give all its pods one host name.
 	for _, workload := range workloads {
 		for _, pod := range inventory.Behind(service, []*inventory.Workload{workload}) {
 			if workload.AnswersTo(pod, q.pod) {
-				end.Kind, end.Name, end.pods = resource.Pod.String(), q.pod, []inventory.Pod{pod}
-				return end, nil
+				named = append(named, pod)
 			}
 		}
 	}
-	return end, fmt.Errorf("%s does not resolve: no pod behind the Service %s has the host name %q; ask about the "+
-		"Service, as %s.%s", q.host, end.End, q.pod, q.name, q.namespace)
+	if len(named) == 0 {
+		return end, fmt.Errorf("%s does not resolve: no pod behind the Service %s has the host name %q; ask about the "+
+			"Service, as %s.%s", q.host, end.End, q.pod, q.name, q.namespace)
+	}
+	end.Kind, end.Name, end.pods = resource.Pod.String(), q.pod, named
+	return end, nil
 }
 
 // listIn lists a kind in one namespace.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -178,6 +179,9 @@ func (c connection) judge(w *rehearsal.World) (paths []Path) {
 	for _, from := range c.from.pods {
 		for _, to := range c.targets {
 			source := from.Endpoint
+			if strings.HasSuffix(source.Name, "*") { // It stands for many replicas, and so is not the destination.
+				source.Name = ""
+			}
 			if samePod(source, to.Endpoint) {
 				// A pod always reaches itself, which says nothing about its replicas.
 				if len(c.from.pods)*len(c.targets) > 1 {

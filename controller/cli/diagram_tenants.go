@@ -61,7 +61,7 @@ func (v *tenantView) diagram() diagram {
 	}
 	for _, o := range v.Ranges {
 		if isStandard(o.Grounds) {
-			standard.rows = append(standard.rows, v.openingRow(o, v.name))
+			standard.rows = append(standard.rows, v.openingRow(o, v.call))
 		} else {
 			d.addRange(o)
 		}
@@ -75,6 +75,9 @@ func (v *tenantView) diagram() diagram {
 	d.picture.addTable(standard)
 	d.picture.addTable(v.oneEnded())
 	d.picture.addTable(v.denied())
+	for _, row := range v.numbered {
+		d.picture.caption = append(d.picture.caption, row[0][0]+": "+strings.Join(row[1], ", "))
+	}
 	d.picture.caption = append(d.picture.caption, remarks(v.Caveats, v.Notes)...)
 	return d.picture
 }
@@ -142,9 +145,9 @@ func (d *tenantDrawing) anchors(namespaces []string) (anchors []anchor) {
 	members := d.byTenant(namespaces)
 	switch {
 	case len(members[""]) > 0:
-		return d.other("", d.name(namespaces), faint)
+		return d.other("", d.call(namespaces), faint)
 	case len(members) > maxFanned || len(members) > 1 && len(namespaces) == len(d.Namespaces)-len(d.namespaces[""]):
-		return d.other("", d.name(namespaces), usual)
+		return d.other("", d.call(namespaces), usual)
 	}
 	for _, tenant := range slices.Sorted(maps.Keys(members)) {
 		a := anchor{id: d.tenantBoxes[tenant], tenant: tenant}

@@ -24,28 +24,37 @@ type tenantView struct {
 	tenantOf map[string]string
 	// namespaces holds each tenant's, and under "" those of no tenant.
 	namespaces map[string][]inspect.MappedNamespace
-	// groups holds what each of Groups is called, and numbered the members of those that are called by a number.
-	groups   []cell
+	// groups holds what each of Groups is called.
+	groups []cell
+	// numbers holds the long lists of namespaces that have been given one, and numbered has a row for each.
+	numbers  map[string]cell
 	numbered [][]cell
 }
 
 func newTenantView(m *inspect.TenantMap, format string) *tenantView {
 	v := &tenantView{
 		TenantMap: m, wording: wordingFor(format), tenantOf: map[string]string{},
-		namespaces: map[string][]inspect.MappedNamespace{},
+		namespaces: map[string][]inspect.MappedNamespace{}, numbers: map[string]cell{},
 	}
 	for _, n := range m.Namespaces {
 		v.tenantOf[n.Name], v.namespaces[n.Tenant] = n.Tenant, append(v.namespaces[n.Tenant], n)
 	}
-	for _, group := range m.Groups {
-		names := v.name(group)
-		if len(names) > maxNamed {
-			number := cell{fmt.Sprintf("group %d", len(v.numbered)+1)}
-			names, v.numbered = number, append(v.numbered, []cell{number, names})
-		}
-		v.groups = append(v.groups, names)
-	}
+	v.groups = each(m.Groups, v.call)
 	return v
+}
+
+// call is name, but gives a long list a number.
+func (v *tenantView) call(namespaces []string) cell {
+	names := v.name(namespaces)
+	if len(names) <= maxNamed {
+		return names
+	}
+	key := strings.Join(namespaces, " ")
+	if v.numbers[key] == nil {
+		v.numbers[key] = cell{fmt.Sprintf("group %d", len(v.numbered)+1)}
+		v.numbered = append(v.numbered, []cell{v.numbers[key], names})
+	}
+	return v.numbers[key]
 }
 
 // tenants lists their names.
@@ -104,11 +113,11 @@ func (v *tenantView) connections() []inspect.TenantConnection {
 		namespace string
 		direction networkingv1.PolicyType
 	}
-	open := map[way][]inspect.Opening{}
-	for _, o := range v.Ranges {
+	open := map[way][]*inspect.Opening{}
+	for i, o := range v.Ranges {
 		for _, name := range o.Namespaces {
 			if key := (way{name, o.Direction}); slices.Contains(o.Peers, audit.Anywhere) {
-				open[key] = append(open[key], o)
+				open[key] = append(open[key], &v.Ranges[i])
 			}
 		}
 	}
@@ -117,13 +126,24 @@ func (v *tenantView) connections() []inspect.TenantConnection {
 		if v.untenanted(near) {
 			near, far, direction = far, near, networkingv1.PolicyTypeEgress
 		}
+		known := map[*inspect.Opening]bool{}
+		saysIt := func(o *inspect.Opening) bool {
+			if _, found := known[o]; !found {
+				known[o] = includes(o, c.RulePorts, near.Grounds)
+			}
+			return known[o]
+		}
 		return v.untenanted(far) && !slices.ContainsFunc(v.Groups[near.Group], func(name string) bool {
-			return !slices.ContainsFunc(open[way{name, direction}], func(o inspect.Opening) bool {
-				return len(c.PortNames) == 0 && reach.NewPortSet(c.Ports...).Subtract(reach.NewPortSet(o.Ports...)).IsEmpty() &&
-					(near.SomePods || !o.SomePods) && sets.New(o.Origins...).HasAll(near.Origins...)
-			})
+			return !slices.ContainsFunc(open[way{name, direction}], saysIt)
 		})
 	})
+}
+
+// includes reports whether an opening has these ports, for as many pods, and gives these causes.
+func includes(o *inspect.Opening, ports inspect.RulePorts, g inspect.Grounds) bool {
+	return reach.NewPortSet(ports.Ports...).Subtract(reach.NewPortSet(o.Ports...)).IsEmpty() &&
+		sets.New(o.PortNames...).HasAll(ports.PortNames...) && (g.SomePods || !o.SomePods) &&
+		sets.New(o.Origins...).HasAll(g.Origins...)
 }
 
 func (v *tenantView) untenanted(end inspect.GroupEnd) bool {
@@ -160,12 +180,12 @@ func (v *tenantView) page() page {
 		}
 		table.rows = append(table.rows, v.connectionRow(c))
 	}
+	tables := []pageTable{
+		v.walls(), between, v.openings("With addresses", v.Ranges, v.call), others, v.oneEnded(), v.denied(),
+	}
 	return page{
 		title: "hedgerow map --by tenant", summary: v.summary(), legend: tenantLegend(), caveats: v.Caveats, notes: v.Notes,
-		tables: []pageTable{
-			v.walls(), between, v.openings("With addresses", v.Ranges, v.name), others, v.oneEnded(), v.denied(),
-			{title: "Groups", headings: []string{"GROUP", "MEMBERS"}, rows: v.numbered},
-		},
+		tables: append(tables, pageTable{title: "Groups", headings: []string{"GROUP", "MEMBERS"}, rows: v.numbered}),
 	}
 }
 
@@ -177,11 +197,11 @@ func (v *tenantView) connectionRow(c inspect.TenantConnection) []cell {
 }
 
 func (v *tenantView) oneEnded() pageTable {
-	return v.openings("Allowed at this end, but refused at the other unless listed as a connection", v.OneEnded, v.name)
+	return v.openings("Allowed at this end, but refused at the other unless listed as a connection", v.OneEnded, v.call)
 }
 
 func (v *tenantView) denied() pageTable {
-	return v.openings("Denied by a tier, unless listed as a connection", v.Denied, v.name)
+	return v.openings("Denied by a tier, unless listed as a connection", v.Denied, v.call)
 }
 
 // walls has a row for the tenants whose namespaces are all in order, and one for each other state.

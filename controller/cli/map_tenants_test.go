@@ -77,10 +77,17 @@ func TestMapByTenantTakesAProposal(t *testing.T) {
 func TestMapByTenantListsALargeGroupOnce(t *testing.T) {
 	var manifests string
 	for i := range 20 {
-		manifests += tenantYAML(fmt.Sprintf("t%02d", i), []string{"hedgerow.dev/profile: adopt", ""}[i%2], "")
+		name := fmt.Sprintf("t%02d", i)
+		if manifests += tenantYAML(name, "", ""); i%2 == 0 {
+			manifests += "\n--- {kind: NetworkPolicy, apiVersion: networking.k8s.io/v1, " +
+				"metadata: {name: all, namespace: " + name + "}, spec: {ingress: [{}], egress: [{}]}}"
+		}
 	}
-	wantRows(t, mapTenantsOf(t, manifests), "group 1 | group 1 | every port | no egress wall, no ingress wall",
-		"group 1 | t00, t02, t04, t06, t08, t10, t12, t14, t16, t18")
+	const members = "t00, t02, t04, t06, t08, t10, t12, t14, t16, t18"
+	wantRows(t, mapTenantsOf(t, manifests), "group 1 | group 1 | every port | 10 policies in 10 namespaces",
+		"anywhere | group 1 | every port", "group 1 | "+members)
+	mapTenantsOf(t, manifests, "-o", "dot").want(t, exitYes, `[label="group 1"]`, "group 1: "+members)
+	mapTenantsOf(t, manifests, "-o", "markdown").want(t, exitYes, "`policy t16/all`, `policy t18/all`")
 }
 
 func TestMapByTenantJSONIsAsDocumented(t *testing.T) {

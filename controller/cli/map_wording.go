@@ -13,40 +13,71 @@ import (
 
 // wording says how much of a list is spelt out.
 type wording struct {
-	// counted means that several NetworkPolicies of one namespace are counted, and not named.
+	// counted means that NetworkPolicies are counted, and not named, where a namespace has several or many have one.
 	counted bool
 }
 
 func wordingFor(format string) wording { return wording{counted: format != formatMarkdown} }
 
 func (w wording) grounds(g inspect.Grounds) (texts cell) {
-	// A run is the entries of one list of the config, or the policies of one namespace.
-	run := func(o inspect.Origin) string {
-		if i := strings.IndexAny(o.Name, "[/"); i >= 0 && (o.Kind == audit.Config || o.Kind == audit.NetworkPolicy) {
-			return o.Name[:i]
-		}
-		return ""
-	}
-	for rest := g.Origins; len(rest) > 0; {
-		first, n := rest[0], 1
-		for n < len(rest) && run(first) != "" && rest[n].Kind == first.Kind && run(rest[n]) == run(first) {
-			n++
-		}
-		switch {
-		case n > 1 && first.Kind == audit.Config:
-			places := each(rest[:n], func(o inspect.Origin) string { return strings.Trim(o.Name[len(run(o)):], "[]") })
-			texts = append(texts, run(first)+"["+strings.Join(places, ",")+"]")
-		case n > 1 && w.counted:
-			texts = append(texts, fmt.Sprintf("%d policies in %s", n, run(first)))
+	// Origins are sorted by kind and name.
+	for _, origins := range runs(g.Origins, func(o inspect.Origin) string { return o.Kind }) {
+		switch kind := origins[0].Kind; {
+		case kind == audit.Config:
+			texts = append(texts, describeEntries(origins)...)
+		case kind == audit.NetworkPolicy && w.counted:
+			texts = append(texts, countPolicies(origins)...)
 		default:
-			texts = append(texts, each(rest[:n], describeOrigin)...)
+			texts = append(texts, each(origins, describeOrigin)...)
 		}
-		rest = rest[n:]
 	}
 	for _, rule := range g.LimitedBy {
 		texts = append(texts, "less what "+rule.Name+" denies")
 	}
 	return texts
+}
+
+// describeEntries names each list of the config once, as in "connections.allow[4,5]".
+func describeEntries(origins []inspect.Origin) cell {
+	return each(runs(origins, nameBefore("[")), func(entries []inspect.Origin) string {
+		list := nameBefore("[")(entries[0])
+		if len(entries) == 1 {
+			return entries[0].Name
+		}
+		places := each(entries, func(o inspect.Origin) string { return strings.Trim(o.Name[len(list):], "[]") })
+		return list + "[" + strings.Join(places, ",") + "]"
+	})
+}
+
+func countPolicies(origins []inspect.Origin) cell {
+	byNamespace := runs(origins, nameBefore("/"))
+	if len(byNamespace) > maxListed {
+		return cell{fmt.Sprintf("%d policies in %d namespaces", len(origins), len(byNamespace))}
+	}
+	return each(byNamespace, func(policies []inspect.Origin) string {
+		if len(policies) == 1 {
+			return describeOrigin(policies[0])
+		}
+		return fmt.Sprintf("%d policies in %s", len(policies), nameBefore("/")(policies[0]))
+	})
+}
+
+func nameBefore(separator string) func(inspect.Origin) string {
+	return func(o inspect.Origin) string {
+		before, _, _ := strings.Cut(o.Name, separator)
+		return before
+	}
+}
+
+// runs cuts a list wherever the key changes.
+func runs[T any](items []T, key func(T) string) (runs [][]T) {
+	start := 0
+	for i := range items {
+		if i+1 == len(items) || key(items[i+1]) != key(items[i]) {
+			runs, start = append(runs, items[start:i+1]), i+1
+		}
+	}
+	return runs
 }
 
 func describeOrigin(o inspect.Origin) string {

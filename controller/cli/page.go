@@ -127,12 +127,15 @@ func (t pageTable) printText(out *printer) {
 
 // columnWidths narrows, until the table fits the page, the column in which that adds fewest lines to its first rows.
 func columnWidths(rows [][]string) []int {
-	const sampled = 40
+	const sampled, unbroken = 40, 14
 	widths, narrowest := make([]int, len(rows[0])), make([]int, len(rows[0]))
 	excess := (len(widths)-1)*columnGap - pageWidth
 	for i := range widths {
 		for _, row := range rows {
 			widths[i] = max(widths[i], min(textWidth(quote.Text(row[i])), pageWidth))
+			if width := textWidth(row[i]); width <= unbroken {
+				narrowest[i] = max(narrowest[i], width)
+			}
 			for _, word := range wrap(row[i], 0, "") {
 				narrowest[i] = max(narrowest[i], min(textWidth(carried+word), pageWidth/2))
 			}

@@ -107,12 +107,16 @@ func (s *Source) MapByTenant(ctx context.Context, p Proposal) (*TenantMap, error
 		Ranges:     each(graph.Ranges, newOpening), OneEnded: each(graph.OneEnded, newOpening),
 		Denied: each(graph.Denied, newOpening), Caveats: each(graph.Caveats, newCaveat), Notes: nonNil(graph.Notes),
 	}
-	places := map[*audit.Group]int{}
-	end := func(side audit.Side) GroupEnd {
+	// Many connections share an end, whose lists may be as long as there are tenants.
+	places, ends := map[*audit.Group]int{}, map[*audit.Side]GroupEnd{}
+	end := func(side *audit.Side) GroupEnd {
 		if _, known := places[side.Group]; !known {
 			places[side.Group], m.Groups = len(m.Groups), append(m.Groups, side.Names)
 		}
-		return GroupEnd{places[side.Group], newGrounds(side)}
+		if _, known := ends[side]; !known {
+			ends[side] = GroupEnd{places[side.Group], newGrounds(*side)}
+		}
+		return ends[side]
 	}
 	m.Connections = each(graph.Connections, func(c audit.Connection) TenantConnection {
 		return TenantConnection{end(c.From), end(c.To), newRulePorts(c.Ports), c.ByAddress}

@@ -27,9 +27,9 @@ type Report struct {
 	HostNetworked []string
 }
 
-// Connection is open from each namespace of one side to each of the other.
+// Connection is open from each namespace of one side to each of the other. Connections share their sides.
 type Connection struct {
-	From, To  Side
+	From, To  *Side
 	Ports     Ports
 	ByAddress bool
 }

@@ -96,7 +96,7 @@ func show(r *Report) (text string) {
 	}
 	ports := func(p Ports) string { return strings.Join(append([]string{p.Numbers.String()}, p.Names...), ", ") }
 	for _, c := range r.Connections {
-		text += fmt.Sprintf("%s -> %s: %s%s\n", side(c.From), side(c.To), ports(c.Ports),
+		text += fmt.Sprintf("%s -> %s: %s%s\n", side(*c.From), side(*c.To), ports(c.Ports),
 			map[bool]string{true: " by address"}[c.ByAddress])
 	}
 	for i, openings := range [][]Opening{r.Ranges, r.OneEnded, r.Denied} {

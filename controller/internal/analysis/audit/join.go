@@ -29,7 +29,7 @@ type join struct {
 	passed     map[passageKey][]passage
 	onlyTenant map[*Group]*string
 
-	found []link
+	found []Connection
 	// met holds, for each allowance and some of its owners, the far ends that let all its ports pass.
 	met map[*allowance]map[*Group]sets.Set[*Group]
 }
@@ -38,13 +38,6 @@ type passageKey struct {
 	allowance       *allowance
 	owners          *Group
 	pods, tierPeers string
-}
-
-// A link is a Connection whose sides are shared with others.
-type link struct {
-	from, to  *Side
-	ports     Ports
-	byAddress bool
 }
 
 func newJoin(c *cluster) *join {
@@ -144,7 +137,7 @@ func (j *join) connect(out, in *allowance) {
 				for _, to := range j.pass(in, j.trim(destinations, sources), out, sources) {
 					if ports := from.ports.intersect(to.ports); !ports.isEmpty() && j.crosses(from.Group, to.Group) {
 						byAddress := out.peer.byAddress || in.peer.byAddress
-						j.found = append(j.found, link{from.Side, to.Side, ports, byAddress})
+						j.found = append(j.found, Connection{from.Side, to.Side, ports, byAddress})
 						j.meet(out, from.Group, to.Group, !byAddress && ports.covers(out.ports))
 						j.meet(in, to.Group, from.Group, !byAddress && ports.covers(in.ports))
 					}

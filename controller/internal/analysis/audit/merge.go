@@ -8,38 +8,34 @@ import (
 
 // mergeConnections makes few rows of many, and says no more than they did: rows are joined only where they differ in
 // just one of their ports, kinds of origin, destinations and sources.
-func (c *cluster) mergeConnections(links []link) []Connection {
+func (c *cluster) mergeConnections(connections []Connection) []Connection {
 	type key struct {
 		from, to     *Group
 		ports, kinds string
 		byAddress    bool
 	}
-	links = c.withoutShadowed(links)
+	connections = c.withoutShadowed(connections)
 	kinds := map[*Side]string{}
 	kindsOf := func(s *Side) string { return remember(kinds, s, s.kinds) }
 	for _, leaveOut := range []func(*key){
 		func(k *key) { k.ports = "" }, func(k *key) { k.kinds = "" },
 		func(k *key) { k.to = nil }, func(k *key) { k.from = nil },
 	} {
-		lists := groupBy(links, func(l link) key {
-			k := key{l.from.Group, l.to.Group, l.ports.key(), kindsOf(l.from) + "/" + kindsOf(l.to), l.byAddress}
+		lists := groupBy(connections, func(l Connection) key {
+			k := key{l.From.Group, l.To.Group, l.Ports.key(), kindsOf(l.From) + "/" + kindsOf(l.To), l.ByAddress}
 			leaveOut(&k)
 			return k
 		})
-		links = make([]link, len(lists))
+		connections = make([]Connection, len(lists))
 		for i, alike := range lists {
 			var from, to []*Side
 			merged := alike[0]
 			for _, l := range alike {
-				from, to, merged.ports = append(from, l.from), append(to, l.to), merged.ports.union(l.ports)
+				from, to, merged.Ports = append(from, l.From), append(to, l.To), merged.Ports.union(l.Ports)
 			}
-			merged.from, merged.to = c.unite(from), c.unite(to)
-			links[i] = merged
+			merged.From, merged.To = c.unite(from), c.unite(to)
+			connections[i] = merged
 		}
-	}
-	connections := make([]Connection, len(links))
-	for i, l := range links {
-		connections[i] = Connection{*l.from, *l.to, l.ports, l.byAddress}
 	}
 	slices.SortStableFunc(connections, func(a, b Connection) int {
 		return cmp.Or(c.compare(a.From.Group, b.From.Group), c.compare(a.To.Group, b.To.Group))
@@ -48,31 +44,31 @@ func (c *cluster) mergeConnections(links []link) []Connection {
 }
 
 // withoutShadowed forgets why a namespace of no tenant lets a connection pass, which is no tenant's exception. It then
-// drops a link that adds nothing to the widest with the same tenant's side.
-func (c *cluster) withoutShadowed(links []link) (kept []link) {
+// drops a connection that adds nothing to the widest with the same tenant's side.
+func (c *cluster) withoutShadowed(connections []Connection) (kept []Connection) {
 	type key struct {
 		from, to  *Side
 		byAddress bool
 	}
 	untenanted := func(s *Side) bool { return c.tenants[s.Names[0]] == "" }
 	bare := map[*Side]*Side{}
-	for _, alike := range groupBy(links, func(l link) key {
+	for _, alike := range groupBy(connections, func(l Connection) key {
 		switch {
-		case untenanted(l.from):
-			return key{to: l.to, byAddress: l.byAddress}
-		case untenanted(l.to):
-			return key{from: l.from, byAddress: l.byAddress}
+		case untenanted(l.From):
+			return key{to: l.To, byAddress: l.ByAddress}
+		case untenanted(l.To):
+			return key{from: l.From, byAddress: l.ByAddress}
 		}
-		return key{l.from, l.to, l.byAddress}
+		return key{l.From, l.To, l.ByAddress}
 	}) {
-		size := func(l link) int { return len(l.from.Names) + len(l.to.Names) }
-		widest := slices.MaxFunc(alike, func(a, b link) int { return cmp.Compare(size(a), size(b)) })
+		size := func(l Connection) int { return len(l.From.Names) + len(l.To.Names) }
+		widest := slices.MaxFunc(alike, func(a, b Connection) int { return cmp.Compare(size(a), size(b)) })
 		for _, l := range alike {
-			if (l.from != widest.from || l.to != widest.to) && widest.ports.covers(l.ports) &&
-				c.includes(widest.from, l.from) && c.includes(widest.to, l.to) {
+			if (l.From != widest.From || l.To != widest.To) && widest.Ports.covers(l.Ports) &&
+				c.includes(widest.From, l.From) && c.includes(widest.To, l.To) {
 				continue
 			}
-			for _, side := range []**Side{&l.from, &l.to} {
+			for _, side := range []**Side{&l.From, &l.To} {
 				if s := *side; untenanted(s) {
 					*side = remember(bare, s, func() *Side { return &Side{s.Group, s.SomePods, nil, s.LimitedBy} })
 				}

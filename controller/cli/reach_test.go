@@ -68,7 +68,7 @@ to: {kind: Service, namespace: app, name: db}
 port: main
 paths:
   - fromPods: [api-aaa-1]
-    toPods: [db-0]
+    toPods: []
     port: {number: 5432, protocol: TCP}
     allowed: true
     egress: {allowed: true, isolatedBy: []}

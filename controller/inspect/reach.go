@@ -37,7 +37,7 @@ type Reach struct {
 
 // Path is a verdict that some pairs of pods share.
 type Path struct {
-	// FromPods and ToPods are empty where no pod exists.
+	// FromPods and ToPods name a pod that does not exist yet only if there are several paths.
 	FromPods []string `json:"fromPods"`
 	ToPods   []string `json:"toPods"`
 	// Port is the one at the pod, to which a Service or a name led.

@@ -75,6 +75,7 @@ func TestADeveloperLearnsWhatTheirEndDoes(t *testing.T) {
 	d.asks(t, web+"198.17.0.1:443", 0, "counts as outside the cluster")
 	d.asks(t, "reach 198.17.0.1 "+own+"/web -p 80", 1, "ingress  refused")
 	d.asks(t, web+"10.20.0.5:5432", 2, "10.20.0.5 may be in a namespace that you may not read")
+	d.asks(t, "reach 10.20.0.5 db."+far+":80", 2, "write your own end as NAMESPACE/NAME")
 	d.asks(t, web+"https://api.example.com", 2, "give its IP address")
 	d.asks(t, web+"db:80 --label "+own+":a=b", 2, "ask a platform admin")
 	d.asks(t, "reach "+far+"/a "+far+"/b -p 80 -o json", 2, "ask for the role view there")

@@ -179,7 +179,7 @@ func (c connection) judge(w *rehearsal.World) (paths []Path) {
 	for _, from := range c.from.pods {
 		for _, to := range c.targets {
 			source := from.Endpoint
-			if strings.HasSuffix(source.Name, "*") { // It stands for many replicas, and so is not the destination.
+			if strings.ContainsAny(source.Name, "*@") { // db-* or web@canary is many pods, which do not only call themselves.
 				source.Name = ""
 			}
 			if samePod(source, to.Endpoint) {
@@ -208,7 +208,17 @@ func (c connection) judge(w *rehearsal.World) (paths []Path) {
 			paths[i].FromPods, paths[i].ToPods = withName(paths[i].FromPods, from.Name), withName(paths[i].ToPods, to.Name)
 		}
 	}
+	// Pods that do not exist are named only to tell paths apart.
+	if len(paths) == 1 {
+		paths[0].FromPods, paths[0].ToPods = c.from.existing(paths[0].FromPods), c.to.existing(paths[0].ToPods)
+	}
 	return paths
+}
+
+func (e foundEnd) existing(names []string) []string {
+	return slices.DeleteFunc(names, func(name string) bool {
+		return slices.ContainsFunc(e.pods, func(pod inventory.Pod) bool { return pod.Foreseen && pod.Name == name })
+	})
 }
 
 func samePod(a, b reach.Endpoint) bool {

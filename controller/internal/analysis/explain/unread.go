@@ -35,13 +35,13 @@ func (q *endQuery) locate(ctx context.Context, source rehearsal.Source, other st
 	}
 	objects, err := holders(func(kind resource.Kind) ([]resource.Object, error) { return source.ListAll(ctx, kind) })
 	partly := apierrors.IsForbidden(err)
-	if partly && other == "" {
-		return fmt.Errorf("you may not look for %s in every namespace; write your own end as NAMESPACE/NAME", q.ip)
-	}
-	if partly {
+	if partly && other != "" {
 		objects, err = holders(func(kind resource.Kind) ([]resource.Object, error) {
 			return listIn(ctx, source, kind, other)
 		})
+	}
+	if apierrors.IsForbidden(err) {
+		return fmt.Errorf("you may not look for %s in every namespace; write your own end as NAMESPACE/NAME", q.ip)
 	}
 	if q.namespace = inventory.NamespaceOf(q.ip, objects); partly && q.namespace == "" {
 		q.unread, q.mayBeOutside = true, true

@@ -58,7 +58,7 @@ func (c connection) offerEntries(ctx context.Context, a *advice, judged *rehears
 		return
 	}
 	// An entry can open more than it names, as it does the tunnel of an ambient mesh.
-	if opened := veto.Opened(before.World, after.World, after.covers); len(opened) > 0 {
+	if opened := veto.Opened(before.World, after.World, after.names); len(opened) > 0 {
 		a.withhold("an entry of connections.allow %s", allow.Forbidden(opened[0]))
 		return
 	}
@@ -72,8 +72,6 @@ func (c connection) offerEntries(ctx context.Context, a *advice, judged *rehears
 func invalid(peer allow.Peer) error {
 	return validation.ValidateLabels(peer.Pods.MatchLabels, field.NewPath("labels")).ToAggregate()
 }
-
-func (t trial) covers(namespace string) bool { return slices.Contains(t.names, namespace) }
 
 // tryEntries edits the text of the config in force as a person would, and rehearses the result.
 func (t trial) tryEntries(ctx context.Context, items []string) (trial, error) {

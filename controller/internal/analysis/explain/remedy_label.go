@@ -131,7 +131,7 @@ func (s *survey) harm(ctx context.Context, label rehearsal.Label) (string, error
 	if err != nil {
 		return "", err
 	}
-	if opened := veto.Opened(s.World, after.World, func(string) bool { return true }); len(opened) > 0 {
+	if opened := veto.Opened(s.World, after.World, s.names); len(opened) > 0 {
 		return allow.Forbidden(opened[0]), nil
 	}
 	old, next := s.Network(), after.Network()

@@ -23,7 +23,7 @@ func forbids(i int) string { return "its entry " + allow.Forbidden(i) }
 
 // breachedNevers lists those that the entries have broken all the same, as a range does that holds pods' addresses.
 func (l *learner) breachedNevers() []int {
-	return veto.Opened(l.unlearned.World(), l.outcome.World(), func(string) bool { return true })
+	return veto.Opened(l.unlearned.World(), l.outcome.World(), l.outcome.World().NamespaceNames())
 }
 
 // forbidden says which of the breached nevers an entry may have broken, if any.

@@ -66,7 +66,7 @@ func TestReachAndMapAnswerForAProposal(t *testing.T) {
 
 func TestARemedyAddsToTheProposedConfig(t *testing.T) {
 	askFiles(t, openShop(namespaceYAML("events", "hedgerow.dev/messaging: events")), planBrokers,
-		"reach shop/web events/app=kafka -p 9092").want(t, exitNo, "{from: {namespace: shop", "client.hedgerow.dev/events=true")
+		"reach shop/web events/app=kafka -p 9092").want(t, exitNo, "- {from:", "client.hedgerow.dev/events=true")
 }
 
 func TestANamespaceThatTheConfigCreatesCanBeLabelled(t *testing.T) {

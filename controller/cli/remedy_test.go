@@ -29,7 +29,8 @@ func shutYAML(namespace string) string {
 // remediesIn gives the paragraphs of an answer that are remedies, each without its first line.
 func remediesIn(got outcome) (remedies []string) {
 	for paragraph := range strings.SplitSeq(got.stdout, "\n\n") {
-		if lead, rest, _ := strings.Cut(paragraph, "\n"); strings.HasPrefix(lead, "To allow") || strings.HasPrefix(lead, "Or ") {
+		lead, rest, _ := strings.Cut(paragraph, "\n")
+		if strings.HasPrefix(lead, "To allow") || strings.HasPrefix(lead, "Or ") {
 			remedies = append(remedies, rest+"\n")
 		}
 	}
@@ -52,7 +53,8 @@ func (c entryCase) run(t *testing.T) {
 	}
 	first := remediesIn(got)[0]
 	outcome{stdout: first}.want(t, exitYes, c.phrases...)
-	if entries := strings.Count(strings.Join(c.phrases, ""), "- {"); entries > 0 && strings.Count(first, "- {") != entries {
+	entries := strings.Count(strings.Join(c.phrases, ""), "- {")
+	if entries > 0 && strings.Count(first, "- {") != entries {
 		t.Errorf("want %d entries in:\n%s", entries, first)
 	}
 	pasted := strings.ReplaceAll("\n"+first, "\n  ", "\n")
@@ -117,7 +119,8 @@ func TestTheFirstRemedyNamesJustTheWorkloads(t *testing.T) {
 		}, question: "blog/cms events/all -p 80", phrases: []string{"- {", "- {", "- {", `"app=kafka,part=all"`},
 			shut: []string{"blog/cms events/a -p 2", "blog/cms events/kafka -p 2"}},
 		"a Service that is open in part": {documents: []string{service,
-			livePodYAML("events", "a-0", "a", "app: a, part: all", 1), livePodYAML("events", "k-0", "k", "app: kafka, part: all", 1),
+			livePodYAML("events", "a-0", "a", "app: a, part: all", 1),
+			livePodYAML("events", "k-0", "k", "app: kafka, part: all", 1),
 		}, question: "shop/web events/all -p 80", phrases: []string{"- {", "app=kafka"}},
 		"a canary with one label more": {documents: []string{callerYAML("shop", "canary", "app: web, track: new", "")},
 			question: "ops/operator shop/web -p 80", phrases: []string{`"app=web,!track"`},

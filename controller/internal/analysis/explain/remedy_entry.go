@@ -210,7 +210,8 @@ func (n neighbourhood) strangers(peer allow.Peer) (names []string) {
 // remarks says where a peer is not just the end.
 func (n neighbourhood) remarks(peer allow.Peer) (notes []string) {
 	if names := n.strangers(peer); n.Namespace != "" && selector.String(peer.Pods) == "" {
-		notes = append(notes, fmt.Sprintf("the entry selects every pod in %s; give the pods a label to narrow it", n.Namespace))
+		notes = append(notes,
+			fmt.Sprintf("the entry selects every pod in %s; give the pods a label to narrow it", n.Namespace))
 	} else if len(names) > 0 && n.Kind != KindImagined {
 		notes = append(notes, fmt.Sprintf("the entry also selects %s; give %s a label of its own to narrow it",
 			inventory.Some(names), n.End))

@@ -116,7 +116,8 @@ func TestEveryRemedyOpensTheConnectionAndPlanFindsNoHarm(t *testing.T) {
 		to := property.OneOf(t, slices.DeleteFunc(slices.Clone(s.ends), func(end string) bool { return end == from })...)
 		answer, err := explain.Reach(context.Background(), s.source, rehearsal.Proposal{}, from, to, port)
 		must(t, err)
-		if !answer.Allowed && len(answer.Remedies) == 0 && !strings.Contains(fmt.Sprint(answer.Notes), "no remedy is offered") {
+		if !answer.Allowed && len(answer.Remedies) == 0 &&
+			!strings.Contains(fmt.Sprint(answer.Notes), "no remedy is offered") {
 			t.Fatalf("no note says why there is no remedy: %q", answer.Notes)
 		}
 		for i, remedy := range answer.Remedies {
@@ -157,7 +158,7 @@ func wantNoHarm(t *rapid.T, without, with *preview.Result) {
 	}
 }
 
-// wantOnlyOpened fails if a remedy changes anything between workloads and hosts but the connection that was asked about.
+// wantOnlyOpened fails if a remedy changes anything between workloads and hosts but the connection asked about.
 func (s scenario) wantOnlyOpened(t *rapid.T, remedy explain.Remedy, asked *explain.Answer) {
 	change, err := preview.Open(context.Background(), s.source, s.following(remedy))
 	must(t, err)
@@ -165,7 +166,8 @@ func (s scenario) wantOnlyOpened(t *rapid.T, remedy explain.Remedy, asked *expla
 	must(t, err)
 	ends := map[explain.End]reach.Endpoint{}
 	for _, host := range []string{"10.20.0.1", "10.20.0.2"} {
-		ends[explain.End{Kind: explain.KindAddress, Name: host}] = reach.Endpoint{IPs: []netip.Addr{netip.MustParseAddr(host)}}
+		ips := []netip.Addr{netip.MustParseAddr(host)}
+		ends[explain.End{Kind: explain.KindAddress, Name: host}] = reach.Endpoint{IPs: ips}
 	}
 	for _, workloads := range change.Workloads {
 		for _, w := range workloads {

@@ -33,7 +33,7 @@ const (
 	maxCause = 400
 )
 
-// MaxListDepth bounds lists of objects within such lists. Each level is decoded apart, so its cost is that of all below.
+// MaxListDepth bounds lists of objects within such lists. Each level is decoded apart, at the cost of all below it.
 const MaxListDepth = 10
 
 // ListsTooDeep is the error for a document that is past MaxListDepth.

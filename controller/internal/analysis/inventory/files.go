@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	k8slabels "k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/tier"
@@ -43,7 +44,9 @@ func DefaultNamespace(name string) Option { return func(o *options) { o.namespac
 
 // FromFiles reads manifests, and renders kustomizations. What it passes over, and could matter, is in Omitted.
 func FromFiles(paths []string, stdin io.Reader, home string, with ...Option) (*Files, error) {
-	a := assembly{decoder: newDecoder(), Files: &Files{Home: home}, first: map[identity]definition{}}
+	a := assembly{
+		decoder: newDecoder(), Files: &Files{Home: home}, first: map[identity]definition{}, overlapping: sets.New[string](),
+	}
 	for _, option := range with {
 		option(&a.options)
 	}
@@ -101,6 +104,8 @@ type assembly struct {
 	*Files
 	options
 	first map[identity]definition
+	// overlapping names the kustomizations that give an object that another gives too.
+	overlapping sets.Set[string]
 }
 
 func (a *assembly) findConfig(c *contents) {
@@ -153,10 +158,14 @@ func (a *assembly) checkDuplicate(id identity, first, second definition) error {
 	matters := slices.ContainsFunc(a.sets[id.kind], func(kind resource.Kind) bool {
 		return kind != resource.Definition && (a.belongs(kind, first.obj) || a.belongs(kind, second.obj))
 	})
+	siblings := first.doc.origin == rendered && second.doc.origin == rendered && first.doc.name != second.doc.name
+	if siblings && id.namespace != "" { // The parts of one cluster often repeat a Namespace, but seldom more.
+		a.overlapping.Insert(first.doc.name, second.doc.name)
+	}
 	switch {
 	case !matters || equality.Semantic.DeepEqual(first.obj, second.obj):
 		return nil
-	case first.doc.origin == rendered && second.doc.origin == rendered && first.doc.name != second.doc.name:
+	case siblings:
 		return fmt.Errorf("%s and %s each give a different %s, as overlays for two clusters do; name one of them, "+
 			"such as %s", first.doc, second.doc, id, filepath.Dir(second.doc.name))
 	}
@@ -195,6 +204,10 @@ func (a *assembly) finish() {
 	has := func(kind resource.Kind) bool { return len(a.Objects.All(kind)) > 0 }
 	if !has(tier.ClusterPolicy) && slices.ContainsFunc(tier.Kinds(), has) {
 		a.Objects.Withdraw(tier.ClusterPolicy)
+	}
+	if a.overlapping.Len() > 0 {
+		a.Omitted = append(a.Omitted, "these give some of the same objects, and are read as one cluster: "+
+			Some(sets.List(a.overlapping))+"; if they are overlays for different clusters, name one of them")
 	}
 	a.Omitted = append(a.Omitted, a.workloadNotes()...)
 	a.tidy()

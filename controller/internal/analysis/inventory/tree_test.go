@@ -72,6 +72,15 @@ func TestATreeIsReadThroughItsOutermostKustomizations(t *testing.T) {
 	}
 }
 
+func TestOverlaysThatAgreeAreReadTogetherWithANote(t *testing.T) {
+	files, err := readTree(t, tree{
+		"base/" + kustomization: "namespace: shop\nresources: [a.yaml]", "base/a.yaml": podA,
+		"dev/" + kustomization:  "resources: [../base]",
+		"prod/" + kustomization: "namespace: shop\nresources: [../base, b.yaml]", "prod/b.yaml": podB,
+	}, ".")
+	wantRead(t, files, err, "shop/a shop/b", "one cluster: dev/kustomization.yaml, prod/kustomization.yaml")
+}
+
 func TestAnUnlistedFileThatCannotBeOpenedIsOnlyNoted(t *testing.T) {
 	t.Chdir(harness.WriteTree(t, tree{kustomization: "resources: [a.yaml]", "a.yaml": placedPod}))
 	harness.Must(t, os.Symlink("nowhere", "b.yaml"))
@@ -125,7 +134,7 @@ func TestWhatMayChangeTheAnswerAndIsBrokenStopsTheRun(t *testing.T) {
 		{"config.yaml", "port: 8080", "a.yaml config.yaml", "config.yaml:1: port"},
 		{"config.yaml", "tenants: {acme: {}}", ".", `missing "version"`},
 		{"walls.yaml", "version: 1\ntenats: {acme: {}}", ".", `did you mean "tenants"`},
-		{"walls.yaml", "verison: 1\ntenants: {acme: {}}", ".", `did you mean "version"`},
+		{"walls.yaml", "versio: 1\ntenants: {acme: {}}", ".", `did you mean "version"`},
 		{"walls.yaml", "version: 2\ntenants: {acme: {}}", ".", "write 1"},
 		{"walls.yaml", "version: 1\ntenants:\n\tacme: {}", ".", "walls.yaml: yaml: line 3"},
 	} {

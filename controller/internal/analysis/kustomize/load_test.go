@@ -7,11 +7,13 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"hedgerow.dev/hedgerow/test/harness"
@@ -108,6 +110,12 @@ func TestNothingRemoteIsFetched(t *testing.T) {
 	}
 }
 
+func TestTheLibraryHasNoFieldThatWasNotLookedAt(t *testing.T) {
+	if n := reflect.TypeFor[types.Kustomization]().NumField(); n != 33 {
+		t.Errorf("a kustomization now has %d fields; if a new one names files, add it to referencesOf and remoteTrees", n)
+	}
+}
+
 func TestWhatCannotBeRenderedNamesTheCause(t *testing.T) {
 	for want, tree := range map[string]map[string]string{
 		"a/kustomization.yaml includes itself": {
@@ -120,7 +128,7 @@ func TestWhatCannotBeRenderedNamesTheCause(t *testing.T) {
 		`unknown field "resource"`:    {file: "resource: [a]"},
 		"pod.yaml: yaml: line 4":      {file: "resources: [pod.yaml]", "pod.yaml": pod + "\tx: 1"},
 		"helmCharts needs Helm":       {file: "helmChartInflationGenerator: [{chartName: a}]"},
-		"Generator p needs a plugin":  {file: fmt.Sprintf("generators: [%q]", plugin("HelmChartInflationGenerator", "name: a"))},
+		"Generator p needs a plugin":  {file: fmt.Sprintf("generators: [%q]", plugin("HelmChartInflationGenerator", ""))},
 		"ksops p needs a plugin":      {file: "generators: ['{apiVersion: a.io/v1, kind: ksops, metadata: {name: p}}']"},
 		"failed to find unique target": {
 			file: "patches: [{path: pod.yaml}]", "pod.yaml": pod,

@@ -24,6 +24,7 @@ type references struct {
 	mergePatches []types.PatchStrategicMerge
 }
 
+//nolint:staticcheck // The library still reads its deprecated fields.
 func referencesOf(spec *types.Kustomization) references {
 	r := references{
 		yamlFiles:    slices.Concat(spec.Crds, spec.Configurations, []string{spec.OpenAPI["path"]}),

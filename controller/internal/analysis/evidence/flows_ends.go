@@ -203,7 +203,7 @@ func (e *flowEnds) through(from Party, service *corev1.Service, port reach.Port)
 	})
 	// A headless Service translates nothing: its name leads straight to the pods.
 	called := corev1.ServicePort{Port: port.Number, Protocol: port.Protocol}
-	if !headless(service) {
+	if !inventory.Headless(service) {
 		if i < 0 {
 			return nil
 		}

@@ -44,11 +44,11 @@ func (f *finder) indexAddresses() map[netip.Addr]holder {
 // needHost follows a mention to the pods or the address that it means.
 func (f *finder) needHost(from Party, m mention, e Evidence) {
 	number := cmp.Or(m.port, m.usualPort)
-	if ip, ok := addressOf(m.host); ok {
+	if ip, ok := inventory.AddressOf(m.host); ok {
 		f.needAddress(from, ip, number, e)
 		return
 	}
-	_, full := qualified(m.host)
+	_, full := inventory.Qualified(m.host)
 	_, domain, dotted := strings.Cut(m.host, ".")
 	service, pod := f.lookup(from.Namespace, m.host)
 	switch {
@@ -70,15 +70,6 @@ func (f *finder) needHost(from Party, m mention, e Evidence) {
 	default: // It may as well be a user and a password, so it is not printed.
 		f.gap(from.Namespace, gapHostName, "a name in "+e.String())
 	}
-}
-
-// addressOf reads an IP address, or the name that DNS has for a pod's, such as 10-0-0-1.shop.pod.cluster.local.
-func addressOf(host string) (netip.Addr, bool) {
-	if labels := strings.Split(host, "."); len(labels) > 2 && labels[2] == "pod" {
-		host = strings.ReplaceAll(labels[0], "-", ".")
-	}
-	ip, err := netip.ParseAddr(host)
-	return ip.Unmap(), err == nil
 }
 
 func (f *finder) needAddress(from Party, ip netip.Addr, number int32, e Evidence) {

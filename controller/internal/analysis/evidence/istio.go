@@ -8,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 )
 
 const gapNoDelegate = "these delegate to a VirtualService that was not found, so add its manifest"
@@ -129,8 +131,8 @@ func (vs *virtualService) gatewaysOf(route istioRoute) (names []string) {
 		refs = append(refs, vs.Spec.Gateways...)
 	}
 	for _, ref := range refs {
-		if full, ok := qualified(ref); ok {
-			names = append(names, full.namespace+"/"+full.service)
+		if full, ok := inventory.Qualified(ref); ok {
+			names = append(names, full.Namespace+"/"+full.Service)
 		} else if namespace, name, ok := strings.Cut(ref, "/"); ok && namespace != "." {
 			names = append(names, ref)
 		} else if ref != "mesh" {
@@ -147,14 +149,14 @@ func (f *finder) needDestinations(from []Party, namespace string, route istioRou
 	}
 	for _, target := range targets {
 		host, port := target.Destination.Host, target.Destination.Port.Number
-		name, ok := qualified(host)
+		name, ok := inventory.Qualified(host)
 		if !strings.Contains(host, ".") { // Istio completes only a name that has no dot.
-			name, ok = serviceName{service: host, namespace: namespace}, true
+			name, ok = inventory.ServiceName{Service: host, Namespace: namespace}, true
 		}
 		if !ok {
 			f.gap("", gapHostName, hostIn(host, port, e))
 			continue
 		}
-		f.needBackend(from, backend{namespace: name.namespace, name: name.service, port: intstr.FromInt32(port)}, e)
+		f.needBackend(from, backend{namespace: name.Namespace, name: name.Service, port: intstr.FromInt32(port)}, e)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 )
 
 // longestHost is the most bytes in a DNS name.
@@ -30,7 +32,6 @@ type textScanner struct {
 	nextURL, lead *regexp.Regexp
 	// hostWord ends the name of a setting that may have another for its port.
 	hostName, hostWord *regexp.Regexp
-	usualPorts         map[string]int32
 }
 
 func newTextScanner() *textScanner {
@@ -44,11 +45,6 @@ func newTextScanner() *textScanner {
 		lead:        regexp.MustCompile(`^(.*?://|[-\w.]+=)`),
 		hostName:    regexp.MustCompile(`^([a-z0-9][-a-z0-9]*\.)*[a-z][-a-z0-9]*$`),
 		hostWord:    regexp.MustCompile(`(?i)(host(name)?|addr(ess)?|server)$`),
-		usualPorts: map[string]int32{
-			"http": 80, "ws": 80, "https": 443, "wss": 443, "postgres": 5432, "postgresql": 5432, "mysql": 3306,
-			"redis": 6379, "rediss": 6379, "mongodb": 27017, "amqp": 5672, "amqps": 5671, "nats": 4222, "mqtt": 1883,
-			"ldap": 389, "ldaps": 636,
-		},
 	}
 }
 
@@ -171,8 +167,7 @@ func (s *textScanner) parse(token string, role settingRole) (m mention, ok bool)
 		if scheme == "dns" { // gRPC writes dns:///HOST.
 			token = strings.TrimPrefix(rest, "/")
 		}
-		scheme, _, _ = strings.Cut(scheme, "+") // As in postgresql+asyncpg.
-		m.usualPort = s.usualPorts[scheme]
+		m.usualPort = inventory.UsualPort(scheme)
 	}
 	if end := strings.IndexAny(token, "/#"); end >= 0 {
 		token = token[:end]
@@ -187,7 +182,7 @@ func (s *textScanner) parse(token string, role settingRole) (m mention, ok bool)
 	}
 	m.host, m.port = strings.TrimSuffix(host, "."), portNumber(port)
 	m.certain = role == aHost && !isURL || m.usualPort != 0 || isURL && m.port != 0
-	if _, full := qualified(m.host); hasPort && m.port == 0 || !m.certain && !hasPort && !full {
+	if _, full := inventory.Qualified(m.host); hasPort && m.port == 0 || !m.certain && !hasPort && !full {
 		return m, false
 	}
 	_, err := netip.ParseAddr(m.host)

@@ -117,10 +117,10 @@ func (f *finder) needEach(from, to []Party, port corev1.ServicePort, namespace s
 func (f *finder) needAlias(from []Party, alias *corev1.Service, port int32, e Evidence) {
 	host := strings.TrimSuffix(alias.Spec.ExternalName, ".")
 	// DNS: the target of a CNAME is not completed by the search list, so only a full name is a Service's.
-	name, full := qualified(host)
-	if target := f.service(name.namespace, name.service); full && target != nil &&
+	name, full := inventory.Qualified(host)
+	if target := f.service(name.Namespace, name.Service); full && target != nil &&
 		target.Spec.Type != corev1.ServiceTypeExternalName {
-		f.needNamed(from, target, name.pod, intstr.FromInt32(port), e)
+		f.needNamed(from, target, name.Pod, intstr.FromInt32(port), e)
 		return
 	}
 	f.gapBetween(from, alias.Namespace, gapHostName, hostIn(host, port, e))

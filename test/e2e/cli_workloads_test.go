@@ -23,7 +23,8 @@ import (
 const builtInWorkloads = `
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: NS}, spec: {SELECT(web), POD(web, Always)}}
 ---
-{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent, namespace: NS}, spec: {SELECT(agent), POD(agent, Always)}}
+{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent, namespace: NS},
+ spec: {SELECT(agent), POD(agent, Always)}}
 ---
 {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: NS},
  spec: {replicas: 2, ordinals: {start: 5}, podManagementPolicy: Parallel, SELECT(db), POD(db, Always)}}
@@ -94,7 +95,8 @@ func TestTemplatesGetTheLabelsOfTheRealControllers(t *testing.T) {
 	harness.Must(t, os.WriteFile(file, []byte(manifests), 0o600))
 	for i, pod := range pods.Items {
 		name := pod.Labels["app"]
-		if index := pod.Labels["apps.kubernetes.io/pod-index"] + pod.Labels[batchv1.JobCompletionIndexAnnotation]; index != "" {
+		index := pod.Labels["apps.kubernetes.io/pod-index"] + pod.Labels[batchv1.JobCompletionIndexAnnotation]
+		if index != "" {
 			name += "-" + index
 		}
 		cli(t, fmt.Sprintf("reach -f %s %s/ %[2]s/%s --port %d", file, namespace, name, 1000+i), 0, fmt.Sprint("p", i))

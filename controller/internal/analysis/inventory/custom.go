@@ -217,7 +217,8 @@ func (s virtualMachineSpec) blueprint(name string) blueprint {
 	compute := corev1.Container{Name: "compute"}
 	for _, device := range s.Template.Spec.Domain.Devices.Interfaces {
 		for _, p := range device.Ports {
-			compute.Ports = append(compute.Ports, corev1.ContainerPort{Name: p.Name, ContainerPort: p.Port, Protocol: p.Protocol})
+			compute.Ports = append(compute.Ports,
+				corev1.ContainerPort{Name: p.Name, ContainerPort: p.Port, Protocol: p.Protocol})
 		}
 	}
 	// KubeVirt: a host's name has no dot.

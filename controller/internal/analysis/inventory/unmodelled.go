@@ -20,7 +20,7 @@ import (
 var podFields = regexp.MustCompile(
 	`"(containers|container|podTemplate|podSpec|jobTemplate|nodeSets|replicas|replicaCount|instances|image)"\s*:`)
 
-// startsPods says of a kind whether it does, where podFields would mislead. An entry with no Kind is for a whole domain.
+// startsPods says of a kind whether it does, where podFields would mislead. With no Kind, it is said of a domain.
 var startsPods = map[schema.GroupKind]bool{
 	{Group: "strimzi.io", Kind: "Kafka"}:             true,
 	{Group: "kubevirt.io", Kind: machineInstance}:    true,

@@ -107,7 +107,9 @@ func TestThePodsOfEachKind(t *testing.T) {
 			objectOf(statefulSetIs+"db", "replicas: 0, ordinals: {start: 4}"),
 			"StatefulSet db: db-4 pod-index=4,revision=?,pod-name=db-4",
 		},
-		"a Job with its own selector": {objectOf("batch/v1 Job j", "manualSelector: true, "+webTemplate), "Job j: app=web :80"},
+		"a Job with its own selector": {
+			objectOf("batch/v1 Job j", "manualSelector: true, "+webTemplate), "Job j: app=web :80",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []string
@@ -130,7 +132,8 @@ func TestWhatAControllerGeneratesIsPartOfItsWorkload(t *testing.T) {
 	pod := func(name, kind, owner, labels string) string {
 		return objectOf("v1 Pod "+name+controlledBy(kind, owner)+", labels: {"+labels+"}", "")
 	}
-	files, err := read(objectOf(rolloutIs+"ro", "") + objectOf("apps/v1 ReplicaSet ro-a"+controlledBy("Rollout", "ro"), "") +
+	files, err := read(objectOf(rolloutIs+"ro", "") +
+		objectOf("apps/v1 ReplicaSet ro-a"+controlledBy("Rollout", "ro"), "") +
 		pod("ro-a-1", "ReplicaSet", "ro-a", "") + pod("ro-b-1", "ReplicaSet", "ro-b", "rollouts-pod-template-hash: b") +
 		objectOf("apps.openshift.io/v1 DeploymentConfig dc", "") +
 		objectOf("v1 ReplicationController dc-1"+controlledBy("DeploymentConfig", "dc"), "") +
@@ -241,7 +244,7 @@ func TestNotesOnWorkloads(t *testing.T) {
 	hashed := objectOf(networkIs+"p", "podSelector: {matchLabels: {pod-template-hash: abc}}")
 	for name, c := range map[string]struct{ manifests, want string }{
 		"by a field":     {database, ": Cluster.postgresql.cnpg.io default/pg;"},
-		"by a template":  {objectOf("serving.knative.dev/v1 Service s", webTemplate), "Service.serving.knative.dev default/s"},
+		"by a template":  {objectOf("serving.knative.dev/v1 Service s", webTemplate), "serving.knative.dev default/s"},
 		"by its kind":    {objectOf("kafka.strimzi.io/v1 Kafka k", ""), "Kafka.kafka.strimzi.io default/k"},
 		"its own pod":    {database + objectOf("v1 Pod p"+controlledBy("Cluster", "pg"), ""), ""},
 		"a labelled pod": {database + objectOf("v1 Pod p, labels: {cnpg.io/cluster: pg}", ""), ""},

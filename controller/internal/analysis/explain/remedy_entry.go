@@ -209,9 +209,9 @@ func (n neighbourhood) strangers(peer allow.Peer) (names []string) {
 
 // remarks says where a peer is not just the end.
 func (n neighbourhood) remarks(peer allow.Peer) (notes []string) {
-	if names := n.strangers(peer); n.Namespace != "" && selector.String(peer.Pods) == "" {
-		notes = append(notes,
-			fmt.Sprintf("the entry selects every pod in %s; give the pods a label to narrow it", n.Namespace))
+	if names := n.strangers(peer); n.Namespace != "" && len(peer.Pods.MatchLabels) == 0 {
+		notes = append(notes, fmt.Sprintf("the entry also selects any other pod in %s that has no labels, and may select "+
+			"more; give these pods a label to narrow it", n.Namespace))
 	} else if len(names) > 0 && n.Kind != KindImagined {
 		notes = append(notes, fmt.Sprintf("the entry also selects %s; give %s a label of its own to narrow it",
 			inventory.Some(names), n.End))

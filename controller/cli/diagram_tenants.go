@@ -45,7 +45,8 @@ func (v *tenantView) diagram() diagram {
 		footnotes: map[string]int{},
 	}
 	d.picture.caption = []string{
-		v.summary(), "An arrow is a connection that may be opened, with its ports and its cause. A solid one is between tenants.",
+		v.summary(),
+		"An arrow is a connection that may be opened, with its ports and its cause. A solid one is between tenants.",
 	}
 	for _, tenant := range v.tenants() {
 		d.addTenant(tenant)

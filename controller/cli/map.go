@@ -109,18 +109,18 @@ const (
 
 func printMapText(out *printer, result *inspect.Map) {
 	// These two tables are never wrapped, so that a line is a whole row.
-	print := func(t pageTable) {
+	printTable := func(t pageTable) {
 		out.table(t.headings, each(t.rows, func(row []cell) []span { return plainRow(slices.Concat(row...)...) }))
 	}
 	if edges := edgeTable(result); len(edges.rows) == 0 {
 		out.linef("%s", edges.empty)
-	} else if print(edges); len(unreached(result)) > 0 {
+	} else if printTable(edges); len(unreached(result)) > 0 {
 		out.line()
 		out.linef("%s: %s", noConnectionTo, strings.Join(unreached(result), ", "))
 	}
 	if len(result.Rulings) > 0 {
 		out.line()
-		print(rulingTable(result))
+		printTable(rulingTable(result))
 	}
 	undrawnTable(result, formatText).printText(out)
 	if len(result.Caveats)+len(result.Notes) > 0 {

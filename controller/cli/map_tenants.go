@@ -153,7 +153,7 @@ func (v *tenantView) untenanted(end inspect.GroupEnd) bool {
 func (v *tenantView) summary() string {
 	others, unwalled := len(v.namespaces[""]), 0
 	for _, n := range v.Namespaces {
-		if n.Tenant != "" && !(n.IngressWall && n.EgressWall) {
+		if n.Tenant != "" && (!n.IngressWall || !n.EgressWall) {
 			unwalled++
 		}
 	}

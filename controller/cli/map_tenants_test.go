@@ -91,12 +91,13 @@ func TestMapByTenantListsALargeGroupOnce(t *testing.T) {
 }
 
 func TestMapByTenantJSONIsAsDocumented(t *testing.T) {
-	got := mapTenantsOf(t, `{kind: Namespace, apiVersion: v1, status: {conditions: [{type: hedgerow.dev/Ready}]}, metadata: {
-  name: a, labels: {hedgerow.dev/tenant: a, pod-security.kubernetes.io/enforce: baseline},
+	got := mapTenantsOf(t, `{kind: Namespace, apiVersion: v1, status: {conditions: [{type: hedgerow.dev/Ready}]},
+  metadata: {name: a, labels: {hedgerow.dev/tenant: a, pod-security.kubernetes.io/enforce: baseline},
   annotations: {hedgerow.dev/paused: "true"}}}
 --- {kind: Namespace, apiVersion: v1, metadata: {name: x}}
 --- {kind: NetworkPolicy, apiVersion: networking.k8s.io/v1, metadata: {name: p, namespace: a}, spec: {
-  policyTypes: [Ingress, Egress], ingress: [{from: [{ipBlock: {cidr: 10.0.0.0/8}}], ports: [{port: http}]}]}}`, "-o", "json")
+  policyTypes: [Ingress, Egress], ingress: [{from: [{ipBlock: {cidr: 10.0.0.0/8}}], ports: [{port: http}]}]}}`,
+		"-o", "json")
 	wantJSON(t, got.stdout, `
 namespaces:
   - {name: a, tenant: a, ingressWall: true, egressWall: true, remarks: [paused]}

@@ -155,7 +155,8 @@ connections:
 		addNamespace(w, name, name)
 	}
 	serve(t, w)
-	const a, db = "{namespaces: {matchLabels: {hedgerow.dev/tenant: a}}}", "{pods: {podSelector: {matchLabels: {app: db}}}}"
+	const a = "{namespaces: {matchLabels: {hedgerow.dev/tenant: a}}}"
+	const db = "{pods: {podSelector: {matchLabels: {app: db}}}}"
 	port := func(n int) string { return fmt.Sprintf("protocols: [{tcp: {destinationPort: {number: %d}}}]", n) }
 	addTier(t, w, "t", fmt.Sprintf(`{tier: Admin, priority: 1, subject: %s, egress: [
   {action: Deny, to: [{namespaces: {}}], %s}, {action: Deny, to: [%s], %s},
@@ -175,6 +176,19 @@ denied a <T[1]> Egress pods app=db of any namespace: 3/TCP
 	got := strings.ReplaceAll(show(audited(t, w)), "ClusterNetworkPolicy t, spec.egress", "T")
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestATierPartsNamespacesThatHaveTheSameRules(t *testing.T) {
+	w := newWorld(t, "version: 1")
+	for _, name := range []string{"a", "b", "c"} {
+		addNamespace(w, name, name)
+	}
+	addTier(t, w, "t", `{tier: Admin, priority: 1, subject: {namespaces: {}},
+  ingress: [{action: Deny, from: [{namespaces: {matchLabels: {hedgerow.dev/tenant: a}}}]}]}`)
+	want := "b,c <egress> -> a,b,c <ingress>: every port\nrange"
+	if got := show(audited(t, w)); !strings.HasPrefix(got, want) {
+		t.Error(got)
 	}
 }
 
@@ -216,6 +230,7 @@ func TestWorkGrowsAsTheTenantsDo(t *testing.T) {
 		for i := range tenants {
 			text += fmt.Sprintf("  - {from: {tenant: t%d}, to: {tenant: t%d}, ports: [80]}\n", i, (i+1)%tenants)
 			text += fmt.Sprintf("  - {from: {tenant: t%d}, to: {cidrs: [10.0.%[1]d.0/24]}, ports: [5432]}\n", i)
+			text += fmt.Sprintf("  - {from: {cidrs: [10.1.%d.0/24]}, to: {tenant: t%[1]d}, ports: [5432]}\n", i)
 		}
 		w := newWorld(t, text)
 		addNamespace(w, "istio-system", "")

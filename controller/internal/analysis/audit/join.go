@@ -11,14 +11,15 @@ import (
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// maxTrimmed is the largest group that is copied to leave one tenant out. A larger one is shared by all its connections,
+// maxTrimmed is the largest group that is copied to leave one tenant out. A larger one is shared by its connections,
 // which then include some within a tenant, so that a mesh of all tenants does not make a group for each.
 const maxTrimmed = 32
 
 // A join finds the pairs of an egress and an ingress allowance that make connections.
 type join struct {
 	*cluster
-	// egressOf holds the egress allowances by each owner, and egressTo by their peers, which namespaces leads to.
+	// egressOf holds the egress allowances by each owner, and egressTo by their peers. peersAt holds the keys of egressTo
+	// by each of their namespaces.
 	egressOf map[string][]*allowance
 	egressTo map[*Group][]*allowance
 	peersAt  map[string][]*Group
@@ -221,7 +222,8 @@ func (j *join) unmet(a *allowance, owners *Group) *Group {
 	})
 }
 
-// refusing gives two of the tenants of the peers that none of some groups of owners has met, since one may be their own.
+// refusing gives the tenants of the peers that none of some groups of owners has met. Two will do, since only one can
+// be an owner's own.
 func (j *join) refusing(a *allowance, peers *Group, owners []*Group) (tenants []string) {
 	met := sets.New[string]()
 	for _, some := range owners {

@@ -169,7 +169,8 @@ func (c *cluster) connectionsFor(policy *networkingv1.NetworkPolicy, r rule, wri
 		if !near.Selects(namespace) || policy.Name != connection.PolicyName(r.direction, near) || !c.takesIn(far, written) {
 			continue
 		}
-		if asked := portsOf(entry.Ports).union(tunnel); ports.key() == tunnel.key() || ports.union(tunnel).key() == asked.key() {
+		asked := portsOf(entry.Ports).union(tunnel)
+		if ports.key() == tunnel.key() || ports.union(tunnel).key() == asked.key() {
 			origins = append(origins, allowOrigin(entry))
 		}
 	}
@@ -194,7 +195,8 @@ func (c *cluster) takesIn(end config.End, written *model.Peer) bool {
 
 // readDomains adds the hosts that a namespace may reach by name. They are in no NetworkPolicy.
 func (c *cluster) readDomains(namespace string) {
-	if c.env.Config == nil || len(c.world.Objects.List(model.Query{Kind: connection.DomainPolicy, Scope: namespace})) == 0 {
+	written := c.world.Objects.List(model.Query{Kind: connection.DomainPolicy, Scope: namespace})
+	if c.env.Config == nil || len(written) == 0 {
 		return
 	}
 	for _, entry := range c.env.Config.Connections.AllowedAt(c.labels[namespace]) {

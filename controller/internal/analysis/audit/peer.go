@@ -35,7 +35,7 @@ type peer struct {
 func everyPod() metav1.LabelSelector { return metav1.LabelSelector{} }
 
 func everyone() []peer {
-	blocks := []block{parseBlock(&networkingv1.IPBlock{CIDR: "0.0.0.0/0"}), parseBlock(&networkingv1.IPBlock{CIDR: "::/0"})}
+	blocks := []block{{cidr: netip.MustParsePrefix("0.0.0.0/0")}, {cidr: netip.MustParsePrefix("::/0")}}
 	return []peer{
 		{key: "all pods", text: Anywhere, namespaces: new(everyPod()), anywhere: true},
 		{key: "all addresses", text: Anywhere, blocks: blocks, anywhere: true},
@@ -99,5 +99,6 @@ func (b block) overlaps(other block) bool {
 		shared = other.cidr
 	}
 	holds := func(except netip.Prefix) bool { return within(shared, except) }
-	return b.cidr.Overlaps(other.cidr) && !slices.ContainsFunc(b.except, holds) && !slices.ContainsFunc(other.except, holds)
+	return b.cidr.Overlaps(other.cidr) &&
+		!slices.ContainsFunc(b.except, holds) && !slices.ContainsFunc(other.except, holds)
 }

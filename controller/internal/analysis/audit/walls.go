@@ -31,7 +31,8 @@ func (c *cluster) describe(ctx context.Context, name string) Namespace {
 	for _, mistake := range intent.Mistakes {
 		remark("%s is invalid", mistake.Key)
 	}
-	if slices.ContainsFunc(c.policies(name), func(p *networkingv1.NetworkPolicy) bool { return model.BreaksGlass(p.Name) }) {
+	opens := func(p *networkingv1.NetworkPolicy) bool { return model.BreaksGlass(p.Name) }
+	if slices.ContainsFunc(c.policies(name), opens) {
 		n.IngressWall, n.EgressWall = false, false
 		remark("opened by %s", labels.OpenUntil)
 	}

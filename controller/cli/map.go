@@ -51,7 +51,15 @@ Exit codes: 0 a map, 2 an error.`,
 		if by.value == byTenant {
 			return mapTenants(flags)
 		}
-		return mapWorkloads(flags, namespaces)
+		result, err := ask(flags, func(source *inspect.Source) (*inspect.Map, error) {
+			return source.MapAfter(cmd.Context(), flags.proposed(), namespaces...)
+		})
+		if err != nil {
+			return err
+		}
+		return flags.answer(result, true, func(out *printer) {
+			printWorkloadMap(out, newPrinter(cmd.ErrOrStderr()), flags.output.value, result)
+		})
 	}
 	return cmd
 }
@@ -77,29 +85,21 @@ func mapTenants(flags *sourceFlags) error {
 	})
 }
 
-func mapWorkloads(flags *sourceFlags, namespaces []string) error {
-	result, err := ask(flags, func(source *inspect.Source) (*inspect.Map, error) {
-		return source.MapAfter(flags.cmd.Context(), flags.proposed(), namespaces...)
-	})
-	if err != nil {
-		return err
+// printWorkloadMap repeats a diagram's caveats and notes on remarks, since it is most often piped and not read.
+func printWorkloadMap(out, remarks *printer, format string, result *inspect.Map) {
+	switch format {
+	case formatDot:
+		workloadDiagram(result).printDot(out)
+	case formatMermaid:
+		workloadDiagram(result).printMermaid(out)
+	case formatMarkdown:
+		workloadPage(result).printMarkdown(out)
+		return
+	default:
+		printMapText(out, result)
+		remarks = out
 	}
-	return flags.answer(result, true, func(out *printer) {
-		remarks := newPrinter(flags.cmd.ErrOrStderr()) // Standard output holds a diagram alone, so that it can be piped.
-		switch flags.output.value {
-		case formatDot:
-			workloadDiagram(result).printDot(out)
-		case formatMermaid:
-			workloadDiagram(result).printMermaid(out)
-		case formatMarkdown:
-			workloadPage(result).printMarkdown(out)
-			return
-		default:
-			printMapText(out, result)
-			remarks = out
-		}
-		printRemarks(remarks, result.Caveats, result.Notes)
-	})
+	printRemarks(remarks, result.Caveats, result.Notes)
 }
 
 const (

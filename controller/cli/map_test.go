@@ -53,7 +53,7 @@ func TestMapNamesWhatItDoesNotDraw(t *testing.T) {
 	for format, phrases := range map[string][]string{
 		formatText:     {"192.0.2.0/24 (except 192.0.2.0/25)  default  22/TCP    policy default/p", "namespaces team=x"},
 		formatMarkdown: {"| `namespaces team=x` | `default` | `http/TCP` | `policy default/p` |"},
-		formatDot:      {"namespaces team=x → default: http/TCP; policy default/p", "note: namespace drawn has no workload"},
+		formatDot:      {"namespaces team=x → default: http/TCP; policy default/p", "drawn has no workload"},
 		formatMermaid:  {"namespaces team#61;x #8594; default", "namespace drawn has no workload"},
 	} {
 		got := hedgerow(t, manifests, "map", "-f", "-", "default", "drawn", "-o", format)

@@ -119,7 +119,7 @@ func ask[T any](flags *sourceFlags, question func(*inspect.Source) (T, error)) (
 	return answer, err
 }
 
-const gcPercent = 40
+const gcPercent = 25
 
 // progressDelay is how long a command may work before it says what it is doing.
 const progressDelay = 2 * time.Second

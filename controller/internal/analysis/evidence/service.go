@@ -53,6 +53,9 @@ func connections(from Party, to []Party, port corev1.ServicePort) (needs []Need)
 				needs = append(needs, Need{From: from, To: podsOf(party.Workload, pod), Port: target})
 			}
 		}
+		if len(needs) > first && len(needs[first].To.Pods) == len(party.Pods) {
+			needs[first].To.Pods = slices.Clip(party.Pods) // A copy for each client would add up.
+		}
 	}
 	return needs
 }

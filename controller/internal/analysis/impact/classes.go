@@ -77,8 +77,9 @@ func classify(namespaces map[string]*namespace, workloads []Workload) []*class {
 	byNamespace := selector.NewIndex(remote, func(p *peer) metav1.LabelSelector { return *p.namespaces })
 	var classes []*class
 	for _, name := range names {
-		index.divide(namespaces[name], inNamespace[name], byNamespace)
-		classes = append(classes, namespaces[name].classes...)
+		ns := namespaces[name]
+		index.divide(ns, inNamespace[name], byNamespace)
+		classes, ns.ruleSets, ns.labels = append(classes, ns.classes...), nil, [2]map[string]string{}
 	}
 	seed := maphash.MakeSeed()
 	for i, c := range classes {
@@ -97,7 +98,6 @@ func mergeOutward(classes []*class) (outward []*class) {
 		signature int
 	}
 	signatures, known := map[string]int{}, map[key]*class{}
-	local := func(f fact) bool { return f.peer != nil && f.peer.local }
 	for _, c := range classes {
 		facts := string(c.describe(nil, func(p *peer) bool { return !p.local }))
 		if signatures[facts] == 0 {
@@ -106,8 +106,7 @@ func mergeOutward(classes []*class) (outward []*class) {
 		k := key{c.namespace, signatures[facts]}
 		if known[k] == nil {
 			known[k] = &class{
-				id: c.id, namespace: c.namespace, end: c.end, signature: k.signature,
-				rules: slices.DeleteFunc(slices.Clone(c.rules), local), traits: slices.DeleteFunc(slices.Clone(c.traits), local),
+				id: c.id, namespace: c.namespace, end: c.end, signature: k.signature, rules: c.rules, traits: c.traits,
 			}
 			outward = append(outward, known[k])
 		}

@@ -52,7 +52,9 @@ func (p *partition) fill(classes []*class, sortOf func(*class) string, isBroad f
 	matched, broad := map[*peer][]*class{}, map[*peer]bool{}
 	for _, c := range classes {
 		for _, named := range peersOf(c.traits) {
-			matched[named] = append(matched[named], c)
+			if !p.across || !named.local {
+				matched[named] = append(matched[named], c)
+			}
 		}
 	}
 	for named, matches := range matched {

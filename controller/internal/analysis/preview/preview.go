@@ -73,6 +73,7 @@ func Run(ctx context.Context, source rehearsal.Source, options Options) (*Result
 	if err != nil {
 		return nil, err
 	}
+	change.evidence.Needs = nil // The outcome has those that matter, and the report needs the memory.
 	return outcome.Report(ctx)
 }
 

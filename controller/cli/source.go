@@ -97,16 +97,16 @@ func (f *sourceFlags) readFiles(paths []string) (*inspect.Source, error) {
 
 // ask opens the source and queries it. If that takes long, it reports progress on standard error.
 func ask[T any](flags *sourceFlags, question func(*inspect.Source) (T, error)) (T, error) {
-	// Most of what a question keeps is the objects that it read, so collecting sooner saves much memory for little time.
-	if os.Getenv("GOGC") == "" {
-		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
-	}
 	setActivity, stop := startProgress(newPrinter(flags.cmd.ErrOrStderr()), "reading the files", progressDelay)
 	defer stop()
 	source, err := flags.open()
 	if err != nil {
 		var none T
 		return none, err
+	}
+	// Memory peaks while the question is answered, when most of it holds objects that stay. Reading makes more garbage.
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	}
 	source.Progress = setActivity
 	answer, err := question(source)
@@ -119,6 +119,7 @@ func ask[T any](flags *sourceFlags, question func(*inspect.Source) (T, error)) (
 	return answer, err
 }
 
+// gcPercent is how far the heap may grow between collections.
 const gcPercent = 25
 
 // progressDelay is how long a command may work before it says what it is doing.

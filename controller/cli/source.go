@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -84,10 +86,12 @@ func (f *sourceFlags) open() (*inspect.Source, error) {
 
 // readFiles reads the paths of -f or --base.
 func (f *sourceFlags) readFiles(paths []string) (*inspect.Source, error) {
-	// Kustomize prints its advice on deprecated fields straight to os.Stderr. A write to a nil file is only an error.
+	// Kustomize prints its advice to os.Stderr and to the standard logger. A write to a nil file is only an error.
 	if f.cmd.ErrOrStderr() == os.Stderr {
 		defer func(file *os.File) { os.Stderr = file }(os.Stderr)
+		defer log.SetOutput(log.Writer())
 		os.Stderr = nil
+		log.SetOutput(io.Discard)
 	}
 	return inspect.ReadFiles(inspect.Files{
 		Paths: paths, Stdin: f.cmd.InOrStdin(), Namespace: f.namespace, DefaultNamespace: f.defaultNamespace,

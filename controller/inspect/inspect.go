@@ -40,7 +40,7 @@ type Source struct {
 // Files names the manifests of a Source.
 type Files struct {
 	// Paths are files, directories, or "-" for Stdin. Together they may hold 256 MiB. Kustomizations are
-	// rendered, and kustomize prints a warning to os.Stderr for each deprecated field.
+	// rendered, and kustomize prints its warnings to os.Stderr and to the standard logger.
 	Paths []string
 	Stdin io.Reader
 	// Config, if set, names the file with the config, which replaces any among Paths.

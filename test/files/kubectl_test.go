@@ -31,10 +31,18 @@ func TestAnswersEqualThoseForKubectlsOutput(t *testing.T) {
 			if diff := cmp.Diff(want.Stdout, got.Stdout); diff != "" || got.Code != want.Code {
 				t.Errorf("%s of %s exits with %d: %s\n%s", question, overlay, got.Code, got.Stderr, diff)
 			}
-			if strings.Contains(got.Stderr, "deprecated") {
-				t.Errorf("%s of %s passes on kustomize's warnings: %s", question, overlay, got.Stderr)
-			}
 		}
+	}
+}
+
+func TestKustomizesWarningsAreNotPassedOn(t *testing.T) {
+	t.Parallel()
+	dir := harness.WriteTree(t, map[string]string{
+		"a.yaml":             pod,
+		"kustomization.yaml": lists + "namespace: shop\nvars: [{name: A, objref: {apiVersion: v1, kind: Pod, name: web}}]",
+	})
+	if got := hedgerow(t, dir, "", "plan", "-f", "."); got.Code != 0 || strings.Contains(got.Stderr, "vars") {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -103,7 +103,7 @@ func decodeAll(d *decoder, o *options, files []file) ([]*contents, error) {
 	_, _ = readers.Wait(), workers.Wait() // Each error is with its contents.
 	docs := slices.Concat(byFile...)
 	for _, c := range docs {
-		if c.err != nil && c.origin != unlisted {
+		if c.err != nil && !c.origin.skipped() {
 			return nil, c.err
 		}
 	}
@@ -158,7 +158,7 @@ func splitJSON(text []byte) (values []json.RawMessage, lines []int) {
 
 // unreadable gives the error for text that cannot be parsed, unless the file may be passed over.
 func (d *fileDecoder) unreadable(c *contents, err error) error {
-	if d.origin != named && d.origin != rendered && !d.matters() {
+	if d.origin > named && !d.matters() {
 		c.unreadable = err
 		return nil
 	}
@@ -219,6 +219,8 @@ func cutDocument(text []byte, line int) string {
 	return string(text)
 }
 
+var kubernetesVersion = regexp.MustCompile(`(^|/)v\d+((alpha|beta)\d+)?$`)
+
 // value decodes an object or a list of them. The items of a typed list may leave their type to be implied.
 func (d *fileDecoder) value(c *contents, text []byte, implied metav1.TypeMeta, depth int) error {
 	switch text[0] {
@@ -237,11 +239,12 @@ func (d *fileDecoder) value(c *contents, text []byte, implied metav1.TypeMeta, d
 	}
 	var id metadata
 	_ = strictjson.UnmarshalCaseSensitivePreserveInts(h.Metadata, &id) // fill reports it, if the kind matters.
+	// Other programs have these keys too, as Helm values have "kind: Deployment".
+	doubtful := d.origin > named && !kubernetesVersion.MatchString(meta.APIVersion)
 	switch item, isList := strings.CutSuffix(meta.Kind, "List"); {
-	case isList && h.Items != nil:
+	case isList && h.Items != nil && (!doubtful || h.Items[0] == '['):
 		return d.items(c, h.Items, metav1.TypeMeta{APIVersion: meta.APIVersion, Kind: item}, depth)
-	case d.origin != named && meta.APIVersion == "" && (meta.Kind == "" || id.Name == ""):
-		// Other programs have these keys too, as Helm values have "kind: Deployment".
+	case doubtful && (meta.Kind == "" || id.Name == ""):
 	case meta.Kind != "":
 		c.manifests++
 		return d.object(c, text, meta, id)

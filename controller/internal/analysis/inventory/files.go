@@ -60,7 +60,7 @@ func FromFiles(paths []string, stdin io.Reader, home string, with ...Option) (*F
 	}
 	a.Objects, a.Extras.namespace = snapshot.New(), a.namespace
 	a.Omitted = omissions(in, docs, a.namespace != "")
-	docs = slices.DeleteFunc(docs, func(c *contents) bool { return c.origin == unlisted })
+	docs = slices.DeleteFunc(docs, func(c *contents) bool { return c.origin.skipped() })
 	for _, c := range docs {
 		a.findConfig(c)
 	}

@@ -39,19 +39,24 @@ func (s PathSet) Add(path string) (bool, error) {
 	return true, nil
 }
 
-// origin is how a file came to be read, which decides how much is asked of it.
+// origin is how a file came to be read. The later it stands here, the less is asked of the file.
 type origin int
 
 const (
+	// rendered is the output of a kustomization, and has that file's name.
+	rendered origin = iota
 	// named is a file that the user named, so it must be what it seems.
-	named origin = iota
+	named
 	// found is one in a directory, where other programs have files too.
 	found
-	// unlisted is one below a kustomization that does not use it. It is read only to say what is left out.
+	// unlisted is one below a kustomization that does not use it.
 	unlisted
-	// rendered is the output of a kustomization, and has that file's name.
-	rendered
+	// aside is one that is hidden, or has a name such as web.yaml.tmpl.
+	aside
 )
+
+// skipped reports whether a file is read only to say what is left out.
+func (o origin) skipped() bool { return o >= unlisted }
 
 type source struct {
 	name   string
@@ -62,7 +67,7 @@ type source struct {
 type file struct {
 	source
 	text []byte
-	// err is why an unlisted one could not be read.
+	// err is why a skipped one could not be read.
 	err error
 }
 
@@ -75,13 +80,24 @@ type input struct {
 
 	// What a walk over the paths has met, in that order.
 	manifests, kustomizations []source
+	// later holds the steps that wait until the walk has come to their origin.
+	later   []step
+	walking origin
 	// charts and unused name the directories of Helm charts, and the kustomizations, that are left out.
 	charts, unused []string
+	// absorbed names what would have been read by itself, if no kustomization included it.
+	absorbed []string
+}
+
+// A step is a path to look at, with the origins that a kustomization and a manifest have there.
+type step struct {
+	path                        string
+	ofKustomization, ofManifest origin
 }
 
 // readFiles reads files, directories with all below them, and standard input. A file named twice is read once.
 func readFiles(paths []string, stdin io.Reader) (*input, error) {
-	in := &input{stdin: stdin, seen: PathSet{}}
+	in := &input{stdin: stdin, seen: PathSet{}, walking: found}
 	err := in.readAll(paths)
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
 		err = fmt.Errorf("%w; give -f a file or a directory that you can read, or - for standard input", err)
@@ -108,8 +124,18 @@ func (in *input) readAll(paths []string) error {
 		}
 	}
 	for _, dir := range dirs {
-		if err := in.walk(dir, named, found); err != nil {
+		if err := in.walk(step{dir, named, found}); err != nil {
 			return err
+		}
+	}
+	// Links may lead to one file in several ways, and the one that asks the most of it must come first.
+	for in.walking = unlisted; in.walking <= aside; in.walking++ {
+		steps := in.later
+		in.later = nil
+		for _, next := range steps {
+			if err := in.visit(next); err != nil {
+				return err
+			}
 		}
 	}
 	loader := kustomize.NewLoader(in.read)
@@ -122,12 +148,19 @@ func (in *input) readAll(paths []string) error {
 // readManifests adds the files that are no part of a kustomization.
 func (in *input) readManifests(loader *kustomize.Loader) error {
 	for _, manifest := range in.manifests {
+		skipped := manifest.origin.skipped()
+		if loader.Uses(manifest.name) {
+			if !skipped {
+				in.absorbed = append(in.absorbed, manifest.name)
+			}
+			continue
+		}
 		inUnused := func(dir string) bool { return strings.HasPrefix(manifest.name, dir+string(filepath.Separator)) }
-		if loader.Uses(manifest.name) || manifest.origin == unlisted && slices.ContainsFunc(in.unused, inUnused) {
+		if skipped && slices.ContainsFunc(in.unused, inUnused) {
 			continue
 		}
 		text, err := in.read(manifest.name)
-		if _, closed := errors.AsType[*fs.PathError](err); err != nil && (!closed || manifest.origin != unlisted) {
+		if err != nil && !skipped {
 			return err
 		}
 		if manifest.name == Stdin {
@@ -138,42 +171,57 @@ func (in *input) readManifests(loader *kustomize.Loader) error {
 	return nil
 }
 
-// walk lists what is in and below a directory. ofKustomization and ofManifest are the origins of what it finds there.
-func (in *input) walk(dir string, ofKustomization, ofManifest origin) error {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
+// walk lists what is in and below a directory.
+func (in *input) walk(dir step) error {
+	entries, err := os.ReadDir(dir.path)
+	if err != nil && dir.ofManifest.skipped() {
+		in.files = append(in.files, file{source: source{dir.path, dir.ofManifest}, err: err})
+	} else if err != nil {
 		return err
 	}
-	below := max(found, ofKustomization)
+	below := step{ofKustomization: max(found, dir.ofKustomization), ofManifest: dir.ofManifest}
 	switch {
 	case slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return kustomize.IsFile(e.Name()) && !e.IsDir() }):
-		in.kustomizations = append(in.kustomizations, source{dir, ofKustomization})
-		if ofManifest = unlisted; ofKustomization == named {
-			below = unlisted // The answer is to be that for kubectl kustomize's output.
+		in.kustomizations = append(in.kustomizations, source{dir.path, dir.ofKustomization})
+		if below.ofManifest = max(unlisted, dir.ofManifest); dir.ofKustomization == named {
+			below.ofKustomization = unlisted // The answer is to be that for kubectl kustomize's output.
 		}
 	case !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "Chart.yaml" }):
-	case ofKustomization == named:
-		return fmt.Errorf("%s is a Helm chart; render it with helm template, and give -f the output", dir)
+	case dir.ofKustomization == named:
+		return fmt.Errorf("%s is a Helm chart; render it with helm template, and give -f the output", dir.path)
 	default:
-		in.charts = append(in.charts, dir)
+		in.charts = append(in.charts, dir.path)
 		return nil
 	}
 	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		directory := isDir(path)
-		if strings.HasPrefix(entry.Name(), ".") || !directory && !isManifest(path) {
+		name, next := entry.Name(), below
+		next.path = filepath.Join(dir.path, name)
+		readable := isManifest(name) || isDir(next.path)
+		if name == ".git" || kustomize.IsFile(name) && !entry.IsDir() || !readable && !isTemplate(name) {
 			continue
 		}
-		first, err := in.seen.Add(path)
-		if first && directory {
-			err = in.walk(path, below, ofManifest)
-		} else if first {
-			in.manifests = append(in.manifests, source{path, ofManifest})
+		if !readable || strings.HasPrefix(name, ".") {
+			next.ofKustomization, next.ofManifest = aside, aside
 		}
-		if err != nil {
+		if err := in.visit(next); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+func (in *input) visit(next step) error {
+	if next.ofManifest > in.walking {
+		in.later = append(in.later, next)
+		return nil
+	}
+	if first, err := in.seen.Add(next.path); !first {
+		return err
+	}
+	if isDir(next.path) {
+		return in.walk(next)
+	}
+	in.manifests = append(in.manifests, source{next.path, next.ofManifest})
 	return nil
 }
 
@@ -182,16 +230,20 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func isManifest(path string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) &&
-		!kustomize.IsFile(path)
+func isManifest(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+}
+
+// isTemplate reports whether a file has the name of one that manifests are made from, such as web.yaml.j2.
+func isTemplate(name string) bool {
+	return filepath.Ext(name) == ".jsonnet" || isManifest(strings.TrimSuffix(name, filepath.Ext(name)))
 }
 
 // render adds the output of the kustomizations that no other includes.
 func (in *input) render(loader *kustomize.Loader) error {
 	loaded := make([]*kustomize.Kustomization, len(in.kustomizations))
 	for i, dir := range in.kustomizations {
-		if dir.origin == unlisted || dir.origin == found && loader.IsComponent(dir.name) {
+		if dir.origin.skipped() || dir.origin == found && loader.IsComponent(dir.name) {
 			continue
 		}
 		var err error
@@ -202,6 +254,9 @@ func (in *input) render(loader *kustomize.Loader) error {
 	for i, k := range loaded {
 		switch dir := in.kustomizations[i]; {
 		case loader.Includes(dir.name):
+			if dir.origin == named {
+				in.absorbed = append(in.absorbed, dir.name)
+			}
 		case k == nil:
 			in.unused = append(in.unused, dir.name)
 		default:
@@ -231,7 +286,10 @@ func (in *input) read(path string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
-	return text, in.count(path, text)
+	if err := in.count(path, text); err != nil {
+		return nil, err
+	}
+	return text, nil
 }
 
 func (in *input) count(name string, text []byte) error {

@@ -15,7 +15,7 @@ import (
 
 // leftOut names, by cause, what the files hold that could change an answer and does not enter it as it is written.
 type leftOut struct {
-	others, unreadable, unlisted, maybeConfigs, misnamed []string
+	others, unreadable, unlisted, aside, maybeConfigs, misnamed []string
 	deployers, unplaced                                  sets.Set[string]
 }
 
@@ -39,6 +39,9 @@ func omissions(in *input, docs []*contents, placed bool) (notes []string) {
 	note("skipped Helm charts: %s; render them with helm template, and add the output", in.charts)
 	note("skipped kustomizations and components that nothing includes: %s", in.unused)
 	note("skipped files that the kustomization beside or above them does not list: %s", out.unlisted)
+	note("skipped files that may hold manifests, but are hidden or not named *.yaml, *.yml or *.json: %s; give them "+
+		"with -f, once rendered if they are templates", out.aside)
+	note("these are read only as parts of the kustomization that includes them: %s", in.absorbed)
 	note("these deploy other objects, which are missing here or lack the namespace and patches that they would get: "+
 		"%s; render those, and give the output instead", sets.List(out.deployers))
 	if !placed {
@@ -53,6 +56,11 @@ func (out *leftOut) addDocument(c *contents) {
 	case c.origin == unlisted:
 		if c.manifests > 0 || c.likeness != notConfig || c.err != nil || c.unreadable != nil {
 			out.unlisted = append(out.unlisted, c.name)
+		}
+		return
+	case c.origin == aside:
+		if len(c.objects) > 0 || c.likeness == isConfig || c.err != nil {
+			out.aside = append(out.aside, c.name)
 		}
 		return
 	case c.unreadable != nil:

@@ -26,17 +26,19 @@ const (
 func configLikeness(from source, text []byte) likeness {
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal(text, &fields) // What is no map has no keys.
-	_, versioned := fields["version"]
-	claims := filepath.Base(from.name) == config.ConfigMapKey ||
-		fields["apiVersion"] == nil && strings.Trim(string(fields["version"]), `"`) == "1"
+	isOne := func(value json.RawMessage) bool { return strings.Trim(string(value), `"`) == "1" }
+	claims := filepath.Base(from.name) == config.ConfigMapKey || fields["apiVersion"] == nil && isOne(fields["version"])
 	if claims && from.origin == named {
 		return isConfig
 	}
+	var version json.RawMessage
 	sections, others := 0, 0
 	for key, value := range fields {
 		switch nearest, near := spell.Nearest(key, config.Keys()); {
 		case near && nearest == "version":
-			versioned = true
+			if !isOne(version) {
+				version = value
+			}
 		case near && (value[0] == '{' || value[0] == 'n' || key == nearest && value[0] == '['):
 			sections++
 		default:
@@ -44,12 +46,21 @@ func configLikeness(from source, text []byte) likeness {
 		}
 	}
 	switch {
-	case (claims || versioned) && sections > 0 && others <= sections, claims && versioned && others == 0:
+	case isOne(version) && others <= sections && (claims || sections > 0),
+		sections > 0 && (claims || version != nil) && validButForVersion(fields):
 		return isConfig
 	case sections > 0 && (claims || others == 0):
 		return maybeConfig
 	}
 	return notConfig
+}
+
+// validButForVersion decides where the keys cannot, since many a program has "cluster" or "profiles" in its config.
+func validButForVersion(fields map[string]json.RawMessage) bool {
+	fields["version"] = json.RawMessage("1")
+	text, _ := json.Marshal(fields) // It was JSON a moment ago.
+	_, err := config.Parse(text)
+	return err == nil
 }
 
 // seemsOurs reports whether a file that cannot be parsed has the words of a config, or of a kind that answers rest on.

@@ -61,7 +61,7 @@ func TestATreeIsReadThroughItsOutermostKustomizations(t *testing.T) {
 		"prod":                                {"prod/a", "nothing includes: prod/trial", forgotten},
 		"prod prod/trial":                     {"prod/a trial/b", forgotten},
 		"dev/kustomization.yml":               {"dev/a"},
-		"base dev base/a.yaml":                {"dev/a"},
+		"base dev base/a.yaml":                {"dev/a", "includes them: base, base/a.yaml"},
 		"extra":                               {"extra/b"},
 		"prod prod/trial prod/forgotten.yaml": {"default/b prod/a trial/b", "1 in all: Pod b"},
 	} {
@@ -79,6 +79,39 @@ func TestOverlaysThatAgreeAreReadTogetherWithANote(t *testing.T) {
 		"prod/" + kustomization: "namespace: shop\nresources: [../base, b.yaml]", "prod/b.yaml": podB,
 	}, ".")
 	wantRead(t, files, err, "shop/a shop/b", "one cluster: dev/kustomization.yaml, prod/kustomization.yaml")
+}
+
+func TestALinkIsReadByTheWayThatAsksTheMost(t *testing.T) {
+	t.Chdir(harness.WriteTree(t, tree{
+		"a/" + kustomization: "namespace: dev\nresources: [b.yaml]", "a/b.yaml": podB,
+		"shared/a.yaml": placedPod, ".data/c.yaml": strings.Replace(placedPod, "name: a", "name: c", 1),
+	}))
+	for link, target := range map[string]string{"a/shared": "../shared", "b.yaml": "a/b.yaml", "c.yaml": ".data/c.yaml"} {
+		harness.Must(t, os.Symlink(target, link))
+	}
+	files, err := FromFiles([]string{"."}, nil, "")
+	wantRead(t, files, err, "dev/b shop/a shop/c", "includes them: b.yaml")
+}
+
+func TestHiddenManifestsAndTemplatesAreNoted(t *testing.T) {
+	texts := tree{
+		"a.yaml": placedPod, ".deploy/b.yaml": podB, "c.yaml.j2": podB + "  labels: {{ labels }}",
+		"d.jsonnet": "local a = 1;\n{apiVersion: 'v1', kind: 'Pod'}", ".git/b.yaml": podB,
+		".github/workflows/ci.yml": "on: push", ".sops.yaml": "{{", "notes.md": podB,
+	}
+	files, err := readTree(t, texts, ".")
+	wantRead(t, files, err, "shop/a", "*.json: .deploy/b.yaml, c.yaml.j2, d.jsonnet; give")
+	files, err = readTree(t, texts, "a.yaml .deploy", DefaultNamespace("shop"))
+	wantRead(t, files, err, "shop/a shop/b")
+}
+
+func TestASkippedFileDoesNotStopTheRunByItsSize(t *testing.T) {
+	t.Chdir(harness.WriteTree(t, tree{"a.yaml": placedPod, ".cache/dump.json": "[" + strings.Repeat("0,", 500) + "0]"}))
+	in := &input{seen: PathSet{}, walking: found, size: MaxSize - 1000}
+	harness.Must(t, in.readAll([]string{"."}))
+	if len(in.files) != 2 || in.files[0].err != nil || in.files[1].err == nil {
+		t.Errorf("got %+v", in.files)
+	}
 }
 
 func TestAnUnlistedFileThatCannotBeOpenedIsOnlyNoted(t *testing.T) {
@@ -104,6 +137,11 @@ func TestOtherFilesBesideManifestsArePassedOver(t *testing.T) {
 		{"dashboard.json", `{"version": 1, "title": "web", "panels": []}`, other + "dashboard.json:1"},
 		{"values.yaml", "kind: Deployment\nmetadata: {labels: {a: b}}", other + "values.yaml:1"},
 		{"datasource.yaml", "apiVersion: 1\nmetadata: {name: a}", other + "datasource.yaml:1"},
+		{"score.yaml", "apiVersion: score.dev/v1b1\nmetadata: {name: a}", other + "score.yaml:1"},
+		{"answer.json", `{"apiVersion": "2.0", "items": [1]}`, other + "answer.json:1"},
+		{"books.json", `{"kind": "BookList", "items": {"a": 1}}`, other + "books.json:1"},
+		{"config.yaml", "cluster: {name: a}\nlogging: {level: info}", "partly like hedgerow's config: config.yaml:1"},
+		{"app.yml", "version: 2.3\nprofiles: {dev: {debug: true}}", "partly like hedgerow's config: app.yml:1"},
 		{"tsconfig.json", "// ours\n{\n\"a\": 1\n}", unparsed},
 		{"playbook.yml", "- name: {{ name }}", unparsed},
 		{"polygon.json", strings.Repeat("[", 20) + strings.Repeat("]", 20), "nested more than 10 deep"},

@@ -130,6 +130,9 @@ func TestWhatCannotBeRenderedNamesTheCause(t *testing.T) {
 		"helmCharts needs Helm":       {file: "helmChartInflationGenerator: [{chartName: a}]"},
 		"Generator p needs a plugin":  {file: fmt.Sprintf("generators: [%q]", plugin("HelmChartInflationGenerator", ""))},
 		"ksops p needs a plugin":      {file: "generators: ['{apiVersion: a.io/v1, kind: ksops, metadata: {name: p}}']"},
+		"ConfigMap tcp has a key that is not text": {
+			file: "resources: [a.yaml]", "a.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: tcp}, data: {9000: a}}",
+		},
 		"failed to find unique target": {
 			file: "patches: [{path: pod.yaml}]", "pod.yaml": pod,
 		},

@@ -25,8 +25,8 @@ const maxMemory = 512 << 20
 // library is held during a run, because the library keeps the run's OpenAPI schema in a global.
 var library sync.Mutex
 
-// Render gives a kustomization's objects as JSON, one to a line. The library prints to os.Stderr if it finds a
-// deprecated field.
+// Render gives a kustomization's objects as JSON, one to a line. The library prints its warnings to os.Stderr and
+// to the standard logger.
 func (l *Loader) Render(k *Kustomization) ([]byte, error) {
 	objects, err := l.run(k)
 	if err != nil {
@@ -36,7 +36,8 @@ func (l *Loader) Render(k *Kustomization) ([]byte, error) {
 	for _, obj := range objects.Resources() {
 		line, err := obj.MarshalJSON()
 		if err != nil {
-			return nil, failed(k, err)
+			return nil, failed(k, fmt.Sprintf("%s %s has a key that is not text, such as a port without quotes, or a "+
+				"value that JSON lacks", obj.GetKind(), obj.GetName()))
 		}
 		text = append(append(text, line...), '\n')
 	}

@@ -16,20 +16,28 @@ import (
 // leftOut names, by cause, what the files hold that could change an answer and does not enter it as it is written.
 type leftOut struct {
 	others, unreadable, unlisted, aside, maybeConfigs, misnamed []string
-	deployers, unplaced                                  sets.Set[string]
+	deployers, unplaced                                         sets.Set[string]
 }
 
 // omissions gives a note for each cause. placed means that a default namespace was chosen.
 func omissions(in *input, docs []*contents, placed bool) (notes []string) {
 	out := leftOut{deployers: sets.New[string](), unplaced: sets.New[string]()}
+	empty := sets.New[string]()
+	for _, f := range in.files {
+		if f.origin == named {
+			empty.Insert(f.name)
+		}
+	}
 	for _, c := range docs {
 		out.addDocument(c)
+		empty.Delete(c.name)
 	}
 	note := func(format string, names []string) {
 		if len(names) > 0 {
 			notes = append(notes, fmt.Sprintf(format, Some(slices.Compact(names))))
 		}
 	}
+	note("there is nothing in %s; if a command was to write it, check that it succeeded", sets.List(empty))
 	note("skipped what is not a Kubernetes object: %s", out.others)
 	note("skipped what cannot be parsed, and seems to hold no workload, policy or config: %s", out.unreadable)
 	note("skipped what is only partly like hedgerow's config: %s; if it is the config, give it with --config",

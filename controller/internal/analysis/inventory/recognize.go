@@ -2,8 +2,10 @@ package inventory
 
 import (
 	"encoding/json"
+	"maps"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
@@ -72,7 +74,7 @@ func (d *decoder) seemsOurs(f file) bool {
 		return true
 	}
 	var kinds []string
-	for kind := range d.sets {
+	for _, kind := range slices.AppendSeq(slices.Collect(maps.Keys(d.sets)), maps.Keys(d.foreign)) {
 		kinds = append(kinds, kind.Kind)
 	}
 	return has(`\bapiVersion\b`) && has(`\bkind["']?\s*:\W*(`+strings.Join(kinds, "|")+`)(List)?\b`)

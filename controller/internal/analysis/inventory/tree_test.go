@@ -121,6 +121,12 @@ func TestAnUnlistedFileThatCannotBeOpenedIsOnlyNoted(t *testing.T) {
 	wantRead(t, files, err, "shop/a", "does not list: b.yaml")
 }
 
+func TestEmptyInputThatIsNamedIsNoted(t *testing.T) {
+	t.Chdir(harness.WriteTree(t, tree{"a.yaml": placedPod, "found.yaml": "", "named.yaml": "---\n# nothing"}))
+	files, err := FromFiles([]string{".", "named.yaml", Stdin}, strings.NewReader(""), "")
+	wantRead(t, files, err, "shop/a", "nothing in <stdin>, named.yaml;")
+}
+
 func TestOnlyADuplicateThatMattersMustBeEqual(t *testing.T) {
 	const policy = "--- {apiVersion: cilium.io/v2, kind: CiliumClusterwideNetworkPolicy, metadata: {name: a}, spec: "
 	files, err := read(policy + "{}}\n" + policy + "{description: other}}")
@@ -164,6 +170,7 @@ func TestOtherFilesBesideManifestsArePassedOver(t *testing.T) {
 func TestWhatMayChangeTheAnswerAndIsBrokenStopsTheRun(t *testing.T) {
 	for _, c := range []struct{ name, text, paths, want string }{
 		{"b.yaml", podB + "  labels: {{ .Values.labels }}", ".", "b.yaml: yaml: line 5"},
+		{"b.yaml", "apiVersion: cilium.io/v2\nkind: CiliumNetworkPolicy\nspec: {{ a }}", ".", "b.yaml: yaml: line 3"},
 		{"b.yaml", "kind: Job\nmetadata: {name: b}", ".", "write batch/v1"},
 		{"b.yaml", "apiVersion: v1\nKind: Pod\nmetadata: {name: b}", ".", "has no kind"},
 		{"values.yaml", "kind: Deployment", ". values.yaml", "write apps/v1"},

@@ -121,6 +121,7 @@ func TestWhatCannotBeRenderedNamesTheCause(t *testing.T) {
 		"a/kustomization.yaml includes itself": {
 			file: "resources: [a]", "a/" + file: "resources: [../b]", "b/" + file: "resources: [../a]",
 		},
+		": kind should be":            {file: "kind: kustomization\nnamespace: a"},
 		"has 2 kustomization files":   {file: "", "Kustomization": ""},
 		"a has 0 kustomization files": {file: "resources: [a]", "a/pod.yaml": pod},
 		`there is no file "pod.yaml"`: {file: "resources: [pod.yaml]"},

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"regexp"
 	"runtime/metrics"
+	"strings"
 	"sync"
 	"time"
 
@@ -47,7 +48,8 @@ func (l *Loader) Render(k *Kustomization) ([]byte, error) {
 func failed(k *Kustomization, cause any) error {
 	// The library wraps the cause in a long phrase for each level.
 	const levels = `(?s)^.*recursed accumulation of path '[^']*': `
-	text := document.Printable(regexp.MustCompile(levels).ReplaceAllString(fmt.Sprint(cause), ""))
+	words := strings.Fields(regexp.MustCompile(levels).ReplaceAllString(fmt.Sprint(cause), ""))
+	text := document.Printable(strings.Join(words, " "))
 	return &fault{k.File, fmt.Errorf("%s; correct it, so that kubectl kustomize can render it", text)}
 }
 

@@ -62,7 +62,7 @@ func (d *diagram) addTable(t pageTable) {
 	}
 	places := map[[4]string]int{}
 	for _, row := range t.rows {
-		texts := [4]string(each(row, func(c cell) string { return strings.Join(c, ", ") }))
+		texts := [4]string(each(row, cell.String))
 		line := func(sign string) string {
 			return fmt.Sprintf("• %s %s %s: %s; %s", texts[0], sign, texts[1], texts[2], texts[3])
 		}

@@ -17,6 +17,8 @@ const (
 	maxFanned = 3
 	// labelWidth is the number of characters to which the labels of boxes and arrows are wrapped.
 	labelWidth = 36
+	// notDrawn introduces the rules that isStandard tells.
+	notDrawn = "Not drawn, since walls allow them by default"
 )
 
 // tenantDrawing builds the diagram of a map by tenant: a box for each tenant, and one for each other end.
@@ -51,10 +53,10 @@ func (v *tenantView) diagram() diagram {
 	for _, tenant := range v.tenants() {
 		d.addTenant(tenant)
 	}
-	standard := pageTable{title: "Not drawn, since walls allow them by default"}
+	standard := pageTable{title: notDrawn}
 	anchors := map[int][]anchor{}
 	for _, c := range v.connections() {
-		if isStandard(c.From.Grounds) && v.untenanted(c.To) {
+		if isStandard(v.Ends[c.From].Grounds) && v.untenanted(v.Ends[c.To]) {
 			standard.rows = append(standard.rows, v.connectionRow(c))
 		} else {
 			d.addConnection(c, anchors)
@@ -67,7 +69,7 @@ func (v *tenantView) diagram() diagram {
 			d.addRange(o)
 		}
 	}
-	d.picture.caption = append(d.picture.caption, strings.Join(tenantLegend(), " "))
+	d.picture.caption = append(d.picture.caption, tenantLegend()...)
 	for _, n := range v.namespaces[""] {
 		if len(n.Remarks) > 0 {
 			d.picture.caption = append(d.picture.caption, "["+n.Name+"] has "+describeWalls(n))
@@ -77,7 +79,7 @@ func (v *tenantView) diagram() diagram {
 	d.picture.addTable(v.oneEnded())
 	d.picture.addTable(v.denied())
 	for _, row := range v.numbered {
-		d.picture.caption = append(d.picture.caption, row[0][0]+": "+strings.Join(row[1], ", "))
+		d.picture.caption = append(d.picture.caption, row[0].String()+": "+row[1].String())
 	}
 	d.picture.caption = append(d.picture.caption, remarks(v.Caveats, v.Notes)...)
 	return d.picture
@@ -92,19 +94,20 @@ func isStandard(g inspect.Grounds) bool {
 
 // addConnection keeps the anchors of each group that it has met.
 func (d *tenantDrawing) addConnection(c inspect.TenantConnection, anchors map[int][]anchor) {
-	for _, group := range []int{c.From.Group, c.To.Group} {
+	from, to := d.Ends[c.From], d.Ends[c.To]
+	for _, group := range []int{from.Group, to.Group} {
 		if anchors[group] == nil {
 			anchors[group] = d.anchors(d.Groups[group])
 		}
 	}
 	a := arrow{
-		lines: d.label(c.RulePorts, c.From.SomePods || c.To.SomePods, d.because(c)),
-		look:  lookOf(c.From.Grounds, c.To.Grounds), outward: d.untenanted(c.From) || d.untenanted(c.To),
+		lines: d.label(c.RulePorts, from.SomePods || to.SomePods, d.because(c)),
+		look:  lookOf(from.Grounds, to.Grounds), outward: !d.joinsTenants(c),
 	}
 	if a.look == usual && !a.outward {
 		a.look = marked
 	}
-	d.addArrows(anchors[c.From.Group], anchors[c.To.Group], a)
+	d.addArrows(anchors[from.Group], anchors[to.Group], a)
 }
 
 // addRange has a box for each direction, so that these arrows all run one way.
@@ -133,7 +136,7 @@ func (d *tenantDrawing) addTenant(tenant string) {
 
 // other gives the box for some names that are not one tenant's.
 func (d *tenantDrawing) other(prefix string, names cell, look look) []anchor {
-	label := prefix + strings.Join(names, ", ")
+	label := prefix + names.String()
 	if _, known := d.otherBoxes[label]; !known {
 		d.otherBoxes[label] = len(d.picture.outside)
 		d.picture.outside = append(d.picture.outside, box{d.otherBoxes[label], wrap(label, labelWidth, ""), look})
@@ -192,7 +195,7 @@ func describeParts(from, to anchor) (text string) {
 
 // label gives the lines of an arrow, and moves a long reason to the caption.
 func (d *tenantDrawing) label(ports inspect.RulePorts, somePods bool, because cell) []string {
-	text, reason := strings.Join(portsCell(ports), ", "), strings.Join(because, ", ")
+	text, reason := portsCell(ports).String(), because.String()
 	if somePods {
 		text += " *"
 	}

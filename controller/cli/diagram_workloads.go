@@ -3,6 +3,8 @@ package cli
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"hedgerow.dev/hedgerow/controller/inspect"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
@@ -35,7 +37,24 @@ func workloadDiagram(m *inspect.Map) diagram {
 			d.groups = append(d.groups, group{node.Namespace, []box{b}})
 		}
 	}
-	d.addTable(undrawnTable(m, formatDot))
+	d.addUndrawn(m.Undrawn)
 	d.caption = append(d.caption, remarks(m.Caveats, m.Notes)...)
 	return d
+}
+
+// addUndrawn gives each exception a line of the caption, and only names the rules that most tenants have.
+func (d *diagram) addUndrawn(undrawn []inspect.Opening) {
+	var exceptions []inspect.Opening
+	standard := sets.New[string]()
+	for _, o := range undrawn {
+		if isStandard(o.Grounds) {
+			standard.Insert(each(o.Origins, describeOrigin)...)
+		} else {
+			exceptions = append(exceptions, o)
+		}
+	}
+	if standard.Len() > 0 {
+		d.caption = append(d.caption, notDrawn+": "+cell(sets.List(standard)).String())
+	}
+	d.addTable(undrawnTable(exceptions, formatDot))
 }

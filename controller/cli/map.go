@@ -122,7 +122,7 @@ func printMapText(out *printer, result *inspect.Map) {
 		out.line()
 		printTable(rulingTable(result))
 	}
-	undrawnTable(result, formatText).printText(out)
+	undrawnTable(result.Undrawn, formatText).printText(out)
 	if len(result.Caveats)+len(result.Notes) > 0 {
 		out.line()
 	}
@@ -135,7 +135,7 @@ func workloadPage(result *inspect.Map) page {
 	}
 	return page{
 		title: "hedgerow map", caveats: result.Caveats, notes: result.Notes,
-		tables: []pageTable{edgeTable(result), shut, rulingTable(result), undrawnTable(result, formatMarkdown)},
+		tables: []pageTable{edgeTable(result), shut, rulingTable(result), undrawnTable(result.Undrawn, formatMarkdown)},
 	}
 }
 
@@ -168,12 +168,12 @@ func rulingTable(result *inspect.Map) pageTable {
 	}
 }
 
-func undrawnTable(result *inspect.Map, format string) pageTable {
+func undrawnTable(undrawn []inspect.Opening, format string) pageTable {
 	title := "Beyond this map, rules here also allow"
-	if slices.ContainsFunc(result.Undrawn, func(o inspect.Opening) bool { return o.SomePods }) {
+	if slices.ContainsFunc(undrawn, func(o inspect.Opening) bool { return o.SomePods }) {
 		title += " (* for some pods)"
 	}
-	return wordingFor(format).openings(title, result.Undrawn, func(namespaces []string) cell { return namespaces })
+	return wordingFor(format).openings(title, undrawn, func(namespaces []string) cell { return namespaces })
 }
 
 func describeTierRule(rule reach.TierRule) string { return rule.Action + " in " + rule.String() }

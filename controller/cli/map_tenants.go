@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -14,8 +15,11 @@ import (
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// maxNamed is how many tenants or namespaces an end of a connection names. A larger group is listed once, by number.
-const maxNamed = 8
+// A list of more than maxNamed items, or wider than maxSpelt, is given once, and the rows refer to it by a number.
+const (
+	maxNamed = 8
+	maxSpelt = 2 * pageWidth
+)
 
 // tenantView puts a map by tenant into words, for every format but JSON.
 type tenantView struct {
@@ -24,9 +28,10 @@ type tenantView struct {
 	tenantOf map[string]string
 	// namespaces holds each tenant's, and under "" those of no tenant.
 	namespaces map[string][]inspect.MappedNamespace
-	// groups holds what each of Groups is called.
-	groups []cell
-	// numbers holds the long lists of namespaces that have been given one, and numbered has a row for each.
+	// names gives what each of Groups is called, and causes the grounds of each of Ends. They are worked out on first
+	// use, so that only a list that is shown gets a number.
+	names, causes []func() cell
+	// numbers holds the long lists that have been given one, and numbered has a row for each.
 	numbers  map[string]cell
 	numbered [][]cell
 }
@@ -39,22 +44,29 @@ func newTenantView(m *inspect.TenantMap, format string) *tenantView {
 	for _, n := range m.Namespaces {
 		v.tenantOf[n.Name], v.namespaces[n.Tenant] = n.Tenant, append(v.namespaces[n.Tenant], n)
 	}
-	v.groups = each(m.Groups, v.call)
+	for _, group := range m.Groups {
+		v.names = append(v.names, sync.OnceValue(func() cell { return v.call(group) }))
+	}
+	for _, end := range m.Ends {
+		v.causes = append(v.causes, sync.OnceValue(func() cell { return v.shorten(v.grounds(end.Grounds)) }))
+	}
 	return v
 }
 
-// call is name, but gives a long list a number.
-func (v *tenantView) call(namespaces []string) cell {
-	names := v.name(namespaces)
-	if len(names) <= maxNamed {
-		return names
+// call is name, for a row.
+func (v *tenantView) call(namespaces []string) cell { return v.shorten(v.name(namespaces)) }
+
+// shorten gives a long list a number.
+func (v *tenantView) shorten(list cell) cell {
+	text := list.String()
+	if len(list) <= maxNamed && textWidth(text) <= maxSpelt {
+		return list
 	}
-	key := strings.Join(namespaces, " ")
-	if v.numbers[key] == nil {
-		v.numbers[key] = cell{fmt.Sprintf("group %d", len(v.numbered)+1)}
-		v.numbered = append(v.numbered, []cell{v.numbers[key], names})
+	if v.numbers[text] == nil {
+		v.numbers[text] = cell{fmt.Sprintf("list %d", len(v.numbered)+1)}
+		v.numbered = append(v.numbered, []cell{v.numbers[text], list})
 	}
-	return v.numbers[key]
+	return v.numbers[text]
 }
 
 // tenants lists their names.
@@ -92,7 +104,7 @@ func (v *tenantView) name(namespaces []string) (names cell) {
 		names = append(names, tenant)
 	}
 	if len(untenanted) > 2 && len(untenanted) == len(v.namespaces[""]) {
-		return append(names, "[all of no tenant]")
+		return append(names, "[all with no tenant]")
 	}
 	return append(names, each(untenanted, func(name string) string { return "[" + name + "]" })...)
 }
@@ -122,7 +134,7 @@ func (v *tenantView) connections() []inspect.TenantConnection {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(v.Connections), func(c inspect.TenantConnection) bool {
-		near, far, direction := c.To, c.From, networkingv1.PolicyTypeIngress
+		near, far, direction := v.Ends[c.To], v.Ends[c.From], networkingv1.PolicyTypeIngress
 		if v.untenanted(near) {
 			near, far, direction = far, near, networkingv1.PolicyTypeEgress
 		}
@@ -150,6 +162,10 @@ func (v *tenantView) untenanted(end inspect.GroupEnd) bool {
 	return v.tenantOf[v.Groups[end.Group][0]] == ""
 }
 
+func (v *tenantView) joinsTenants(c inspect.TenantConnection) bool {
+	return !v.untenanted(v.Ends[c.From]) && !v.untenanted(v.Ends[c.To])
+}
+
 func (v *tenantView) summary() string {
 	others, unwalled := len(v.namespaces[""]), 0
 	for _, n := range v.Namespaces {
@@ -157,25 +173,28 @@ func (v *tenantView) summary() string {
 			unwalled++
 		}
 	}
-	return fmt.Sprintf("Tenants: %d. Their namespaces: %d. Lacking a wall: %d. Judged by the policies, "+
-		"for any pod that could exist.", len(v.tenants()), len(v.Namespaces)-others, unwalled)
+	return fmt.Sprintf("Tenants: %d. Their namespaces: %d. Lacking a wall: %d. "+
+		"This is what gets through, for any pod that could exist.",
+		len(v.tenants()), len(v.Namespaces)-others, unwalled)
 }
 
 // tenantLegend explains the marks, and says what the map is not about.
 func tenantLegend() []string {
 	return []string{
-		"* Only pods with certain labels, which a pod's author can set.",
-		`[name] has no tenant. "anywhere" is any address, and any pod that its own policies let through.`,
+		"* means only pods with certain labels, which a pod's author can set. [name] is a namespace with no tenant.",
+		`tenant (name) is that namespace alone. "anywhere" is every address, and every pod whose own end allows it.`,
 		"Not shown: what stays within a tenant, or among namespaces of no tenant.",
 	}
 }
 
 func (v *tenantView) page() page {
 	between := pageTable{title: "Between tenants", headings: wayHeadings(), empty: "No tenant reaches another."}
-	others := pageTable{title: `With namespaces of no tenant, besides "anywhere"`, headings: wayHeadings()}
+	others := pageTable{
+		title: `With namespaces of no tenant, for which the rows with "anywhere" hold too`, headings: wayHeadings(),
+	}
 	for _, c := range v.connections() {
 		table := &between
-		if v.untenanted(c.From) || v.untenanted(c.To) {
+		if !v.joinsTenants(c) {
 			table = &others
 		}
 		table.rows = append(table.rows, v.connectionRow(c))
@@ -185,23 +204,22 @@ func (v *tenantView) page() page {
 	}
 	return page{
 		title: "hedgerow map --by tenant", summary: v.summary(), legend: tenantLegend(), caveats: v.Caveats, notes: v.Notes,
-		tables: append(tables, pageTable{title: "Groups", headings: []string{"GROUP", "MEMBERS"}, rows: v.numbered}),
+		tables: append(tables, pageTable{title: "Long lists", headings: []string{"LIST", "ITEMS"}, rows: v.numbered}),
 	}
 }
 
 func (v *tenantView) connectionRow(c inspect.TenantConnection) []cell {
-	return []cell{
-		starred(v.groups[c.From.Group], c.From.SomePods), starred(v.groups[c.To.Group], c.To.SomePods),
-		portsCell(c.RulePorts), v.because(c),
-	}
+	call := func(end inspect.GroupEnd) cell { return starred(v.names[end.Group](), end.SomePods) }
+	return []cell{call(v.Ends[c.From]), call(v.Ends[c.To]), portsCell(c.RulePorts), v.because(c)}
 }
 
 func (v *tenantView) oneEnded() pageTable {
-	return v.openings("Allowed at this end, but refused at the other unless listed as a connection", v.OneEnded, v.call)
+	const title = "Rules that allow more than gets through, since the other end refuses or is no known namespace"
+	return v.openings(title, v.OneEnded, v.call)
 }
 
 func (v *tenantView) denied() pageTable {
-	return v.openings("Denied by a tier, unless listed as a connection", v.Denied, v.call)
+	return v.openings("Deny rules of the tiers, which the rest of the map takes into account", v.Denied, v.call)
 }
 
 // walls has a row for the tenants whose namespaces are all in order, and one for each other state.
@@ -250,9 +268,12 @@ func describeWalls(n inspect.MappedNamespace) string {
 
 // because gives the origins at the source, and then any others at the destination.
 func (v *tenantView) because(c inspect.TenantConnection) cell {
-	because := v.grounds(c.From.Grounds)
-	said := sets.New(because...)
-	because = append(because, slices.DeleteFunc(v.grounds(c.To.Grounds), said.Has)...)
+	because := slices.Clone(v.causes[c.From]())
+	for _, cause := range v.causes[c.To]() {
+		if !slices.Contains(because, cause) {
+			because = append(because, cause)
+		}
+	}
 	if c.ByAddress {
 		because = append(because, "only if a pod's address is in the rule's range")
 	}

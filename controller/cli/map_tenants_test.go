@@ -84,10 +84,42 @@ func TestMapByTenantListsALargeGroupOnce(t *testing.T) {
 		}
 	}
 	const members = "t00, t02, t04, t06, t08, t10, t12, t14, t16, t18"
-	wantRows(t, mapTenantsOf(t, manifests), "group 1 | group 1 | every port | 10 policies in 10 namespaces",
-		"anywhere | group 1 | every port", "group 1 | "+members)
-	mapTenantsOf(t, manifests, "-o", "dot").want(t, exitYes, `[label="group 1"]`, "group 1: "+members)
+	wantRows(t, mapTenantsOf(t, manifests), "list 1 | list 1 | every port | 10 policies in 10 namespaces",
+		"anywhere | list 1 | every port", "list 1 | "+members)
+	mapTenantsOf(t, manifests, "-o", "dot").want(t, exitYes, `[label="list 1"]`, "list 1: "+members)
 	mapTenantsOf(t, manifests, "-o", "markdown").want(t, exitYes, "`policy t16/all`, `policy t18/all`")
+}
+
+// Every tenant may call anything, by two policies of its own, and each opens a port of its own.
+func TestMapByTenantGrowsAsTheTenantsDo(t *testing.T) {
+	size := func(format string, tenants int) int {
+		var manifests string
+		for i := range tenants {
+			manifests += tenantYAML(fmt.Sprint("t", 1000+i), "", "") + fmt.Sprintf(`
+--- {kind: NetworkPolicy, apiVersion: networking.k8s.io/v1, metadata: {name: p, namespace: t%d},
+  spec: {ingress: [{ports: [{port: %[1]d}]}], egress: [{}]}}
+--- {kind: NetworkPolicy, apiVersion: networking.k8s.io/v1, metadata: {name: q, namespace: t%[1]d},
+  spec: {egress: [{to: [{namespaceSelector: {}}]}]}}`, 1000+i)
+		}
+		got := mapTenantsOf(t, manifests, "-o", format)
+		got.want(t, exitYes, "t1000/q")
+		return len(got.stdout)
+	}
+	for _, format := range []string{formatJSON, formatMarkdown} {
+		if few, many := size(format, 40), size(format, 120); many > 4*few {
+			t.Errorf("three times the tenants take %d bytes of %s, where there were %d", many, format, few)
+		}
+	}
+}
+
+func TestACellIsWrappedBetweenItsItems(t *testing.T) {
+	var text strings.Builder
+	many := slices.Repeat(cell{"shop (shop-staging)*"}, 12)
+	pageTable{headings: []string{"A", "B"}, rows: [][]cell{{many, many}}}.printText(&printer{out: &text})
+	got := text.String()
+	if strings.Count(got, many[0]) != 24 || slices.Max(each(strings.Split(got, "\n"), textWidth)) > pageWidth {
+		t.Error(got)
+	}
 }
 
 func TestMapByTenantJSONIsAsDocumented(t *testing.T) {
@@ -103,12 +135,10 @@ namespaces:
   - {name: a, tenant: a, ingressWall: true, egressWall: true, remarks: [paused]}
   - {name: x, ingressWall: false, egressWall: false}
 groups: [[x], [a]]
-connections:
-  - from: {group: 0, somePods: false, origins: []}
-    to: {group: 1, somePods: false, origins: [{kind: NetworkPolicy, name: a/p}]}
-    ports: []
-    portNames: [http/TCP]
-    byAddress: true
+ends:
+  - {group: 0, somePods: false, origins: []}
+  - {group: 1, somePods: false, origins: [{kind: NetworkPolicy, name: a/p}]}
+connections: [{from: 0, to: 1, ports: [], portNames: [http/TCP], byAddress: true}]
 ranges:
   - {namespaces: [a], direction: Ingress, peers: [10.0.0.0/8], ports: [], portNames: [http/TCP], somePods: false,
      origins: [{kind: NetworkPolicy, name: a/p}]}
@@ -161,7 +191,9 @@ func TestTheCompanysMapFitsAPage(t *testing.T) {
 		// The teams' own policies open these, whatever the config says.
 		"cache* | shop (shop-staging)* | every port | policy cache/redis", "anywhere | cache* | 6379/TCP, 9121/TCP",
 		"caveat: on the host's network: monitoring/node-exporter")
-	lines := strings.Split(got.stdout, "\n")
+	// The last note repeats the arguments, with a path of any length.
+	page, _, _ := strings.Cut(got.stdout, "\nnote: this is what would hold")
+	lines := strings.Split(page, "\n")
 	if len(lines) > 66 || slices.Max(each(lines, textWidth)) > pageWidth {
 		t.Errorf("this is more than a page:\n%s", got.stdout)
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"strings"
 	"unicode/utf8"
 
@@ -39,6 +38,19 @@ type pageTable struct {
 // A cell is a list. Its items may hold users' text.
 type cell []string
 
+func (c cell) String() string { return strings.Join(c, ", ") }
+
+// pieces cuts a cell between its items, and within one only if that is too wide.
+func (c cell) pieces(width int) (pieces []string) {
+	for i, item := range c {
+		if i < len(c)-1 {
+			item += ","
+		}
+		pieces = append(pieces, wrap(item, width, "")...)
+	}
+	return pieces
+}
+
 func (p page) printText(out *printer) {
 	printWrapped(out, "", p.summary)
 	for _, t := range p.tables {
@@ -47,7 +59,9 @@ func (p page) printText(out *printer) {
 	if len(p.legend)+len(p.caveats)+len(p.notes) > 0 {
 		out.line()
 	}
-	printWrapped(out, "", strings.Join(p.legend, " "))
+	for _, line := range p.legend {
+		out.linef("%s", line)
+	}
 	for _, remark := range remarks(p.caveats, p.notes) {
 		printWrapped(out, "  ", remark)
 	}
@@ -70,15 +84,20 @@ func printWrapped(out *printer, indent, text string) {
 }
 
 // wrap escapes text, breaks it at spaces, and indents each line but the first. A word is never broken.
-func wrap(text string, width int, indent string) (lines []string) {
-	for word := range strings.FieldsSeq(quote.Text(text)) {
+func wrap(text string, width int, indent string) []string {
+	return fill(strings.Fields(quote.Text(text)), width, indent)
+}
+
+// fill puts as many pieces on each line as fit.
+func fill(pieces []string, width int, indent string) (lines []string) {
+	for _, piece := range pieces {
 		switch last := len(lines) - 1; {
 		case last < 0:
-			lines = append(lines, word)
-		case textWidth(lines[last])+1+textWidth(word) <= width:
-			lines[last] += " " + word
+			lines = append(lines, piece)
+		case textWidth(lines[last])+1+textWidth(piece) <= width:
+			lines[last] += " " + piece
 		default:
-			lines = append(lines, indent+word)
+			lines = append(lines, indent+piece)
 		}
 	}
 	return lines
@@ -95,14 +114,7 @@ func (t pageTable) printText(out *printer) {
 		}
 		return
 	}
-	rows := [][]string{t.headings}
-	for _, row := range t.rows {
-		texts := make([]string, len(row))
-		for i, c := range row {
-			texts[i] = strings.Join(c, ", ")
-		}
-		rows = append(rows, texts)
-	}
+	rows := append([][]cell{each(t.headings, func(heading string) cell { return cell{heading} })}, t.rows...)
 	if out.line(); t.title != "" {
 		out.linef("%s:", t.title)
 	}
@@ -110,8 +122,8 @@ func (t pageTable) printText(out *printer) {
 	for _, row := range rows {
 		var lines []string
 		start := 0
-		for i, text := range row {
-			for n, part := range wrap(cmp.Or(text, "-"), widths[i], carried) {
+		for i, c := range row {
+			for n, part := range fill(c.pieces(widths[i]-len(carried)), widths[i], carried) {
 				if n == len(lines) {
 					lines = append(lines, "")
 				}
@@ -125,44 +137,32 @@ func (t pageTable) printText(out *printer) {
 	}
 }
 
-// columnWidths narrows, until the table fits the page, the column in which that adds fewest lines to its first rows.
-func columnWidths(rows [][]string) []int {
-	const sampled, unbroken = 40, 14
-	widths, narrowest := make([]int, len(rows[0])), make([]int, len(rows[0]))
-	excess := (len(widths)-1)*columnGap - pageWidth
+// columnWidths narrows, until the table fits the page, the column in which fewest cells are that wide. A column keeps
+// room for its longest word, and for any item of up to unbroken characters, such as a tenant with its namespace.
+func columnWidths(rows [][]cell) []int {
+	const unbroken = 21
+	columns := len(rows[0])
+	widths, narrowest, wide := make([]int, columns), make([]int, columns), make([][pageWidth + 1]int, columns)
+	excess := (columns-1)*columnGap - pageWidth
 	for i := range widths {
 		for _, row := range rows {
-			widths[i] = max(widths[i], min(textWidth(quote.Text(row[i])), pageWidth))
-			if width := textWidth(row[i]); width <= unbroken {
-				narrowest[i] = max(narrowest[i], width)
+			width := min(textWidth(quote.Text(row[i].String())), pageWidth)
+			widths[i] = max(widths[i], width)
+			for narrower := range width + 1 {
+				wide[i][narrower]++
 			}
-			for _, word := range wrap(row[i], 0, "") {
-				narrowest[i] = max(narrowest[i], min(textWidth(carried+word), pageWidth/2))
+			for _, piece := range row[i].pieces(unbroken) {
+				narrowest[i] = max(narrowest[i], min(textWidth(carried+piece), pageWidth/2))
 			}
 		}
 		excess += widths[i]
 	}
-	// The text that is carried over breaks a tie.
-	cost := func() (cost int) {
-		for _, row := range rows[:min(len(rows), sampled)] {
-			height := 0
-			for i, text := range row {
-				lines := len(wrap(quote.Clip(text, 4*pageWidth), widths[i], carried))
-				height, cost = max(height, lines), cost+lines
-			}
-			cost += height * sampled
-		}
-		return cost
-	}
 	for ; excess > 0; excess-- {
-		best, least := -1, 0
-		for i := range widths {
-			widths[i]--
-			c := cost()
-			if widths[i] >= narrowest[i] && (best < 0 || c < least || c == least && widths[i] > widths[best]) {
-				best, least = i, c
+		best := -1
+		for i, width := range widths {
+			if width > narrowest[i] && (best < 0 || wide[i][width] <= wide[best][widths[best]]) {
+				best = i
 			}
-			widths[i]++
 		}
 		if best < 0 {
 			break
@@ -184,8 +184,8 @@ func (p page) printMarkdown(out *printer) {
 	if len(p.legend)+len(p.caveats)+len(p.notes) > 0 {
 		out.line()
 	}
-	for _, sentence := range p.legend {
-		out.verbatimf("- %s", strings.NewReplacer("*", `\*`, "[", `\[`).Replace(sentence))
+	for _, line := range p.legend {
+		out.verbatimf("- %s", strings.NewReplacer("*", `\*`, "[", `\[`).Replace(line))
 	}
 	for _, remark := range remarks(p.caveats, p.notes) {
 		out.verbatimf("- %s", codeSpan(remark))

@@ -17,12 +17,15 @@ import (
 type TenantMap struct {
 	// Namespaces holds all of them, by name.
 	Namespaces []MappedNamespace `json:"namespaces"`
-	// Groups holds the sets of namespaces that Connections refer to. Those of one set all have a tenant, or none has.
-	Groups      [][]string         `json:"groups"`
+	// Groups holds the sets of namespaces that Ends refer to. Those of one set all have a tenant, or none has.
+	Groups [][]string `json:"groups"`
+	// Ends holds those of Connections, once each: many share an end, whose origins may be as many as the tenants.
+	Ends        []GroupEnd         `json:"ends"`
 	Connections []TenantConnection `json:"connections"`
 	// Ranges holds what tenants' namespaces allow to and from addresses and domains.
 	Ranges []Opening `json:"ranges"`
-	// OneEnded holds the rules of tenants' namespaces that allow more than Connections has, since the other end refuses.
+	// OneEnded holds the rules of tenants' namespaces that allow more than Connections has, since the other end refuses
+	// or is no known namespace.
 	OneEnded []Opening `json:"oneEnded"`
 	// Denied holds the Deny rules of the tiers.
 	Denied  []Opening `json:"denied"`
@@ -42,10 +45,11 @@ type MappedNamespace struct {
 	Remarks []string `json:"remarks,omitempty"`
 }
 
-// TenantConnection is open from each namespace of one group to each of another.
+// TenantConnection is open from each namespace of one end to each of another.
 type TenantConnection struct {
-	From GroupEnd `json:"from"`
-	To   GroupEnd `json:"to"`
+	// From and To are indexes in TenantMap.Ends.
+	From int `json:"from"`
+	To   int `json:"to"`
 	RulePorts
 	// ByAddress means that it is open only for a pod whose address is in a range that a rule names.
 	ByAddress bool `json:"byAddress"`
@@ -103,18 +107,17 @@ func (s *Source) MapByTenant(ctx context.Context, p Proposal) (*TenantMap, error
 	}
 	m := &TenantMap{
 		Namespaces: each(graph.Namespaces, func(n audit.Namespace) MappedNamespace { return MappedNamespace(n) }),
-		Groups:     [][]string{},
-		Ranges:     each(graph.Ranges, newOpening), OneEnded: each(graph.OneEnded, newOpening),
+		Groups:     [][]string{}, Ends: []GroupEnd{},
+		Ranges: each(graph.Ranges, newOpening), OneEnded: each(graph.OneEnded, newOpening),
 		Denied: each(graph.Denied, newOpening), Caveats: each(graph.Caveats, newCaveat), Notes: nonNil(graph.Notes),
 	}
-	// Many connections share an end, whose lists may be as long as there are tenants.
-	places, ends := map[*audit.Group]int{}, map[*audit.Side]GroupEnd{}
-	end := func(side *audit.Side) GroupEnd {
-		if _, known := places[side.Group]; !known {
-			places[side.Group], m.Groups = len(m.Groups), append(m.Groups, side.Names)
+	groups, ends := map[*audit.Group]int{}, map[*audit.Side]int{}
+	end := func(side *audit.Side) int {
+		if _, known := groups[side.Group]; !known {
+			groups[side.Group], m.Groups = len(m.Groups), append(m.Groups, side.Names)
 		}
 		if _, known := ends[side]; !known {
-			ends[side] = GroupEnd{places[side.Group], newGrounds(*side)}
+			ends[side], m.Ends = len(m.Ends), append(m.Ends, GroupEnd{groups[side.Group], newGrounds(*side)})
 		}
 		return ends[side]
 	}

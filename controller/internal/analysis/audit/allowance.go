@@ -35,8 +35,9 @@ type allowanceKey struct {
 
 // A grant is the part of a rule that differs among an allowance's namespaces.
 type grant struct {
-	pods    metav1.LabelSelector
-	origins []Origin
+	namespace string
+	pods      metav1.LabelSelector
+	origins   []Origin
 	// unisolated limits it to the pods that none of isolating selects: the API's default, or a rule of the Baseline tier.
 	unisolated bool
 	isolating  []metav1.LabelSelector
@@ -164,6 +165,7 @@ func (c *cluster) grant(namespace string, like allowance, g grant) {
 		added.grants, c.allowances = map[string][]grant{}, append(c.allowances, &added)
 		return &added
 	})
+	g.namespace = namespace
 	a.grants[namespace] = append(a.grants[namespace], g)
 }
 

@@ -13,7 +13,9 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/internal/feature/connection"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 )
@@ -63,6 +65,10 @@ func Tenants(ctx context.Context, w *rehearsal.World) (*Report, error) {
 		c.read(name)
 		report.Namespaces = append(report.Namespaces, c.describe(ctx, name))
 	}
+	if len(c.unlisted) > 0 {
+		w.Note("connections.allow names domains that are not listed, since only Cilium opens them and hedgerow's %s "+
+			"for them was not found: %s", connection.DomainPolicy, inventory.Some(distinct(c.unlisted)))
+	}
 	j := newJoin(c)
 	if err := j.run(ctx); err != nil {
 		return nil, err
@@ -72,13 +78,11 @@ func Tenants(ctx context.Context, w *rehearsal.World) (*Report, error) {
 		owners := c.ofTenants(c.ownersOf(a))
 		switch {
 		case a.denies:
-			report.Denied = append(report.Denied, a.opening(c.ownersOf(a)))
+			report.Denied = append(report.Denied, c.asWritten(a, c.ownersOf(a))...)
 		case a.peer.namespaces == nil:
 			report.Ranges = append(report.Ranges, c.rangesOf(a, owners)...)
 		case !a.peer.byAddress && !a.peer.anywhere:
-			if unmet := j.unmet(a, owners); unmet != nil {
-				report.OneEnded = append(report.OneEnded, a.opening(unmet))
-			}
+			report.OneEnded = append(report.OneEnded, c.asWritten(a, j.unmet(a, owners))...)
 		}
 	}
 	for _, openings := range []*[]Opening{&report.Ranges, &report.OneEnded, &report.Denied} {
@@ -100,35 +104,43 @@ func Beyond(w *rehearsal.World, namespaces []string) []Opening {
 		switch p := a.peer; {
 		case a.denies || p.byAddress || p.text == internet || p.namespaces == nil && p.anywhere:
 		case p.namespaces == nil || !selector.Covered(*p.namespaces, model.Selecting(model.Named(namespaces...))):
-			o := a.opening(c.ownersOf(a))
-			if slices.Equal(o.Origins, []Origin{dnsOrigin()}) {
-				o.Peers = []string{"the cluster's DNS"}
+			for _, o := range c.asWritten(a, c.ownersOf(a)) {
+				if slices.Equal(o.Origins, []Origin{dnsOrigin()}) {
+					o.Peers = []string{"the cluster's DNS"}
+				}
+				openings = append(openings, o)
 			}
-			openings = append(openings, o)
 		}
 	}
 	return c.mergeOpenings(openings)
 }
 
-// opening gives an allowance of some of its owners as it is written.
-func (a *allowance) opening(owners *Group) Opening {
-	side := Side{Group: owners, SomePods: true}
-	for _, name := range owners.Names {
-		for _, g := range a.grants[name] {
-			side.Origins, side.SomePods = append(side.Origins, g.origins...), side.SomePods && !g.allPods()
-		}
-	}
-	return Opening{Side: side.tidy(), Direction: a.direction, Peers: []string{a.peer.text}, Ports: a.ports}
-}
-
-// rangesOf gives an allowance of addresses, less what the tiers deny.
-func (c *cluster) rangesOf(a *allowance, owners *Group) (openings []Opening) {
+// asWritten gives an allowance of some of its owners, whatever the tiers say.
+func (c *cluster) asWritten(a *allowance, owners *Group) []Opening {
 	if owners == nil {
 		return nil
 	}
-	for _, p := range c.passages(a, owners, everyPod(), "") {
+	var verdicts []verdict
+	for _, name := range owners.Names {
+		for _, g := range a.grants[name] {
+			verdicts = append(verdicts, verdict{name, a.ports, !g.allPods(), g.origins, nil})
+		}
+	}
+	return a.openings(c.gather(verdicts))
+}
+
+// rangesOf gives an allowance of addresses, less what the tiers deny.
+func (c *cluster) rangesOf(a *allowance, owners *Group) []Opening {
+	if owners == nil {
+		return nil
+	}
+	return a.openings(c.passages(a, owners, everyPod(), ""))
+}
+
+func (a *allowance) openings(passages []passage) (openings []Opening) {
+	for _, p := range passages {
 		// A host has no port names.
-		if a.direction == model.Egress {
+		if a.direction == model.Egress && a.peer.namespaces == nil {
 			p.ports.Names = nil
 		}
 		if !p.ports.isEmpty() {

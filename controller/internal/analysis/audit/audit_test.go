@@ -144,6 +144,32 @@ one end a <tenants.a.network.egress[1]> Egress namespace b: 23/TCP
 	}
 }
 
+func TestPortsForSomePodsAreKeptApartFromThoseForAll(t *testing.T) {
+	w := newWorld(t, `version: 1
+profiles: {default: {network: {internet: false}}}
+connections:
+  allow:
+    - {from: {tenant: a}, to: {tenant: b}, ports: [80]}
+    - {from: {tenant: a}, to: {tenant: b, podSelector: app=db}, ports: [5432]}
+    - {from: {tenant: a}, to: {cidrs: [192.0.2.1]}, ports: [22]}
+    - {from: {tenant: b, podSelector: app=db}, to: {cidrs: [192.0.2.1]}, ports: [22]}
+    - {from: {tenant: a}, to: {namespaceSelector: "kubernetes.io/metadata.name in (x,z)",
+       podSelector: "namespace in (p,q)"}, ports: [1]}`)
+	addNamespace(w, "a", "a")
+	addNamespace(w, "b", "b")
+	serve(t, w)
+	want := `a <connections.allow[1]> -> b* <connections.allow[1]>: 5432/TCP
+a <connections.allow[0]> -> b <connections.allow[0]>: 80/TCP
+range a <connections.allow[2]> Egress 192.0.2.1: 22/TCP
+range b* <connections.allow[3]> Egress 192.0.2.1: 22/TCP
+one end a <connections.allow[4]> Egress pods namespace in (p,q) of ` +
+		`namespaces kubernetes.io/metadata.name in (x,z): 1/TCP
+`
+	if diff := cmp.Diff(want, show(audited(t, w))); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestTiersOpenAndShut(t *testing.T) {
 	w := newWorld(t, `version: 1
 profiles: {default: {network: {internet: false}}}
@@ -198,6 +224,9 @@ profiles: {default: {network: {internet: false}}}
 connections: {allow: [{from: {tenant: a, podSelector: app=pay}, to: {domains: [api.example.com]}, ports: [443]}]}`)
 	addNamespace(w, "a", "a")
 	serve(t, w)
+	if got := show(audited(t, w)); got != "" || !strings.HasSuffix(strings.Join(w.Notes(), ""), "found: api.example.com") {
+		t.Errorf("without Cilium's policy, the map has %q and the notes are %q", got, w.Notes())
+	}
 	policy := connection.DomainPolicy.New()
 	policy.SetNamespace("a")
 	policy.SetName(connection.DomainPolicy.Info().Only)

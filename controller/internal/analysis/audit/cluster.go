@@ -34,14 +34,18 @@ type cluster struct {
 	allowances []*allowance
 	byKey      map[allowanceKey]*allowance
 	peers      map[string]peer
+	united     map[string]union
 	// builtin holds the origins of the rules that the walls have without the config's asking, by ruleKey.
 	builtin map[string]Origin
+	// unlisted holds the domains that the config names, and no policy opens.
+	unlisted []string
 }
 
 func newCluster(w *rehearsal.World, names []string) *cluster {
 	c := &cluster{
 		groups: newGroups(), world: w, env: w.View.Environment, network: w.Network(), tenants: map[string]string{},
 		podIPs: map[netip.Addr]bool{}, byKey: map[allowanceKey]*allowance{}, peers: map[string]peer{},
+		united: map[string]union{},
 	}
 	if c.env == nil {
 		saved, _ := inventory.SavedState(w.Objects) // Without it, rules are known only by their policies' names.

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -12,6 +13,7 @@ func (c *cluster) mergeConnections(connections []Connection) []Connection {
 	type key struct {
 		from, to     *Group
 		ports, kinds string
+		somePods     [2]bool
 		byAddress    bool
 	}
 	connections = c.withoutShadowed(connections)
@@ -22,7 +24,10 @@ func (c *cluster) mergeConnections(connections []Connection) []Connection {
 		func(k *key) { k.to = nil }, func(k *key) { k.from = nil },
 	} {
 		lists := groupBy(connections, func(l Connection) key {
-			k := key{l.From.Group, l.To.Group, l.Ports.key(), kindsOf(l.From) + "/" + kindsOf(l.To), l.ByAddress}
+			k := key{
+				l.From.Group, l.To.Group, l.Ports.key(), kindsOf(l.From) + "/" + kindsOf(l.To),
+				[2]bool{l.From.SomePods, l.To.SomePods}, l.ByAddress,
+			}
 			leaveOut(&k)
 			return k
 		})
@@ -91,22 +96,35 @@ func (s *Side) kinds() string {
 	return strings.Join(slices.Compact(kinds), " ")
 }
 
+// unite takes sides that are alike in SomePods. The same sides give the same one, which many rows may then share.
 func (c *cluster) unite(sides []*Side) *Side {
 	if sides = distinct(sides); len(sides) == 1 {
 		return sides[0]
 	}
-	united := Side{SomePods: true}
-	var groups []*Group
+	var key []byte
 	for _, s := range sides {
-		united.Origins, united.LimitedBy = append(united.Origins, s.Origins...), append(united.LimitedBy, s.LimitedBy...)
-		united.SomePods, groups = united.SomePods && s.SomePods, append(groups, s.Group)
+		key = fmt.Appendf(key, "%p", s)
 	}
-	var names []string
-	for _, g := range distinct(groups) {
-		names = append(names, g.Names...)
-	}
-	united.Group = c.of(names)
-	return new(united.tidy())
+	return remember(c.united, string(key), func() union {
+		united := Side{SomePods: sides[0].SomePods}
+		var groups []*Group
+		for _, s := range sides {
+			united.Origins, united.LimitedBy = append(united.Origins, s.Origins...), append(united.LimitedBy, s.LimitedBy...)
+			groups = append(groups, s.Group)
+		}
+		var names []string
+		for _, g := range distinct(groups) {
+			names = append(names, g.Names...)
+		}
+		united.Group = c.of(names)
+		return union{new(united.tidy()), sides}
+	}).whole
+}
+
+// A union keeps its parts, since it is known by their addresses, which must not be used again.
+type union struct {
+	whole *Side
+	parts []*Side
 }
 
 // compare puts groups in the order of their first tenants, and those of no tenant last.
@@ -124,12 +142,13 @@ func (c *cluster) mergeOpenings(openings []Opening) []Opening {
 		owners              *Group
 		direction           direction
 		peers, ports, kinds string
+		somePods            bool
 	}
 	for _, leaveOut := range []func(*key){
 		func(k *key) { k.ports = "" }, func(k *key) { k.peers = "" }, func(k *key) { k.owners = nil },
 	} {
 		lists := groupBy(openings, func(o Opening) key {
-			k := key{o.Group, o.Direction, strings.Join(o.Peers, "\n"), o.Ports.key(), o.kinds()}
+			k := key{o.Group, o.Direction, strings.Join(o.Peers, "\n"), o.Ports.key(), o.kinds(), o.SomePods}
 			leaveOut(&k)
 			return k
 		})

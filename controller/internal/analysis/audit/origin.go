@@ -195,12 +195,16 @@ func (c *cluster) takesIn(end config.End, written *model.Peer) bool {
 
 // readDomains adds the hosts that a namespace may reach by name. They are in no NetworkPolicy.
 func (c *cluster) readDomains(namespace string) {
-	written := c.world.Objects.List(model.Query{Kind: connection.DomainPolicy, Scope: namespace})
-	if c.env.Config == nil || len(written) == 0 {
+	if c.env.Config == nil || c.tenants[namespace] == "" {
 		return
 	}
+	written := c.world.Objects.List(model.Query{Kind: connection.DomainPolicy, Scope: namespace})
 	for _, entry := range c.env.Config.Connections.AllowedAt(c.labels[namespace]) {
 		for _, domain := range entry.To.Domains {
+			if len(written) == 0 {
+				c.unlisted = append(c.unlisted, domain)
+				continue
+			}
 			host := peer{key: "domain " + domain, text: domain}
 			c.grant(namespace, allowance{direction: model.Egress, peer: host, ports: portsOf(entry.Ports)},
 				grant{pods: entry.From.Pods, origins: []Origin{allowOrigin(entry)}})

@@ -25,11 +25,7 @@ type passage struct {
 // passages says what some pods in some of an allowance's namespaces let pass. The far end is the allowance's peer: if
 // that is pods, those in the namespace far, or in any that the tiers do not tell from it.
 func (c *cluster) passages(a *allowance, owners *Group, pods metav1.LabelSelector, far string) (passages []passage) {
-	type granted struct {
-		namespace string
-		verdict
-	}
-	var all []granted
+	var all []verdict
 	for _, namespace := range owners.Names {
 		for _, g := range a.grants[namespace] {
 			if !selector.Overlap(g.pods, pods) || g.unisolated && selector.Covered(pods, g.isolating...) {
@@ -37,18 +33,29 @@ func (c *cluster) passages(a *allowance, owners *Group, pods metav1.LabelSelecto
 			}
 			j := judgement{cluster: c, allowance: a, grant: g, pods: selector.And(g.pods, pods), far: far}
 			if v := j.under(c.network.TierRulesIn(namespace)); !v.ports.isEmpty() {
-				all = append(all, granted{namespace, v})
+				all = append(all, v)
 			}
 		}
 	}
-	for _, alike := range groupBy(all, func(g granted) string { return g.ports.key() }) {
-		side, names := Side{SomePods: true}, make([]string, len(alike))
-		for i, g := range alike {
-			side.Origins, side.LimitedBy = append(side.Origins, g.origins...), append(side.LimitedBy, g.limitedBy...)
-			side.SomePods, names[i] = side.SomePods && g.somePods, g.namespace
+	return c.gather(all)
+}
+
+// gather makes one passage of the verdicts that have the same ports, and are alike in being for some pods or for all.
+func (c *cluster) gather(verdicts []verdict) (passages []passage) {
+	for _, samePorts := range groupBy(verdicts, func(v verdict) string { return v.ports.key() }) {
+		allPods := map[string]bool{}
+		for _, v := range samePorts {
+			allPods[v.namespace] = allPods[v.namespace] || !v.somePods
 		}
-		side.Group = c.of(names)
-		passages = append(passages, passage{new(side.tidy()), alike[0].ports})
+		for _, alike := range groupBy(samePorts, func(v verdict) bool { return allPods[v.namespace] }) {
+			side, names := Side{SomePods: !allPods[alike[0].namespace]}, make([]string, len(alike))
+			for i, v := range alike {
+				side.Origins, side.LimitedBy = append(side.Origins, v.origins...), append(side.LimitedBy, v.limitedBy...)
+				names[i] = v.namespace
+			}
+			side.Group = c.of(names)
+			passages = append(passages, passage{new(side.tidy()), alike[0].ports})
+		}
 	}
 	return passages
 }
@@ -62,7 +69,9 @@ type judgement struct {
 	far       string
 }
 
+// A verdict is what one grant lets pass.
 type verdict struct {
+	namespace          string
 	ports              Ports
 	somePods           bool
 	origins, limitedBy []Origin
@@ -72,7 +81,7 @@ type verdict struct {
 //
 // API: in each tier the first rule that matches counts. The Baseline tier judges only what no policy isolates.
 func (j judgement) under(rules []*reach.TierRuleSpec) verdict {
-	v := verdict{j.allowance.ports, j.pods.Size() > 0 || !j.grant.allPods(), j.grant.origins, nil}
+	v := verdict{j.grant.namespace, j.allowance.ports, j.pods.Size() > 0 || !j.grant.allPods(), j.grant.origins, nil}
 	// An earlier rule of the tier has the last word on settled for all these connections, and on spared for some.
 	var settled, spared reach.PortSet
 	tier := adminTier
@@ -100,8 +109,9 @@ func (j judgement) under(rules []*reach.TierRuleSpec) verdict {
 				v.limitedBy = append(v.limitedBy, tierOrigin(r))
 			}
 		case j.grant.tierRule != nil && j.grant.tierRule.Tier == tier:
-			// What an earlier rule takes never comes to the grant's own.
+			// What an earlier rule takes never comes to the grant's own, so one that passes some pods leaves only the rest.
 			v.ports = v.ports.without(surely)
+			v.somePods = v.somePods || r.Action == pass && !concerned.Intersect(v.ports.widest()).IsEmpty()
 		default:
 			spared = spared.Union(concerned)
 		}

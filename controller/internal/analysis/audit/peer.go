@@ -47,10 +47,15 @@ func addressed() peer { return peer{key: "by address", namespaces: new(everyPod(
 
 func podPeer(written model.Peer) peer {
 	end := config.End{Namespaces: written.NamespaceSelector, Pods: ptr.Deref(written.PodSelector, everyPod())}
-	text := strings.Replace(end.String(), "namespaces of any kind", "any namespace", 1)
-	if names := end.Names(); len(names) > 1 { // End.String gives only the first few.
-		text, _, _ = strings.Cut(text, "namespace ")
-		text += "namespaces " + selector.String(*end.Namespaces)
+	text := config.End{Namespaces: end.Namespaces}.String()
+	switch {
+	case end.Namespaces.Size() == 0:
+		text = "any namespace"
+	case len(end.Names()) > 1: // End.String gives only the first few.
+		text = "namespaces " + selector.String(*end.Namespaces)
+	}
+	if end.Pods.Size() > 0 {
+		text = "pods " + selector.String(end.Pods) + " of " + text
 	}
 	return peer{key: identity(&written), text: text, namespaces: end.Namespaces, pods: end.Pods}
 }

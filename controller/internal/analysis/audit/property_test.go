@@ -138,10 +138,11 @@ func (p Ports) at(to reach.Endpoint) reach.PortSet {
 	return numbers
 }
 
-func TestNoAllowedConnectionIsMissing(t *testing.T) {
+func TestNothingAllowedIsMissingAndNothingUnmarkedIsRefused(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t, 2)
 		report, network := audited(t, w), w.Network()
+		wantUnmarkedOpen(t, report, network)
 		for _, source := range drawnNames() {
 			for _, destination := range drawnNames() {
 				if drawnTenants()[source] != drawnTenants()[destination] {
@@ -218,4 +219,33 @@ func TestEachListedConnectionIsAllowed(t *testing.T) {
 			}
 		}
 	})
+}
+
+// wantUnmarkedOpen wants a connection with no mark to be open between all pods.
+func wantUnmarkedOpen(t *rapid.T, report *Report, network *reach.Network) {
+	for _, c := range report.Connections {
+		if c.ByAddress || c.From.SomePods || c.To.SomePods || len(c.From.LimitedBy)+len(c.To.LimitedBy) > 0 {
+			continue
+		}
+		for _, from := range podsOf(c.From.Group) {
+			for _, to := range podsOf(c.To.Group) {
+				for _, r := range c.Ports.Numbers.Ranges() {
+					// A number is also listed where one end has it only by name.
+					to.Ports = []corev1.ContainerPort{
+						{Name: "http", ContainerPort: r.Last}, {Name: "admin", ContainerPort: r.Last},
+					}
+					if r.First = r.Last; !reach.NewPortSet(r).Subtract(network.Ports(from, to)).IsEmpty() {
+						t.Fatalf("%v does not reach %v on %s, which is in:\n%s", from, to, r, show(report))
+					}
+				}
+			}
+		}
+	}
+}
+
+func podsOf(g *Group) (pods []reach.Endpoint) {
+	for _, name := range g.Names {
+		pods = append(pods, podsIn(name)...)
+	}
+	return pods
 }

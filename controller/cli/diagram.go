@@ -60,17 +60,8 @@ func (d *diagram) addTable(t pageTable) {
 	if len(t.rows) > 0 {
 		d.caption = append(d.caption, t.title+":")
 	}
-	places := map[[4]string]int{}
 	for _, row := range t.rows {
-		texts := [4]string(each(row, cell.String))
-		line := func(sign string) string {
-			return fmt.Sprintf("• %s %s %s: %s; %s", texts[0], sign, texts[1], texts[2], texts[3])
-		}
-		if i, found := places[[4]string{texts[1], texts[0], texts[2], texts[3]}]; found {
-			d.caption[i] = line("↔")
-		} else {
-			places[texts], d.caption = len(d.caption), append(d.caption, line("→"))
-		}
+		d.caption = append(d.caption, fmt.Sprintf("• %s → %s: %s; %s", row[0], row[1], row[2], row[3]))
 	}
 }
 

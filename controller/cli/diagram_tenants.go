@@ -16,9 +16,7 @@ const (
 	// maxFanned is how many tenants an end may have and still get an arrow for each. More share a box.
 	maxFanned = 3
 	// labelWidth is the number of characters to which the labels of boxes and arrows are wrapped.
-	labelWidth = 36
-	// notDrawn introduces the rules that isStandard tells.
-	notDrawn = "Not drawn, since walls allow them by default"
+	labelWidth = 40
 )
 
 // tenantDrawing builds the diagram of a map by tenant: a box for each tenant, and one for each other end.
@@ -53,7 +51,7 @@ func (v *tenantView) diagram() diagram {
 	for _, tenant := range v.tenants() {
 		d.addTenant(tenant)
 	}
-	standard := pageTable{title: notDrawn}
+	standard := pageTable{title: "Not drawn, since walls allow them by default"}
 	anchors := map[int][]anchor{}
 	for _, c := range v.connections() {
 		if isStandard(v.Ends[c.From].Grounds) && v.untenanted(v.Ends[c.To]) {
@@ -172,7 +170,7 @@ func (d *tenantDrawing) addArrows(sources, destinations []anchor, like arrow) {
 			}
 			a := like
 			a.from, a.to = from.id, to.id
-			a.lines = append(wrap(describeParts(from, to), labelWidth, ""), like.lines...)
+			a.lines = append(wrap(describeParts(from, to)+like.lines[0], labelWidth, ""), like.lines[1:]...)
 			if i, drawn := d.arrows[[2]int{a.from, a.to}]; drawn {
 				earlier := &d.picture.arrows[i]
 				earlier.lines, earlier.look = append(earlier.lines, a.lines...), max(earlier.look, a.look)
@@ -190,23 +188,26 @@ func describeParts(from, to anchor) (text string) {
 	if to.part != "" {
 		text += " to " + to.part
 	}
+	if text != "" {
+		text += ": "
+	}
 	return text
 }
 
-// label gives the lines of an arrow, and moves a long reason to the caption.
+// label gives the ports of an arrow and then its reason, unless that is so long that it goes to the caption.
 func (d *tenantDrawing) label(ports inspect.RulePorts, somePods bool, because cell) []string {
 	text, reason := portsCell(ports).String(), because.String()
 	if somePods {
 		text += " *"
 	}
 	if textWidth(reason) <= labelWidth {
-		return append(wrap(text, labelWidth, ""), reason)
+		return []string{text, reason}
 	}
 	if d.footnotes[reason] == 0 {
 		d.footnotes[reason] = len(d.footnotes) + 1
 		d.picture.caption = append(d.picture.caption, fmt.Sprintf("(%d) %s", d.footnotes[reason], reason))
 	}
-	return wrap(fmt.Sprintf("%s (%d)", text, d.footnotes[reason]), labelWidth, "")
+	return []string{fmt.Sprintf("%s (%d)", text, d.footnotes[reason])}
 }
 
 func lookOf(grounds ...inspect.Grounds) look {

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"slices"
+	"strings"
 
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"hedgerow.dev/hedgerow/controller/inspect"
@@ -37,24 +39,21 @@ func workloadDiagram(m *inspect.Map) diagram {
 			d.groups = append(d.groups, group{node.Namespace, []box{b}})
 		}
 	}
-	d.addUndrawn(m.Undrawn)
+	d.addUndrawn("in from", networkingv1.PolicyTypeIngress, m.Undrawn)
+	d.addUndrawn("out to", networkingv1.PolicyTypeEgress, m.Undrawn)
 	d.caption = append(d.caption, remarks(m.Caveats, m.Notes)...)
 	return d
 }
 
-// addUndrawn gives each exception a line of the caption, and only names the rules that most tenants have.
-func (d *diagram) addUndrawn(undrawn []inspect.Opening) {
-	var exceptions []inspect.Opening
-	standard := sets.New[string]()
+// addUndrawn names only the peers of the rules that lead off the map, in one direction. The tables say the rest.
+func (d *diagram) addUndrawn(way string, direction networkingv1.PolicyType, undrawn []inspect.Opening) {
+	peers := sets.New[string]()
 	for _, o := range undrawn {
-		if isStandard(o.Grounds) {
-			standard.Insert(each(o.Origins, describeOrigin)...)
-		} else {
-			exceptions = append(exceptions, o)
+		if o.Direction == direction {
+			peers.Insert(o.Peers...)
 		}
 	}
-	if standard.Len() > 0 {
-		d.caption = append(d.caption, notDrawn+": "+cell(sets.List(standard)).String())
+	if peers.Len() > 0 {
+		d.caption = append(d.caption, "Not drawn: some ways "+way+" "+strings.Join(sets.List(peers), "; "))
 	}
-	d.addTable(undrawnTable(exceptions, formatDot))
 }

@@ -53,12 +53,12 @@ func TestMapNamesWhatItDoesNotDraw(t *testing.T) {
 	for format, phrases := range map[string][]string{
 		formatText:     {"192.0.2.0/24 (except 192.0.2.0/25)  default  22/TCP    policy default/p", "namespaces team=x"},
 		formatMarkdown: {"| `namespaces team=x` | `default` | `http/TCP` | `policy default/p` |"},
-		formatDot:      {"namespaces team=x → default: http/TCP; policy default/p", "drawn has no workload"},
-		formatMermaid:  {"namespaces team#61;x #8594; default", "namespace drawn has no workload"},
+		formatDot:      {`in from 192.0.2.0/24 (except 192.0.2.0/25); namespaces team=x\l`, "drawn has no workload"},
+		formatMermaid:  {"#59; namespaces team#61;x<br>", "namespace drawn has no workload"},
 	} {
 		got := hedgerow(t, manifests, "map", "-f", "-", "default", "drawn", "-o", format)
-		if got.want(t, exitYes, phrases...); strings.Count(got.stdout, "default/p") != 2 {
-			t.Errorf("%s does not name just the two rules that lead off the map:\n%s", format, got.stdout)
+		if got.want(t, exitYes, phrases...); strings.Count(got.stdout, "namespace drawn") != 1 {
+			t.Errorf("%s names a rule that stays on the map:\n%s", format, got.stdout)
 		}
 	}
 }

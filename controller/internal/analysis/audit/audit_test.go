@@ -218,6 +218,19 @@ func TestATierPartsNamespacesThatHaveTheSameRules(t *testing.T) {
 	}
 }
 
+func TestATierThatPassesSomePodsAcceptsOnlyTheRest(t *testing.T) {
+	w := newWorld(t, "{version: 1, profiles: {default: {network: {internet: false}}}}")
+	addNamespace(w, "a", "a")
+	serve(t, w)
+	addTier(t, w, "first", `{tier: Admin, priority: 1, subject: {pods: {podSelector: {matchLabels: {app: db}}}},
+  egress: [{action: Pass, to: [{networks: [192.0.2.0/24]}]}]}`)
+	addTier(t, w, "then", `{tier: Admin, priority: 2, subject: {namespaces: {}},
+  egress: [{action: Accept, to: [{networks: [192.0.2.0/24]}]}]}`)
+	if got := show(audited(t, w)); !strings.HasPrefix(got, "range a* <ClusterNetworkPolicy then") {
+		t.Error(got)
+	}
+}
+
 func TestDomainsAreListed(t *testing.T) {
 	w := newWorld(t, `version: 1
 profiles: {default: {network: {internet: false}}}

@@ -187,7 +187,7 @@ func (c *cluster) takesIn(end config.End, written *model.Peer) bool {
 			return identity(&p) == identity(written)
 		})
 	case written.IPBlock != nil:
-		return slices.Contains(end.CIDRs, parseCIDR(written.IPBlock.CIDR))
+		return slices.Contains(end.CIDRs, parseBlock(written.IPBlock).cidr)
 	}
 	return end.Namespaces != nil && selector.Covered(*written.NamespaceSelector, *end.Namespaces) &&
 		selector.Covered(ptr.Deref(written.PodSelector, everyPod()), end.Pods)

@@ -7,9 +7,9 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	netutils "k8s.io/utils/net"
 	"k8s.io/utils/ptr"
 
+	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
@@ -79,18 +79,11 @@ type block struct {
 }
 
 func parseBlock(written *networkingv1.IPBlock) block {
-	b := block{cidr: parseCIDR(written.CIDR)}
+	b := block{cidr: addresses.ParseCIDR(written.CIDR)}
 	for _, text := range written.Except {
-		b.except = append(b.except, parseCIDR(text))
+		b.except = append(b.except, addresses.ParseCIDR(text))
 	}
 	return b
-}
-
-// parseCIDR also reads what older servers accepted. What it is given has passed a server, or reach.Validate.
-func parseCIDR(text string) netip.Prefix {
-	_, network, _ := netutils.ParseCIDRSloppy(text)
-	prefix, _ := netip.ParsePrefix(network.String())
-	return prefix
 }
 
 func within(inner, outer netip.Prefix) bool {

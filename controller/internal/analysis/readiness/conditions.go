@@ -3,6 +3,7 @@ package readiness
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -70,16 +71,32 @@ func reported(namespace *corev1.Namespace) Namespace {
 	return n
 }
 
-// outdated reports whether the message of a true Ready condition lacks a name that the labels ask for. A Namespace has
-// no generation, so nothing else tells which labels the daemon has seen.
+// outdated reports whether the message of a true Ready condition tells of other features than the labels ask for. A
+// Namespace has no generation, so nothing else shows which labels the daemon has seen.
 func outdated(message string, intent labels.Intent) bool {
-	asked := append([]string{intent.Tenant, intent.Mesh, intent.Messaging}, intent.Clients...)
-	if intent.Tenant != "" {
-		asked = append(asked, intent.Profile)
+	if intent.Paused || slices.ContainsFunc(intent.Mistakes, func(m labels.Mistake) bool { return !m.Annotation }) {
+		return true // The daemon answers both with a failure.
 	}
-	if intent.Space != "" {
-		asked = append(asked, intent.Team)
+	told := sets.New(strings.Split(message, "; ")...)
+	agrees := func(asked bool, start, rest string) bool {
+		for part := range told {
+			// What follows in brackets may come from the config.
+			if short, _, _ := strings.Cut(part, " ("); strings.HasPrefix(part, start) {
+				told.Delete(part)
+				return asked && (part == start+rest || short == start+rest)
+			}
+		}
+		return !asked
 	}
-	words := strings.FieldsFunc(message, func(r rune) bool { return strings.ContainsRune(" ,;()", r) })
-	return intent.Paused || !sets.New(words...).Insert("").HasAll(asked...)
+	tenant := intent.Tenant
+	if intent.Profile != "" {
+		tenant += " (profile " + intent.Profile + ")"
+	}
+	current := agrees(intent.Tenant != "", "tenant ", tenant) &&
+		agrees(intent.Mesh != "", "mesh ", intent.Mesh) &&
+		agrees(len(intent.Clients) > 0, "messaging client of ", strings.Join(intent.Clients, ", ")) &&
+		agrees(intent.Messaging != "", "messaging ", intent.Messaging) &&
+		agrees(intent.Notebooks, "notebooks", "") &&
+		agrees(intent.Team != "" && intent.Space != "", "team ", intent.Team+" ("+intent.Space+" space)")
+	return !current && !strings.HasSuffix(message, "...") // One that was cut short proves nothing.
 }

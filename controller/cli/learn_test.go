@@ -101,6 +101,17 @@ func TestLearnChoosesItsEntries(t *testing.T) {
 				"version: 1\ntenants: {old: {network: {ingress: [{cidrs: [10.0.0.0/8]}, {namespaceSelector: {}}]}}}"),
 			code: exitNo, want: "would also open other addresses -> shop/web",
 		},
+		"replicas of which one is refused today": {
+			documents: []string{
+				namespaceYAML("shop", ""), serviceYAML("shop", "web", "ClusterIP"),
+				callerYAML("blog", "feed", "app: feed", "web.shop:80"),
+				`{apiVersion: apps/v1, kind: StatefulSet, metadata: {namespace: shop, name: web},
+  spec: {replicas: 2, template: {metadata: {labels: {app: web}}}}}`,
+				`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {namespace: shop, name: closed},
+  spec: {podSelector: {matchLabels: {statefulset.kubernetes.io/pod-name: web-0}}}}`,
+			},
+			code: exitNo, want: feedToWeb + ": it is refused today for some of its pods",
+		},
 		"the versions behind a Service": {documents: calledShop(version("v1"), version("v2")), entries: 1, want: toWeb},
 		"one of two with the same name": {
 			documents: calledShop(callerYAML("blog", "a", "app: job, step: a", "web.shop:80"),

@@ -144,9 +144,13 @@ func (l *learner) opensRefused(e *entry, ends map[string][]end) string {
 			key := evidence.Key{From: from.name, To: to.name, Port: need.Port}
 			pair := evidence.Pair{From: from.Endpoint, To: to.Endpoint}
 			allows := func(o *preview.Outcome) bool { return o.Network.Check(pair.From, pair.To, need.Port).Allowed() }
-			if !l.WorksToday(key, pair) && !allows(l.unlearned) && allows(l.outcome) {
-				return fmt.Sprintf("its entry would also open %s -> %s, which is refused today", from.name, to.name)
+			if l.WorksToday(key, pair) || allows(l.unlearned) || !allows(l.outcome) {
+				continue
 			}
+			if key == need.Key() {
+				return "it is refused today for some of its pods or addresses, and its entry would open it for those too"
+			}
+			return fmt.Sprintf("its entry would also open %s -> %s, which is refused today", from.name, to.name)
 		}
 	}
 	return ""

@@ -53,3 +53,23 @@ func TestTheRemedyForAnOperatorGivesNobodyItsNamespace(t *testing.T) {
 	label(t, operators, tenantIs+tenant)
 	cluster.Eventually(t, func() error { return same(true, mayReadSecrets(t, tenant, operators)) })
 }
+
+func TestRemediesGoAsFarAsTheCallersRights(t *testing.T) {
+	t.Parallel()
+	stack := unique("stack")
+	setConfig(t, "messaging: {%s: {brokers: [{name: kafka, preset: kafka, podSelector: app=kafka}]}}", stack)
+	home, client := newNamespace(t, "hedgerow.dev/messaging="+stack), newNamespace(t)
+	waitConverged(t, home)
+	d := newDeveloper(t, "edit", client)
+	question := d.line(fmt.Sprintf("reach %s/app=web %s/app=kafka --port 9092", client, home))
+
+	grantRights(t, d.account, home, documentedRights(t, "hedgerow reach and map", "the namespaces you name"))
+	waitCLI(t, question, 1, "ingress  refused", "what would allow it could not be worked out")
+
+	grantDocumentedRights(t, d.account, "hedgerow status")
+	waitCLI(t, question, 1, "To allow it, add to the config")
+	harness.Must(t, same(false, strings.Contains(cli(t, question, 1).Stdout, "kubectl label")))
+
+	grantDocumentedRights(t, d.account, "hedgerow plan")
+	waitCLI(t, question, 1, "To allow it, add to the config", "kubectl label namespace "+client+" "+clientOf(home))
+}

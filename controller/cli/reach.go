@@ -29,7 +29,7 @@ FROM and TO are each one of:
   an IP address            a pod, a Service, or a host outside the cluster
   a Service's DNS name     db.shop.svc.cluster.local, db.shop or, as TO, db
 
-An address or a DNS name may have a port, or be in a URL; TO then needs no --port.
+TO needs no --port if it ends in :PORT, or is a URL such as https://api.shop/.
 
 If you may read only one end, that end is judged. What depends on the other is
 reported as not known.

@@ -27,6 +27,8 @@ func TestEverySpellingOfAServiceGetsTheSameAnswer(t *testing.T) {
 		"DB.app.svc.corp.example. -p 15432", "db:15432", "db.app.svc.cluster.local.:15432", "db.app:15432/orders",
 		"db.app:15432 -p 15432/TCP", "10.96.0.20:15432", "postgres://me:p@ss/w:rd@db.app:15432/orders?sslmode=require",
 		"jdbc:postgresql://db.app.svc:15432/orders", "dns:///db.app:15432", "postgres://db.app -p 15432",
+		"http://db.app:15432/users?mail=me@www.app", "jdbc:sqlserver://db.app:15432;user=me@www", "tcp://db:15432/udp",
+		"app/db:15432", "app/svc/db:15432/TCP",
 	} {
 		if got := askAboutHosts(t, "app/api-aaa-1 "+to); got != want {
 			t.Errorf("%s: got %+v, want %+v", to, got, want)
@@ -48,6 +50,11 @@ func TestReachSaysWhatAHostNameMeans(t *testing.T) {
 		"10.244.0.5:41000 db:15432":                {exitYes, "Pod app/api-aaa-1 may reach"},
 		"shop/web 10-244-0-5.app.pod:80":           {exitYes, "may reach Pod app/api-aaa-1"},
 		"shop/web [fd00::5]:80":                    {exitYes, "may reach Pod app/api-aaa-1"},
+		"shop/web udp://203.0.113.1:8125":          {exitYes, "on 8125/UDP"},
+		"shop/web 203.0.113.1:53/UDP":              {exitYes, "on 53/UDP"},
+		"shop/web 203.0.113.1:53 -p 53/UDP":        {exitYes, "on 53/UDP"},
+		"shop/web udp://203.0.113.1 -p 53":         {exitError, "--port is 53/TCP; write 53/UDP"},
+		"shop/web app/app=db:53/UDP":               {exitNo, "with app=db on 53/UDP"},
 		"shop/web db:15432":                        {exitError, `namespace shop has no Service "db"`},
 		"shop/web api.app:80":                      {exitError, "for a pod or a workload, write app/NAME"},
 		"shop/web db.apq:80":                       {exitError, `no namespace "apq" (did you mean "app"?)`},

@@ -94,9 +94,9 @@ type Caveat struct {
 }
 
 // Reach judges a connection at both ends, over everyone's policies. An end is NAMESPACE/NAME, NAMESPACE/KIND/NAME,
-// NAMESPACE/KEY=VALUE,..., an IP address or a Service's DNS name; the last two may have a port, or be in a URL. The
-// port is a number, NUMBER/PROTOCOL, a name, or empty for the destination's. If the caller may read only one end, that
-// one is judged, and the answer may be Unknown.
+// NAMESPACE/KEY=VALUE,..., an IP address or a Service's DNS name. Each may end in :PORT, and the last two may be in a
+// URL. The port is a number, NUMBER/PROTOCOL, a name, or empty for the destination's. If the caller may read only one
+// end, that one is judged, and the answer may be Unknown.
 func (s *Source) Reach(ctx context.Context, from, to, port string) (*Reach, error) {
 	return s.ReachAfter(ctx, Proposal{}, from, to, port)
 }

@@ -97,15 +97,20 @@ func TestADeveloperIsRefusedOnlyForSure(t *testing.T) {
 	own, far, other := newNamespace(t), newNamespace(t), newNamespace(t)
 	createPolicy(t, own, "out", `{podSelector: {}, policyTypes: [Egress], egress: [
   {to: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: `+far+`}}}], ports: [{port: 8080}]},
-  {to: [{namespaceSelector: {matchLabels: {open: "yes"}}}], ports: [{port: 53, protocol: UDP}]}]}`)
+  {to: [{namespaceSelector: {matchLabels: {open: "yes"}}}], ports: [{port: 53, protocol: UDP}]},
+  {to: [{ipBlock: {cidr: 198.17.0.1/32}}], ports: [{port: 6443}]}]}`)
+	createPolicy(t, own, "in", "{podSelector: {matchLabels: {app: named}}, ingress: [{ports: [{port: http}]}]}")
 	d, from := newDeveloper(t, "edit", own), "reach "+own+"/ "
 
-	d.asks(t, from+"db."+other+":8080", 1, "Refused", "egress   refused in "+own, "ingress  not known")
+	d.asks(t, from+"db."+other+".svc:8080", 1, "Refused", "egress   refused in "+own, "ingress  not known",
+		"assumes that it leads to pods in its own namespace")
+	d.asks(t, from+"https://kubernetes.default.svc", 2, "a target port that other rules name: 6443/TCP")
 	d.asks(t, from+far+"/pod/db -p 80", 1, "egress   refused")
 	d.asks(t, from+far+"/pod/db -p 8080", 2, "egress   allowed by NetworkPolicy "+own+"/out")
 	d.asks(t, from+"db."+far+".svc:80", 2, "a target port that other rules name: 8080/TCP")
 	d.asks(t, from+far+"/db -p http", 2, "give the port's number")
 	d.asks(t, from+other+"/db -p 53/UDP", 2, "a namespace with open=yes")
+	d.asks(t, "reach "+far+"/a "+own+"/app=named -p 80", 1, "an imagined pod has no port names")
 
 	grantRights(t, d.account, "", []rbacv1.PolicyRule{
 		{APIGroups: []string{""}, Resources: []string{"namespaces"}, Verbs: []string{"get"}},

@@ -169,6 +169,14 @@ spec:
 
 	cli(t, fmt.Sprintf("reach %[1]s/ %[1]s/ --port 80", namespace), 0, "caveat: CiliumNetworkPolicy "+namespace+"/l7")
 	harness.Must(t, same(false, strings.Contains(cli(t, "map default", 0).Stdout, "caveat")))
-	newDeveloper(t, "edit", namespace).asks(t, fmt.Sprintf("reach %[1]s/ %[1]s/ --port 80", namespace), 0,
-		"caveat: you may not list CiliumNetworkPolicy")
+	d := newDeveloper(t, "edit", namespace)
+	d.asks(t, fmt.Sprintf("reach %[1]s/ %[1]s/ --port 80", namespace), 0, "caveat: you may not list CiliumNetworkPolicy")
+
+	// A name that may be outside the cluster may also be one of the domains of a declared connection.
+	harness.Must(t, apply(strings.Replace(policy, "l7", "hedgerow-connections", 1)))
+	createPolicy(t, namespace, "closed", "{podSelector: {}, policyTypes: [Egress]}")
+	grantRights(t, d.account, namespace, []rbacv1.PolicyRule{
+		{APIGroups: []string{"cilium.io"}, Resources: []string{"ciliumnetworkpolicies"}, Verbs: []string{"list"}},
+	})
+	waitCLI(t, d.line("reach "+namespace+"/ https://api.example.test"), 1, "may also reach the domains")
 }

@@ -85,18 +85,15 @@ func DomainCaveats(w *rehearsal.World, namespaces []string) []Caveat {
 // unknowns says where a verdict rests on what is not known of a pod that does not exist. More rules of a
 // NetworkPolicy could only allow more, but one of a tier could turn any verdict.
 func (c connection) unknowns(w *rehearsal.World, paths []Path) (caveats []Caveat) {
-	if c.from.unread != nil || c.to.unread != nil {
-		return nil // The doubts of the paths say it.
-	}
 	egress, ingress := refusals(paths)
 	unaddressed := func(end foundEnd) {
-		if len(end.pods[0].IPs) == 0 {
+		if len(end.pods[0].IPs) == 0 && !c.partlyRead() { // Otherwise the doubts of the paths say it.
 			caveats = append(caveats, Caveat{"UnknownAddress",
 				fmt.Sprintf("the address of %s is not known, and an ipBlock or a network at the other end could cover it",
 					end.End)})
 		}
 	}
-	if len(egress) > 0 && c.to.Kind == KindAddress {
+	if len(egress) > 0 && (c.to.Kind == KindAddress || c.to.unread != nil && c.to.unread.mayBeOutside) {
 		caveats = DomainCaveats(w, []string{c.from.Namespace})
 	}
 	var ports []networkingv1.NetworkPolicyPort
@@ -131,7 +128,7 @@ func (c connection) unknowns(w *rehearsal.World, paths []Path) (caveats []Caveat
 	named := func(port networkingv1.NetworkPolicyPort) bool {
 		return port.Port != nil && port.Port.Type == intstr.String
 	}
-	if c.to.Kind == KindImagined && slices.ContainsFunc(ports, named) {
+	if c.to.Kind == KindImagined && c.to.unread == nil && slices.ContainsFunc(ports, named) {
 		caveats = append(caveats, Caveat{"UnknownPorts",
 			"a rule gives a port by name, and an imagined pod has no port names; ask about a real workload"})
 	}

@@ -37,9 +37,9 @@ type endQuery struct {
 	kind, name string
 	// host is resolved to a namespace, a Service's name and perhaps one pod behind that.
 	host, pod string
-	// port follows a host or an address, and usualPort is that of a URL's scheme.
-	port      reach.Port
-	usualPort int32
+	// port and protocol are stated after the end, and usualPort is that of a URL's scheme.
+	port, usualPort int32
+	protocol        corev1.Protocol
 	// unread means that the caller may not look at the end. It then mayBeOutside the cluster, for all that is known.
 	unread, mayBeOutside bool
 }
@@ -73,7 +73,13 @@ func parseEnd(text string) (endQuery, error) {
 	if !found || len(validation.IsDNS1123Label(namespace)) > 0 {
 		return parseHost(text)
 	}
-	q := endQuery{namespace: namespace, name: rest}
+	q := endQuery{namespace: namespace}
+	rest, port, hasPort := strings.Cut(rest, ":")
+	if hasPort {
+		if err := q.setPort(port); err != nil {
+			return q, fmt.Errorf("%q: %w", text, err)
+		}
+	}
 	if rest == "" || strings.Contains(rest, "=") {
 		var err error
 		if q.labels, err = k8slabels.ConvertSelectorToLabelsMap(rest); err != nil {
@@ -81,6 +87,8 @@ func parseEnd(text string) (endQuery, error) {
 		}
 	} else if kind, name, hasKind := strings.Cut(rest, "/"); hasKind {
 		q.kind, q.name = kind, name
+	} else {
+		q.name = rest
 	}
 	return q, nil
 }

@@ -1,9 +1,11 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,11 +19,11 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/spell"
-	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// parseHost reads [SCHEME://][USER@]HOST[:PORT][/PATH], as it stands in a log.
-func parseHost(text string) (q endQuery, err error) {
+// splitURL reads [SCHEME://][USER@]AUTHORITY[/PATH], as it stands in a log. net/url would refuse most of that, such as
+// a password that is not escaped, and quote it in its error.
+func splitURL(text string) (scheme, authority, path string) {
 	scheme, rest, isURL := strings.Cut(strings.ToLower(text), "://")
 	if !isURL {
 		scheme, rest = "", scheme
@@ -30,24 +32,39 @@ func parseHost(text string) (q endQuery, err error) {
 	if scheme == "dns" {                                   // gRPC writes dns:///HOST.
 		rest = strings.TrimPrefix(rest, "/")
 	}
-	// A password may hold any character, so nothing before the last "@" is read, or printed.
-	rest = rest[strings.LastIndexByte(rest, '@')+1:]
-	host, hasPath := rest, false
-	if end := strings.IndexAny(rest, "/?#;"); end >= 0 {
-		host, hasPath = rest[:end], true
+	split := func(text string) (string, string) {
+		end := strings.IndexAny(text+"/", "/?#;")
+		return text[:end], text[end:]
 	}
-	if isURL || strings.Contains(text, "@") {
+	if authority, path = split(rest); !hostAndPort.MatchString(authority) {
+		// A password may hold any character, so nothing before the last "@" is read, or printed.
+		authority, path = split(rest[strings.LastIndexByte(rest, '@')+1:])
+	}
+	return scheme, authority, path
+}
+
+var hostAndPort = regexp.MustCompile(`^([^:@]*|\[[^@]*\])(:\d+)?$`)
+
+// parseHost reads a host name or an address, which may have a port or be in a URL.
+func parseHost(text string) (q endQuery, err error) {
+	scheme, host, path := splitURL(text)
+	if scheme != "" || strings.Contains(text, "@") {
 		text = host
 	}
 	if name, port, unsplit := net.SplitHostPort(host); unsplit == nil {
-		if q.port, err = reach.ParsePort(port); err != nil {
+		if err := q.setPort(port); err != nil {
 			return q, fmt.Errorf("%q: %w", text, err)
 		}
 		host = name
 	}
+	// The protocol is in udp://HOST:53, or as with --port, in HOST:53/UDP.
+	protocol := corev1.Protocol(strings.ToUpper(cmp.Or(scheme, strings.TrimPrefix(path, "/"))))
+	if protocol == corev1.ProtocolUDP || protocol == corev1.ProtocolSCTP {
+		q.protocol = protocol
+	}
 	q.usualPort, host = inventory.UsualPort(scheme), strings.TrimSuffix(strings.Trim(host, "[]"), ".")
 	// With no scheme and no port, a slash is more likely that of a CIDR or of a mistyped NAMESPACE/NAME.
-	slashed := hasPath && !isURL && q.port.Number == 0
+	slashed := path != "" && scheme == "" && q.port == 0
 	if ip, ok := inventory.AddressOf(host); ok && !slashed {
 		q.ip = ip.WithZone("")
 		return q, nil

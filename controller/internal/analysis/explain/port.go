@@ -27,19 +27,33 @@ func parsePort(text string) (portQuery, error) {
 	return portQuery{Port: port}, err
 }
 
+// setPort reads the port that follows an end. A bare number leaves the protocol to --port.
+func (q *endQuery) setPort(text string) error {
+	port, err := reach.ParsePort(text)
+	if q.port = port.Number; strings.Contains(text, "/") {
+		q.protocol = port.Protocol
+	}
+	return err
+}
+
 // portAsked gives the port of a question: the one typed beside the destination, else the one in it.
 func (q endQuery) portAsked(text string) (portQuery, error) {
 	if text == "" {
-		number := cmp.Or(q.port.Number, q.usualPort)
+		number := cmp.Or(q.port, q.usualPort)
 		if number == 0 {
 			return portQuery{}, errors.New("no port was given; add --port, such as 9092 or 53/UDP, " +
 				"or see all ports with hedgerow map")
 		}
-		return portQuery{Port: reach.Port{Number: number, Protocol: corev1.ProtocolTCP}}, nil
+		return portQuery{Port: reach.Port{Number: number, Protocol: cmp.Or(q.protocol, corev1.ProtocolTCP)}}, nil
 	}
 	port, err := parsePort(text)
-	if err == nil && q.port.Number != 0 && q.port.Number != port.Number {
-		err = fmt.Errorf("the destination has the port %d, and --port is %s; remove one of them", q.port.Number, port)
+	switch {
+	case err != nil:
+	case q.port != 0 && q.port != port.Number:
+		err = fmt.Errorf("the destination has the port %d, and --port is %s; remove one of them", q.port, port)
+	case q.protocol != "" && port.name == "" && q.protocol != port.Protocol:
+		err = fmt.Errorf("the destination has the protocol %s, and --port is %s; write %d/%[1]s",
+			q.protocol, port, port.Number)
 	}
 	return port, err
 }

@@ -82,12 +82,16 @@ func Reach(
 	answer.Caveats = slices.Concat(caveats(w, c.namespaces(), c.hostNetworked()), c.unknowns(w, paths),
 		TierCaveats(w, c.namespaces(), deciding(paths)),
 		PluginCaveats(w, c.namespaces(), slices.Concat(c.from.pods, c.to.pods)))
+	if far := c.to.unread; far != nil && far.mayBeService && !answer.Unknown {
+		w.Note("if %s is a Service, this assumes that it leads to pods in its own namespace; an ExternalName Service, or "+
+			"one with no selector, can lead elsewhere", c.to.End)
+	}
 	switch {
 	case answer.Allowed:
 	case answer.Unknown:
 		w.Note("for the whole answer, ask a platform admin to run this command")
 	case noteDenials(w, paths):
-	case c.from.unread != nil || c.to.unread != nil:
+	case c.partlyRead():
 		w.Note("to learn what would allow it, ask a platform admin to run this command")
 	default:
 		if answer.Remedies, err = c.remedies(ctx, w, paths); err != nil {
@@ -141,6 +145,8 @@ func connect(w *rehearsal.World, from, to endQuery, port portQuery) (c connectio
 func (c connection) namespaces() []string {
 	return namespacesOf(c.to.readNamespace(), c.from.readNamespace())
 }
+
+func (c connection) partlyRead() bool { return c.from.unread != nil || c.to.unread != nil }
 
 // namespacesOf gives two ends' namespaces, each once. An end outside the cluster has none.
 func namespacesOf(first, second string) []string {

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
@@ -129,9 +130,8 @@ func (q endQuery) findUnread(w *rehearsal.World, own string, port *portQuery) (f
 		}
 	case q.mayBeOutside:
 		w.Note("%s could also be a host outside the cluster; if it is a Service, write %[1]s.svc", q.host)
-	case u.mayBeService:
-		w.Note("%s was taken to lead to pods in %s, which an ExternalName Service, or one with no selector, may not",
-			end.End, q.namespace)
+	case u.mayBeService && q.namespace == metav1.NamespaceDefault && q.name == "kubernetes":
+		u.mayBeOutside = true // It leads to the API server.
 	}
 	return end, nil
 }

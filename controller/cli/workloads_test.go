@@ -59,3 +59,37 @@ func TestAPolicyHoldsForTheReplicaThatItNames(t *testing.T) {
 		got.lacks(t, "unknown")
 	}
 }
+
+func TestPlanJudgesAReplicaThatOnlyOneSideOfTheChangeNames(t *testing.T) {
+	const key = "statefulset.kubernetes.io/pod-name"
+	db := workloadYAML("StatefulSet", "shop", "db", 30, "")
+	allow := func(pods string) string {
+		return "connections: {allow: [{from: {namespace: blog}, to: {namespace: shop, podSelector: '" + pods + "'}}]}"
+	}
+	shut := writeFile(t, "base.yaml", strings.Join(openShop(planSystem, db,
+		`{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {namespace: shop, name: shut},
+  spec: {podSelector: {matchLabels: {`+key+`: db-20}}}}`), "\n---\n"))
+	planCases{
+		"the config opens it": {
+			documents: append(walledShop(), db), config: allow(key + "=db-20"), code: exitNo,
+			want: []string{"opened  blog/cms -> shop/db-20"},
+		},
+		"the config leaves it out": {
+			documents: openShop(db), config: allow(key + "!=db-20"), args: joinAcme, code: exitNo,
+			want: []string{"cut     blog/cms -> shop/db-20"},
+		},
+		"the base shuts it": {documents: openShop(db), args: "--base " + shut, code: exitNo, want: []string{"-> shop/db-20"}},
+	}.run(t)
+}
+
+func TestPlanGivesEachNoteOnceAndSaysWhichAreOfTheBase(t *testing.T) {
+	const unknown = "{apiVersion: example.com/v1, kind: DB, metadata: {namespace: shop, name: a}, spec: {replicas: 3}}"
+	const hashed = `{apiVersion: v1, kind: Service, metadata: {namespace: shop, name: a},
+  spec: {selector: {pod-template-hash: abc}}}`
+	base := "--base " + writeFile(t, "base.yaml", strings.Join(openShop(planSystem, unknown, hashed), "\n---\n"))
+	if got := planFiles(t, openShop(unknown, hashed), "", base).stdout; strings.Count(got, "ask a cluster") != 2 {
+		t.Errorf("want two notes on workloads in:\n%s", got)
+	}
+	planFiles(t, openShop(hashed), "", base).want(t, exitYes,
+		"note: these select by", "note: in the base, these objects may start pods")
+}

@@ -142,32 +142,30 @@ func Caused(before, after *Namespace) []Refusal {
 	return without(refusals, before.refusals())
 }
 
-// Untried names the workloads whose next pods the change may have refused, though nothing shows what they are like.
+// Untried names the Sketchy workloads that Caused would have tried: those that are new or changed, or all of them if
+// the namespace's rules have changed.
 func Untried(before, after *Namespace) (names []string) {
-	rules := func(n *Namespace) []any {
-		return []any{n.limitRanges, n.quotas, n.labels[api.EnforceLevelLabel], n.labels[api.EnforceVersionLabel]}
+	if len(after.limitRanges)+len(after.quotas) == 0 && after.labels[api.EnforceLevelLabel] == "" {
+		return nil
 	}
-	bounded := len(after.limitRanges)+len(after.quotas) > 0 || after.labels[api.EnforceLevelLabel] != ""
-	for _, w := range after.workloads {
+	known := map[inventory.End]*inventory.Workload{}
+	for _, w := range before.workloads {
 		if w.Sketchy() {
-			names = append(names, w.End().String())
+			known[w.End()] = w
 		}
 	}
-	if !bounded || names == nil || reflect.DeepEqual(rules(before), rules(after)) && !after.addsSketch(before) {
-		return nil
+	for _, w := range after.workloads {
+		if w.Sketchy() && (!after.hasRulesOf(before) || !reflect.DeepEqual(w, known[w.End()])) {
+			names = append(names, w.End().String())
+		}
 	}
 	return names
 }
 
-// addsSketch reports whether a workload that cannot be tried is new, or has changed.
-func (n *Namespace) addsSketch(before *Namespace) bool {
-	known := map[inventory.End]*inventory.Workload{}
-	for _, w := range before.workloads {
-		known[w.End()] = w
-	}
-	return slices.ContainsFunc(n.workloads, func(w *inventory.Workload) bool {
-		return w.Sketchy() && !reflect.DeepEqual(w, known[w.End()])
-	})
+func (n *Namespace) hasRulesOf(other *Namespace) bool {
+	return reflect.DeepEqual(n.limitRanges, other.limitRanges) && reflect.DeepEqual(n.quotas, other.quotas) &&
+		n.labels[api.EnforceLevelLabel] == other.labels[api.EnforceLevelLabel] &&
+		n.labels[api.EnforceVersionLabel] == other.labels[api.EnforceVersionLabel]
 }
 
 // without drops the refusals that are known, and repetitions.

@@ -40,6 +40,7 @@ func TestRoomForCustomWorkloads(t *testing.T) {
 
 func TestPodsThatAnOperatorMakesUpAreNotGuessed(t *testing.T) {
 	machine := object("kubevirt.io/v1", "VirtualMachine", "vm", "spec: {running: true}")
+	other := object("kubevirt.io/v1", "VirtualMachine", "other", "spec: {running: true}")
 	launcher := pod("virt-launcher-vm-x"+ownedBy("VirtualMachineInstance", "vm"), running(""))
 	strict := namespace("pod-security.kubernetes.io/enforce: restricted")
 	in := func(text string) *Namespace {
@@ -54,6 +55,7 @@ func TestPodsThatAnOperatorMakesUpAreNotGuessed(t *testing.T) {
 		"a new level":   {machine, machine + strict, true, false},
 		"a new quota":   {machine, machine + quota("pods: 0"), true, false},
 		"a new machine": {strict, machine + strict, true, false},
+		"one more":      {other + strict, other + machine + strict, true, false},
 		"no change":     {machine + strict, machine + strict, false, false},
 		"no rules":      {machine + strict, machine, false, false},
 		"it runs":       {machine + launcher, machine + launcher + strict, false, true},

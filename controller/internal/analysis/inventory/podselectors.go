@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/tier"
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
@@ -94,6 +95,47 @@ func selectorsOfTier(obj resource.Object) (uses []selectorUse) {
 	}
 	for _, p := range peers {
 		uses = append(uses, selectorUse{LabelSelector: p.Pods.PodSelector})
+	}
+	return uses
+}
+
+// selectorsOfConfig gives those that the daemon may put in its policies, and those of the nevers.
+func selectorsOfConfig(cfg *config.Config) (uses []selectorUse) {
+	if cfg == nil {
+		return nil
+	}
+	add := func(pods *metav1.LabelSelector) {
+		if pods != nil {
+			uses = append(uses, selectorUse{LabelSelector: *pods})
+		}
+	}
+	addRules := func(lists ...[]config.Rule) {
+		for _, rule := range slices.Concat(lists...) {
+			add(rule.To)
+			for _, peer := range rule.Peers {
+				add(peer.PodSelector)
+			}
+		}
+	}
+	addRules(cfg.Cluster.DNS, cfg.Cluster.APIServer, cfg.Notebooks.From)
+	for _, profile := range cfg.Profiles {
+		addRules(profile.Network.Ingress, profile.Network.Egress)
+	}
+	for _, tenant := range cfg.Tenants {
+		addRules(tenant.Ingress, tenant.Egress)
+	}
+	for _, mesh := range cfg.Meshes {
+		addRules(mesh.Ingress, mesh.Egress)
+	}
+	for _, stack := range cfg.Stacks {
+		for _, broker := range stack.Brokers {
+			add(&metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{broker.Pods}})
+			addRules(broker.Clients)
+		}
+	}
+	for _, entry := range slices.Concat(cfg.Connections.Allow, cfg.Connections.Never) {
+		add(&entry.From.Pods)
+		add(&entry.To.Pods)
 	}
 	return uses
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"hedgerow.dev/hedgerow/controller/internal/model"
 )
 
 // firstReplicas is how many of a series are always judged one by one. Later ones are, if a selector names them.
@@ -110,20 +108,29 @@ type singledOut map[scopedStem]map[int64]bool
 // scopedStem has no namespace if the selector looks beyond its own.
 type scopedStem struct{ namespace, stem string }
 
-func findSingledOut(cluster model.WholeCluster) singledOut {
-	found := singledOut{}
-	for use := range podSelectors(cluster) {
-		for _, value := range use.valuesOf(podNameLabel, podIndexLabel, jobIndexLabel) {
-			if stem, ordinal, ok := splitOrdinal(value); ok {
-				key := scopedStem{use.namespace, stem}
-				if found[key] == nil {
-					found[key] = map[int64]bool{}
-				}
-				found[key][ordinal] = true
-			}
+func findSingledOut(states []Alternative) singledOut {
+	named := singledOut{}
+	for _, state := range states {
+		for use := range podSelectors(state.Objects) {
+			named.add(use)
+		}
+		for _, use := range selectorsOfConfig(state.Config) {
+			named.add(use)
 		}
 	}
-	return found
+	return named
+}
+
+func (named singledOut) add(use selectorUse) {
+	for _, value := range use.valuesOf(podNameLabel, podIndexLabel, jobIndexLabel) {
+		if stem, ordinal, ok := splitOrdinal(value); ok {
+			key := scopedStem{use.namespace, stem}
+			if named[key] == nil {
+				named[key] = map[int64]bool{}
+			}
+			named[key][ordinal] = true
+		}
+	}
 }
 
 func (named singledOut) in(s series) (ordinals []int64) {

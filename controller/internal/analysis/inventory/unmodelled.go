@@ -34,12 +34,15 @@ var startsPods = map[schema.GroupKind]bool{
 	{Group: "zalan.do", Kind: "postgresql"}:          true,
 	{Group: "tekton.dev", Kind: "PipelineRun"}:       true,
 	{Group: "coreos.com", Kind: "Subscription"}:      true,
+	{Group: "flagger.app", Kind: "Canary"}:           true,
+	{Group: "elastic.co", Kind: "Kibana"}:            true,
 
 	{Group: "opentelemetry.io", Kind: "OpenTelemetryCollector"}: true,
 	{Group: "opentelemetry.io", Kind: "Instrumentation"}:        false,
 	{Group: "strimzi.io", Kind: "KafkaTopic"}:                   false,
 	{Group: "openshift.io", Kind: "ImageStream"}:                false,
 	{Group: "istio.io", Kind: "ProxyConfig"}:                    false,
+	{Group: "keda.sh", Kind: "ScaledObject"}:                    false,
 	{Group: "kyverno.io"}:                                       false,
 	{Group: "gatekeeper.sh"}:                                    false,
 	// What renders other manifests has a note of its own.
@@ -68,8 +71,8 @@ func (inv *Inventory) workloadNotes() (notes []string) {
 		"add the pods or workloads that they generate, or ask a cluster", inv.unknownStarters())
 	note("these Rollouts take their template from an object that was not found, so their pods have only the labels of "+
 		"their selector: %s; add the Deployment or ReplicaSet of their workloadRef", inv.danglingRollouts())
-	note("these select pods by the value of a label that a controller makes up, which is taken to match no pod that "+
-		"is not in the files: %s; add the pods, or ask a cluster", inv.guessingPolicies())
+	note("these select by a value that a controller makes up, such as a pod-template-hash, and no pod in the files "+
+		"has it: %s; add the pods, or ask a cluster", inv.guessingPolicies())
 	note("only the first "+strconv.Itoa(maxShards)+" shards of these are judged: %s; "+
 		"add their StatefulSets, or ask a cluster", inv.overSharded())
 	return notes

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
@@ -60,13 +61,10 @@ func (p Pod) OnHostNetwork() bool { return p.Spec != nil && p.Spec.HostNetwork }
 // Ends returns what a question about the workload is asked of: its pods or, with none, those that it would start. There
 // is at least one, and they must not be changed.
 func (w *Workload) Ends() []Pod {
-	switch {
-	case len(w.Pods) > 0:
+	if len(w.Pods) > 0 {
 		return w.Pods
-	case len(w.standIns) > 0:
-		return w.standIns
 	}
-	return []Pod{w.Template}
+	return w.standIns
 }
 
 // Sketchy reports whether nothing shows the resources and privileges of the workload's pods.
@@ -78,9 +76,16 @@ func Workloads(cluster model.WholeCluster, namespace string) []*Workload {
 	return newLister(cluster).list(namespace)
 }
 
-// WorkloadsOf is Workloads for many namespaces, which share the work and the memory.
-func WorkloadsOf(cluster model.WholeCluster, namespaces []string) ByNamespace {
-	l, all := newLister(cluster), make(ByNamespace, len(namespaces))
+// An Alternative is another state of a cluster, in which its workloads are to be judged too. Config may be nil.
+type Alternative struct {
+	Objects model.WholeCluster
+	Config  *config.Config
+}
+
+// WorkloadsOf is Workloads for many namespaces, which share the work and the memory. A replica that a selector of an
+// alternative names is one of its workload's Ends too.
+func WorkloadsOf(cluster model.WholeCluster, namespaces []string, others ...Alternative) ByNamespace {
+	l, all := newLister(cluster, others...), make(ByNamespace, len(namespaces))
 	for _, namespace := range namespaces {
 		all[namespace] = l.list(namespace)
 	}
@@ -94,8 +99,9 @@ type lister struct {
 	singledOut func() singledOut
 }
 
-func newLister(cluster model.WholeCluster) *lister {
-	return &lister{cluster, labelCache{}, sync.OnceValue(func() singledOut { return findSingledOut(cluster) })}
+func newLister(cluster model.WholeCluster, others ...Alternative) *lister {
+	all := append([]Alternative{{Objects: cluster}}, others...)
+	return &lister{cluster, labelCache{}, sync.OnceValue(func() singledOut { return findSingledOut(all) })}
 }
 
 type owner struct{ kind, name string }

@@ -182,6 +182,32 @@ func TestALongSeriesHasOnlyTheReplicasThatSelectorsName(t *testing.T) {
 	}
 }
 
+func TestEachSelectorOfAConfigSinglesOutItsReplica(t *testing.T) {
+	text := `version: 1
+cluster: {dns: [{namespace: a, podSelector: @, ports: [53]}]}
+profiles: {p: {network: {ingress: [{any: true, to: @}], egress: [{namespace: a, podSelector: @}]}}}
+tenants: {t: {network: {ingress: [{namespace: a, podSelector: @}], egress: [{namespace: a, podSelector: @}]}}}
+meshes: {m: {namespace: m, ingress: [{namespace: a, podSelector: @}], egress: [{namespace: a, podSelector: @}]}}
+messaging: {s: {brokers: [{name: b, podSelector: @, clientPorts: [1], clients: [{podSelector: @, ports: [1]}]}]}}
+notebooks: {from: [{namespace: a, podSelector: @}]}
+connections:
+  allow: [{from: {namespace: a, podSelector: @}, to: {namespace: b, podSelector: @}}]
+  never: [{from: {namespace: c}, to: {namespace: d, podSelector: @}}]`
+	want := "db-0 db-1 db-2 db-3 db-4 db-5 db-6 db-7 "
+	for i := 100; strings.Contains(text, "@"); i++ {
+		text = strings.Replace(text, "@", fmt.Sprint(podNameLabel, "=db-", i), 1)
+		want += fmt.Sprint("db-", i, " ")
+	}
+	cfg, err := Config{Text: text}.Parse()
+	harness.Must(t, err)
+	files, err := read(objectOf(statefulSetIs+"db", "replicas: 1000"))
+	harness.Must(t, err)
+	w := WorkloadsOf(files.Objects, []string{"default"}, Alternative{files.Objects, cfg})["default"][0]
+	if got := podNames(w.Ends()); got != want+"db-*" {
+		t.Errorf("got %s, want %sdb-*", got, want)
+	}
+}
+
 func TestManyShardsStayCheap(t *testing.T) {
 	w := workloadsIn(t, objectOf(monitoringIs+"Prometheus p", "shards: 2147483647, replicas: 2147483647"))[0]
 	if got, want := len(w.Ends()), maxShards*(firstReplicas+1); got != want || w.Replicas <= 0 {
@@ -246,12 +272,14 @@ func TestNotesOnWorkloads(t *testing.T) {
 		"by a field":     {database, ": Cluster.postgresql.cnpg.io default/pg;"},
 		"by a template":  {objectOf("serving.knative.dev/v1 Service s", webTemplate), "serving.knative.dev default/s"},
 		"by its kind":    {objectOf("kafka.strimzi.io/v1 Kafka k", ""), "Kafka.kafka.strimzi.io default/k"},
+		"a copy":         {objectOf("flagger.app/v1beta1 Canary c", ""), "Canary.flagger.app default/c"},
 		"its own pod":    {database + objectOf("v1 Pod p"+controlledBy("Cluster", "pg"), ""), ""},
 		"a labelled pod": {database + objectOf("v1 Pod p, labels: {cnpg.io/cluster: pg}", ""), ""},
 		"another's pod":  {database + objectOf("v1 Pod p, labels: {cnpg.io/cluster: other, app: pg}", ""), "default/pg"},
 		"no pods": {
 			objectOf("kafka.strimzi.io/v1 KafkaTopic t", "replicas: 3") + objectOf("cert-manager.io/v1 Certificate c", "") +
-				objectOf("kyverno.io/v1 ClusterPolicy p", webTemplate) + objectOf("v1 PodTemplate t", webTemplate), "",
+				objectOf("kyverno.io/v1 ClusterPolicy p", webTemplate) + objectOf("v1 PodTemplate t", webTemplate) +
+				objectOf("keda.sh/v1alpha1 ScaledObject s", "fallback: {replicas: 3}"), "",
 		},
 		"no lender":    {objectOf(rolloutIs+"ro", "workloadRef: {kind: Deployment, name: web}"), "selector: default/ro;"},
 		"a hash":       {hashed, "NetworkPolicy default/p;"},

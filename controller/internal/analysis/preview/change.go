@@ -98,12 +98,12 @@ func (c *Change) gather(ctx context.Context, logs evidence.Logs) (err error) {
 		return err
 	}
 	c.start.Progress.Report("looking for needed connections")
-	c.Today, c.Judge, c.Workloads = c.present.Network(), evidence.NewJudge(proposed), c.start.Workloads()
+	c.Today, c.Judge, c.Workloads = c.present.Network(), evidence.NewJudge(proposed), c.start.Workloads(c.present, proposed)
 	c.earlier, c.evidence = c.Workloads, evidence.Gather(&c.start.Inventory, c.Workloads)
 	if c.start == c.present {
 		return logs.AddTo(ctx, c.evidence)
 	}
-	c.earlier, c.allowedInBase = c.present.Workloads(), map[evidence.Key]bool{}
+	c.earlier, c.allowedInBase = c.present.Workloads(c.present, proposed), map[evidence.Key]bool{}
 	found := evidence.Gather(&c.present.Inventory, c.earlier)
 	if err := logs.AddTo(ctx, c.evidence, found); err != nil {
 		return err

@@ -37,7 +37,12 @@ func (w *World) Synced(next *World) *World {
 		}
 	}
 	synced.Foreign, synced.Extras = next.Foreign, next.Extras
-	synced.notes = slices.Compact(append(synced.notes, next.notes...))
+	synced.notes = slices.Clone(next.notes)
+	for _, note := range w.notes {
+		if !slices.Contains(next.notes, note) {
+			synced.Note("in the base, %s", note)
+		}
+	}
 	synced.SetState(w.View.Home, w.State)
 	return synced
 }

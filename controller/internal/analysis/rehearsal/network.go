@@ -22,9 +22,13 @@ func (w *World) Network() *reach.Network {
 		snapshot.As[*networkingv1.NetworkPolicy](w.Objects.All(resource.NetworkPolicy))).WithTiers(w.Tiers().Policies)
 }
 
-// Workloads lists those of every namespace.
-func (w *World) Workloads() inventory.ByNamespace {
-	return inventory.WorkloadsOf(w.Objects, w.NamespaceNames())
+// Workloads lists those of every namespace, to be judged in this world and in the others.
+func (w *World) Workloads(others ...*World) inventory.ByNamespace {
+	alternatives := make([]inventory.Alternative, len(others))
+	for i, other := range others {
+		alternatives[i] = inventory.Alternative{Objects: other.Objects, Config: other.State.Config}
+	}
+	return inventory.WorkloadsOf(w.Objects, w.NamespaceNames(), alternatives...)
 }
 
 // APIServers gives the API server's endpoints, or else the addresses that the config has for it.

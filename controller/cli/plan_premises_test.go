@@ -43,3 +43,14 @@ func TestPlanShowsWhatResumingWouldDo(t *testing.T) {
 		},
 	}.run(t)
 }
+
+func TestPlanNamesTheRightOthersWhereItNamesThemAll(t *testing.T) {
+	planCases{"two namespaces open to each other": {
+		documents: []string{
+			namespaceYAML("a", "hedgerow.dev/tenant: a"), appYAML("a", "web"),
+			namespaceYAML("b", "hedgerow.dev/tenant: b"), appYAML("b", "web"),
+		},
+		config: "profiles: {default: {network: {isolate: none}}}", code: exitNo,
+		want: []string{"opened  a/web -> b/web", "opened  b/web -> a/web"},
+	}}.run(t)
+}

@@ -12,8 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	netutils "k8s.io/utils/net"
 
+	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
@@ -68,23 +68,13 @@ func (x *peerIndex) intern(spec networkingv1.NetworkPolicyPeer) *peer {
 	}
 	x.byText[text] = p
 	if spec.IPBlock != nil {
-		cidr := parseCIDR(spec.IPBlock.CIDR)
+		cidr := addresses.ParseCIDR(spec.IPBlock.CIDR)
 		x.byPrefix[cidr] = append(x.byPrefix[cidr], p)
 		for _, except := range spec.IPBlock.Except {
-			p.except = append(p.except, parseCIDR(except))
+			p.except = append(p.except, addresses.ParseCIDR(except))
 		}
 	}
 	return p
-}
-
-// parseCIDR reads a CIDR as leniently as the API server once did. What is none contains no address.
-func parseCIDR(text string) netip.Prefix {
-	_, network, err := netutils.ParseCIDRSloppy(text)
-	if err != nil {
-		return netip.Prefix{}
-	}
-	prefix, _ := netip.ParsePrefix(network.String())
-	return prefix
 }
 
 // containing returns the blocks that hold the address.

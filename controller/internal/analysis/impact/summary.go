@@ -27,8 +27,8 @@ type Connection struct {
 // End is a landmark, or some workloads.
 type End struct {
 	Landmark string
-	// Others means everyone else: workloads of other namespaces, that no narrow rule of either end picks out. Which
-	// they are may differ between the workloads at the other end; Examples holds for the first of those.
+	// Others means everyone else: workloads of other namespaces, that no narrow rule of either end picks out. If
+	// Examples does not name them all, they may differ between the workloads at the other end; it holds for the first.
 	Others    bool
 	Workloads int
 	// Examples names some of them, as namespace/name.
@@ -101,7 +101,8 @@ func (c *Change) summarise(findings iter.Seq2[*class, []finding]) []Connection {
 	known := map[key]*row{}
 	for near, found := range findings {
 		for _, r := range c.rowsOf(near, found) {
-			if r.others { // Everyone else is not the same for any two namespaces, so only their number counts.
+			// Everyone else is not the same for any two namespaces. So only their number counts, unless all are named.
+			if r.others && r.far.workloads > maxExamples {
 				r.far.total = total{workloads: r.far.workloads}
 			}
 			if first := known[key{r.heading, r.far.total}]; first != nil {
@@ -173,6 +174,9 @@ func fold(rows []*row) []Connection {
 		}
 		connection := r.connection(near.end())
 		k := key{r.heading, near.names, r.far.names, r.far.workloads}
+		if r.others { // Others of the same names in another namespace are not the same others.
+			k.far = r.far.ids
+		}
 		i, seen := known[k]
 		if !seen {
 			known[k], connections = len(connections), append(connections, connection)

@@ -100,6 +100,9 @@ func (inv *Inventory) unknownStarters() (names []string) {
 		}
 		objects, _ := Decode[metav1.PartialObjectMetadata](suspects, kind)
 		for _, obj := range objects {
+			if obj.Name+obj.GenerateName == "" { // It is some tool's config, and cannot be applied.
+				continue
+			}
 			if children[obj.Namespace] == nil {
 				children[obj.Namespace] = inv.parentsIn(obj.Namespace)
 			}

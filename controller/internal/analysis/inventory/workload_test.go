@@ -281,6 +281,10 @@ func TestNotesOnWorkloads(t *testing.T) {
 				objectOf("kyverno.io/v1 ClusterPolicy p", webTemplate) + objectOf("v1 PodTemplate t", webTemplate) +
 				objectOf("keda.sh/v1alpha1 ScaledObject s", "fallback: {replicas: 3}"), "",
 		},
+		"no name": {
+			database + "--- {apiVersion: kind.x-k8s.io/v1alpha4, kind: Cluster, nodes: [{image: a}]}",
+			"kinds: Cluster.postgresql",
+		},
 		"no lender":    {objectOf(rolloutIs+"ro", "workloadRef: {kind: Deployment, name: web}"), "selector: default/ro;"},
 		"a hash":       {hashed, "NetworkPolicy default/p;"},
 		"a pod's hash": {hashed + objectOf("v1 Pod p, labels: {pod-template-hash: abc}", ""), ""},

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
@@ -69,8 +70,6 @@ func (w *World) addRanges(named sets.Set[netip.Prefix]) {
 		}
 	}
 	for text := range texts {
-		if prefix, err := netip.ParsePrefix(text); err == nil {
-			named.Insert(prefix.Masked())
-		}
+		named.Insert(addresses.ParseCIDR(text))
 	}
 }

@@ -98,7 +98,8 @@ func (c *Change) gather(ctx context.Context, logs evidence.Logs) (err error) {
 		return err
 	}
 	c.start.Progress.Report("looking for needed connections")
-	c.Today, c.Judge, c.Workloads = c.present.Network(), evidence.NewJudge(proposed), c.start.Workloads(c.present, proposed)
+	c.Today, c.Judge = c.present.Network(), evidence.NewJudge(proposed)
+	c.Workloads = c.start.Workloads(c.present, proposed)
 	c.earlier, c.evidence = c.Workloads, evidence.Gather(&c.start.Inventory, c.Workloads)
 	if c.start == c.present {
 		return logs.AddTo(ctx, c.evidence)

@@ -2,11 +2,13 @@
 package adoption
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"hedgerow.dev/hedgerow/test/harness"
 )
@@ -126,7 +128,8 @@ func (c *company) deploy(t *testing.T) (pods string) {
 // waitForPods waits until each of the tenants' Deployments and StatefulSets has its pods, and counts all their pods.
 func (c *company) waitForPods(t *testing.T) (count int) {
 	t.Helper()
-	c.Eventually(t, func() error {
+	// A controller that a quota has refused tries again ever more slowly, and a StatefulSet starts one pod at a time.
+	err := harness.Poll(t.Context(), 5*time.Minute, func(context.Context) error {
 		count = 0
 		for namespace := range c.tenants {
 			n, err := c.startPods(t, namespace)
@@ -136,5 +139,6 @@ func (c *company) waitForPods(t *testing.T) (count int) {
 		}
 		return nil
 	})
+	harness.Must(t, err)
 	return count
 }

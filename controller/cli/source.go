@@ -101,16 +101,16 @@ func (f *sourceFlags) readFiles(paths []string) (*inspect.Source, error) {
 
 // ask opens the source and queries it. If that takes long, it reports progress on standard error.
 func ask[T any](flags *sourceFlags, question func(*inspect.Source) (T, error)) (T, error) {
+	// Most memory holds objects that stay, so collecting sooner saves much of it. A flow log is nearly all garbage.
+	if os.Getenv("GOGC") == "" && !flags.cmd.Flags().Changed("flows") {
+		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
+	}
 	setActivity, stop := startProgress(newPrinter(flags.cmd.ErrOrStderr()), "reading the files", progressDelay)
 	defer stop()
 	source, err := flags.open()
 	if err != nil {
 		var none T
 		return none, err
-	}
-	// Memory peaks while the question is answered, when most of it holds objects that stay. Reading makes more garbage.
-	if os.Getenv("GOGC") == "" {
-		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	}
 	source.Progress = setActivity
 	answer, err := question(source)
@@ -124,7 +124,7 @@ func ask[T any](flags *sourceFlags, question func(*inspect.Source) (T, error)) (
 }
 
 // gcPercent is how far the heap may grow between collections.
-const gcPercent = 25
+const gcPercent = 33
 
 // progressDelay is how long a command may work before it says what it is doing.
 const progressDelay = 2 * time.Second

@@ -77,7 +77,7 @@ type Need struct {
 type reader struct {
 	client *kube.Client
 	need   Need
-	shared sharer
+	shared Sharer
 	group  *errgroup.Group
 	mu     sync.Mutex
 	*Inventory
@@ -161,7 +161,7 @@ func (r *reader) start(fetch func() ([]resource.Object, error), keep func(resour
 		defer r.mu.Unlock()
 		for _, obj := range objects {
 			obj.SetManagedFields(nil)
-			r.shared.share(obj)
+			r.shared.Share(obj)
 			keep(obj)
 		}
 		return err

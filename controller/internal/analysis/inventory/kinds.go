@@ -62,7 +62,7 @@ type decoder struct {
 	foreign map[schema.GroupKind]foreignKind
 	// builtin gives the apiVersion of each built-in kind.
 	builtin map[string]schema.GroupVersion
-	shared  sharer
+	shared  Sharer
 }
 
 func newDecoder() *decoder {

@@ -53,7 +53,7 @@ func (d *fileDecoder) object(c *contents, text []byte, meta metav1.TypeMeta, id 
 	}
 	obj.SetManagedFields(nil)
 	applyDefaults(obj)
-	d.shared.share(obj)
+	d.shared.Share(obj)
 	c.objects = append(c.objects, manifest{kind, obj, namespaced && id.Namespace == ""})
 	if policy, ok := obj.(*networkingv1.NetworkPolicy); ok {
 		return reach.Validate(policy)

@@ -7,22 +7,23 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
-// A sharer has objects share their equal maps. Even the smallest map takes over 300 bytes, so those of a workload are
+// A Sharer has objects share their equal maps. Even the smallest map takes over 300 bytes, so those of a workload are
 // half of its size, and they repeat: its labels in its selector and its pods, and its resources in other workloads.
 // The zero value is ready, and safe for concurrent use.
-type sharer struct {
+type Sharer struct {
 	texts     pool[map[string]string, string, string]
 	resources pool[corev1.ResourceList, corev1.ResourceName, apiresource.Quantity]
 }
 
-// share takes an object that is complete: none of its maps may be changed afterwards.
-func (s *sharer) share(obj resource.Object) {
+// Share takes an object that is complete: none of its maps may be changed afterwards.
+func (s *Sharer) Share(obj resource.Object) {
 	switch obj := obj.(type) {
 	case *appsv1.Deployment:
 		s.workload(&obj.ObjectMeta, obj.Spec.Selector, &obj.Spec.Template)
@@ -32,19 +33,25 @@ func (s *sharer) share(obj resource.Object) {
 		s.workload(&obj.ObjectMeta, obj.Spec.Selector, &obj.Spec.Template)
 	case *corev1.Pod:
 		s.pod(&obj.ObjectMeta, &obj.Spec)
+	case *networkingv1.NetworkPolicy:
+		s.texts.share(&obj.Labels)
+	case *corev1.ResourceQuota:
+		s.texts.share(&obj.Labels)
+	case *corev1.LimitRange:
+		s.texts.share(&obj.Labels)
 	case *corev1.Service:
 		s.texts.share(&obj.Labels, &obj.Spec.Selector)
 	}
 }
 
-func (s *sharer) workload(meta *metav1.ObjectMeta, pods *metav1.LabelSelector, template *corev1.PodTemplateSpec) {
+func (s *Sharer) workload(meta *metav1.ObjectMeta, pods *metav1.LabelSelector, template *corev1.PodTemplateSpec) {
 	if s.texts.share(&meta.Labels, &meta.Annotations); pods != nil {
 		s.texts.share(&pods.MatchLabels)
 	}
 	s.pod(&template.ObjectMeta, &template.Spec)
 }
 
-func (s *sharer) pod(meta *metav1.ObjectMeta, spec *corev1.PodSpec) {
+func (s *Sharer) pod(meta *metav1.ObjectMeta, spec *corev1.PodSpec) {
 	s.texts.share(&meta.Labels, &meta.Annotations)
 	for i := range spec.Containers {
 		s.resources.share(&spec.Containers[i].Resources.Requests, &spec.Containers[i].Resources.Limits)

@@ -9,13 +9,13 @@ import (
 )
 
 func TestOnlyEqualMapsAreShared(t *testing.T) {
-	var s sharer
+	var s Sharer
 	pod := func(app, cpu string) *corev1.Pod {
 		p := &corev1.Pod{Spec: corev1.PodSpec{Containers: make([]corev1.Container, 1)}}
 		p.Labels = map[string]string{"app": app, "tier": "web"}
 		p.Spec.Containers[0].Resources.Limits = corev1.ResourceList{"cpu": apiresource.MustParse(cpu)}
 		want := p.DeepCopy()
-		if s.share(p); !reflect.DeepEqual(p, want) {
+		if s.Share(p); !reflect.DeepEqual(p, want) {
 			t.Errorf("sharing made %v of %v", p, want)
 		}
 		return p

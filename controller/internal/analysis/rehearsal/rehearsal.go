@@ -101,6 +101,7 @@ type server struct {
 	objects *snapshot.Snapshot
 	assumed inventory.ByNamespace
 	edits   map[resource.Ref]Edit
+	shared  inventory.Sharer
 }
 
 func (s *server) Write(ctx context.Context, change model.Change) (stored resource.Object, err error) {
@@ -117,6 +118,9 @@ func (s *server) Write(ctx context.Context, change model.Change) (stored resourc
 		change.Verb = model.Patch
 	case change.Verb == model.Delete && change.Kind == resource.StatefulSet:
 		s.removePodsOf(ref)
+	}
+	if change.Verb == model.Create || change.Verb == model.Update {
+		s.shared.Share(change.After)
 	}
 	stored, err = s.objects.Write(ctx, change)
 	inventory.RollOut(stored)

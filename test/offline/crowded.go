@@ -44,9 +44,9 @@ func (b bench) crowded() error {
 			return err
 		}
 		// The tenant's walls let every workload reach all the others, and not only the next.
-		err := b.measureInTurn(size, []command{
-			{"map", []string{b.binary, "map", "-f", file, "ns-0"}, 0, fmt.Sprint("ns-0/app-", size-1), &maps[i]},
-			{"plan", []string{b.binary, "plan", "-f", file, "--label", "ns-0:hedgerow.dev/tenant=acme", "--all"}, 1,
+		err := b.measureInTurn([]command{
+			{size, "map", []string{b.binary, "map", "-f", file, "ns-0"}, 0, fmt.Sprint("ns-0/app-", size-1), &maps[i]},
+			{size, "plan", []string{b.binary, "plan", "-f", file, "--label", "ns-0:hedgerow.dev/tenant=acme", "--all"}, 1,
 				fmt.Sprintf(", %d opened.", size*size), &plans[i]},
 		})
 		if err != nil {

@@ -89,10 +89,10 @@ func (b bench) flows(records int) error {
 	}
 	printHeading("records")
 	var decode, plan cost
-	err = b.measureInTurn(records, []command{
-		{"decode", []string{b.self, "-decode-flows", log}, 0, fmt.Sprint(records, " records"), &decode},
-		{"flows", []string{b.binary, "plan", "-f", dir, "--config", b.changed, "--flows", log, "-o", "json"}, 1,
-			fmt.Sprintf(`"duplicate": %d,`, records-flowNamespaces*workloads), &plan},
+	err = b.measureInTurn([]command{
+		{records, "decode", []string{b.self, "-decode-flows", log}, 0, fmt.Sprint(records, " records"), &decode},
+		{records, "flows", []string{b.binary, "plan", "-f", dir, "--config", b.changed, "--flows", log, "-o", "json"},
+			1, fmt.Sprintf(`"duplicate": %d,`, records-flowNamespaces*workloads), &plan},
 	})
 	if err != nil {
 		return err

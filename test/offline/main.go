@@ -98,12 +98,13 @@ func run(binary string, runs int, measure func(bench) error) error {
 
 func (b bench) clusters(namespaces int) error {
 	printHeading("namespaces")
-	small, err := b.measureAll(namespaces)
-	if err != nil {
+	var small, large costs
+	onSmall, errSmall := b.commandsOn(namespaces, &small)
+	onLarge, errLarge := b.commandsOn(10*namespaces, &large)
+	if err := errors.Join(errSmall, errLarge); err != nil {
 		return err
 	}
-	large, err := b.measureAll(10 * namespaces)
-	if err != nil {
+	if err := b.measureInTurn(append(onSmall, onLarge...)); err != nil {
 		return err
 	}
 	fmt.Println()
@@ -136,6 +137,7 @@ func compare(title string, a, b cost, target float64, memoryCounts bool) bool {
 
 // A command must give its answer, so that a quick failure does not pass for speed.
 type command struct {
+	size   int
 	name   string
 	args   []string
 	code   int
@@ -143,28 +145,26 @@ type command struct {
 	median *cost
 }
 
-func (b bench) measureAll(namespaces int) (all costs, err error) {
+// commandsOn writes a cluster, and gives the commands that fill in its costs.
+func (b bench) commandsOn(namespaces int, all *costs) ([]command, error) {
 	dir := filepath.Join(b.dir, fmt.Sprint(namespaces))
-	err = errors.Join(writeCluster(dir, namespaces, strings.NewReplacer()),
+	err := errors.Join(writeCluster(dir, namespaces, strings.NewReplacer()),
 		writeCluster(dir+"-bare", namespaces, withoutEvidence()))
-	if err != nil {
-		return all, err
-	}
 	// Each workload loses the internet and the rest of its tenant, and Prometheus gains one in each namespace.
 	cut := namespaces * workloads * (1 + (tenantSize-1)*workloads)
 	summary := fmt.Sprintf("Connections: %d cut, %d opened.", cut, namespaces)
 	// All but the tenant's first namespace call into that one.
 	broken := namespaces / tenantSize * (tenantSize - 1) * workloads
-	commands := []command{
-		{"decode", []string{b.self, "-decode", dir}, 0, fmt.Sprint(objectsIn(namespaces), " objects"), &all.decode},
-		{"reach", []string{b.binary, "reach", "-f", dir, "ns-0/app-0", "ns-1/app-1", "--port", "8080"}, 0,
+	return []command{
+		{namespaces, "decode", []string{b.self, "-decode", dir}, 0,
+			fmt.Sprint(objectsIn(namespaces), " objects"), &all.decode},
+		{namespaces, "reach", []string{b.binary, "reach", "-f", dir, "ns-0/app-0", "ns-1/app-1", "--port", "8080"}, 0,
 			"hedgerow-tenant-ingress", &all.reach},
-		{"plan", []string{b.binary, "plan", "-f", dir, "--config", b.changed}, 1,
+		{namespaces, "plan", []string{b.binary, "plan", "-f", dir, "--config", b.changed}, 1,
 			fmt.Sprintf("%s Needed connections: %d broken.", summary, broken), &all.plan},
-		{"bare", []string{b.binary, "plan", "-f", dir + "-bare", "--config", b.changed}, 1, summary + "\n", &all.bare},
-	}
-	err = b.measureInTurn(namespaces, commands)
-	return all, err
+		{namespaces, "bare", []string{b.binary, "plan", "-f", dir + "-bare", "--config", b.changed}, 1,
+			summary + "\n", &all.bare},
+	}, err
 }
 
 func printHeading(size string) {
@@ -172,7 +172,7 @@ func printHeading(size string) {
 }
 
 // measureInTurn has the commands take turns, so that a busy spell of the machine falls on them all.
-func (b bench) measureInTurn(size int, commands []command) error {
+func (b bench) measureInTurn(commands []command) error {
 	samples := make([][]cost, len(commands))
 	for range b.runs {
 		for i, c := range commands {
@@ -186,7 +186,7 @@ func (b bench) measureInTurn(size int, commands []command) error {
 	for i, c := range commands {
 		m := median(samples[i])
 		*c.median = m
-		fmt.Printf("%10d  %-7s %8.2f %8.2f %9.0f %11.1f\n", size, c.name, m.wall, m.cpu, m.memory, m.output)
+		fmt.Printf("%10d  %-7s %8.2f %8.2f %9.0f %11.1f\n", c.size, c.name, m.wall, m.cpu, m.memory, m.output)
 	}
 	return nil
 }

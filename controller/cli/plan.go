@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -129,12 +131,19 @@ func (f *changeFlags) check() error {
 	return nil
 }
 
+// gcPercent is how far the heap may grow between collections while a change is rehearsed.
+const gcPercent = 33
+
 // askOfChange is ask, for a question that takes plan's options.
 func askOfChange[T any](
 	f *changeFlags, namespaces []string, question func(*inspect.Source, context.Context, inspect.PlanOptions) (*T, error),
 ) (*T, error) {
 	if err := f.check(); err != nil {
 		return nil, err
+	}
+	// Most memory holds objects that stay, so collecting sooner saves much of it. A flow log is nearly all garbage.
+	if os.Getenv("GOGC") == "" && f.flows == nil {
+		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	}
 	return ask(f.sourceFlags, func(source *inspect.Source) (_ *T, err error) {
 		options := f.planOptions(namespaces)

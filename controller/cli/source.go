@@ -6,7 +6,6 @@ import (
 	"io"
 	"log"
 	"os"
-	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -101,10 +100,6 @@ func (f *sourceFlags) readFiles(paths []string) (*inspect.Source, error) {
 
 // ask opens the source and queries it. If that takes long, it reports progress on standard error.
 func ask[T any](flags *sourceFlags, question func(*inspect.Source) (T, error)) (T, error) {
-	// Most memory holds objects that stay, so collecting sooner saves much of it. A flow log is nearly all garbage.
-	if os.Getenv("GOGC") == "" && !flags.cmd.Flags().Changed("flows") {
-		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
-	}
 	setActivity, stop := startProgress(newPrinter(flags.cmd.ErrOrStderr()), "reading the files", progressDelay)
 	defer stop()
 	source, err := flags.open()
@@ -122,9 +117,6 @@ func ask[T any](flags *sourceFlags, question func(*inspect.Source) (T, error)) (
 	}
 	return answer, err
 }
-
-// gcPercent is how far the heap may grow between collections.
-const gcPercent = 33
 
 // progressDelay is how long a command may work before it says what it is doing.
 const progressDelay = 2 * time.Second

@@ -43,8 +43,12 @@ func (c *comparison) objectChanges(edits []rehearsal.Edit) (changes []ObjectChan
 	// Rendering a diff is slow, so equal objects are found first, and only then equal diffs of objects that differ.
 	byContent, byDiff := map[string]int{}, map[string]int{}
 	position := regexp.MustCompile(`(?m)^@@.*$`)
-	for _, e := range edits {
+	var anonymous *strings.Replacer
+	for n, e := range edits {
 		namespace := e.Ref.Home()
+		if n == 0 || namespace != edits[n-1].Ref.Home() {
+			anonymous = anonymiser(namespace, c.tenantOf(namespace))
+		}
 		before, errBefore := manifest(e.Before)
 		after, errAfter := manifest(e.After)
 		if err := cmp.Or(errBefore, errAfter); err != nil {
@@ -53,7 +57,6 @@ func (c *comparison) objectChanges(edits []rehearsal.Edit) (changes []ObjectChan
 		if bytes.Equal(before, after) {
 			continue
 		}
-		anonymous := anonymiser(namespace, c.tenantOf(namespace))
 		heading := anonymous.Replace(fmt.Sprintf(`%s %s "name":%q`, verbOf(e), e.Ref.Kind, e.Ref.Name))
 		content := heading + anonymous.Replace(string(before)+string(after))
 		i, known := byContent[content]

@@ -131,8 +131,11 @@ func (f *changeFlags) check() error {
 	return nil
 }
 
-// gcPercent is how far the heap may grow between collections while a change is rehearsed.
-const gcPercent = 33
+// How far the heap may grow between collections while a change is rehearsed. One that needs more memory still gets it.
+const (
+	gcPercent       = 33
+	softMemoryLimit = 940 << 20
+)
 
 // askOfChange is ask, for a question that takes plan's options.
 func askOfChange[T any](
@@ -142,8 +145,9 @@ func askOfChange[T any](
 		return nil, err
 	}
 	// Most memory holds objects that stay, so collecting sooner saves much of it. A flow log is nearly all garbage.
-	if os.Getenv("GOGC") == "" && f.flows == nil {
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" && f.flows == nil {
 		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(softMemoryLimit))
 	}
 	return ask(f.sourceFlags, func(source *inspect.Source) (_ *T, err error) {
 		options := f.planOptions(namespaces)

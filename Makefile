@@ -30,6 +30,9 @@ LEAN := kustomize_disable_go_plugin_support
 # No result is cached: `go test` cannot see that a test builds and runs the daemon.
 GO_TEST = HEDGEROW_TEST_RACE=$(RACE) go test -tags $(LEAN) -count 1 -p $(JOBS) -timeout 45m $(TESTFLAGS)
 
+# The linter's cache holds paths. Shared with another checkout, it gives findings about that one's files.
+export GOLANGCI_LINT_CACHE ?= $(shell go env GOCACHE)-lint$(CURDIR)
+
 LOCATE := go run ./test/tools/locate
 IMAGE_BINARIES := $(DIST)/bin/linux/amd64/hedgerow $(DIST)/bin/linux/arm64/hedgerow
 ARCHIVES := $(foreach platform,$(PLATFORMS),hedgerow_$(VERSION)_$(subst /,_,$(platform)).tar.gz)

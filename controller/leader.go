@@ -42,7 +42,7 @@ func (d *daemon) reconcile(ctx context.Context, lease election.Lease) {
 	}
 	l.config = config.New(shared, config.Options{
 		Namespace: d.Namespace, Resolvers: d.resolvers, OnChange: l.enqueue, OnSync: d.setObstacle,
-		Rewrites: l.namespaces.Rewrites,
+		Rewrites: l.namespaces.Rewrites, Standing: l.namespaces.Standing,
 	})
 
 	d.leader.Store(l)

@@ -51,6 +51,14 @@ const (
 	ConditionOpenRefused = Prefix + "OpenRefused"
 )
 
+// Keys on ConfigMaps in the daemon's namespace.
+const (
+	// Archive is a label on each stored revision of the config, and on the health record of a rollout.
+	Archive = Prefix + "archive"
+	// Request is the annotation on hedgerow-state by which a command asks for a promotion or an undo.
+	Request = Prefix + "request"
+)
+
 // Labels on every object that hedgerow owns. ManagedBy has the value Manager, and OwningFeature a Feature.
 const (
 	ManagedBy     = "app.kubernetes.io/managed-by"

@@ -27,6 +27,7 @@ type Metrics struct {
 	requestDuration *prometheus.HistogramVec
 	namespaces      *namespaces
 	queues          *queues
+	rollout         rollout
 }
 
 // New registers the collectors on reg. It panics if reg has them already.
@@ -49,6 +50,7 @@ func New(reg prometheus.Registerer, version string) *Metrics {
 			"Time until the API server began to answer.", "verb", "host"),
 		namespaces: newNamespaces(f),
 		queues:     newQueues(f),
+		rollout:    newRollout(f),
 	}
 }
 
@@ -57,6 +59,7 @@ func (m *Metrics) SetLeader(leading bool) {
 	m.leader.Set(oneIf(leading))
 	if !leading {
 		m.configValid.Reset()
+		m.rollout.reset()
 	}
 }
 

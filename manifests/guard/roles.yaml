@@ -37,6 +37,11 @@ rules:
     resources: [configmaps]
     resourceNames: [hedgerow-config]
     verbs: [get, update, patch]
+  # Ask for `hedgerow rollout promote` and `undo`.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [hedgerow-state]
+    verbs: [patch]
   # Let `hedgerow doctor` ask whether the daemon has its rights.
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]

@@ -64,7 +64,9 @@ func explainSyntaxError(text []byte, err *document.Error) string {
 
 // Keys lists the keys at the top of a config.
 func Keys() []string {
-	return []string{"version", "cluster", "profiles", "tenants", "meshes", "messaging", "notebooks", "connections"}
+	return []string{
+		"version", "cluster", "profiles", "tenants", "meshes", "messaging", "notebooks", "connections", "rollout",
+	}
 }
 
 func readConfig(root value) *Config {
@@ -83,6 +85,7 @@ func readConfig(root value) *Config {
 	c.Stacks = readNamed(o.get("messaging"), "stack name", func(e entry) *Stack { return readStack(e.value, presets) })
 	c.Notebooks = readNotebooks(o.get("notebooks"))
 	c.readConnections(o.get("connections"))
+	c.Rollout = readRollout(o.get("rollout"))
 	return c
 }
 

@@ -32,7 +32,8 @@ func (c *Config) Print() ([]byte, error) {
 		Messaging   map[string]*Stack    `yaml:"messaging"`
 		Notebooks   Notebooks            `yaml:"notebooks"`
 		Connections Connections          `yaml:"connections"`
-	}{1, c.Cluster, c.declared, c.Tenants, c.Meshes, c.Stacks, c.Notebooks, c.Connections})
+		Rollout     Rollout              `yaml:"rollout,omitempty"`
+	}{1, c.Cluster, c.declared, c.Tenants, c.Meshes, c.Stacks, c.Notebooks, c.Connections, c.Rollout})
 	if err := cmp.Or(err, encoder.Close()); err != nil {
 		return nil, fmt.Errorf("print the config: %w", err)
 	}
@@ -103,6 +104,18 @@ func (a Access) MarshalYAML() (any, error) {
 	type fields Access // without this method
 	return oneLine(fields(a))
 }
+
+// IsZero implements yaml.IsZeroer.
+func (r Rollout) IsZero() bool { return len(r.Stages) == 0 }
+
+// MarshalYAML implements yaml.Marshaler.
+func (s Stage) MarshalYAML() (any, error) {
+	type fields Stage // without this method
+	return oneLine(fields(s))
+}
+
+// MarshalYAML implements yaml.Marshaler.
+func (s Soak) MarshalYAML() (any, error) { return s.String(), nil }
 
 // MarshalYAML implements yaml.Marshaler.
 func (s ServiceAccount) MarshalYAML() (any, error) { return path.Join(s.Namespace, s.Name), nil }

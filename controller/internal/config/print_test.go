@@ -41,7 +41,7 @@ func readFile(t testing.TB, name string) string {
 
 func diff[T any](want, got T) string {
 	return cmp.Diff(want, got, cmpopts.IgnoreFields(Connections{}, "allowSource"),
-		cmp.AllowUnexported(Config{}, Connections{}, Tenant{}, resourcePatch{}, patch[string, string]{}),
+		cmp.AllowUnexported(Config{}, Connections{}, Rollout{}, Tenant{}, resourcePatch{}, patch[string, string]{}),
 		cmpopts.EquateComparable(netip.Prefix{}),
 		cmp.Comparer(func(a, b resource.Quantity) bool { return a.String() == b.String() }))
 }

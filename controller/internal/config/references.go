@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// A reference is a namespace or a tenant that a rule or a connection names. One of the two is set.
+// A reference is a namespace or a tenant that a rule, a connection or a stage names. One of the two is set.
 type reference struct{ path, namespace, tenant string }
 
 // peerNamespaces reads the names under the key namespace of a rule or of a connection's end.
@@ -20,9 +20,9 @@ func (v value) peerNamespaces(advice string) []string {
 	return listed
 }
 
-// Dangling lists, with no Line, what the rules and connections of a valid config name, and neither the cluster has nor
-// the config brings. namespaces are those that exist, and tenants the values of their tenant labels. It goes by the
-// text, so that a rule is named once, where it was written, and a preset's is not.
+// Dangling lists, with no Line, what the rules, connections and stages of a valid config name, and neither the cluster
+// has nor the config brings. namespaces are those that exist, and tenants the values of their tenant labels. It goes by
+// the text, so that a rule is named once, where it was written, and a preset's is not.
 func Dangling(text []byte, namespaces, tenants sets.Set[string]) (missing []Error) {
 	var r report
 	c := readConfig(r.document(text))

@@ -30,6 +30,7 @@ type Config struct {
 	Notebooks Notebooks
 
 	Connections Connections
+	Rollout     Rollout
 
 	// Listed maps each namespace that a tenant lists to that tenant's name.
 	Listed map[string]string

@@ -6,6 +6,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/tier"
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
@@ -64,6 +65,14 @@ func (s *Set) Watches(cfg *config.Config) []resource.Ref {
 		if watcher, ok := feature.(Watcher); ok && cfg != nil {
 			refs = append(refs, watcher.Watches(cfg)...)
 		}
+	}
+	return refs
+}
+
+// WatchesIn is Watches for each revision of an environment.
+func (s *Set) WatchesIn(env *model.Environment) (refs []resource.Ref) {
+	for _, revision := range env.Revisions() {
+		refs = append(refs, s.Watches(revision.Config)...)
 	}
 	return refs
 }

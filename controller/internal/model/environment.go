@@ -2,6 +2,8 @@ package model
 
 import (
 	"net/netip"
+	"reflect"
+	"slices"
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/config"
@@ -16,6 +18,33 @@ type Environment struct {
 	Topology
 	// Retiring means that hedgerow is being taken out, so that every namespace counts as having opted out.
 	Retiring bool
+	// Candidate, unless nil, is what the namespaces of the stages up to Stage are planned against instead.
+	Candidate *Environment
+	Stage     int
+}
+
+// For gives what a namespace with this tenant label is planned against. This one call decides which revision of the
+// config a namespace follows.
+func (e *Environment) For(namespace, tenantLabel string) *Environment {
+	if e.Candidate != nil && e.Config.StageOf(e.Candidate.Config, namespace, tenantLabel) <= e.Stage {
+		return e.Candidate
+	}
+	return e
+}
+
+// Revisions gives the environment itself, and its candidate if it has one.
+func (e *Environment) Revisions() []*Environment {
+	if e.Candidate == nil {
+		return []*Environment{e}
+	}
+	return []*Environment{e, e.Candidate}
+}
+
+// Equal reports whether every namespace is planned against the same in both.
+func (e *Environment) Equal(other *Environment) bool {
+	return e.Stage == other.Stage && slices.EqualFunc(e.Revisions(), other.Revisions(), func(a, b *Environment) bool {
+		return a.Config == b.Config && reflect.DeepEqual(a.Topology, b.Topology)
+	})
 }
 
 // Reader starts one plan's reading of the config.

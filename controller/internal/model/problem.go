@@ -72,6 +72,12 @@ const (
 	ConfigAccepted Reason = "ConfigAccepted"
 	ConfigRejected Reason = "ConfigRejected"
 
+	StageStarted     Reason = "StageStarted"
+	RolloutHalted    Reason = "RolloutHalted"
+	RolloutCompleted Reason = "RolloutCompleted"
+	ConfigUndone     Reason = "ConfigUndone"
+	RevisionLost     Reason = "RevisionLost"
+
 	Closed          Reason = "Closed"
 	TemplateSkipped Reason = "TemplateSkipped"
 	Propagated      Reason = "Propagated"

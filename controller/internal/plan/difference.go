@@ -44,9 +44,6 @@ func Compare(features *feature.Set, old, next *model.Environment) *Difference {
 	}
 }
 
-// None reports whether the two are the same.
-func (d *Difference) None() bool { return d.old == d.next && !d.topology }
-
 // Affects reports whether a plan may now come out otherwise. It errs towards yes.
 func (d *Difference) Affects(basis Basis) bool {
 	return d.Rewrites(basis) || d.old != d.next && slices.ContainsFunc(basis.reported, d.changed)

@@ -92,8 +92,10 @@ type planner struct {
 func Namespace(view View, name string) Plan {
 	namespace := find(view, name)
 	if namespace == nil {
+		view.Environment = view.For(name, "")
 		return absent(view, name)
 	}
+	view.Environment = view.For(name, namespace.Labels[labels.Tenant])
 	if namespace.DeletionTimestamp != nil {
 		return Plan{Config: view.Reader()}
 	}

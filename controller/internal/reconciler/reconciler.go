@@ -30,10 +30,6 @@ type Shared struct {
 	Latest atomic.Pointer[model.Environment]
 }
 
-// EnvironmentFor gives what a namespace is planned against, or nil. This one call decides which revision of the config
-// is in force where, and nothing after it assumes that two namespaces get the same.
-func (s *Shared) EnvironmentFor(string) *model.Environment { return s.Latest.Load() }
-
 // Serve calls sync for each key until ctx ends, and returns when the keys in hand are done. A key that fails is logged
 // under the name field, and tried again.
 func (s *Shared) Serve(

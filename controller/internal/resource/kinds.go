@@ -97,6 +97,8 @@ var (
 var (
 	Config = Typed[corev1.ConfigMap](coreV1, "configmaps", Descriptor{AtHome: true, Only: ConfigName})
 	State  = Typed[corev1.ConfigMap](coreV1, "configmaps", Descriptor{AtHome: true, Only: StateName})
+	// Archive holds the accepted configs, and the health record of a rollout.
+	Archive = Typed[corev1.ConfigMap](coreV1, "configmaps", Descriptor{AtHome: true, Selector: labels.Archive + "=true"})
 
 	APIServerService    = service(Descriptor{Namespace: metav1.NamespaceDefault, Only: "kubernetes"})
 	DNSService          = service(Descriptor{Namespace: metav1.NamespaceSystem, Selector: "k8s-app in (kube-dns,coredns)"})
@@ -142,7 +144,7 @@ var (
 func Core() []Kind {
 	return []Kind{
 		Namespace, NetworkPolicy, CiliumPolicy, LimitRange, ResourceQuota, RoleBinding,
-		Config, State, APIServerService, APIServerEndpoints, DNSService, OpenShiftDNSService,
+		Config, State, Archive, APIServerService, APIServerEndpoints, DNSService, OpenShiftDNSService,
 		Definition, NamedDeployment, SystemDaemonSet, SystemDeployment, OpenShiftNetwork,
 	}
 }

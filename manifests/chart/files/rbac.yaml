@@ -95,6 +95,10 @@ rules:
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [list, watch]
+  # With the Deployments above: see whether a stage of a rollout has harmed a workload. They are never cached.
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [list]
   # Notice optional APIs as they come and go. Only metadata is read.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
@@ -103,7 +107,7 @@ rules:
   - apiGroups: [k8s.cni.cncf.io]
     resources: [network-attachment-definitions]
     verbs: [list, watch, create, update, delete]
-  # Follow the config, the saved state, managed workloads and pod settings: each by name or by label, and no others.
+  # Follow the config, its state and revisions, managed workloads and pod settings: by name or by label, and no others.
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [list, watch]
@@ -151,10 +155,10 @@ kind: Role
 metadata:
   name: hedgerow
 rules:
-  # Create hedgerow-state. RBAC cannot limit `create` to a name.
+  # Create hedgerow-state, and store and prune the revisions of the config, whose names are not known beforehand.
   - apiGroups: [""]
     resources: [configmaps]
-    verbs: [create]
+    verbs: [create, delete]
   # Read the config and the saved state live, so that a new leader never acts on an old copy.
   - apiGroups: [""]
     resources: [configmaps]

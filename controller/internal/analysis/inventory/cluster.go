@@ -51,7 +51,7 @@ const InstallAdvice = "install hedgerow, or name the daemon's namespace with --n
 // ReadConfigMaps reads only the daemon's two ConfigMaps, of which at least one must exist.
 func (c *Cluster) ReadConfigMaps(ctx context.Context) (ConfigMaps, error) {
 	objects, err := snapshot.LoadOnly(ctx, c.Client.List,
-		resource.Ref{Kind: resource.Config}, resource.Ref{Kind: resource.State})
+		resource.Ref{Kind: resource.Config}, resource.Ref{Kind: resource.State}, resource.Ref{Kind: resource.Archive})
 	if err != nil {
 		return ConfigMaps{}, err
 	}

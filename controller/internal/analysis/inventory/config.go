@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -128,7 +129,8 @@ func (f *Files) State() (state.State, error) {
 
 // SavedState decodes the ConfigMap hedgerow-state. Beside an error it returns the parts that could be read.
 func SavedState(objects *snapshot.Snapshot) (state.State, error) {
-	return state.Decode(onlyConfigMap(objects, resource.State))
+	return state.Decode(
+		onlyConfigMap(objects, resource.State), onlyConfigMap(objects, resource.Config), objects.All(resource.Archive))
 }
 
 func onlyConfigMap(objects *snapshot.Snapshot, kind resource.Kind) *corev1.ConfigMap {
@@ -156,7 +158,7 @@ func (c *Cluster) ConfigMaps(objects *snapshot.Snapshot) (ConfigMaps, error) {
 	given := onlyConfigMap(objects, resource.Config)
 	return ConfigMaps{
 		Exist: cmp.Or(given, onlyConfigMap(objects, resource.State)) != nil,
-		Given: given, Saved: saved, Next: saved.WithConfigMap(given, objects.Pristine),
+		Given: given, Saved: saved, Next: saved.WithConfigMap(given, objects.Pristine, time.Now()),
 	}, nil
 }
 

@@ -3,6 +3,7 @@ package preview
 import (
 	"slices"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,7 +24,7 @@ func TestPlanNotesARejectedConfigMap(t *testing.T) {
 		return &corev1.ConfigMap{Data: map[string]string{config.ConfigMapKey: text}}
 	}
 	pristine := func() bool { return false }
-	accepted := state.State{}.WithConfigMap(holding(valid), pristine)
+	accepted := state.State{}.WithConfigMap(holding(valid), pristine, time.Time{})
 	const rejected, next = "ConfigMap home/hedgerow-config is rejected, and ", "; hedgerow status says why"
 	inForce := []string{rejected + "this plan uses the config in force, revision " + state.Revision(valid) + next}
 
@@ -42,7 +43,7 @@ func TestPlanNotesARejectedConfigMap(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			present := &rehearsal.World{Inventory: inventory.Inventory{Objects: snapshot.New()}}
 			present.Objects.Put(resource.Namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "home"}})
-			present.SetState("home", c.saved.WithConfigMap(c.given, pristine))
+			present.SetState("home", c.saved.WithConfigMap(c.given, pristine, time.Time{}))
 			change := &Change{present: present, start: present, Proposal: rehearsal.Proposal{Config: c.tried}}
 			harness.Must(t, change.gather(t.Context(), evidence.Logs{}))
 			outcome, err := change.Rehearse(t.Context(), change.Proposal)

@@ -83,7 +83,7 @@ func (w *World) FetchNamed(ctx context.Context) error {
 	if w.Cluster == nil {
 		return nil
 	}
-	for _, ref := range all.Features.Watches(w.View.Config) {
+	for _, ref := range all.Features.WatchesIn(w.View.Environment) {
 		answer := w.Cluster.Client.Read(ctx, model.ReadOf(ref))
 		if answer.Err != nil {
 			return answer.Err
@@ -95,10 +95,13 @@ func (w *World) FetchNamed(ctx context.Context) error {
 	return nil
 }
 
-// Fork returns a copy with another config and other labels. The original must not change while the copy is in use.
+// Fork returns a copy with other labels and, unless it is the one in force, another config everywhere. The original must
+// not change while the copy is in use.
 func (w *World) Fork(cfg *config.Config, changes []Label) *World {
 	fork := *w
-	fork.Objects, fork.State.Config, fork.notes = w.Objects.Fork(), cfg, slices.Clone(w.notes)
+	if fork.Objects, fork.notes = w.Objects.Fork(), slices.Clone(w.notes); cfg != w.State.Config {
+		fork.State = w.State.With(cfg)
+	}
 	fork.View.Environment, fork.View.Cluster = fork.State.Environment(w.View.Home), fork.Objects
 	for _, label := range changes {
 		namespace := fork.Objects.Namespace(label.Namespace).DeepCopy()

@@ -16,12 +16,12 @@ func Reasons(ctx context.Context, present, future *rehearsal.World, proposed reh
 	labelled := present.Fork(present.State.Config, proposed.Labels)
 	p := Proposal{
 		Present: labelled.View, Objects: labelled.Objects, Live: labelled.Objects,
-		Next: future.View.Environment, Text: proposed.Source.Text,
+		Next: future.View.Environment,
 	}
 	if labelled.Cluster != nil {
 		p.Live = labelled.Cluster.Client
 	}
-	mistakes, err := p.Check(ctx)
+	mistakes, err := p.Check(ctx, proposed.Source.Text)
 	var reasons []string
 	for _, m := range mistakes {
 		reasons = append(reasons,

@@ -31,18 +31,52 @@ type Proposal struct {
 	// Objects are the watched ones, and Live reads the others. Neither is changed.
 	Objects model.WholeCluster
 	Live    plan.Reader
-	// Next has the config, whose text is Text.
+	// Next has the config, or two of them.
 	Next *model.Environment
-	Text string
 	// Rewrites, unless nil, is false of the namespaces that are known to have what Next asks for.
 	Rewrites func(namespace string) bool
 }
 
 // Check gives an error for each entry of connections.never that forbids a connection which the proposal would open:
 // one that is shut now, and would stay so under the config in force. What cannot be decided is no error, or a tenant
-// could block every edit.
-func (p Proposal) Check(ctx context.Context) (config.Errors, error) {
-	entries := p.Next.Config.Connections.Never
+// could block every edit. text is that of the next config.
+func (p Proposal) Check(ctx context.Context, text string) (mistakes config.Errors, err error) {
+	found, err := p.openings(ctx, p.Next)
+	for _, o := range found {
+		mistakes = append(mistakes, config.Error{
+			Line: config.NeverLine([]byte(text), o.entry), Path: fmt.Sprintf("connections.never[%d]", o.entry),
+			Message: "this config would open what the entry forbids, so that " + o.connection +
+				"; take out what opens it, or narrow the entry",
+		})
+	}
+	return mistakes, err
+}
+
+// Between is Check for a stage of a rollout, and for the entries of both revisions. It describes the first opening, if
+// there is one. A connection's two ends may follow different revisions, which neither config was checked for.
+func (p Proposal) Between(ctx context.Context) (string, error) {
+	for i, revision := range p.Next.Revisions() {
+		found, err := p.openings(ctx, revision)
+		if err != nil {
+			return "", err
+		}
+		if len(found) > 0 {
+			return fmt.Sprintf("what connections.never[%d] of %s forbids, so that %s",
+				found[0].entry, []string{"the config in force", "the candidate"}[i], found[0].connection), nil
+		}
+	}
+	return "", nil
+}
+
+// opening is a connection that an entry of connections.never forbids.
+type opening struct {
+	entry      int
+	connection string
+}
+
+// openings judges the entries of one revision.
+func (p Proposal) openings(ctx context.Context, forbids *model.Environment) (found []opening, _ error) {
+	entries := forbids.Config.Connections.Never
 	if len(entries) == 0 {
 		return nil, nil
 	}
@@ -51,7 +85,7 @@ func (p Proposal) Check(ctx context.Context) (config.Errors, error) {
 		read: func(read model.Read) model.Answer { return p.Live.Read(ctx, read) },
 	}
 	future := p.world(present, p.Next)
-	names, err := p.rehearse(ctx, future)
+	names, err := p.rehearse(ctx, future, forbids)
 	if err != nil {
 		return nil, err
 	}
@@ -62,26 +96,21 @@ func (p Proposal) Check(ctx context.Context) (config.Errors, error) {
 	})
 	concerned := sets.New[int]()
 	for name := range names {
-		for _, entry := range p.entriesAt(future, name) {
+		for _, entry := range entriesAt(forbids, future, name) {
 			concerned.Insert(entry.Index)
 		}
 	}
-	var mistakes config.Errors
 	after := network(future)
 	for _, i := range sets.List(concerned) {
 		opened := after.Opened(entries[i], names.Has, others)
 		if err != nil {
 			return nil, err
 		}
-		if opened != "" && len(mistakes) < mostErrors {
-			mistakes = append(mistakes, config.Error{
-				Line: config.NeverLine([]byte(p.Text), i), Path: fmt.Sprintf("connections.never[%d]", i),
-				Message: "this config would open what the entry forbids, so that " + opened +
-					"; take out what opens it, or narrow the entry",
-			})
+		if opened != "" && len(found) < mostErrors {
+			found = append(found, opening{i, opened})
 		}
 	}
-	return mistakes, nil
+	return found, nil
 }
 
 func (p Proposal) world(present model.WholeCluster, env *model.Environment) *rehearsal.World {
@@ -96,9 +125,14 @@ func network(w *rehearsal.World) *never.Network {
 }
 
 // rehearse does the daemon's work where it may bear on an entry, and names those namespaces.
-func (p Proposal) rehearse(ctx context.Context, future *rehearsal.World) (sets.Set[string], error) {
-	names := sets.KeySet(p.Next.Config.Listed) // They may have yet to be created, or labelled.
-	for _, entry := range p.Next.Config.Connections.Never {
+func (p Proposal) rehearse(
+	ctx context.Context, future *rehearsal.World, forbids *model.Environment,
+) (sets.Set[string], error) {
+	names := sets.New[string]()
+	for _, revision := range p.Next.Revisions() {
+		names = names.Union(sets.KeySet(revision.Config.Listed)) // They may have yet to be created, or labelled.
+	}
+	for _, entry := range forbids.Config.Connections.Never {
 		addEnds(names, p.Objects, entry)
 	}
 	maps.DeleteFunc(names, func(name string, _ sets.Empty) bool { return p.Rewrites != nil && !p.Rewrites(name) })
@@ -111,7 +145,7 @@ func (p Proposal) rehearse(ctx context.Context, future *rehearsal.World) (sets.S
 		// The egress to a namespace follows its labels, and the fences on its record.
 		for _, edit := range done.Edits {
 			if edit.Ref.Kind == resource.Namespace && p.Rewrites != nil {
-				for _, entry := range p.entriesAt(future, edit.Ref.Name) {
+				for _, entry := range entriesAt(forbids, future, edit.Ref.Name) {
 					addEnds(names, future.Objects, entry.Connection)
 				}
 			}
@@ -120,9 +154,9 @@ func (p Proposal) rehearse(ctx context.Context, future *rehearsal.World) (sets.S
 	return names, nil
 }
 
-func (p Proposal) entriesAt(future *rehearsal.World, name string) []config.Numbered {
+func entriesAt(forbids *model.Environment, future *rehearsal.World, name string) []config.Numbered {
 	if namespace := future.Objects.Namespace(name); namespace != nil {
-		return p.Next.Reader().Never(name, namespace.Labels)
+		return forbids.Reader().Never(name, namespace.Labels)
 	}
 	return nil
 }

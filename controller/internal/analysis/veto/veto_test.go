@@ -50,9 +50,9 @@ func TestANamespaceThatFollowsARewrittenOneIsRehearsedToo(t *testing.T) {
 
 	text := strings.Replace(fenced, "app=kafka", "app=renamed", 1)
 	mistakes, err := veto.Proposal{
-		Present: view, Objects: cluster, Live: cluster, Next: environment(text), Text: text,
+		Present: view, Objects: cluster, Live: cluster, Next: environment(text),
 		Rewrites: func(name string) bool { return name == "bus" },
-	}.Check(t.Context())
+	}.Check(t.Context(), text)
 	harness.Must(t, err)
 	if len(mistakes) != 1 || mistakes[0].Line != 5 || !strings.Contains(mistakes[0].Message, "app=kafka in bus") {
 		t.Errorf("the mistakes are %v", mistakes)

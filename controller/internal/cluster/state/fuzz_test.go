@@ -30,13 +30,13 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, format, text, refusal, known string) {
 		read, err := state.Decode(&corev1.ConfigMap{
 			Data: map[string]string{"format": format, "config.yaml": text, "error": refusal, "addresses": known},
-		})
+		}, nil, nil)
 		if errors.Is(err, state.ErrNewerFormat) {
 			return
 		}
 		// After any other error the daemon goes on with the parts that could be read.
 		stored := read.Encode("home")
-		again, err := state.Decode(stored)
+		again, err := state.Decode(stored, nil, nil)
 		if err != nil {
 			t.Fatalf("%v cannot be read back: %v", stored.Data, err)
 		}

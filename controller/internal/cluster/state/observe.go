@@ -8,6 +8,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
@@ -22,7 +23,8 @@ type Cluster interface {
 
 // DependsOn reports whether a kind's objects go into the state, so that plans see them only through the environment.
 func DependsOn(kind resource.Kind) bool {
-	return kind == resource.Config || kind == resource.State || slices.Contains(addresses.Kinds(), kind)
+	return kind == resource.Config || kind == resource.State || kind == resource.Archive ||
+		slices.Contains(addresses.Kinds(), kind)
 }
 
 // Observe returns the state after looking at the cluster's addresses and at the signs of its platforms, and says when
@@ -52,8 +54,22 @@ func (s State) Platforms() []platform.Name {
 	return s.Platform.Names
 }
 
+// With gives the state as if a config applied everywhere. Its Text and Revision stay.
+func (s State) With(cfg *config.Config) State {
+	s.Config, s.Rollout = cfg, nil
+	return s
+}
+
 // Environment gives what the namespaces are planned against, for a daemon in the namespace home.
 func (s State) Environment(home string) *model.Environment {
+	if r := s.Rollout; r != nil {
+		inForce := s.With(s.Config).Environment(home)
+		inForce.Candidate, inForce.Stage = s.With(r.Config).Environment(home), r.Stage
+		if r.Stage >= s.Config.Rollout.Last() {
+			return inForce.Candidate // Everyone has it, so what belongs to no tenant follows.
+		}
+		return inForce
+	}
 	env, names := addresses.Environment(home, s.Config, s.Addresses), s.Platforms()
 	if env.Platform = s.Platform.Traits(names); env.Platform.ExceptDenies {
 		env.Internet = addresses.WithoutExcept(env.Internet)

@@ -1,5 +1,5 @@
-// Package state decides which config is in force, and stores that decision, with the known addresses and platforms,
-// in the ConfigMap hedgerow-state.
+// Package state decides which config is in force and which is being rolled out, and stores that decision, with the
+// known addresses and platforms, in the ConfigMap hedgerow-state. Earlier configs are kept in an archive beside it.
 package state
 
 import (
@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,6 +32,9 @@ const (
 	addressesKey = "addresses"
 	platformKey  = "platform"
 	vetoKey      = "veto"
+	rolloutKey   = "rollout"
+	undoKey      = "undo"
+	historyKey   = "history"
 )
 
 // ErrNewerFormat means that a later release wrote the state, so that this one must not replace it.
@@ -37,10 +42,16 @@ var ErrNewerFormat = errors.New("it was written by a later release")
 
 // State is what the daemon keeps across restarts.
 type State struct {
-	// Text is the last accepted config, and Config the same parsed. Config is nil when there is none.
-	Text   string
-	Config *config.Config
-	// Error says why the ConfigMap is not the config in force. It is empty when it is.
+	// Text is the config in force, Config the same parsed, and Revision its hash. Config is nil when there is none.
+	Text     string
+	Config   *config.Config
+	Revision string
+	// At most one of Rollout and Undo is set, and only with a Config.
+	Rollout *Rollout
+	Undo    *Undo
+	// History has the newest entry first.
+	History []Entry
+	// Error says why the ConfigMap is rejected. It is empty when it is not.
 	Error string
 	// Veto, unless nil, is that reason in full, for a valid config.
 	Veto      *Veto
@@ -58,10 +69,11 @@ type Veto struct {
 // Revision identifies a config's text.
 func Revision(text string) string { return resource.Hash(text) }
 
-// Decode reads a stored state; stored may be nil. Beside an error it returns the parts that could be read.
-func Decode(stored *corev1.ConfigMap) (State, error) {
+// Decode reads a stored state. A candidate's text comes from given, the config's ConfigMap, or from the archive. Each
+// of the three may be nil. Beside an error it returns the parts that could be read.
+func Decode(stored, given *corev1.ConfigMap, archived Archive) (State, error) {
 	if stored == nil {
-		return State{}, nil
+		return State{}.withHistory(archived), nil
 	}
 	if got := stored.Data[formatKey]; got != format && got != "" {
 		return State{}, fmt.Errorf("ConfigMap %s has format %q: %w", resource.StateName, got, ErrNewerFormat)
@@ -72,7 +84,7 @@ func Decode(stored *corev1.ConfigMap) (State, error) {
 		if cfg, err := config.Parse([]byte(text)); err != nil {
 			errs = append(errs, fmt.Errorf("the config saved in ConfigMap %s: %w", resource.StateName, err))
 		} else {
-			state.Text, state.Config = text, cfg
+			state = state.withInForce(text, cfg)
 		}
 	}
 	if text, ok := stored.Data[addressesKey]; ok {
@@ -81,32 +93,61 @@ func Decode(stored *corev1.ConfigMap) (State, error) {
 			errs = append(errs, fmt.Errorf("the addresses saved in ConfigMap %s: %w", resource.StateName, err))
 		}
 	}
-	if text, ok := stored.Data[platformKey]; ok {
-		if err := json.Unmarshal([]byte(text), &state.Platform); err != nil {
-			state.Platform = platform.Detection{}
-			errs = append(errs, fmt.Errorf("the platform saved in ConfigMap %s: %w", resource.StateName, err))
-		}
+	errs = append(errs, decode(stored, platformKey, &state.Platform), decode(stored, vetoKey, &state.Veto),
+		decode(stored, historyKey, &state.History))
+	if state.Config != nil {
+		errs = append(errs, decode(stored, undoKey, &state.Undo), decode(stored, rolloutKey, &state.Rollout))
 	}
-	if text, ok := stored.Data[vetoKey]; ok {
-		if err := json.Unmarshal([]byte(text), &state.Veto); err != nil {
-			state.Veto = nil
-			errs = append(errs, fmt.Errorf("the veto saved in ConfigMap %s: %w", resource.StateName, err))
-		}
+	if state.Undo != nil && len(state.Undo.Held) == 0 {
+		state.Undo = nil
 	}
-	return state, errors.Join(errs...)
+	if state.Rollout != nil {
+		var err error
+		state, err = state.withCandidate(given, archived)
+		errs = append(errs, err)
+	}
+	return state.withHistory(archived), errors.Join(errs...)
+}
+
+// part is what is stored as JSON.
+type part interface {
+	[]addresses.Known | platform.Detection | *Veto | *Rollout | *Undo | []Entry | *Request
+}
+
+// decode reads a key, if it is there. After an error the part is as it was.
+func decode[T part](stored *corev1.ConfigMap, key string, into *T) error {
+	text, ok := stored.Data[key]
+	if !ok {
+		return nil
+	}
+	var value T
+	if err := json.Unmarshal([]byte(text), &value); err != nil {
+		return fmt.Errorf("the %s saved in ConfigMap %s: %w", key, resource.StateName, err)
+	}
+	*into = value
+	return nil
 }
 
 // Encode gives the ConfigMap that stores the state.
 func (s State) Encode(namespace string) *corev1.ConfigMap {
 	data := map[string]string{formatKey: format}
 	if s.Config != nil {
-		data[config.ConfigMapKey], data[revisionKey] = s.Text, Revision(s.Text)
+		data[config.ConfigMapKey], data[revisionKey] = s.Text, s.Revision
 	}
 	if s.Error != "" {
 		data[errorKey] = s.Error
 	}
 	if s.Veto != nil {
 		data[vetoKey] = encode(s.Veto)
+	}
+	if s.Rollout != nil {
+		data[rolloutKey] = encode(s.Rollout)
+	}
+	if s.Undo != nil {
+		data[undoKey] = encode(s.Undo)
+	}
+	if len(s.History) > 0 {
+		data[historyKey] = encode(s.History)
 	}
 	if len(s.Addresses) > 0 {
 		data[addressesKey] = encode(s.Addresses)
@@ -122,7 +163,7 @@ func (s State) Encode(namespace string) *corev1.ConfigMap {
 	}
 }
 
-func encode[T []addresses.Known | platform.Detection | *Veto](value T) string {
+func encode[T part](value T) string {
 	text, err := json.Marshal(value)
 	if err != nil {
 		panic(err) // the types hold nothing that JSON cannot
@@ -136,11 +177,11 @@ const maxError = 16 << 10
 // WithConfigMap returns the state after reading the config's ConfigMap, which is nil if it does not exist. If that is
 // invalid or vetoed, the last accepted config stays in force. pristine reports whether the cluster has no owned object:
 // only then can the built-in config replace a missing or unset one without undoing something.
-func (s State) WithConfigMap(given *corev1.ConfigMap, pristine func() bool) State {
+func (s State) WithConfigMap(given *corev1.ConfigMap, pristine func() bool, now time.Time) State {
 	veto := s.Veto
 	s.Error, s.Veto = "", nil
 	if s.Config == nil && (given == nil || config.Unset(given.Data)) && pristine() {
-		s.Text, s.Config = config.BuiltinText, config.Builtin()
+		s = s.accepted(config.BuiltinText, config.Builtin(), now)
 	}
 	if given == nil {
 		if s.Text != config.BuiltinText {
@@ -163,18 +204,22 @@ func (s State) WithConfigMap(given *corev1.ConfigMap, pristine func() bool) Stat
 		s.Error = fmt.Sprintf("ConfigMap %s has no key %s; put the config there", resource.ConfigName, config.ConfigMapKey)
 		return s
 	}
-	if s.Config != nil && text == s.Text {
-		return s
-	}
-	if veto != nil && veto.Revision == Revision(text) {
+	return s.withText(text, veto, now)
+}
+
+func (s State) withText(text string, veto *Veto, now time.Time) State {
+	switch {
+	case s.Config != nil && text == s.Text:
+		s.Rollout, s.Undo = nil, nil
+	case s.Rollout != nil && text == s.Rollout.Text, s.Undo != nil && slices.Contains(s.Undo.Held, Revision(text)):
+	case veto != nil && veto.Revision == Revision(text):
 		s.Error, s.Veto = veto.Errors.Error(), veto
-		return s
-	}
-	cfg, err := config.Parse([]byte(text))
-	if err != nil {
+	default:
+		cfg, err := config.Parse([]byte(text))
+		if err == nil {
+			return s.accepted(text, cfg, now)
+		}
 		s.Error = quote.Clip(strings.ToValidUTF8(err.Error(), ""), maxError)
-		return s
 	}
-	s.Text, s.Config = text, cfg
 	return s
 }

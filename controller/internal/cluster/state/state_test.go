@@ -6,6 +6,7 @@ import (
 	"maps"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
@@ -29,8 +30,8 @@ func inUse() bool    { return false }
 
 func TestConsider(t *testing.T) {
 	var none state.State
-	accepted, builtin := none.WithConfigMap(holding(first), inUse), none.WithConfigMap(nil, pristine)
-	refused := accepted.WithConfigMap(holding("version: 2"), inUse)
+	accepted, builtin := none.WithConfigMap(holding(first), inUse, time.Time{}), none.WithConfigMap(nil, pristine, time.Time{})
+	refused := accepted.WithConfigMap(holding("version: 2"), inUse, time.Time{})
 	shipped := &corev1.ConfigMap{Data: map[string]string{"README": "a note"}}
 	misspelt := &corev1.ConfigMap{Data: map[string]string{"README": "a note", "config.yml": first}}
 	const blank = "# Nothing is set.\nversion: 1\n"
@@ -57,16 +58,16 @@ func TestConsider(t *testing.T) {
 		{"as shipped, in a new cluster", none, shipped, pristine, config.BuiltinText, ""},
 		{"as shipped, beside owned objects", none, shipped, inUse, "", "put the config there"},
 		{"as shipped, over a config", accepted, shipped, pristine, first, "back from ConfigMap hedgerow-state"},
-		{"as shipped, over one that sets nothing", none.WithConfigMap(holding(blank), inUse), shipped, inUse, blank, ""},
+		{"as shipped, over one that sets nothing", none.WithConfigMap(holding(blank), inUse, time.Time{}), shipped, inUse, blank, ""},
 		{"a misspelt key beside the note", builtin, misspelt, inUse, config.BuiltinText, "has no key config.yaml"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			// A restart comes between any two looks.
-			before, err := state.Decode(c.before.Encode("home"))
+			before, err := state.Decode(c.before.Encode("home"), nil, nil)
 			if err != nil {
 				t.Fatal(err)
 			}
-			got := before.WithConfigMap(c.given, c.pristine)
+			got := before.WithConfigMap(c.given, c.pristine, time.Time{})
 			if got.Text != c.text || (got.Config == nil) != (c.text == "") {
 				t.Fatalf("in force: %q, parsed: %t; want %q", got.Text, got.Config != nil, c.text)
 			}
@@ -81,8 +82,8 @@ func TestConsider(t *testing.T) {
 }
 
 func TestUnchangedConfigIsNotParsedAgain(t *testing.T) {
-	before := state.State{}.WithConfigMap(holding(first), inUse)
-	if after := before.WithConfigMap(holding(first), inUse); after.Config != before.Config {
+	before := state.State{}.WithConfigMap(holding(first), inUse, time.Time{})
+	if after := before.WithConfigMap(holding(first), inUse, time.Time{}); after.Config != before.Config {
 		t.Error("the config was replaced")
 	}
 }
@@ -93,7 +94,7 @@ func TestLargestStateFitsInAConfigMap(t *testing.T) {
 		fmt.Fprintf(&bad, "%s%d: 1\n", strings.Repeat("é", 100), i)
 	}
 	largest := first + "#" + strings.Repeat("x", 900<<10-len(first)-1)
-	s := state.State{}.WithConfigMap(holding(largest), inUse).WithConfigMap(holding(bad.String()), inUse)
+	s := state.State{}.WithConfigMap(holding(largest), inUse, time.Time{}).WithConfigMap(holding(bad.String()), inUse, time.Time{})
 	if s.Text != largest || s.Error == "" || !utf8.ValidString(s.Error) {
 		t.Fatalf("%d bytes are in force, with the error %.200q", len(s.Text), s.Error)
 	}
@@ -112,13 +113,15 @@ func stored() map[string]string {
 	}
 }
 
-func TestStoredFormSurvivesARestartUnchanged(t *testing.T) {
-	s, err := state.Decode(&corev1.ConfigMap{Data: stored()})
+func TestStoredFormSurvivesARestartAndGainsAHistory(t *testing.T) {
+	s, err := state.Decode(&corev1.ConfigMap{Data: stored()}, nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	got := s.Encode("home")
-	if diff := cmp.Diff(stored(), got.Data); diff != "" {
+	want := stored()
+	want["history"] = `[{"revision":"` + state.Revision(first) + `"}]`
+	if diff := cmp.Diff(want, got.Data); diff != "" {
 		t.Error(diff)
 	}
 	if got.Namespace != "home" || got.Name != "hedgerow-state" {
@@ -144,7 +147,7 @@ func TestDecodeKeepsWhatIsReadable(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			data := stored()
 			maps.Copy(data, c.damage)
-			s, err := state.Decode(&corev1.ConfigMap{Data: data})
+			s, err := state.Decode(&corev1.ConfigMap{Data: data}, nil, nil)
 			if !strings.Contains(fmt.Sprint(err), c.fault) || errors.Is(err, state.ErrNewerFormat) != (c.name == "format") {
 				t.Errorf("the error is %v", err)
 			}
@@ -157,24 +160,24 @@ func TestDecodeKeepsWhatIsReadable(t *testing.T) {
 
 func TestNothingStoredIsNoError(t *testing.T) {
 	for _, given := range []*corev1.ConfigMap{nil, {}} {
-		if s, err := state.Decode(given); err != nil || s.Config != nil {
+		if s, err := state.Decode(given, nil, nil); err != nil || s.Config != nil {
 			t.Errorf("got %+v, %v", s, err)
 		}
 	}
 }
 
 func TestAVetoHoldsForOneTextAcrossARestart(t *testing.T) {
-	vetoed := state.State{}.WithConfigMap(holding(first), inUse)
+	vetoed := state.State{}.WithConfigMap(holding(first), inUse, time.Time{})
 	vetoed.Veto = &state.Veto{Revision: state.Revision(second), Errors: config.Errors{{Line: 2, Path: "p", Message: "m"}}}
-	saved, err := state.Decode(vetoed.Encode("home"))
+	saved, err := state.Decode(vetoed.Encode("home"), nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := saved.WithConfigMap(holding(second), inUse); got.Text != first || got.Error != "line 2: p: m" {
+	if got := saved.WithConfigMap(holding(second), inUse, time.Time{}); got.Text != first || got.Error != "line 2: p: m" {
 		t.Errorf("the vetoed text gives %+v", got)
 	}
 	for _, text := range []string{first, second + "# edited\n"} {
-		if got := saved.WithConfigMap(holding(text), inUse); got.Text != text || got.Error != "" || got.Veto != nil {
+		if got := saved.WithConfigMap(holding(text), inUse, time.Time{}); got.Text != text || got.Error != "" || got.Veto != nil {
 			t.Errorf("%q gives %+v", text, got)
 		}
 	}

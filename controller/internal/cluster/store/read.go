@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
@@ -52,6 +53,11 @@ func (s *Store) Read(ctx context.Context, read model.Read) model.Answer {
 		return model.Answer{Err: err}
 	}
 	return model.Answer{Objects: resource.SortByName(objects(items))}
+}
+
+// Each streams a live list past the caches and their limits, for a caller that keeps little of it.
+func (s *Store) Each(ctx context.Context, read model.Read, visit kube.Visit) error {
+	return s.client.Each(ctx, read, visit)
 }
 
 // refill reads again, until ctx ends, the objects that had to make room and have it now.

@@ -1,6 +1,7 @@
 package backstop
 
 import (
+	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,9 +24,16 @@ func IsBaseline(ref resource.Ref) bool {
 	return ref.Kind == tier.BaselinePolicy || ref.Name == baselineName
 }
 
-// baselinePolicies gives the Baseline deny, unless no namespace can be told by its labels to get walls.
+// baselinePolicies gives the Baseline deny, unless no namespace can be told by its labels to get walls. During a
+// rollout it covers only those that get walls under both revisions.
 func (p *planner) baselinePolicies(kind resource.Kind) []resource.Object {
 	covered, ok := asking(p.env.Config)
+	if candidate := p.env.Candidate; candidate != nil && ok {
+		var also metav1.LabelSelector
+		if also, ok = asking(candidate.Config); !reflect.DeepEqual(also, covered) {
+			covered = selector.And(covered, also)
+		}
+	}
 	if !ok {
 		return nil
 	}
@@ -33,7 +41,7 @@ func (p *planner) baselinePolicies(kind resource.Kind) []resource.Object {
 	for _, namespace := range p.cluster.All(resource.Namespace) {
 		// An excluded one is left out beforehand: a stray label on kube-system must not shut DNS even for a moment.
 		name := namespace.GetName()
-		if p.env.Reader().Excludes(name) ||
+		if slices.ContainsFunc(p.env.Revisions(), func(e *model.Environment) bool { return e.Reader().Excludes(name) }) ||
 			selector.Matches(covered, namespace.GetLabels()) && Spares(p.features, p.env, namespace) {
 			spared = append(spared, name)
 		}
@@ -84,6 +92,9 @@ func without(sel metav1.LabelSelector, key string, values []string) metav1.Label
 // Spares reports whether the Baseline deny must keep off a namespace, which would stay shut for want of walls. No other
 // namespace bears on a Plan. Walls that already stand make no difference, since they overrule the deny.
 func Spares(features *feature.Set, env *model.Environment, namespace resource.Object) bool {
+	if env.Candidate != nil && Spares(features, env.Candidate, namespace) {
+		return true
+	}
 	reader := env.Reader()
 	if reader.Excludes(namespace.GetName()) {
 		return true

@@ -1,7 +1,8 @@
-// Package config decides which config, addresses and platforms are in force.
+// Package config decides which config, addresses and platforms are in force, and takes a new config through its stages.
 package config
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,11 +13,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/veto"
+	"hedgerow.dev/hedgerow/controller/internal/brake"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/store"
-	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler"
@@ -38,6 +40,8 @@ type Options struct {
 	OnSync func(error)
 	// Rewrites gives veto.Proposal.Rewrites.
 	Rewrites func(next *model.Environment) func(namespace string) bool
+	// Standing says how a namespace's last sync went.
+	Standing func(namespace string) brake.Standing
 }
 
 // Reconciler has one key.
@@ -47,21 +51,31 @@ type Reconciler struct {
 	queue *queue.Queue
 	signs []resource.Ref
 	// state is nil until it has been read.
-	state *state.State
+	state   *state.State
+	archive archive
+	// lost are the revisions of the history that are not in the archive.
+	lost []string
+	// failingSince is when the present stage's checks began to fail, or zero.
+	failingSince time.Time
 }
 
 // New returns a reconciler with its key enqueued.
 func New(shared *reconciler.Shared, options Options) *Reconciler {
 	keys := queue.New("config", shared.Metrics.Workqueue())
 	keys.Add(resource.ConfigName, queue.Urgent)
-	return &Reconciler{Shared: shared, Options: options, queue: keys, signs: platform.SignRefs()}
+	return &Reconciler{
+		Shared: shared, Options: options, queue: keys, signs: platform.SignRefs(),
+		archive: archive{Writer: shared.Writer, home: options.Namespace, sound: map[string]string{}},
+	}
 }
 
 // Run works until ctx ends, and returns when the sync in hand is done.
 func (r *Reconciler) Run(ctx context.Context) {
 	r.Serve(ctx, r.queue, 1, "config", func(ctx context.Context, key string) error {
 		err := r.sync(ctx, key)
-		r.OnSync(err)
+		if !kube.Stale(err) { // A command's request may come between the read and the write.
+			r.OnSync(err)
+		}
 		return err
 	})
 }
@@ -90,16 +104,16 @@ func (r *Reconciler) sync(ctx context.Context, key string) error {
 	if err != nil {
 		return err
 	}
-	if r.state == nil {
-		if err := r.load(stored); err != nil {
-			r.enforce(ctx, state.State{})
-			return err
+	// Whatever goes wrong from here on, what was last saved is in force.
+	defer func() {
+		if r.state != nil {
+			r.enforce(ctx, *r.state)
 		}
-	}
-	// Whatever goes wrong from here on, the last accepted config is in force.
-	defer func() { r.enforce(ctx, *r.state) }()
-
+	}()
 	given, err := r.readConfigMap(ctx, resource.Config)
+	if r.state == nil {
+		err = cmp.Or(r.load(ctx, stored, given, err), err)
+	}
 	if err != nil {
 		return err
 	}
@@ -107,18 +121,21 @@ func (r *Reconciler) sync(ctx context.Context, key string) error {
 	if !expiry.IsZero() {
 		r.queue.AddAfter(key, queue.Bulk, time.Until(expiry))
 	}
-	next := r.decide(ctx, observed, given)
-	if next.Veto != nil {
+	next, request, err := r.answer(ctx, r.decide(ctx, observed, given), stored, given)
+	if err != nil {
+		return err
+	}
+	if next = r.steer(ctx, next); next.Veto != nil {
 		r.queue.AddAfter(key, queue.Bulk, vetoPeriod)
 	}
-	if err := r.save(ctx, stored, next); err != nil {
+	if err := r.save(ctx, stored, next, request); err != nil {
 		return err
 	}
 	before := *r.state
 	r.state = &next
 	r.enforce(ctx, next)
-	r.Metrics.SetConfigValid(next.Error == "")
-	r.announce(ctx, given, before, next)
+	r.keepHistory(ctx, given, before, next)
+	r.report(ctx, given, before, next)
 	return nil
 }
 
@@ -126,23 +143,27 @@ func (r *Reconciler) sync(ctx context.Context, key string) error {
 func (r *Reconciler) decide(ctx context.Context, present state.State, given *corev1.ConfigMap) state.State {
 	pristine := func() bool { return r.Features.Pristine(nil, r.Store.All) }
 	present.Veto = nil
-	next := present.WithConfigMap(given, pristine)
-	if next.Config == present.Config {
+	next := present.WithConfigMap(given, pristine, time.Now())
+	text, cfg := next.Newest()
+	if _, known := present.Newest(); cfg == known || cfg == present.Config {
 		return next
 	}
-	env := next.Environment(r.Namespace)
-	mistakes, err := veto.Proposal{
-		Present: plan.View{Features: r.Features, Environment: present.Environment(r.Namespace), Now: time.Now()},
-		Objects: r.Store, Live: r.Store, Next: env, Text: next.Text, Rewrites: r.Rewrites(env),
-	}.Check(ctx)
+	mistakes, err := r.proposal(present, next.With(cfg).Environment(r.Namespace)).Check(ctx, text)
 	if err != nil {
 		r.Log.WithError(err).Warn("connections.never is judged only once the new config is in force")
 	}
 	if len(mistakes) == 0 {
 		return next
 	}
-	present.Veto = &state.Veto{Revision: state.Revision(next.Text), Errors: mistakes}
-	return present.WithConfigMap(given, pristine)
+	present.Veto = &state.Veto{Revision: state.Revision(text), Errors: mistakes}
+	return present.WithConfigMap(given, pristine, time.Now())
+}
+
+func (r *Reconciler) proposal(present state.State, next *model.Environment) veto.Proposal {
+	return veto.Proposal{
+		Present: plan.View{Features: r.Features, Environment: present.Environment(r.Namespace), Now: time.Now()},
+		Objects: r.Store, Live: r.Store, Next: next, Rewrites: r.Rewrites(next),
+	}
 }
 
 // readConfigMap returns one of the daemon's two ConfigMaps, or nil if it does not exist.
@@ -156,27 +177,44 @@ func (r *Reconciler) readConfigMap(ctx context.Context, kind resource.Kind) (*co
 	return found, nil
 }
 
-func (r *Reconciler) load(stored *corev1.ConfigMap) error {
-	saved, err := state.Decode(stored)
-	if errors.Is(err, state.ErrNewerFormat) {
-		return fmt.Errorf("%w; run that release, or delete the ConfigMap to start from %s", err, resource.ConfigName)
-	}
+// load reads the saved state. unread is why given could not be read, if so: a candidate may then only seem to be lost.
+func (r *Reconciler) load(ctx context.Context, stored, given *corev1.ConfigMap, unread error) error {
+	archived, err := r.archive.live(ctx)
 	if err != nil {
+		return err
+	}
+	saved, err := state.Decode(stored, given, archived)
+	switch {
+	case errors.Is(err, state.ErrNewerFormat):
+		r.enforce(ctx, state.State{})
+		return fmt.Errorf("%w; run that release, or delete the ConfigMap to start from %s", err, resource.ConfigName)
+	case errors.Is(err, state.ErrLost) && unread != nil:
+		return unread
+	case errors.Is(err, state.ErrLost):
+		r.announce(ctx, given, model.Warning(model.RevisionLost, "%v; every namespace follows revision %s",
+			err, saved.Revision))
+	case err != nil:
 		r.Log.WithError(err).Warn("part of the saved state cannot be read, and will be replaced")
 	}
 	r.state = &saved
+	// The first release kept no archive, and the next save may replace the only copy of its config.
+	r.keepHistory(ctx, given, saved, saved)
 	return nil
 }
 
-func (r *Reconciler) save(ctx context.Context, stored *corev1.ConfigMap, next state.State) error {
+// save stores a state and, unless it is nil, the answer to a request.
+func (r *Reconciler) save(ctx context.Context, stored *corev1.ConfigMap, next state.State, answer *state.Request) error {
 	encoded := next.Encode(r.Namespace)
 	change := model.Change{Verb: model.Create, Kind: resource.State, After: encoded}
 	if stored != nil {
-		if maps.Equal(stored.Data, encoded.Data) {
+		if maps.Equal(stored.Data, encoded.Data) && answer == nil {
 			return nil
 		}
-		encoded.ObjectMeta = stored.ObjectMeta
+		encoded.ObjectMeta = *stored.ObjectMeta.DeepCopy()
 		change.Verb, change.Before = model.Update, stored
+	}
+	if answer != nil {
+		answer.SetOn(encoded)
 	}
 	if _, err := r.Write(ctx, change); err != nil {
 		return fmt.Errorf("save ConfigMap %s/%s, without which no new config is acted on: %w",
@@ -188,28 +226,9 @@ func (r *Reconciler) save(ctx context.Context, stored *corev1.ConfigMap, next st
 // enforce puts a state in force.
 func (r *Reconciler) enforce(ctx context.Context, s state.State) {
 	env := s.Environment(r.Namespace)
-	r.Store.Follow(ctx, r.Features.Watches(env.Config))
-	if old := r.Latest.Load(); old == nil || !plan.Compare(r.Features, old, env).None() {
+	r.Store.Follow(ctx, r.Features.WatchesIn(env))
+	if old := r.Latest.Load(); old == nil || !old.Equal(env) {
 		r.Latest.Store(env)
 		r.OnChange(old == nil)
 	}
-}
-
-func (r *Reconciler) announce(ctx context.Context, given *corev1.ConfigMap, before, after state.State) {
-	if before.Text == after.Text && before.Error == after.Error {
-		return
-	}
-	revision := state.Revision(after.Text)
-	event := model.Problem{Reason: model.ConfigRejected, Warning: true}
-	switch {
-	case after.Error == "" && after.Text == config.BuiltinText:
-		event = model.Problem{Reason: model.ConfigAccepted, Message: "no config was given, so the built-in one is in force"}
-	case after.Error == "":
-		event = model.Problem{Reason: model.ConfigAccepted, Message: "revision " + revision + " is in force"}
-	case after.Config == nil:
-		event.Message = "no config is in force, so everything stays as it is: " + after.Error
-	default:
-		event.Message = "revision " + revision + " stays in force: " + after.Error
-	}
-	r.Reporter.RecordOnConfig(ctx, r.Namespace, given, event)
 }

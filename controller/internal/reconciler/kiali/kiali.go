@@ -101,7 +101,7 @@ func (r *Reconciler) EnqueueAll() {
 func (r *Reconciler) sync(ctx context.Context, key string) error {
 	ref := resource.Ref{Kind: mesh.Kiali}
 	ref.Namespace, ref.Name, _ = strings.Cut(key, "/")
-	env := r.EnvironmentFor(ref.Namespace)
+	env := r.Latest.Load()
 	if env == nil || env.Config == nil {
 		return nil
 	}

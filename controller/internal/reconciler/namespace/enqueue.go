@@ -72,8 +72,12 @@ func (r *Reconciler) EnqueueOutdated() {
 
 // enqueueMissing enqueues the namespaces that the config lists and the cluster lacks.
 func (r *Reconciler) enqueueMissing() {
-	if env := r.Latest.Load(); env != nil && env.Config != nil {
-		for name := range env.Config.Listed {
+	env := r.Latest.Load()
+	if env == nil || env.Config == nil {
+		return
+	}
+	for _, revision := range env.Revisions() {
+		for name := range revision.Config.Listed {
 			if r.Store.Get(resource.Ref{Kind: resource.Namespace, Name: name}) == nil {
 				r.queue.Add(name, queue.Bulk)
 			}

@@ -52,7 +52,7 @@ type history struct {
 func New(shared *reconciler.Shared, keys *queue.Queue) *Reconciler {
 	return &Reconciler{
 		Shared: shared, queue: keys, histories: map[string]*history{}, dependencies: store.NewDependencies(),
-		bases:   newBases(shared.Features, shared.EnvironmentFor),
+		bases:   newBases(shared.Features, shared.Latest.Load),
 		backlog: backlog{queue: keys, waiting: map[string]bool{}},
 	}
 }
@@ -70,7 +70,7 @@ func (r *Reconciler) sync(ctx context.Context, name string) error {
 	if server.admitted {
 		defer r.backlog.done()
 	}
-	env := r.EnvironmentFor(name)
+	env := r.Latest.Load()
 	if env == nil {
 		return nil
 	}
@@ -78,7 +78,7 @@ func (r *Reconciler) sync(ctx context.Context, name string) error {
 
 	outcome := r.converge(ctx, env, server)
 	defer func() { // The report reads the config too.
-		if r.bases.record(name, env, outcome.Plan) {
+		if r.bases.record(name, env, outcome) {
 			r.queue.Add(name, queue.Bulk)
 		}
 	}()

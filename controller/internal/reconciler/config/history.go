@@ -1,0 +1,89 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/queue"
+)
+
+// archivePeriod is how often a failed write to the archive is tried again.
+const archivePeriod = 30 * time.Second
+
+// keepHistory stores each revision whose text is at hand, reports those that are lost, and prunes the archive. It comes
+// after a config is put in force, and its failure stops nothing: an edit must not wait for its own backup.
+func (r *Reconciler) keepHistory(ctx context.Context, given *corev1.ConfigMap, before, after state.State) {
+	var lost []string
+	var errs []error
+	for _, entry := range after.History {
+		revision, name := entry.Revision, state.Revisions.Name(entry.Revision)
+		_, wasSound := r.archive.sound[name]
+		if r.archive.has(state.Revisions, revision) {
+			continue
+		}
+		text, err := after.TextOf(revision, nil)
+		if err != nil {
+			text, err = before.TextOf(revision, nil)
+		}
+		if err != nil {
+			if r.confirmLost(ctx, given, revision) {
+				lost = append(lost, revision)
+			}
+			continue
+		}
+		if err := r.archive.put(ctx, state.Revisions, text); err != nil {
+			lost, errs = append(lost, revision), append(errs, err)
+		} else if r.archive.has(state.Revisions, revision) && wasSound {
+			r.announce(ctx, given, model.Warning(model.DriftRepaired,
+				"ConfigMap %s had been %v, and hedgerow has created it again", name, state.ErrLost))
+		}
+	}
+	r.lost = lost
+	if err := errors.Join(append(errs, r.archive.prune(ctx, after))...); err != nil && ctx.Err() == nil {
+		r.Log.Warn("the history of the config is not up to date, and will be tried again: " + kube.Explain(err))
+		r.queue.AddAfter(resource.ConfigName, queue.Bulk, archivePeriod)
+	}
+}
+
+// confirmLost reports whether a revision that the cache lacks is lost, and tells of that once.
+func (r *Reconciler) confirmLost(ctx context.Context, given *corev1.ConfigMap, revision string) bool {
+	if slices.Contains(r.lost, revision) {
+		return true
+	}
+	_, err := r.archive.text(ctx, state.Revisions, revision)
+	if errors.Is(err, state.ErrLost) {
+		r.announce(ctx, given, model.Warning(model.RevisionLost,
+			"%v, so no undo can go back to revision %s; apply its text again if you need it", err, revision))
+	}
+	return errors.Is(err, state.ErrLost)
+}
+
+// answer carries out the request on the stored state, if one waits, and gives it back with its answer.
+func (r *Reconciler) answer(
+	ctx context.Context, s state.State, stored, given *corev1.ConfigMap,
+) (state.State, *state.Request, error) {
+	request := state.RequestOn(stored)
+	if request == nil || request.Answered {
+		return s, nil, nil
+	}
+	next, err := s.Carried(*request, given, r.archive.cached(), time.Now())
+	if errors.Is(err, state.ErrLost) {
+		archived, listErr := r.archive.live(ctx)
+		if listErr != nil {
+			return s, nil, listErr
+		}
+		next, err = s.Carried(*request, given, archived, time.Now())
+	}
+	if request.Answered = true; err != nil {
+		request.Refusal = err.Error()
+	}
+	return next, request, nil
+}

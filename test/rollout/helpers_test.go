@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/labels"
@@ -97,6 +98,9 @@ func (s *scene) saved() saved {
 	s.Helper()
 	stored, err := cluster.Client.CoreV1().ConfigMaps(harness.Namespace).
 		Get(harness.Context(s), "hedgerow-state", metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return saved{}
+	}
 	harness.Must(s, err)
 	got := saved{Revision: stored.Data["revision"], Error: stored.Data["error"]}
 	harness.Must(s, errors.Join(decode(stored.Data["rollout"], &got.Rollout), decode(stored.Data["undo"], &got.Undo),

@@ -48,10 +48,17 @@ func begin(t *testing.T, rollout string) *scene {
 func (s *scene) end() {
 	text := fmt.Sprintf("# after %s\nversion: 1\n", s.rest)
 	if s.edit(text); s.saved().Rollout != nil {
-		s.hedgerow(0, "rollout", "undo", revision(text))
+		s.request(`{"verb": "promote-all", "revision": %q, "halted": true}`, revision(text))
 	}
 	s.waitInForce(revision(text))
 	cluster.MustKubectl(s, "delete", "namespace", "--wait=false", "-l", "scene="+s.rest)
+}
+
+// request leaves one for the daemon as a command would, and does not wait.
+func (s *scene) request(format string, args ...any) {
+	s.Helper()
+	cluster.MustKubectl(s, "annotate", "--overwrite", "-n", harness.Namespace, "configmap", "hedgerow-state",
+		labels.Request+"="+fmt.Sprintf(format, args...))
 }
 
 func (s *scene) fill(text string) string {

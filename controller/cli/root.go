@@ -42,8 +42,8 @@ Exit codes: 0 for yes, 1 for no, 2 for an error.`,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(newRunCommand(), newCheckCommand(), newStatusCommand(), newDoctorCommand(), newProbePodCommand(),
-		newPlanCommand(), newLearnCommand(), newReachCommand(), newMapCommand(), newUninstallCommand(),
-		newVersionCommand())
+		newPlanCommand(), newLearnCommand(), newReachCommand(), newMapCommand(), newRolloutCommand(),
+		newUninstallCommand(), newVersionCommand())
 	return Root{root}
 }
 

@@ -239,3 +239,26 @@ func mentions(text string, phrases ...string) error {
 	}
 	return nil
 }
+
+// promote asks for a stage that has not halted to be passed.
+func (s *scene) promote(candidate string, stage int) {
+	s.Helper()
+	s.request(`{"verb": "promote", "revision": %q, "stage": %d}`, candidate, stage)
+}
+
+// answer gives the last request, with the daemon's answer if it has one.
+func (s *scene) answer() string {
+	s.Helper()
+	return cluster.MustKubectl(s, "get", "configmap", "hedgerow-state", "-n", harness.Namespace,
+		"-o", "jsonpath={.metadata.annotations}")
+}
+
+// wantNoWrites fails if the daemon has written anywhere but at home and in the namespaces that are given.
+func (s *scene) wantNoWrites(since harness.Mark, but ...string) {
+	s.Helper()
+	writes := cluster.RequestsSince(s, since).Writes().Outside(harness.Namespace).
+		Where(func(r harness.Request) bool { return !slices.Contains(but, r.Namespace) })
+	if len(writes) > 0 {
+		s.Errorf("the daemon should have made none of these writes:\n%s", writes)
+	}
+}

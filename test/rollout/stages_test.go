@@ -1,9 +1,14 @@
 package rollout
 
 import (
+	"encoding/base64"
+	"errors"
+	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
+	"hedgerow.dev/hedgerow/labels"
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
@@ -26,4 +31,77 @@ func TestAnEditGoesThroughItsStagesInOrderWithOneWriteEach(t *testing.T) {
 	s.waitEvent("ConfigAccepted", candidate, "3 stages")
 	s.waitEvent("StageStarted", candidate, "stage 2 of 3")
 	s.waitEvent("RolloutCompleted", candidate)
+}
+
+func TestOnlyTheConfigIsStagedAndEachNamespaceFollowsItsTenant(t *testing.T) {
+	s := begin(t, "stages: [{tenants: $canary, soak: manual}, {tenants: $middle, soak: manual}]")
+	listed := "tenants: {$canary: {namespaces: $canary-listed}, $rest: {namespaces: $rest-listed}}"
+	candidate := s.edit(s.config(30, listed))
+	s.waitSoaking(1)
+	s.waitMetric("hedgerow_rollout_stage", 1)
+	s.waitMetric("hedgerow_rollout_stages", 3)
+
+	s.newNamespace(s.canary+"-new", s.canary)
+	s.newNamespace(s.rest+"-new", s.rest)
+	s.newNamespace(s.rest+"-moved", s.rest)
+	cluster.MustKubectl(t, "label", "--overwrite", "namespace", s.rest+"-moved", labels.Tenant+"="+s.canary)
+	cluster.MustKubectl(t, "delete", "resourcequota", "hedgerow-tenant", "-n", s.rest)
+	cluster.MustKubectl(t, "annotate", "namespace", s.middle,
+		labels.OpenUntil+"="+time.Now().Add(time.Hour).Format(time.RFC3339))
+	cluster.Eventually(t, func() error {
+		_, open := cluster.Kubectl(t.Context(), "get", "networkpolicy", "hedgerow-open-ingress", "-n", s.middle)
+		return errors.Join(open, s.hasPods(s.canary+"-listed", 30), s.hasPods(s.canary+"-new", 30),
+			s.hasPods(s.rest+"-moved", 30), s.hasPods(s.rest+"-new", 20), s.hasPods(s.rest, 20))
+	})
+	if _, err := cluster.Kubectl(t.Context(), "get", "namespace", s.rest+"-listed"); err == nil {
+		t.Error("a namespace that the candidate lists was created before its tenant's stage")
+	}
+
+	t.Log("a new leader goes on from there")
+	s.settle()
+	mark := cluster.Audit.Mark()
+	s.restart(func() {})
+	s.settle()
+	s.wantNoWrites(mark)
+	s.promote(candidate, 1)
+	s.waitSoaking(2)
+	s.waitPods(30, 30, 20)
+
+	t.Log("a further edit starts again, and the others go back")
+	mark = cluster.Audit.Mark()
+	s.edit(s.config(40))
+	s.waitSoaking(1)
+	s.waitPods(40, 20, 20)
+	if writes := cluster.RequestsSince(t, mark).Writes().In(s.canary).Resource("resourcequotas"); len(writes) != 1 {
+		t.Errorf("the canary should go straight from one candidate to the next:\n%s", writes)
+	}
+
+	t.Log("a promotion that was meant for the last candidate is refused")
+	s.promote(candidate, 1)
+	cluster.Eventually(t, func() error { return mentions(s.answer(), "no longer being rolled out") })
+	s.waitSoaking(1)
+
+	t.Log("an edit of the rollout section alone applies at once")
+	s.waitInForce(s.edit(strings.Replace(s.config(20), "manual", "1h", 1)))
+	s.waitPods(20, 20, 20)
+}
+
+func TestTwoOfTheLargestConfigsAreInForceAtOnce(t *testing.T) {
+	s := begin(t, "stages: [{tenants: $canary, soak: manual}]")
+	// Random text does not compress much.
+	largest := func(pods int) string {
+		noise := make([]byte, 900<<10)
+		_, _ = rand.NewChaCha8([32]byte{byte(pods)}).Read(noise)
+		return (s.config(pods) + "# " + base64.StdEncoding.EncodeToString(noise))[:900<<10]
+	}
+	s.waitInForce(s.edit(largest(20)))
+	candidate := s.edit(largest(30))
+	s.waitSoaking(1)
+
+	s.restart(func() { cluster.SetConfig(t, "not a config") })
+	s.waitSaved("rejected the text", func(got saved) bool { return got.Error != "" })
+	s.waitPods(30, 20, 20)
+	s.promote(candidate, 1)
+	s.waitInForce(candidate)
+	s.waitPods(30, 30, 30)
 }

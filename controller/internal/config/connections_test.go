@@ -104,7 +104,7 @@ tenants: {new: {namespaces: coming}}
 connections:
   allow: [{from: {tenant: new}, to: {namespace: coming}}, {from: {tenant: shop}, to: {tenant: paymnts}}]
   never: {from: {namespace: gone}, to: {cidrs: 10.0.0.1}}`), sets.New("ingress", "shop"), sets.New("shop", "payments"))
-	const advice = "; it matches no pod until there is one"
+	const advice = "; it matches nothing until there is one"
 	if d := diff([]Error{
 		{0, "profiles.default.network.ingress.namespace",
 			`there is no namespace "ingres" (did you mean "ingress"?)` + advice},

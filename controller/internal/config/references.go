@@ -40,7 +40,7 @@ func Dangling(text []byte, namespaces, tenants sets.Set[string]) (missing []Erro
 			continue
 		}
 		r.count++ // Past 100, no more time is spent on hints.
-		missing = append(missing, Error{Path: ref.path, Message: message + "; it matches no pod until there is one"})
+		missing = append(missing, Error{Path: ref.path, Message: message + "; it matches nothing until there is one"})
 	}
 	return missing
 }

@@ -21,8 +21,10 @@ type Rollout struct {
 	Converged time.Time `json:"converged,omitzero"`
 	// Health names the archived record of what was healthy when the stage began. It is empty if none could be made.
 	Health string `json:"health,omitempty"`
-	// Waiting, unless empty, is what holds the stage beside its soak.
-	Waiting string `json:"waiting,omitempty"`
+	// Waiting, unless empty, is what holds the stage beside its soak. Unchecked means that it is a check that could not
+	// be made.
+	Waiting   string `json:"waiting,omitempty"`
+	Unchecked bool   `json:"unchecked,omitempty"`
 	// Failure, unless empty, is why the rollout has halted. Ahead means that it is about the next stage.
 	Failure string `json:"failure,omitempty"`
 	Ahead   bool   `json:"ahead,omitempty"`
@@ -101,7 +103,12 @@ func (s State) Failed(failure string, now time.Time) State {
 
 // Halt stops the rollout where it is. See Rollout.Failure.
 func (s State) Halt(failure string, ahead bool) State {
-	return s.WithRollout(func(r *Rollout) { r.Failure, r.Ahead, r.Waiting, r.Promoted = failure, ahead, "", false })
+	return s.Wait("").WithRollout(func(r *Rollout) { r.Failure, r.Ahead, r.Promoted = failure, ahead, false })
+}
+
+// Wait says what holds the stage, if anything does.
+func (s State) Wait(why string) State {
+	return s.WithRollout(func(r *Rollout) { r.Waiting, r.Unchecked = why, false })
 }
 
 // accepted returns the state after a new, valid text. The config in force decides whether that applies at once.

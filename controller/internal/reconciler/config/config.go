@@ -51,7 +51,11 @@ type Reconciler struct {
 	queue *queue.Queue
 	signs []resource.Ref
 	// state is nil until it has been read.
-	state   *state.State
+	state *state.State
+	// unsure means that the last write of the state failed, and so may have been stored all the same.
+	unsure bool
+	// told is the state that Events were last recorded for.
+	told    state.State
 	archive archive
 	// lost are the revisions of the history that are not in the archive.
 	lost []string
@@ -113,6 +117,8 @@ func (r *Reconciler) sync(ctx context.Context, key string) error {
 	given, err := r.readConfigMap(ctx, resource.Config)
 	if r.state == nil {
 		err = cmp.Or(r.load(ctx, stored, given, err), err)
+	} else if r.unsure && err == nil {
+		err = r.reload(ctx, stored, given)
 	}
 	if err != nil {
 		return err
@@ -131,11 +137,11 @@ func (r *Reconciler) sync(ctx context.Context, key string) error {
 	if err := r.save(ctx, stored, next, request); err != nil {
 		return err
 	}
-	before := *r.state
 	r.state = &next
 	r.enforce(ctx, next)
-	r.keepHistory(ctx, given, before, next)
-	r.report(ctx, given, before, next)
+	r.keepHistory(ctx, given, r.told, next)
+	r.report(ctx, given, r.told, next)
+	r.told = next
 	return nil
 }
 
@@ -196,9 +202,26 @@ func (r *Reconciler) load(ctx context.Context, stored, given *corev1.ConfigMap, 
 	case err != nil:
 		r.Log.WithError(err).Warn("part of the saved state cannot be read, and will be replaced")
 	}
-	r.state = &saved
+	r.state, r.told = &saved, saved
 	// The first release kept no archive, and the next save may replace the only copy of its config.
 	r.keepHistory(ctx, given, saved, saved)
+	return nil
+}
+
+// reload takes up a write whose answer was lost. Saving over it would take back a stage, or an undo that its sender has
+// been told is done.
+func (r *Reconciler) reload(ctx context.Context, stored, given *corev1.ConfigMap) error {
+	if stored == nil || maps.Equal(stored.Data, r.state.Encode(r.Namespace).Data) {
+		return nil
+	}
+	archived, err := r.archive.live(ctx)
+	if err != nil {
+		return err
+	}
+	// One that cannot be read whole is not this leader's.
+	if saved, err := state.Decode(stored, given, archived); err == nil {
+		r.state, r.unsure = &saved, false
+	}
 	return nil
 }
 
@@ -216,7 +239,8 @@ func (r *Reconciler) save(ctx context.Context, stored *corev1.ConfigMap, next st
 	if answer != nil {
 		answer.SetOn(encoded)
 	}
-	if _, err := r.Write(ctx, change); err != nil {
+	_, err := r.Write(ctx, change)
+	if r.unsure = err != nil; r.unsure {
 		return fmt.Errorf("save ConfigMap %s/%s, without which no new config is acted on: %w",
 			r.Namespace, resource.StateName, err)
 	}

@@ -37,7 +37,7 @@ func normal(reason model.Reason, format string, args ...any) model.Problem {
 
 // configEvents tells what has become of the ConfigMap's text.
 func configEvents(before, after state.State) (events []model.Problem) {
-	if undo := after.Undo; undo != nil && undo != before.Undo {
+	if undo := after.Undo; undo != nil && (before.Undo == nil || !undo.Since.Equal(before.Undo.Since)) {
 		events = append(events, model.Warning(model.ConfigUndone, "%s", after.DescribeUndo()))
 	}
 	old, _ := before.Newest()

@@ -65,7 +65,7 @@ func (r *Reconciler) judge(ctx context.Context, s state.State) state.State {
 	namespaces, now := r.reached(s), time.Now()
 	// One namespace that keeps changing must not keep the others from being checked during the soak.
 	if s.Rollout.Converged.IsZero() && slices.ContainsFunc(namespaces, brake.Namespace.Awaited) {
-		return waiting(s, converging)
+		return s.Wait(converging)
 	}
 	result, err := r.check(ctx, s, namespaces)
 	if result.Failure == "" {
@@ -77,17 +77,17 @@ func (r *Reconciler) judge(ctx context.Context, s state.State) state.State {
 	case result.Failure != "" && now.Sub(r.failingSince) >= patience:
 		return s.Failed(result.Failure, now)
 	case result.Failure != "":
-		return waiting(s, result.Failure)
+		return s.Wait(result.Failure)
 	case s.Rollout.Promoted:
 		return r.advance(ctx, s)
 	case err != nil:
-		return waiting(s, unchecked(err))
+		return unchecked(s, err)
 	case result.Waiting != "":
-		return waiting(s, result.Waiting)
+		return s.Wait(result.Waiting)
 	case missing != "":
-		return waiting(s, "namespace "+missing+" has yet to be created")
+		return s.Wait("namespace " + missing + " has yet to be created")
 	}
-	if s = waiting(s, ""); s.Rollout.Converged.IsZero() {
+	if s = s.Wait(""); s.Rollout.Converged.IsZero() {
 		s = s.WithRollout(func(rollout *state.Rollout) { rollout.Converged = now.UTC() })
 	}
 	if end := s.SoakEnd(); end.IsZero() || now.Before(end) {
@@ -127,14 +127,14 @@ func (r *Reconciler) advance(ctx context.Context, s state.State) state.State {
 			return s.Halt(opened, true)
 		}
 		if err != nil && !rollout.Promoted {
-			return waiting(s, unchecked(err))
+			return unchecked(s, err)
 		}
 	}
 	health, err := r.recordHealth(ctx, rollout, r.reached(next))
 	if err != nil && !rollout.Promoted {
-		return waiting(s, unchecked(err))
+		return unchecked(s, err)
 	}
-	return waiting(s.NextStage(health, now), converging)
+	return s.NextStage(health, now).Wait(converging)
 }
 
 // recordHealth archives how some namespaces are now, and names the record. A promotion forgives what is broken.
@@ -194,8 +194,8 @@ func (r *Reconciler) missing(s state.State) string {
 	return ""
 }
 
-func waiting(s state.State, why string) state.State {
-	return s.WithRollout(func(rollout *state.Rollout) { rollout.Waiting = why })
+func unchecked(s state.State, err error) state.State {
+	return s.WithRollout(func(rollout *state.Rollout) {
+		rollout.Waiting, rollout.Unchecked = "a check could not be made: "+kube.Explain(err), true
+	})
 }
-
-func unchecked(err error) string { return "a check could not be made: " + kube.Explain(err) }

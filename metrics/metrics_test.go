@@ -78,6 +78,26 @@ func TestDaemonMetrics(t *testing.T) {
 	wantSeries(t, reg, "hedgerow_(leader|config)", "hedgerow_leader 0")
 }
 
+func TestRolloutSeriesFollowTheStateOnTheLeaderAlone(t *testing.T) {
+	m, reg := setUp()
+	const pattern = "hedgerow_(config|rollout)"
+	m.SetLeader(true)
+	wantSeries(t, reg, pattern)
+
+	m.SetRollout(metrics.Rollout{Revision: "a", Candidate: "b", Stage: 2, Stages: 3, Halted: true})
+	wantSeries(t, reg, pattern,
+		`hedgerow_config_revision_info{candidate="b",revision="a"} 1`, "hedgerow_config_revisions_lost 0",
+		"hedgerow_config_undone 0", "hedgerow_rollout_halted 1", "hedgerow_rollout_stage 2", "hedgerow_rollout_stages 3")
+
+	m.SetRollout(metrics.Rollout{Revision: "a", Undone: true, LostRevisions: 4})
+	wantSeries(t, reg, pattern,
+		`hedgerow_config_revision_info{candidate="",revision="a"} 1`, "hedgerow_config_revisions_lost 4",
+		"hedgerow_config_undone 1", "hedgerow_rollout_halted 0", "hedgerow_rollout_stage 0", "hedgerow_rollout_stages 0")
+
+	m.SetLeader(false)
+	wantSeries(t, reg, pattern)
+}
+
 func TestNamespaceSeriesFollowTheState(t *testing.T) {
 	m, reg := setUp()
 	const pattern = "hedgerow_(namespace|mesh)"
@@ -200,6 +220,7 @@ func TestTransport(t *testing.T) {
 func TestEveryMetricIsDocumentedAndWellNamed(t *testing.T) {
 	m, reg := setUp()
 	m.SetConfigValid(true)
+	m.SetRollout(metrics.Rollout{})
 	m.FollowReadiness(func() error { return nil })
 	m.ObserveWrite("LimitRange", "create", "ok")
 	m.ObserveDrift("LimitRange")

@@ -133,7 +133,7 @@ func scrapedJob(t *testing.T) string {
 
 func TestPrometheusAnswersTheDashboardAndRaisesAlerts(t *testing.T) {
 	daemon := startDaemon(t, hostBinary(t), harness.Namespace)
-	_, rules := shippedRules(t)
+	alerts, rules := shippedRules(t)
 	config := writeFile(t, "prometheus.yaml", fmt.Sprintf(`
 global: {scrape_interval: 1s, evaluation_interval: 1s}
 rule_files: [%q]
@@ -160,6 +160,10 @@ scrape_configs:
 		`ALERTS{alertname="HedgerowNamespacePaused", tenant="acme", target_namespace="` + paused + `"}`,
 		`ALERTS{alertname="HedgerowWritesFailing", kind="RoleBinding", verb="create"}`,
 		`absent(ALERTS{alertname="HedgerowNoLeader"})`,
+	}
+	// promtool makes its own series up, so it would pass an alert on a metric that the daemon lacks.
+	for _, alert := range alerts {
+		queries = append(queries, regexp.MustCompile(`hedgerow_\w+`).FindAllString(alert.Expr, -1)...)
 	}
 	for _, expr := range append(queries, dashboardQueries(t)...) {
 		cluster.Eventually(t, func() error { return hasData(prometheus, expr) })

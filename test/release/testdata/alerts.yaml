@@ -99,6 +99,67 @@ tests:
               runbook: docs/operating/monitoring.md#hedgerowconfigrejected
       - {eval_time: 15m, alertname: HedgerowConfigRejected}
 
+  - name: a rollout halts, and the alert stays while nobody leads for a minute
+    interval: 1m
+    input_series:
+      - series: hedgerow_rollout_halted{job="hedgerow", namespace="ops", instance="a"}
+        values: 0x4 1x2 stale
+      - series: hedgerow_rollout_halted{job="hedgerow", namespace="ops", instance="b"}
+        values: _x9 1x5 0x5
+    alert_rule_test:
+      - {eval_time: 4m, alertname: HedgerowRolloutHalted}
+      - eval_time: 5m
+        alertname: HedgerowRolloutHalted
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: ops}
+            exp_annotations:
+              summary: The rollout of ops/hedgerow-config has halted, and waits for someone to act.
+              runbook: docs/operating/monitoring.md#hedgerowrollouthalted
+      - eval_time: 8m
+        alertname: HedgerowRolloutHalted
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: ops}
+            exp_annotations:
+              summary: The rollout of ops/hedgerow-config has halted, and waits for someone to act.
+              runbook: docs/operating/monitoring.md#hedgerowrollouthalted
+      - {eval_time: 16m, alertname: HedgerowRolloutHalted}
+
+  - name: an undo stands, and a change of leader does not start the wait again
+    interval: 1m
+    input_series:
+      - series: hedgerow_config_undone{job="hedgerow", namespace="ops", instance="a"}
+        values: 0x4 1x2 stale
+      - series: hedgerow_config_undone{job="hedgerow", namespace="ops", instance="b"}
+        values: _x9 1x5 0x5
+    alert_rule_test:
+      - {eval_time: 9m, alertname: HedgerowConfigUndone}
+      - eval_time: 10m
+        alertname: HedgerowConfigUndone
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: ops}
+            exp_annotations:
+              summary: ConfigMap ops/hedgerow-config was undone, and another revision is in force.
+              runbook: docs/operating/monitoring.md#hedgerowconfigundone
+      - {eval_time: 16m, alertname: HedgerowConfigUndone}
+
+  - name: a second revision is lost, and stays lost under the next leader
+    interval: 1m
+    input_series:
+      - series: hedgerow_config_revisions_lost{job="hedgerow", namespace="ops", instance="a"}
+        values: 1x9 2x2 stale
+      - series: hedgerow_config_revisions_lost{job="hedgerow", namespace="ops", instance="b"}
+        values: _x14 2x70
+    alert_rule_test:
+      - {eval_time: 14m, alertname: HedgerowRevisionLost}
+      - eval_time: 15m
+        alertname: HedgerowRevisionLost
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: ops}
+            exp_annotations:
+              summary: A revision of ops/hedgerow-config is not stored, so no undo can go back to it.
+              runbook: docs/operating/monitoring.md#hedgerowrevisionlost
+      - {eval_time: 70m, alertname: HedgerowRevisionLost}
+
   - name: a failure outlasts a change of leader; a warning, a pause and a tolerated policy are none
     interval: 1m
     input_series:

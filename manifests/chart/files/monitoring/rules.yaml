@@ -42,6 +42,36 @@ spec:
             summary: ConfigMap {{ $labels.namespace }}/hedgerow-config was rejected, and its edits have no effect.
             runbook: docs/operating/monitoring.md#hedgerowconfigrejected
 
+        # There is no wait: a halt never ends by itself, and the tenants that it reached keep the candidate.
+        - alert: HedgerowRolloutHalted
+          expr: max by (namespace) (max_over_time(hedgerow_rollout_halted{job="hedgerow"}[2m])) == 1
+          labels:
+            severity: warning
+          annotations:
+            summary: The rollout of {{ $labels.namespace }}/hedgerow-config has halted, and waits for someone to act.
+            runbook: docs/operating/monitoring.md#hedgerowrollouthalted
+
+        - alert: HedgerowConfigUndone
+          expr: max by (namespace) (max_over_time(hedgerow_config_undone{job="hedgerow"}[2m])) == 1
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: ConfigMap {{ $labels.namespace }}/hedgerow-config was undone, and another revision is in force.
+            runbook: docs/operating/monitoring.md#hedgerowconfigundone
+
+        # A lost revision counts until it leaves the history, so only a rise alerts, and for an hour.
+        - alert: HedgerowRevisionLost
+          expr: |
+            max by (namespace) (max_over_time(hedgerow_config_revisions_lost{job="hedgerow"}[2m]))
+            > min by (namespace) (min_over_time(hedgerow_config_revisions_lost{job="hedgerow"}[1h]))
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: A revision of {{ $labels.namespace }}/hedgerow-config is not stored, so no undo can go back to it.
+            runbook: docs/operating/monitoring.md#hedgerowrevisionlost
+
         # Left out are the reasons with an alert of their own, and mere warnings. A tolerated policy is FenceWidened
         # for good, so that reason counts only while some namespace with a fence is not Ready.
         - alert: HedgerowNamespaceNotReady

@@ -166,16 +166,47 @@ func drawNamespace(t *rapid.T, cluster *snapshot.Snapshot) *corev1.Namespace {
 	return namespace
 }
 
-// The daemon's own planner is the judge of which namespaces get walls.
-func TestBaselineShutsOnlyWhatGetsWalls(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		env := environment(t, fmt.Sprintf(on+`profiles:
+func drawWalls(t *rapid.T, head string) *model.Environment {
+	return environment(t, fmt.Sprintf(`%sprofiles:
   default: {network: {isolate: %s}}
   strict: {network: {isolate: ingress}}
   open: {network: {isolate: none}}
-tenants: {acme: {%s}}`, property.OneOf(t, "both", "none"), property.OneOf(t,
-			"", "profile: strict", "profile: open", "profile: adopt", "network: {isolate: none}", "network: {isolate: both}")))
-		cluster := drawAPI(t, snapshot.New())
+tenants: {acme: {%s}}`, head, property.OneOf(t, "both", "none"), property.OneOf(t,
+		"", "profile: strict", "profile: open", "profile: adopt", "network: {isolate: none}", "network: {isolate: both}")))
+}
+
+func TestDuringARolloutTheBaselineShutsWhatBothRevisionsWould(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		heads := []string{on, on, "cluster: {backstop: true, exclude: [shop]}\n"}
+		inForce, candidate := drawWalls(t, property.OneOf(t, heads...)), drawWalls(t, property.OneOf(t, heads...))
+		both, cluster := *inForce, drawAPI(t, snapshot.New())
+		both.Candidate = candidate
+		namespace := drawNamespace(t, cluster)
+		shut := func(env *model.Environment) bool {
+			converge(t, env, cluster)
+			return !network(t, cluster).Check(pod("other", ""), pod(namespace.Name, ""), reach.Port{Number: 80}).Allowed()
+		}
+		if before, during, after := shut(inForce), shut(&both), shut(candidate); during != (before && after) {
+			t.Fatalf("%v is shut before: %t, during: %t, after: %t", namespace.ObjectMeta, before, during, after)
+		}
+	})
+}
+
+func TestDuringARolloutTheDeniesAreThoseOfTheConfigInForce(t *testing.T) {
+	env, cluster := environment(t, oneNever), snapshot.New()
+	converge(t, env, cluster)
+	for _, candidate := range []string{"", on + "connections: {never: [{from: {namespace: b}, to: {namespace: a}}]}"} {
+		env.Candidate = environment(t, candidate)
+		if got := outline(planOf(env, cluster)); got != nil {
+			t.Errorf("with the candidate %q the plan has %q", candidate, got)
+		}
+	}
+}
+
+// The daemon's own planner is the judge of which namespaces get walls.
+func TestBaselineShutsOnlyWhatGetsWalls(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		env, cluster := drawWalls(t, on), drawAPI(t, snapshot.New())
 		namespace := drawNamespace(t, cluster)
 		converge(t, env, cluster)
 		shut := !network(t, cluster).Check(pod("other", ""), pod(namespace.Name, ""), reach.Port{Number: 80}).Allowed()

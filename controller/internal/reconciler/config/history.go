@@ -10,6 +10,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/queue"
@@ -29,11 +30,8 @@ func (r *Reconciler) keepHistory(ctx context.Context, given *corev1.ConfigMap, b
 		if r.archive.has(state.Revisions, revision) {
 			continue
 		}
-		text, err := after.TextOf(revision, nil)
-		if err != nil {
-			text, err = before.TextOf(revision, nil)
-		}
-		if err != nil {
+		text, ok := textAtHand(revision, given, before, after)
+		if !ok {
 			if r.confirmLost(ctx, given, revision) {
 				lost = append(lost, revision)
 			}
@@ -51,6 +49,19 @@ func (r *Reconciler) keepHistory(ctx context.Context, given *corev1.ConfigMap, b
 		r.Log.Warn("the history of the config is not up to date, and will be tried again: " + kube.Explain(err))
 		r.queue.AddAfter(resource.ConfigName, queue.Bulk, archivePeriod)
 	}
+}
+
+// textAtHand finds a revision outside the archive. One that was undone as soon as it was accepted is in no state.
+func textAtHand(revision string, given *corev1.ConfigMap, states ...state.State) (string, bool) {
+	for _, s := range states {
+		if text, err := s.TextOf(revision, nil); err == nil {
+			return text, true
+		}
+	}
+	if state.GivenRevision(given) != revision {
+		return "", false
+	}
+	return given.Data[config.ConfigMapKey], true
 }
 
 // confirmLost reports whether a revision that the cache lacks is lost, and tells of that once.

@@ -60,7 +60,11 @@ func printRolloutStatus(out *printer, status *inspect.RolloutStatus) {
 		out.linef("In force:  revision %s", r.Revision)
 	}
 	if r.Candidate != "" {
-		out.linef("Candidate: revision %s, at stage %d of %d", r.Candidate, r.Stage, len(r.Stages))
+		reached := "before the first stage"
+		if r.Stage > 0 {
+			reached = fmt.Sprintf("at stage %d of %d", r.Stage, len(r.Stages))
+		}
+		out.linef("Candidate: revision %s, %s", r.Candidate, reached)
 	}
 	if r.Undo != nil {
 		out.linef("Undone:    revision %s, at %s", r.Undo.Revision, r.Undo.Since.Format(time.RFC3339))
@@ -99,7 +103,7 @@ func printStageTable(out *printer, stages []inspect.Stage) {
 func printNextStep(out *printer, r inspect.Rollout) {
 	switch r.State {
 	case inspect.RolloutProgressing, inspect.RolloutManual:
-		out.line(span{"Waiting:", yellow}, plain(" "+r.Message+"."))
+		out.line(span{"Waiting:", yellow}, plain(" "+r.Why+"."))
 	case inspect.RolloutHalted:
 		out.line(span{"Halted:", red}, plain(" "+r.Why+"."))
 		out.linef("Correct config.yaml, go back with `hedgerow rollout undo`, or go on with `hedgerow rollout promote`.")
@@ -107,8 +111,8 @@ func printNextStep(out *printer, r inspect.Rollout) {
 		if r.Undo.Cause != "" {
 			out.line(span{"Undone by the daemon:", red}, plain(" "+r.Undo.Cause+"."))
 		}
-		out.line(span{"The undo stands", yellow}, plainf(" until config.yaml next changes. Correct that file, or "+
-			"restore it from `hedgerow rollout history %s`.", r.Revision))
+		out.line(span{"The undo stands", yellow}, plainf(" until config.yaml next changes. Correct that file; "+
+			"`hedgerow rollout history %s` prints the text in force.", r.Revision))
 	}
 }
 
@@ -125,6 +129,10 @@ func printHindrances(out *printer, status *inspect.RolloutStatus) {
 		for line := range strings.Lines(status.Config.Error) {
 			out.linef("  %s", strings.TrimSuffix(line, "\n"))
 		}
+	}
+	if r := status.Request; r != nil {
+		out.line(span{"Requested:", yellow}, plainf(" %s (revision %s), which the daemon has yet to answer.",
+			r.Verb, r.Revision))
 	}
 	switch daemon := status.Daemon; {
 	case daemon.Problem != nil:

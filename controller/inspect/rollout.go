@@ -75,13 +75,16 @@ type StandingUndo struct {
 
 // RolloutStatus says how far the ConfigMap's config has come.
 type RolloutStatus struct {
-	// Complete means that it is in force for every namespace. Status says whether they have converged.
+	// Complete means that it is in force for every namespace, and that no request waits. Status says whether the
+	// namespaces have converged.
 	Complete bool         `json:"complete"`
 	Config   ConfigStatus `json:"config"`
 	Daemon   DaemonStatus `json:"daemon"`
 	Rollout  Rollout      `json:"rollout"`
 	// Problem says that the candidate's text has been deleted or garbled. Rollout then shows no candidate.
 	Problem string `json:"problem,omitempty"`
+	// Request is a promotion or an undo that the daemon has yet to answer.
+	Request *Request `json:"request,omitempty"`
 }
 
 // RolloutStatus reports on the rollout. It only needs to list the ConfigMaps in the daemon's namespace.
@@ -97,7 +100,11 @@ func (c *Cluster) RolloutStatus(ctx context.Context) (*RolloutStatus, error) {
 	if view.Lost != nil {
 		status.Problem = view.Lost.Error()
 	}
-	status.Complete = status.Config.State == ConfigAccepted && status.Rollout.State == RolloutIdle && view.Lost == nil
+	if r := view.Request; r != nil && !r.Answered {
+		status.Request = &Request{Verb: string(r.Verb), Revision: r.Revision}
+	}
+	status.Complete = status.Config.State == ConfigAccepted && status.Rollout.State == RolloutIdle &&
+		status.Daemon.Problem == nil && status.Problem == "" && status.Request == nil
 	return status, nil
 }
 

@@ -10,6 +10,14 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 )
 
+// Request is what Promote or Undo has asked of the daemon.
+type Request struct {
+	// Verb is promote, promote-all or undo.
+	Verb string `json:"verb"`
+	// Revision is the candidate to promote, or the revision to go back to.
+	Revision string `json:"revision"`
+}
+
 // RequestOutcome says what has become of a promotion or an undo.
 type RequestOutcome string
 

@@ -21,6 +21,8 @@ import (
 type View struct {
 	inventory.ConfigMaps
 	Archive state.Archive
+	// Request is the last one, or nil.
+	Request *state.Request
 	// Lost, unless nil, says that a rollout is stored whose candidate cannot be read. Saved then has no rollout.
 	Lost error
 }
@@ -31,7 +33,7 @@ func Read(ctx context.Context, c *inventory.Cluster) (View, error) {
 	if err != nil {
 		return View{}, err
 	}
-	var v View
+	v := View{Request: state.RequestOn(stored)}
 	if v.Given, err = readOnly(ctx, c, resource.Config); err != nil {
 		return View{}, err
 	}

@@ -19,7 +19,6 @@ import (
 func (s *scene) says(code int, line string, phrases ...string) {
 	s.Helper()
 	output := s.hedgerow(code, strings.Fields("rollout "+line)...)
-	s.Logf("$ hedgerow rollout %s\n%s", line, output)
 	harness.Must(s, mentions(regexp.MustCompile(" +").ReplaceAllString(output, " "), phrases...))
 }
 
@@ -39,7 +38,7 @@ func TestTheCommandsFollowARolloutAndPromoteIt(t *testing.T) {
 	s.says(1, "status", "Candidate: revision "+candidate, "1 "+s.canary+" manual current",
 		"2 "+s.middle+"; 1% of all 1h waiting", "3 all others - waiting", "hedgerow rollout promote")
 	if got := answerTo[inspect.RolloutStatus](s, 1, "status"); got.Rollout.State != inspect.RolloutManual ||
-		got.Config.State != inspect.ConfigAccepted || got.Daemon.State != inspect.DaemonLeading {
+		got.Complete || got.Daemon.State != inspect.DaemonLeading {
 		t.Errorf("the status of a manual stage is %+v", got)
 	}
 	s.says(0, "history", candidate, "Z candidate\n"+s.first, "Z in force")
@@ -117,9 +116,7 @@ func (s *scene) inBackground(line string) func(phrases ...string) {
 	s.waitSaved("been asked to "+line, func(saved) bool { return request() != before })
 	return func(phrases ...string) {
 		s.Helper()
-		output := <-done
-		s.Log(output)
-		harness.Must(s, mentions(output, phrases...))
+		harness.Must(s, mentions(<-done, phrases...))
 	}
 }
 

@@ -77,6 +77,9 @@ func printVerdict(out *printer, result *inspect.CheckResult) {
 	switch {
 	case result.Config != nil:
 		out.line(append([]span{plain(result.Source + ": ")}, describeConfig(*result.Config)...)...)
+		if result.Rollout != nil {
+			out.linef("%s: %s", result.Source, result.Rollout.Message)
+		}
 	case result.Valid:
 		out.line(plain(result.Source+": "), span{"valid", green}, plain(", revision "+result.Revision))
 	}
@@ -99,6 +102,12 @@ func describeConfig(config inspect.ConfigStatus) []span {
 		return []span{{"rejected", red}, plain("; " + inForce + " until the ConfigMap is fixed")}
 	case inspect.ConfigPending:
 		return []span{{"pending", yellow}, plain("; " + inForce + " until the daemon accepts the ConfigMap")}
+	case inspect.ConfigRollingOut:
+		return []span{{"rolling out", yellow}, plain("; " + inForce + " until the last stage has passed")}
+	case inspect.ConfigHalted:
+		return []span{{"halted", red}, plain("; " + inForce + " in the stages that were not reached")}
+	case inspect.ConfigUndone:
+		return []span{{"undone", yellow}, plain("; revision " + config.Revision + " is in force")}
 	default:
 		return []span{{"accepted", green}, plain(", revision " + config.Revision)}
 	}

@@ -44,7 +44,7 @@ Exit codes: 0 nothing breaks, 1 something still does, 2 an error.`,
 			return err
 		}
 		plan := learnt.Plan
-		whole := len(plan.Broken) == 0 && !slices.ContainsFunc(plan.Warnings, isRefusal) &&
+		whole := !breaks(plan) && !slices.ContainsFunc(plan.Warnings, isRefusal) &&
 			!slices.ContainsFunc(plan.Problems, func(p inspect.PlanProblem) bool { return p.Reason == "ConfigRejected" })
 		return flags.answer(learnt, whole, func(out *printer) {
 			if *path == "" {

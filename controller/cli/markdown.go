@@ -25,7 +25,7 @@ func (p planText) printMarkdown(out *printer) {
 			out.verbatimf("\n... and %d more; `--all` lists them.", more)
 		}
 	}
-	for _, s := range p.harm() {
+	for _, s := range append(p.harm(), p.stages()...) {
 		out.verbatimf("\n**%s**\n\n%s", s.title, p.codeBlock(s.print))
 	}
 	for _, s := range p.effects() {

@@ -14,6 +14,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/inspect"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/admission"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/preview"
 )
 
 func newPlanCommand() *cobra.Command {
@@ -64,7 +65,7 @@ Exit codes: 0 no change, 1 changes (see --fail-on), 2 an error.`,
 func failures() map[string]func(*inspect.Plan) bool {
 	return map[string]func(*inspect.Plan) bool{
 		"change":  func(p *inspect.Plan) bool { return p.Changed },
-		"broken":  func(p *inspect.Plan) bool { return len(p.Broken) > 0 },
+		"broken":  breaks,
 		"refused": func(p *inspect.Plan) bool { return slices.ContainsFunc(p.Warnings, isRefusal) },
 		"opened": func(p *inspect.Plan) bool {
 			return slices.ContainsFunc(p.Connections,
@@ -74,6 +75,12 @@ func failures() map[string]func(*inspect.Plan) bool {
 			return slices.ContainsFunc(p.Problems, func(p inspect.PlanProblem) bool { return !p.Warning })
 		},
 	}
+}
+
+// breaks reports whether a needed connection would break, if only during a stage.
+func breaks(p *inspect.Plan) bool {
+	return len(p.Broken) > 0 || slices.ContainsFunc(p.Warnings,
+		func(p inspect.PlanProblem) bool { return p.Reason == string(preview.CutDuringRollout) })
 }
 
 func isRefusal(p inspect.PlanProblem) bool {

@@ -55,7 +55,7 @@ func (p planText) limit(n int) int {
 
 // print leads with the broken connections. Warnings come last, where they stay visible in a terminal.
 func (p planText) print(out *printer) {
-	printSections(out, slices.Concat(p.broken(), p.effects(), p.harm()))
+	printSections(out, slices.Concat(p.broken(), p.effects(), p.stages(), p.harm()))
 	p.printRemarks(out)
 	if p.Changed {
 		out.linef("%s", p.summary())
@@ -85,6 +85,30 @@ func (p planText) effects() []section {
 		listing("Connections that would be cut", by[inspect.EffectCut], p.limit(maxConnections), printConnectionChange),
 		listing("Connections that would be opened", by[inspect.EffectOpened], p.limit(maxConnections), printConnectionChange),
 		listing("Objects", p.Objects, p.limit(maxPlanEntries), p.printObjectChange))
+}
+
+func (p planText) stages() []section {
+	if len(p.Stages) == 0 {
+		return nil
+	}
+	some := func(plural string, names []string) string {
+		if p.all {
+			return cmp.Or(strings.Join(names, ", "), "none")
+		}
+		return cmp.Or(counted(len(names), plural, names), "none")
+	}
+	return []section{{"Stages", func(out *printer) {
+		for _, s := range p.Stages {
+			soak := "the rest"
+			if s.Soak != "" {
+				soak = "soak " + s.Soak
+			}
+			out.linef("  stage %d of %d, %s", s.Number, len(p.Stages), soak)
+			out.linef("    tenants:    %s", some("tenants", s.Tenants))
+			out.linef("    namespaces: %s", some("namespaces", s.Namespaces))
+			out.linef("    changed:    %s", some("namespaces", s.Changed))
+		}
+	}}}
 }
 
 func (p planText) harm() []section {

@@ -21,7 +21,9 @@ func newStatusCommand() *cobra.Command {
 		Long: `Show the config's revision, what each namespace has, each mesh's members, and
 what is wrong. Each namespace is compared with what it should have now, so the
 answer is accurate even right after an edit. Converged means that the daemon
-has nothing left to write, and that nothing has failed.
+has nothing left to write, and that nothing has failed. During a rollout, only
+named namespaces that have the new config count as converged. --wait returns
+early if a halt, a manual stage or an undo waits for a person.
 
 If you have rights only in a namespace, name it. You then get its conditions,
 as the daemon last wrote them.
@@ -54,7 +56,9 @@ Exit codes: 0 converged, 1 not converged, 2 an error.`,
 			return err
 		}
 		err = flags.answer(status, status.Converged, func(out *printer) { printStatus(out, status) })
-		if *wait && !status.Converged {
+		if *wait && status.Stalled {
+			notes.linef("Stopped waiting: %s.", status.Rollout.Message)
+		} else if *wait && !status.Converged {
 			notes.linef("Gave up after %s; --timeout sets how long to wait.", *timeout)
 		}
 		return err
@@ -81,7 +85,7 @@ func printStatus(out *printer, status *inspect.Status) {
 		printConditions(out, status.Namespaces)
 	} else {
 		printInstallation(out, status)
-		printNamespaces(out, status.Namespaces)
+		printNamespaces(out, status.Namespaces, status.Rollout != nil && status.Rollout.Candidate != "")
 		printMeshes(out, status.Meshes)
 		printProblems(out, status.Namespaces)
 	}
@@ -100,7 +104,7 @@ func printConditions(out *printer, namespaces []inspect.NamespaceStatus) {
 	out.linef("You may not read the whole cluster, so this is what the daemon last reported. " +
 		"It may not show a recent change.")
 	out.line()
-	printNamespaces(out, namespaces)
+	printNamespaces(out, namespaces, false)
 	for _, n := range namespaces {
 		pending := n.Reason == inspect.ReasonPending
 		if len(n.Conditions) > 0 || pending {
@@ -122,6 +126,9 @@ func printInstallation(out *printer, status *inspect.Status) {
 		out.linef("  %s", strings.TrimSuffix(line, "\n"))
 	}
 	printWarnings(out, "  ", status.Warnings)
+	if status.Rollout != nil {
+		out.linef("Rollout: %s", status.Rollout.Message)
+	}
 	switch daemon := status.Daemon; {
 	case daemon.Problem != nil:
 		out.line(plain("Daemon: "), span{daemon.Problem.Reason, red}, plain(": "+daemon.Problem.Message))
@@ -152,7 +159,7 @@ func printPlatform(out *printer, platform inspect.PlatformStatus) {
 	}
 }
 
-func printNamespaces(out *printer, namespaces []inspect.NamespaceStatus) {
+func printNamespaces(out *printer, namespaces []inspect.NamespaceStatus, withRevisions bool) {
 	if len(namespaces) == 0 {
 		out.linef("No namespace has opted in. Start with: kubectl label namespace NAME hedgerow.dev/tenant=TENANT")
 		return
@@ -166,11 +173,14 @@ func printNamespaces(out *printer, namespaces []inspect.NamespaceStatus) {
 		if n.Space != "" {
 			team += " (" + n.Space + ")"
 		}
+		if !withRevisions {
+			n.Revision = ""
+		}
 		rows[i] = append(plainRow(n.Name, n.Tenant, n.Profile, n.Mesh, n.Messaging, strings.Join(n.ClientOf, ","),
-			notebooks, team), readiness(n), plain(n.Reason))
+			notebooks, team, n.Revision), readiness(n), plain(n.Reason))
 	}
 	out.table([]string{
-		"NAMESPACE", "TENANT", "PROFILE", "MESH", "MESSAGING", "CLIENT OF", "NOTEBOOKS", "TEAM", "READY", "REASON",
+		"NAMESPACE", "TENANT", "PROFILE", "MESH", "MESSAGING", "CLIENT OF", "NOTEBOOKS", "TEAM", "REVISION", "READY", "REASON",
 	}, rows)
 }
 
@@ -242,8 +252,12 @@ func printOutstanding(out *printer, problems []inspect.Problem, pending []inspec
 // whyNotConverged says in one line what keeps a status from being converged.
 func whyNotConverged(status *inspect.Status) string {
 	var parts, behind []string
-	if status.Config.State != inspect.ConfigAccepted && !status.FromConditions {
-		parts = append(parts, "the config is "+string(status.Config.State))
+	switch state := status.Config.State; state {
+	case inspect.ConfigAccepted, inspect.ConfigUnknown:
+	case inspect.ConfigRollingOut:
+		parts = append(parts, status.Rollout.Message)
+	default:
+		parts = append(parts, "the config is "+string(state))
 	}
 	if status.Backstop != nil && !status.Backstop.Converged {
 		parts = append(parts, "the backstop is not as the config asks")

@@ -11,6 +11,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/quote"
 	"hedgerow.dev/hedgerow/controller/uninstall"
+	"hedgerow.dev/hedgerow/labels"
 )
 
 func newUninstallCommand() *cobra.Command {
@@ -69,5 +70,9 @@ func printUninstalled(out *printer, result *uninstall.Result, options uninstall.
 		// The namespace may be shared, so the advice names only what is hedgerow's.
 		out.linef("hedgerow is uninstalled. Its config stays until you run: "+
 			"kubectl -n %s delete configmap hedgerow-config hedgerow-state --ignore-not-found", options.Namespace)
+		if !options.Purge {
+			out.linef("So does the config's history, until you run: kubectl -n %s delete configmap -l %s",
+				options.Namespace, labels.Archive)
+		}
 	}
 }

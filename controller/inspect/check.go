@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -30,10 +31,12 @@ type CheckResult struct {
 	// Revision identifies a valid config's text, as ConfigStatus.Revision would once it is in force.
 	Revision string    `json:"revision,omitempty"`
 	Errors   []Mistake `json:"errors"`
-	// Warnings are about a valid file's config, or a cluster's config in force. They have no Line.
+	// Warnings are about a valid file's config, or a cluster's config in force and its candidate. They have no Line.
 	Warnings []Mistake `json:"warnings,omitempty"`
 	// Config is set when a cluster was checked.
 	Config *ConfigStatus `json:"config,omitempty"`
+	// Rollout is set while a cluster has a candidate or a standing undo.
+	Rollout *Rollout `json:"rollout,omitempty"`
 	// Printed is YAML with the defaults filled in: a valid file's config, or a cluster's config in force.
 	Printed string `json:"printed,omitempty"`
 }
@@ -58,6 +61,12 @@ const (
 	ConfigPending ConfigState = "pending"
 	// ConfigRejected means that it is invalid or missing. The last accepted config stays in force.
 	ConfigRejected ConfigState = "rejected"
+	// ConfigRollingOut means that it is accepted, and that the config in force is being replaced with it in stages.
+	ConfigRollingOut ConfigState = "rollingOut"
+	// ConfigHalted means that its rollout goes no further unless someone acts.
+	ConfigHalted ConfigState = "halted"
+	// ConfigUndone means that another revision is in force until the ConfigMap next changes.
+	ConfigUndone ConfigState = "undone"
 )
 
 // ConfigStatus describes a cluster's config.
@@ -86,7 +95,8 @@ func Check(name string, input io.Reader, options CheckOptions) (*CheckResult, er
 		return &CheckResult{Source: given.Source, Errors: each(mistakes, newMistake)}, nil
 	}
 	result := &CheckResult{Source: name, Valid: true, Revision: state.Revision(given.Text), Errors: []Mistake{}}
-	return result, result.describe(cfg, options)
+	result.Warnings = warningsOf(state.State{Config: cfg}, ownWarnings)
+	return result, result.print(cfg, options)
 }
 
 // Check reports on the cluster's config. It is valid when one is in force and the ConfigMap is not rejected.
@@ -98,6 +108,7 @@ func (c *Cluster) Check(ctx context.Context, options CheckOptions) (*CheckResult
 	status := newConfigStatus(configMaps)
 	result := &CheckResult{
 		Source: c.cluster.Home + "/" + config.ConfigMapName, Errors: each(configMaps.Mistakes(), newMistake), Config: &status,
+		Rollout: activeRollout(configMaps.Saved),
 	}
 	if status.Revision != "" && status.State != ConfigRejected {
 		result.Valid, result.Revision = true, status.Revision
@@ -109,20 +120,50 @@ func (c *Cluster) Check(ctx context.Context, options CheckOptions) (*CheckResult
 	case err != nil:
 		return nil, kube.Explained(err)
 	default:
-		result.Warnings = each(inventory.Dangling(configMaps.Saved.Text, namespaces), newMistake)
+		result.Warnings = warningsOf(configMaps.Saved, danglingAmong(namespaces))
 	}
-	return result, result.describe(configMaps.Saved.Config, options)
+	result.Warnings = append(result.Warnings, warningsOf(configMaps.Saved, ownWarnings)...)
+	return result, result.print(configMaps.Saved.Config, options)
 }
 
-// describe adds what there is to say of an accepted config, which may be nil.
-func (r *CheckResult) describe(cfg *config.Config, options CheckOptions) error {
-	if cfg == nil {
+// A warner finds what is doubtful in a valid config.
+type warner func(text string, cfg *config.Config) []config.Error
+
+func ownWarnings(_ string, cfg *config.Config) []config.Error { return cfg.Warnings() }
+
+func danglingAmong(namespaces []resource.Object) warner {
+	return func(text string, _ *config.Config) []config.Error { return inventory.Dangling(text, namespaces) }
+}
+
+// warningsOf gives those of the config in force, and then those that only its candidate has.
+func warningsOf(s state.State, find warner) (warnings []Mistake) {
+	if s.Config == nil {
 		return nil
 	}
-	for _, warning := range cfg.Warnings() {
-		r.Warnings = append(r.Warnings, newMistake(warning))
+	inForce := find(s.Text, s.Config)
+	warnings = append(warnings, each(inForce, newMistake)...)
+	if r := s.Rollout; r != nil {
+		for _, warning := range find(r.Text, r.Config) {
+			if !slices.Contains(inForce, warning) {
+				warning.Message = "in revision " + r.Revision + ", " + warning.Message
+				warnings = append(warnings, newMistake(warning))
+			}
+		}
 	}
-	if !options.Print {
+	return warnings
+}
+
+// activeRollout gives nil unless there is a candidate or a standing undo.
+func activeRollout(s state.State) *Rollout {
+	if s.Rollout == nil && s.Undo == nil {
+		return nil
+	}
+	return new(newRollout(s))
+}
+
+// print adds the text of an accepted config, which may be nil, if that was asked for.
+func (r *CheckResult) print(cfg *config.Config, options CheckOptions) error {
+	if cfg == nil || !options.Print {
 		return nil
 	}
 	text, err := cfg.Print()
@@ -140,10 +181,17 @@ func newConfigStatus(c inventory.ConfigMaps) ConfigStatus {
 	if c.Saved.Config != nil {
 		status.Revision = state.Revision(c.Saved.Text)
 	}
-	if c.Next.Error != "" {
+	switch {
+	case c.Next.Error != "":
 		status.State = ConfigRejected
-	} else if c.Pending() {
+	case c.Pending():
 		status.State = ConfigPending
+	case c.Saved.Undo != nil:
+		status.State = ConfigUndone
+	case c.Saved.Rollout.Halted():
+		status.State = ConfigHalted
+	case c.Saved.Rollout != nil:
+		status.State = ConfigRollingOut
 	}
 	return status
 }

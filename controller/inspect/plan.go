@@ -56,6 +56,20 @@ type Plan struct {
 	Broken []NeededConnection `json:"broken"`
 	// Flows is there if flow logs were given.
 	Flows *Flows `json:"flows,omitempty"`
+	// Stages is there if the config in force would have the planned one rolled out in stages.
+	Stages []PlanStage `json:"stages,omitempty"`
+}
+
+// PlanStage is the namespaces that would get the planned config together.
+type PlanStage struct {
+	// Number counts from 1.
+	Number int `json:"number"`
+	// Soak is a duration, or "manual". The last stage has none.
+	Soak string `json:"soak,omitempty"`
+	// Tenants are those of Namespaces, and Changed those of Namespaces that would be written to.
+	Tenants    []string `json:"tenants"`
+	Namespaces []string `json:"namespaces"`
+	Changed    []string `json:"changed"`
 }
 
 // PlanProblem is a problem, with all the namespaces that would have it.
@@ -141,6 +155,7 @@ func newPlan(result *preview.Result) *Plan {
 		Problems:    newPlanProblems(result.Problems), Warnings: newPlanProblems(result.Warnings),
 		Caveats: each(result.Caveats, newCaveat), Notes: nonNil(result.Notes),
 		Broken: each(result.Needs, newNeededConnection), Flows: newFlows(result.Flows),
+		Stages: each(result.Stages, func(s preview.Stage) PlanStage { return PlanStage(s) }),
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/readiness"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
@@ -28,14 +27,18 @@ const (
 // Status says who has what, and what is wrong.
 type Status struct {
 	// Converged means that the config is accepted, the daemon has no problem, and Backstop and all Namespaces are
-	// converged.
-	Converged  bool              `json:"converged"`
-	Config     ConfigStatus      `json:"config"`
+	// converged. During a rollout it holds only of named namespaces that have the candidate, unless that has halted.
+	Converged bool `json:"converged"`
+	// Stalled means that the daemon has done what it can, and that a halt, a manual soak or an undo waits for a person.
+	Stalled bool         `json:"stalled,omitempty"`
+	Config  ConfigStatus `json:"config"`
+	// Rollout is nil unless there is a candidate or a standing undo.
+	Rollout    *Rollout          `json:"rollout,omitempty"`
 	Daemon     DaemonStatus      `json:"daemon"`
 	Platform   PlatformStatus    `json:"platform"`
 	Namespaces []NamespaceStatus `json:"namespaces"`
 	Meshes     []MeshStatus      `json:"meshes"`
-	// Warnings name each namespace and tenant that a rule or a connection of the config in force names in vain.
+	// Warnings name each namespace and tenant that the config in force, or its candidate, names in vain.
 	Warnings []Mistake `json:"warnings,omitempty"`
 	// Backstop is nil while cluster.backstop is off, and none of its objects is left.
 	Backstop *BackstopStatus `json:"backstop,omitempty"`
@@ -102,6 +105,8 @@ type NamespaceStatus struct {
 	Notebooks bool     `json:"notebooks,omitempty"`
 	Team      string   `json:"team,omitempty"`
 	Space     string   `json:"space,omitempty"`
+	// Revision is that of the config which the namespace follows. Ready says whether it has all of it.
+	Revision string `json:"revision,omitempty"`
 
 	// Ready means that the Ready condition is True, and that a fresh plan finds no change and no failure.
 	Ready bool `json:"ready"`
@@ -160,23 +165,36 @@ func (c *Cluster) Status(ctx context.Context, namespaces ...string) (*Status, er
 	if err != nil {
 		return nil, kube.Explained(err)
 	}
-	dangling := inventory.Dangling(report.ConfigMaps.Saved.Text, report.World.Objects.All(resource.Namespace))
+	saved := report.ConfigMaps.Saved
 	status := &Status{
 		Config: newConfigStatus(report.ConfigMaps), Platform: newPlatformStatus(report.World),
 		Namespaces: each(report.Namespaces, newNamespaceStatus),
 		Meshes:     each(report.Meshes, func(m readiness.Mesh) MeshStatus { return MeshStatus(m) }),
-		Warnings:   each(dangling, newMistake),
+		Warnings:   warningsOf(saved, danglingAmong(report.World.Objects.All(resource.Namespace))),
+		Rollout:    activeRollout(saved),
 	}
 	if status.Daemon, err = c.daemonStatus(ctx); err != nil {
 		return nil, kube.Explained(err)
 	}
-	status.Converged = status.Config.State == ConfigAccepted && status.Daemon.Problem == nil &&
-		allConverged(status.Namespaces)
+	arrived := status.Config.State == ConfigAccepted || status.Config.State == ConfigRollingOut && len(namespaces) > 0 &&
+		!slices.ContainsFunc(status.Namespaces, func(n NamespaceStatus) bool { return n.Revision != saved.Rollout.Revision })
+	status.Converged = arrived && status.Daemon.Problem == nil && allConverged(status.Namespaces)
 	if b := report.Backstop; b != nil {
 		status.Backstop = &BackstopStatus{b.Converged, each(b.Problems, newProblem), each(b.Changes, newChange)}
 		status.Converged = status.Converged && b.Converged
 	}
+	status.Stalled = !arrived && status.awaitsPerson()
 	return status, nil
+}
+
+// awaitsPerson reports whether the rollout or the undo does, and the daemon has no write left to make. One that has
+// failed does not count after a halt, which it may have caused.
+func (s *Status) awaitsPerson() bool {
+	halted := s.Config.State == ConfigHalted
+	manual := s.Config.State == ConfigRollingOut && s.Rollout.State == RolloutManual
+	busy := func(n NamespaceStatus) bool { return n.Reason == ReasonPending || len(n.Pending) > 0 && !halted }
+	return (halted || manual || s.Config.State == ConfigUndone) && !slices.ContainsFunc(s.Namespaces, busy) &&
+		(s.Backstop == nil || len(s.Backstop.Pending) == 0 || halted)
 }
 
 func (c *Cluster) reportedStatus(ctx context.Context, names []string) (*Status, error) {
@@ -197,8 +215,8 @@ func allConverged(namespaces []NamespaceStatus) bool {
 	return !slices.ContainsFunc(namespaces, func(n NamespaceStatus) bool { return !n.Converged })
 }
 
-// Wait calls Status until it is converged or the time is up, and returns the last one. progress is told of each that
-// is not converged. It goes on after an error that may pass, and returns that only if the last look ends in it.
+// Wait calls Status until it is converged or stalled, or the time is up, and returns the last one. progress is told of
+// each before. It goes on after an error that may pass, and returns that only if the last look ends in it.
 func (c *Cluster) Wait(
 	ctx context.Context, timeout time.Duration, progress func(*Status), namespaces ...string,
 ) (*Status, error) {
@@ -219,7 +237,7 @@ func (c *Cluster) WaitReporting(
 		started := time.Now()
 		status, err := c.Status(ctx, namespaces...)
 		switch late := time.Now().After(deadline); {
-		case err == nil && (status.Converged || late), err != nil && !kube.Transient(err):
+		case err == nil && (status.Converged || status.Stalled || late), err != nil && !kube.Transient(err):
 			return status, err
 		case late:
 			return nil, fmt.Errorf("gave up after %s; the last error: %w", timeout, err)
@@ -268,7 +286,7 @@ func newNamespaceStatus(n readiness.Namespace) NamespaceStatus {
 		Name: n.Name, Tenant: n.Intent.Tenant, Profile: n.Profile, Mesh: n.Intent.Mesh, Messaging: n.Intent.Messaging,
 		ClientOf: n.Intent.Clients, Notebooks: n.Intent.Notebooks, Team: n.Intent.Team, Space: n.Intent.Space,
 		Ready: n.Ready, Converged: n.Ready || n.LeftAlone(), Reason: n.Reason, Problems: each(n.Problems, newProblem),
-		Pending: each(n.Changes, newChange), Conditions: n.Conditions,
+		Pending: each(n.Changes, newChange), Conditions: n.Conditions, Revision: n.Revision,
 	}
 }
 

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"cmp"
+	"maps"
 	"net/netip"
 	"slices"
 
@@ -45,20 +46,30 @@ func newCluster(w *rehearsal.World, names []string) *cluster {
 	c := &cluster{
 		groups: newGroups(), world: w, env: w.View.Environment, network: w.Network(), tenants: map[string]string{},
 		podIPs: map[netip.Addr]bool{}, byKey: map[allowanceKey]*allowance{}, peers: map[string]peer{},
-		united: map[string]union{},
+		united: map[string]union{}, builtin: map[string]Origin{},
 	}
 	if c.env == nil {
 		saved, _ := inventory.SavedState(w.Objects) // Without it, rules are known only by their policies' names.
 		c.env = saved.Environment("")
 	}
-	c.builtin, c.podRanges = builtinRules(c.env), addresses.PodRanges(c.env.PodRanges...)
+	var ranges []netip.Prefix
+	for _, revision := range c.env.Revisions() {
+		maps.Copy(c.builtin, builtinRules(revision))
+		ranges = append(ranges, revision.PodRanges...)
+	}
+	c.podRanges = addresses.PodRanges(ranges...)
 	for _, name := range names {
 		if namespace := w.Objects.Namespace(name); namespace != nil {
 			c.add(namespace)
-			c.tenants[name] = cmp.Or(namespace.Labels[labels.Tenant], c.env.Reader().Lister(name))
+			c.tenants[name] = cmp.Or(namespace.Labels[labels.Tenant], c.envOf(name).Reader().Lister(name))
 		}
 	}
 	return c
+}
+
+// envOf gives the revision that a namespace follows.
+func (c *cluster) envOf(namespace string) *model.Environment {
+	return c.env.For(namespace, c.labels[namespace][labels.Tenant])
 }
 
 // readPods widens the ranges of pods where one has an address outside them. It gives the workloads on the host's

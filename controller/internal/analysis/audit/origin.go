@@ -126,7 +126,7 @@ func (c *cluster) tenantRulesFor(policy *networkingv1.NetworkPolicy, r rule, wri
 		}
 	}
 	if tenant.FromEntry(policy.Name) {
-		entry := cmp.Or(c.env.Config.Tenants[name], &config.Tenant{})
+		entry := cmp.Or(c.envOf(policy.Namespace).Config.Tenants[name], &config.Tenant{})
 		each(entry.Ingress, entry.Egress, func(path string, i int) {
 			origins = append(origins, Origin{Config, fmt.Sprintf("tenants.%s.%s[%d]", name, path, i)})
 		})
@@ -139,7 +139,7 @@ func (c *cluster) tenantRulesFor(policy *networkingv1.NetworkPolicy, r rule, wri
 		origins = []Origin{{Config, "network.sameTenant"}}
 	}
 	// A profile's list starts with those of the profiles that it extends, so a place in it is not one in the text.
-	if settings, profile, known := c.env.Config.Settings(name, namespace[labels.Profile]); known {
+	if settings, profile, known := c.envOf(policy.Namespace).Config.Settings(name, namespace[labels.Profile]); known {
 		each(settings.Network.Ingress, settings.Network.Egress, func(path string, _ int) {
 			origins = []Origin{{Config, "profiles." + profile + "." + path}}
 		})
@@ -147,11 +147,14 @@ func (c *cluster) tenantRulesFor(policy *networkingv1.NetworkPolicy, r rule, wri
 	return origins
 }
 
-func (c *cluster) resolve(given config.Rule) []model.Peer {
-	if given.APIServer {
-		return slices.Concat(c.env.APIServerPeers(), c.env.Platform.Callers)
+func (c *cluster) resolve(given config.Rule) (peers []model.Peer) {
+	if !given.APIServer {
+		return given.Peers
 	}
-	return given.Peers
+	for _, revision := range c.env.Revisions() {
+		peers = slices.Concat(peers, revision.APIServerPeers(), revision.Platform.Callers)
+	}
+	return peers
 }
 
 func allowOrigin(entry config.Numbered) Origin {
@@ -161,7 +164,7 @@ func allowOrigin(entry config.Numbered) Origin {
 func (c *cluster) connectionsFor(policy *networkingv1.NetworkPolicy, r rule, written *model.Peer) (origins []Origin) {
 	namespace, ports := c.labels[policy.Namespace], portsOf(r.ports)
 	tunnel := portsOf([]model.Port{model.TCP(model.TunnelPort)})
-	for _, entry := range c.env.Config.Connections.AllowedAt(namespace) {
+	for _, entry := range c.envOf(policy.Namespace).Config.Connections.AllowedAt(namespace) {
 		near, far := entry.To, entry.From
 		if r.direction == model.Egress {
 			near, far = far, near
@@ -199,7 +202,7 @@ func (c *cluster) readDomains(namespace string) {
 		return
 	}
 	written := c.world.Objects.List(model.Query{Kind: connection.DomainPolicy, Scope: namespace})
-	for _, entry := range c.env.Config.Connections.AllowedAt(c.labels[namespace]) {
+	for _, entry := range c.envOf(namespace).Config.Connections.AllowedAt(c.labels[namespace]) {
 		for _, domain := range entry.To.Domains {
 			if len(written) == 0 {
 				c.unlisted = append(c.unlisted, domain)

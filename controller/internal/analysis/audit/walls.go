@@ -39,8 +39,8 @@ func (c *cluster) describe(ctx context.Context, name string) Namespace {
 	if n.Tenant == "" {
 		return n
 	}
-	switch profile := c.env.Reader().Profile(n.Tenant, intent.Profile); {
-	case c.env.Reader().Excludes(name):
+	switch profile := c.envOf(name).Reader().Profile(n.Tenant, intent.Profile); {
+	case c.envOf(name).Reader().Excludes(name):
 		remark("excluded by the config")
 	case intent.Paused:
 		remark("paused")

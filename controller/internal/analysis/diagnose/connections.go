@@ -77,7 +77,8 @@ func refusal(w *rehearsal.World, network *reach.Network, need *evidence.Need, p 
 			slices.ContainsFunc(d.IsolatedBy, func(name string) bool { return strings.HasPrefix(name, resource.NamePrefix) })
 	}
 	switch verdict := network.Check(p.From, p.To, need.Port); {
-	case w.State.Config != nil && slices.ContainsFunc(w.State.Config.Connections.Never, forbids):
+	case slices.ContainsFunc(w.Configs(),
+		func(cfg *config.Config) bool { return slices.ContainsFunc(cfg.Connections.Never, forbids) }):
 		return found(Warning, "connections.never forbids %s", need).next("remove what asks for it, or narrow that entry")
 	case walled(verdict.Egress) || walled(verdict.Ingress):
 		return found(Fault, "hedgerow's policies refuse %s", need).next("add it to connections.allow; " +

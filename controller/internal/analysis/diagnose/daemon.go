@@ -2,13 +2,10 @@ package diagnose
 
 import (
 	"context"
-	"strings"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
-	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
-	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
@@ -55,22 +52,4 @@ func (d *doctor) checkLeader(ctx context.Context, leader string) ([]Finding, err
 			"installation goes", model.OtherInstallation, inventory.Some(others.Waiting)).next(keepOne))
 	}
 	return findings, err
-}
-
-func (d *doctor) checkConfig(ctx context.Context) ([]Finding, error) {
-	if facts, err := d.facts(); err == nil && !facts.Exist {
-		return nil, nil // checkDaemon says that nothing is installed.
-	}
-	switch c, err := d.ReadConfigMaps(ctx); {
-	case err != nil:
-		return nil, kube.Explained(err)
-	case c.Next.Error != "":
-		first, _, _ := strings.Cut(c.Next.Error, "\n")
-		return []Finding{found(Fault, "the config is rejected: %s", first).next("hedgerow check lists every error")}, nil
-	case c.Pending():
-		return []Finding{found(Warning, "the config is valid, but the daemon has yet to accept it").
-			next("hedgerow status --wait waits for that")}, nil
-	default:
-		return []Finding{found(OK, "revision %s is accepted", state.Revision(c.Saved.Text))}, nil
-	}
 }

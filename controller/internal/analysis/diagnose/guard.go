@@ -72,7 +72,8 @@ func (d *doctor) checkExcludedNames(policies []admissionv1.ValidatingAdmissionPo
 			_ = json.Unmarshal([]byte(variable.Expression), &refused) // What cannot be read counts as missing.
 		}
 	}
-	missing := sets.New(f.Config.Cluster.Exclude...).Delete(refused...)
+	_, newest := f.Newest()
+	missing := sets.New(f.Config.Cluster.Exclude...).Insert(newest.Cluster.Exclude...).Delete(refused...)
 	if len(missing) == 0 {
 		return nil, nil
 	}

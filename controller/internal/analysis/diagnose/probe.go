@@ -30,7 +30,7 @@ func (d *doctor) checkLeftovers(ctx context.Context) ([]Finding, error) {
 
 // addProbe makes a probe. What it sees of enforcement replaces what the signs suggested.
 func (d *doctor) addProbe(ctx context.Context, findings []Finding) ([]Finding, error) {
-	options, profile, err := d.prepareProbe(ctx)
+	options, env, err := d.prepareProbe(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("the probe cannot start: %w", kube.Explained(err))
 	}
@@ -39,7 +39,7 @@ func (d *doctor) addProbe(ctx context.Context, findings []Finding) ([]Finding, e
 		return nil, fmt.Errorf("the probe stopped: %w", kube.Explained(err))
 	}
 	if outcome != nil {
-		tried, seen := judge(*outcome, profile)
+		tried, seen := judge(*outcome, env.For(outcome.Name, outcome.Name).Config.Profiles[config.DefaultProfile].Network)
 		if seen != (Finding{}) {
 			findings[slices.IndexFunc(findings, func(f Finding) bool { return f.Check == enforcement })] = seen.of(enforcement)
 		}
@@ -52,18 +52,18 @@ func (d *doctor) addProbe(ctx context.Context, findings []Finding) ([]Finding, e
 	return findings, nil
 }
 
-func (d *doctor) prepareProbe(ctx context.Context) (options probe.Options, profile config.Network, err error) {
+func (d *doctor) prepareProbe(ctx context.Context) (options probe.Options, env *model.Environment, err error) {
 	deployment, err := d.deployment()
 	if err != nil {
-		return options, profile, err
+		return options, nil, err
 	}
 	if deployment == nil {
-		return options, profile, fmt.Errorf("namespace %s has no Deployment of the daemon; %s",
+		return options, nil, fmt.Errorf("namespace %s has no Deployment of the daemon; %s",
 			d.Namespace, inventory.InstallAdvice)
 	}
 	facts, err := d.facts()
 	if err != nil {
-		return options, profile, err
+		return options, nil, err
 	}
 	// Nothing is made by someone who could not use it, or could not delete it again.
 	needed := slices.Concat(rights("create get delete", "namespaces"), rights("create get", "pods"),
@@ -79,7 +79,7 @@ func (d *doctor) prepareProbe(ctx context.Context) (options probe.Options, profi
 	}
 	return probe.Options{
 		Home: d.Namespace, Daemon: deployment.Spec.Template.Spec, Timeout: d.Timeout, Progress: d.Progress,
-	}, facts.Config.Profiles[config.DefaultProfile].Network, err
+	}, facts.env, err
 }
 
 // judge gives the findings of a probe, and what it shows of enforcement, which is zero if it shows nothing.

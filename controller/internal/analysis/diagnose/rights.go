@@ -52,7 +52,7 @@ func daemonRights(home string) []right {
 		}
 	}
 	atHome := slices.Concat(
-		rights("create", "configmaps"),
+		rights("create delete", "configmaps"),
 		rights("get", "configmaps", resource.ConfigName, resource.StateName),
 		rights("update", "configmaps", resource.StateName),
 		rights("create", "leases.coordination.k8s.io"),
@@ -77,6 +77,7 @@ func daemonRights(home string) []right {
 		rights(watch, "configmaps"),
 		rights(watch, "endpointslices.discovery.k8s.io"),
 		rights(watch, "deployments.apps"),
+		rights("list", "statefulsets.apps"),
 		rights(watch, "daemonsets.apps", daemonSets...),
 		rights(watch, "customresourcedefinitions.apiextensions.k8s.io"),
 		rights("create", "ciliumnetworkpolicies.cilium.io"),
@@ -105,7 +106,7 @@ func (d *doctor) checkRights(ctx context.Context) ([]Finding, error) {
 		return nil, err
 	}
 	needed, step := daemonRights(d.Namespace), applyStep
-	if f, err := d.facts(); err == nil && backstop.On(f.env) {
+	if f, err := d.facts(); err == nil && slices.ContainsFunc(f.env.Revisions(), backstop.On) {
 		needed = append(needed, tierRights("create update delete")...)
 		step += "; for cluster.backstop, " + tier.ClusterPolicy.Info().Grant
 	}

@@ -29,7 +29,16 @@ import (
 // at the needed connections: an entry only adds rules for pods that are isolated already. The workloads are those of
 // the world that was judged.
 func (c connection) offerEntries(ctx context.Context, a *advice, judged *rehearsal.World, before trial) {
-	var items, notes []string
+	before, notes, err := before.newest(ctx)
+	switch {
+	case err != nil:
+		a.withhold("an entry of connections.allow could not be tried: %v", err)
+		return
+	case allAllowed(c.judge(before.World)):
+		a.withhold("the config that is being rolled out allows it; hedgerow rollout status says how far that has come")
+		return
+	}
+	var items []string
 	sources, destinations := c.from.among(judged), c.to.among(judged)
 	for _, part := range c.refusedParts(before.World) {
 		from, to := sources.peer(c.from.pods, nil), destinations.peer(part.pods, part.fence)
@@ -68,12 +77,27 @@ func (c connection) offerEntries(ctx context.Context, a *advice, judged *rehears
 	})
 }
 
+// newest gives the trial under the config that an entry would be added to, and says which that is if there are two.
+func (t trial) newest(ctx context.Context) (_ trial, notes []string, err error) {
+	switch s := t.State; {
+	case s.Rollout != nil:
+		t, err = t.try(ctx, s.Rollout.Config)
+		t.State.Text = s.Rollout.Text
+		notes = []string{fmt.Sprintf("the entry is for revision %s, which is being rolled out; the edit starts the "+
+			"rollout again, and the entry holds once that has reached both ends", s.Rollout.Revision)}
+	case s.Undo != nil:
+		notes = []string{fmt.Sprintf("add the entry to the text that `hedgerow rollout history %s` prints; any other "+
+			"edit of %s brings back revision %s, which was undone", s.Revision, config.ConfigMapKey, s.Undo.Held[0])}
+	}
+	return t, notes, err
+}
+
 // invalid fails for a label that only a template in a file can have. As text, it could pass for another selector.
 func invalid(peer allow.Peer) error {
 	return validation.ValidateLabels(peer.Pods.MatchLabels, field.NewPath("labels")).ToAggregate()
 }
 
-// tryEntries edits the text of the config in force as a person would, and rehearses the result.
+// tryEntries edits the text of the trial's config as a person would, and rehearses the result.
 func (t trial) tryEntries(ctx context.Context, items []string) (trial, error) {
 	var changes []edit.Change
 	for _, item := range items {

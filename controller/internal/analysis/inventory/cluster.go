@@ -102,8 +102,11 @@ func (c *Cluster) read(ctx context.Context, need Need) (*Inventory, error) {
 	if need.Planner {
 		r.Objects, err = snapshot.Load(ctx, c.Client.List)
 	} else {
-		// The state names the network plugin. An answer goes on without it, or a tier, if they may not be read.
-		refs := []resource.Ref{{Kind: resource.State, Name: resource.StateName}}
+		// The state names the network plugin, and the config is a rollout's candidate. An answer goes on without them, or
+		// a tier, if they may not be read.
+		refs := []resource.Ref{
+			{Kind: resource.State, Name: resource.StateName}, {Kind: resource.Config, Name: resource.ConfigName},
+		}
 		for _, kind := range tier.Kinds() {
 			refs = append(refs, resource.Ref{Kind: kind})
 		}

@@ -105,26 +105,46 @@ func (c Config) Parse() (*config.Config, error) {
 	return nil, errors.New(strings.Join(lines, "\n"))
 }
 
-// State has the config among the files, else the one in a dump of hedgerow-state, else the built-in one.
+// State has the config among the files, else the one in a dump of hedgerow-state, else the built-in one. The dump's
+// rollout or undo stands, unless the files have a config that ends it: that one applies everywhere.
 func (f *Files) State() (state.State, error) {
-	saved, err := SavedState(f.Objects)
-	if err != nil {
-		return saved, fmt.Errorf("%w; leave that ConfigMap out of the files", err)
-	}
 	if len(f.Configs) == 0 {
+		saved, err := f.saved(nil)
 		if saved.Config == nil {
 			saved.Text, saved.Config = config.BuiltinText, config.Builtin()
 		}
-		return saved, nil
+		return saved, err
 	}
 	given := f.Configs[0]
 	if i := slices.IndexFunc(f.Configs, func(c Config) bool { return c.Text != given.Text }); i >= 0 {
-		return saved, fmt.Errorf("%s and %s contain different configs; leave one out",
+		return state.State{}, fmt.Errorf("%s and %s contain different configs; leave one out",
 			given.Source, f.Configs[i].Source)
 	}
-	saved.Text = given.Text
+	saved, err := f.saved(&corev1.ConfigMap{Data: map[string]string{config.ConfigMapKey: given.Text}})
+	if err != nil || saved.Rollout != nil && saved.Rollout.Text == given.Text || Holds(saved, given.Text) {
+		return saved, err
+	}
+	saved.Text, saved.Rollout, saved.Undo = given.Text, nil, nil
 	saved.Config, err = given.Parse()
 	return saved, err
+}
+
+// saved decodes a dump of hedgerow-state. It needs no candidate that the given config replaces.
+func (f *Files) saved(given *corev1.ConfigMap) (state.State, error) {
+	saved, err := state.Decode(onlyConfigMap(f.Objects, resource.State), given, f.Objects.All(resource.Archive))
+	switch lost := errors.Is(err, state.ErrLost); {
+	case lost && given == nil:
+		return saved, fmt.Errorf("ConfigMap %s in the files is in the middle of a rollout, and they lack the new config; "+
+			"add ConfigMap %s to them", resource.StateName, resource.ConfigName)
+	case err != nil && !lost:
+		return saved, fmt.Errorf("%w; leave that ConfigMap out of the files", err)
+	}
+	return saved, nil
+}
+
+// Holds reports whether a standing undo keeps a text from being accepted.
+func Holds(s state.State, text string) bool {
+	return s.Undo != nil && slices.Contains(s.Undo.Held, state.Revision(text))
 }
 
 // SavedState decodes the ConfigMap hedgerow-state. Beside an error it returns the parts that could be read.
@@ -143,27 +163,37 @@ type ConfigMaps struct {
 	// Exist means that at least one of the two does.
 	Exist bool
 	// Given is hedgerow-config, or nil.
-	Given *corev1.ConfigMap
+	Given   *corev1.ConfigMap
+	Archive state.Archive
 	// Saved is what the daemon has stored, and Next what it will store once it has seen Given. Go by Next for whether
 	// Given is rejected, since the saved verdict may be of an earlier text.
 	Saved, Next state.State
 }
 
-// ConfigMaps reads the two ConfigMaps among the cluster's objects.
+// ConfigMaps reads the two ConfigMaps among the cluster's objects. It needs no candidate that a valid config replaces.
 func (c *Cluster) ConfigMaps(objects *snapshot.Snapshot) (ConfigMaps, error) {
 	saved, err := SavedState(objects)
-	if err != nil {
+	given := onlyConfigMap(objects, resource.Config)
+	next := saved.WithConfigMap(given, objects.Pristine, time.Now())
+	switch lost := errors.Is(err, state.ErrLost); {
+	case lost && next.Error != "":
+		return ConfigMaps{}, fmt.Errorf("%w; put that revision's text, or another valid config, in ConfigMap %s/%s",
+			err, c.Home, resource.ConfigName)
+	case err != nil && !lost:
 		return ConfigMaps{}, fmt.Errorf("%w\nuse the release of hedgerow that the daemon in %s runs", err, c.Home)
 	}
-	given := onlyConfigMap(objects, resource.Config)
 	return ConfigMaps{
 		Exist: cmp.Or(given, onlyConfigMap(objects, resource.State)) != nil,
-		Given: given, Saved: saved, Next: saved.WithConfigMap(given, objects.Pristine, time.Now()),
+		Given: given, Archive: objects.All(resource.Archive), Saved: saved, Next: next,
 	}, nil
 }
 
 // Pending reports whether the daemon has yet to accept the config, if it is valid.
-func (c ConfigMaps) Pending() bool { return c.Next.Text != c.Saved.Text || c.Saved.Error != "" }
+func (c ConfigMaps) Pending() bool {
+	saved, _ := c.Saved.Newest()
+	next, _ := c.Next.Newest()
+	return next != saved || c.Next.Undo != c.Saved.Undo || c.Saved.Error != ""
+}
 
 // Mistakes lists why the config is rejected. The state has the same as one text.
 func (c ConfigMaps) Mistakes() config.Errors {

@@ -101,9 +101,6 @@ func selectorsOfTier(obj resource.Object) (uses []selectorUse) {
 
 // selectorsOfConfig gives those that the daemon may put in its policies, and those of the nevers.
 func selectorsOfConfig(cfg *config.Config) (uses []selectorUse) {
-	if cfg == nil {
-		return nil
-	}
 	add := func(pods *metav1.LabelSelector) {
 		if pods != nil {
 			uses = append(uses, selectorUse{LabelSelector: *pods})

@@ -114,8 +114,10 @@ func findSingledOut(states []Alternative) singledOut {
 		for use := range podSelectors(state.Objects) {
 			named.add(use)
 		}
-		for _, use := range selectorsOfConfig(state.Config) {
-			named.add(use)
+		for _, cfg := range state.Configs {
+			for _, use := range selectorsOfConfig(cfg) {
+				named.add(use)
+			}
 		}
 	}
 	return named

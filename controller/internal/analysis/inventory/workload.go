@@ -76,10 +76,10 @@ func Workloads(cluster model.WholeCluster, namespace string) []*Workload {
 	return newLister(cluster).list(namespace)
 }
 
-// An Alternative is another state of a cluster, in which its workloads are to be judged too. Config may be nil.
+// An Alternative is another state of a cluster, in which its workloads are to be judged too.
 type Alternative struct {
 	Objects model.WholeCluster
-	Config  *config.Config
+	Configs []*config.Config
 }
 
 // WorkloadsOf is Workloads for many namespaces, which share the work and the memory. A replica that a selector of an

@@ -202,7 +202,8 @@ connections:
 	harness.Must(t, err)
 	files, err := read(objectOf(statefulSetIs+"db", "replicas: 1000"))
 	harness.Must(t, err)
-	w := WorkloadsOf(files.Objects, []string{"default"}, Alternative{files.Objects, cfg})["default"][0]
+	other := Alternative{files.Objects, []*config.Config{cfg}}
+	w := WorkloadsOf(files.Objects, []string{"default"}, other)["default"][0]
 	if got := podNames(w.Ends()); got != want+"db-*" {
 		t.Errorf("got %s, want %sdb-*", got, want)
 	}

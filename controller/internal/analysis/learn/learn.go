@@ -42,6 +42,7 @@ type learner struct {
 
 // Run learns the config for a change.
 func Run(ctx context.Context, source rehearsal.Source, options preview.Options) (*Result, error) {
+	options.Newest = true // The learnt config replaces a candidate, so it must have that one's edits.
 	change, err := preview.Open(ctx, source, options)
 	if err != nil {
 		return nil, err

@@ -20,6 +20,8 @@ type Options struct {
 	Stdin                     io.Reader
 	Labels, Namespaces, Flows []string
 	Base                      *rehearsal.Source
+	// Newest makes the candidate of a rollout the proposed config, unless there is another.
+	Newest bool
 }
 
 // A Change is a proposal, with all that is known before it is rehearsed.
@@ -53,6 +55,9 @@ func Open(ctx context.Context, source rehearsal.Source, options Options) (c *Cha
 		return nil, err
 	}
 	c.present = c.start
+	if options.Newest && c.Proposal.Config == nil && c.start.State.Rollout != nil {
+		c.Proposal.Config, c.Proposal.Source = c.start.Newest()
+	}
 	if options.Base != nil {
 		err = c.openBase(ctx, *options.Base)
 	} else if source.Offline() && !c.Proposal.Empty() {
@@ -78,7 +83,7 @@ func (c *Change) openBase(ctx context.Context, base rehearsal.Source) (err error
 		return err
 	}
 	if c.Proposal.Config == nil {
-		c.Proposal.Config, c.Proposal.Source = head.State.Config, head.ConfigSource()
+		c.Proposal.Config, c.Proposal.Source = head.Newest()
 	}
 	c.start = c.present.Synced(head)
 	if head.State.Text == config.BuiltinText && c.present.State.Text != config.BuiltinText &&
@@ -126,5 +131,6 @@ func (c *Change) Config() inventory.Config {
 	if c.Proposal.Config != nil {
 		return c.Proposal.Source
 	}
-	return c.start.ConfigSource()
+	_, source := c.start.Newest()
+	return source
 }

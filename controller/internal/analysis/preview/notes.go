@@ -41,9 +41,10 @@ func (c *comparison) noteConfig() {
 		}
 		c.note("ConfigMap %s/%s is rejected, and %s; hedgerow status says why", home, resource.ConfigName, instead)
 	}
-	// A misspelt never would seem to be kept. A rule is passed over, since files seldom have the namespaces that it names.
+	// A misspelt never would seem to be kept, and a misspelt stage tests nothing. A rule is passed over, since files
+	// seldom have the namespaces that it names.
 	for _, missing := range inventory.Dangling(c.Proposal.Source.Text, c.future.Objects.All(resource.Namespace)) {
-		if strings.HasPrefix(missing.Path, "connections.") {
+		if strings.HasPrefix(missing.Path, "connections.") || strings.HasPrefix(missing.Path, "rollout.") {
 			c.note("%s: %s", missing.Path, missing.Message)
 		}
 	}

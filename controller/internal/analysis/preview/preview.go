@@ -25,6 +25,7 @@ type Result struct {
 	Flows       *evidence.Flows
 	Objects     []ObjectChange
 	Connections []impact.Connection
+	Stages      []Stage
 	// Problems are the daemon's own, and Warnings the harm that the change may do.
 	Problems, Warnings Problems
 	// Refusals holds, by namespace, the next pods and claims that the change would have the API server refuse.
@@ -73,13 +74,16 @@ func Run(ctx context.Context, source rehearsal.Source, options Options) (*Result
 	if err != nil {
 		return nil, err
 	}
-	change.evidence.Needs = nil // The outcome has those that matter, and the report needs the memory.
 	return outcome.Report(ctx)
 }
 
-// Report compares the outcome with the present.
+// Report compares the outcome with the present. The change cannot be rehearsed again afterwards.
 func (o *Outcome) Report(ctx context.Context) (_ *Result, err error) {
 	c := &comparison{Outcome: o, Result: Result{Needs: o.Broken, Notes: slices.Clone(o.start.Notes())}}
+	if err := c.addAcceptance(ctx); err != nil {
+		return nil, err
+	}
+	o.evidence.Needs = nil // The outcome has those that matter, and the rest of the report needs the memory.
 	o.start.Progress.Report("comparing connections")
 	edits := slices.DeleteFunc(slices.Clone(o.done.Edits), func(e rehearsal.Edit) bool {
 		return e.Ref.Home() != "" && !c.shown.Has(e.Ref.Home())
@@ -91,16 +95,6 @@ func (o *Outcome) Report(ctx context.Context) (_ *Result, err error) {
 	c.network = impact.Compare(networkState(o.present, o.Today), networkState(o.future, o.Network))
 	c.Connections = c.network.Connections(c.ends(), c.landmarks(), o.asked)
 	c.Caveats = c.caveats(shown)
-	reasons, err := veto.Reasons(ctx, o.start, o.future, o.proposed)
-	if err != nil {
-		return nil, err
-	}
-	for _, reason := range reasons {
-		c.Problems.add(o.future.View.Home, model.Problem{Reason: model.ConfigRejected, Message: reason})
-	}
-	if reasons != nil {
-		c.note("the daemon would reject this config, and so change nothing; the rest is what would come of it")
-	}
 	for _, name := range shown {
 		if slices.Contains(o.proposed.Resumed, name) {
 			c.Problems.add(name, model.Problem{Reason: model.Paused, Message: "the namespace is paused, so this plan " +
@@ -118,4 +112,20 @@ func (o *Outcome) Report(ctx context.Context) (_ *Result, err error) {
 	c.noteConfig()
 	c.noteEvidence()
 	return &c.Result, nil
+}
+
+// addAcceptance says why the daemon would reject the config, or else how it would apply it.
+func (c *comparison) addAcceptance(ctx context.Context) error {
+	reasons, err := veto.Reasons(ctx, c.start, c.future, c.proposed)
+	if err != nil {
+		return err
+	}
+	if reasons == nil {
+		return c.addRollout(ctx)
+	}
+	for _, reason := range reasons {
+		c.Problems.add(c.future.View.Home, model.Problem{Reason: model.ConfigRejected, Message: reason})
+	}
+	c.note("the daemon would reject this config, and so change nothing; the rest is what would come of it")
+	return nil
 }

@@ -45,7 +45,11 @@ type Options struct {
 }
 
 // Outcome holds what happened in each namespace.
-type Outcome struct{ Tenant, Control Side }
+type Outcome struct {
+	// Name is that of the tenant, and of its namespace.
+	Name            string
+	Tenant, Control Side
+}
 
 // Side is one namespace's part.
 type Side struct {
@@ -195,7 +199,7 @@ func (p *prober) outcome(ctx context.Context, tenant, control scratch) (*Outcome
 	if err := errors.Join(walledErr, openErr); err != nil {
 		return nil, err
 	}
-	return &Outcome{Tenant: walled, Control: open}, nil
+	return &Outcome{Name: tenant.Name, Tenant: walled, Control: open}, nil
 }
 
 func endpoint(pod *corev1.Pod) reach.Endpoint {

@@ -18,6 +18,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature/team"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
@@ -52,6 +53,8 @@ type Namespace struct {
 	plan.Plan
 	Name, Profile, Reason string
 	Ready                 bool
+	// Revision is the one that the daemon has it follow, by the saved state.
+	Revision string
 	// Conditions are hedgerow's, and are set only where they stand in for the plan.
 	Conditions []corev1.NamespaceCondition
 }
@@ -92,6 +95,9 @@ func Read(ctx context.Context, cluster *inventory.Cluster, asked []string) (*Rep
 	namespaces, err := planAll(ctx, w, names)
 	if err != nil {
 		return nil, err
+	}
+	for i, name := range names {
+		namespaces[i].Revision = configMaps.Saved.RevisionOf(name, w.TenantLabel(name))
 	}
 	if len(asked) == 0 {
 		namespaces = slices.DeleteFunc(namespaces, Namespace.LeftAlone)
@@ -170,12 +176,12 @@ func refusedWrites(namespace *corev1.Namespace, pending []model.Change) (problem
 
 // meshes describes every mesh or, if some namespaces were asked for, the meshes of those.
 func meshes(w *rehearsal.World, asked []string) (all []Mesh) {
-	cfg, namespaces := w.State.Config, w.Objects.All(resource.Namespace)
-	if cfg == nil {
-		return nil
+	defined, namespaces := map[string]*config.Mesh{}, w.Objects.All(resource.Namespace)
+	for _, cfg := range w.Configs() {
+		maps.Copy(defined, cfg.Meshes)
 	}
-	for _, name := range slices.Sorted(maps.Keys(cfg.Meshes)) {
-		mesh := Mesh{Name: name, Namespace: cfg.Meshes[name].Namespace, Members: []string{}, Waiting: []string{}}
+	for _, name := range slices.Sorted(maps.Keys(defined)) {
+		mesh := Mesh{Name: name, Namespace: defined[name].Namespace, Members: []string{}, Waiting: []string{}}
 		for _, namespace := range namespaces {
 			switch set := namespace.GetLabels(); {
 			case namespace.GetDeletionTimestamp() != nil:

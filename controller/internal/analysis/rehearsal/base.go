@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
@@ -69,10 +70,11 @@ func applyNamespace(live, was, next *corev1.Namespace) *corev1.Namespace {
 	return applied
 }
 
-// ConfigSource gives the text of the world's config, and where files have it.
-func (w *World) ConfigSource() inventory.Config {
-	if w.Offline() && len(w.files.Configs) > 0 {
-		return w.files.Configs[0]
+// Newest gives the candidate or else the config in force, which may be nil, with its text and where files have that.
+func (w *World) Newest() (*config.Config, inventory.Config) {
+	text, cfg := w.State.Newest()
+	if w.Offline() && len(w.files.Configs) > 0 && w.files.Configs[0].Text == text {
+		return cfg, w.files.Configs[0]
 	}
-	return inventory.Config{Source: resource.ConfigName, Text: w.State.Text}
+	return cfg, inventory.Config{Source: resource.ConfigName, Text: text}
 }

@@ -42,8 +42,8 @@ func Internet(worlds ...*World) []netip.Addr {
 
 // addRanges adds those that the world's config calls private, and those that its policies name.
 func (w *World) addRanges(named sets.Set[netip.Prefix]) {
-	if w.State.Config != nil {
-		named.Insert(w.State.Config.Cluster.PrivateCIDRs...)
+	for _, cfg := range w.Configs() {
+		named.Insert(cfg.Cluster.PrivateCIDRs...)
 	}
 	texts := sets.New[string]()
 	add := func(peers []model.Peer) {

@@ -26,7 +26,7 @@ func (w *World) Network() *reach.Network {
 func (w *World) Workloads(others ...*World) inventory.ByNamespace {
 	alternatives := make([]inventory.Alternative, len(others))
 	for i, other := range others {
-		alternatives[i] = inventory.Alternative{Objects: other.Objects, Config: other.State.Config}
+		alternatives[i] = inventory.Alternative{Objects: other.Objects, Configs: other.Configs()}
 	}
 	return inventory.WorkloadsOf(w.Objects, w.NamespaceNames(), alternatives...)
 }

@@ -101,6 +101,7 @@ func (w *World) Fork(cfg *config.Config, changes []Label) *World {
 	fork := *w
 	if fork.Objects, fork.notes = w.Objects.Fork(), slices.Clone(w.notes); cfg != w.State.Config {
 		fork.State = w.State.With(cfg)
+		fork.State.Undo = nil
 	}
 	fork.View.Environment, fork.View.Cluster = fork.State.Environment(w.View.Home), fork.Objects
 	for _, label := range changes {
@@ -113,11 +114,30 @@ func (w *World) Fork(cfg *config.Config, changes []Label) *World {
 	return &fork
 }
 
-// NamespaceNames lists, sorted, the namespaces that exist and those that the config has the daemon create.
+// Configs gives the config in force, if there is one, and then the candidate of a rollout.
+func (w *World) Configs() []*config.Config {
+	switch s := w.State; {
+	case s.Config == nil:
+		return nil
+	case s.Rollout != nil:
+		return []*config.Config{s.Config, s.Rollout.Config}
+	}
+	return []*config.Config{w.State.Config}
+}
+
+// TenantLabel gives a namespace's, which decides its revision. It is empty if the namespace does not exist.
+func (w *World) TenantLabel(name string) string {
+	if namespace := w.Objects.Namespace(name); namespace != nil {
+		return namespace.Labels[labels.Tenant]
+	}
+	return ""
+}
+
+// NamespaceNames lists, sorted, the namespaces that exist and those that a config has the daemon create.
 func (w *World) NamespaceNames() []string {
 	names := sets.New(snapshot.Names(w.Objects.All(resource.Namespace))...)
-	if w.State.Config != nil {
-		names = names.Union(sets.KeySet(w.State.Config.Listed))
+	for _, cfg := range w.Configs() {
+		names = names.Union(sets.KeySet(cfg.Listed))
 	}
 	return sets.List(names)
 }
@@ -168,7 +188,8 @@ func (w *World) Serve(ctx context.Context, names []string) (*Result, error) {
 
 // awaitsDaemon reports whether a namespace asks for something, and has neither a condition nor an owned object.
 func (w *World) awaitsDaemon(name string) bool {
-	namespace, listed := w.Objects.Namespace(name), w.View.Reader().Lister(name) != ""
+	env := w.View.For(name, w.TenantLabel(name))
+	namespace, listed := w.Objects.Namespace(name), env.Reader().Lister(name) != ""
 	if namespace == nil {
 		return listed
 	}
@@ -176,7 +197,7 @@ func (w *World) awaitsDaemon(name string) bool {
 	here := func(kind resource.Kind) []resource.Object {
 		return w.Objects.List(model.Query{Kind: kind, Scope: name})
 	}
-	return (listed || w.HasOwnLabel(name)) && !reported && all.Features.Pristine(w.View.Config, here)
+	return (listed || w.HasOwnLabel(name)) && !reported && all.Features.Pristine(env.Config, here)
 }
 
 // HasOwnLabel reports whether an existing namespace has a label of hedgerow's.

@@ -15,7 +15,7 @@ import (
 // liftBackstop removes the Baseline deny, which would shut for good each namespace that loses its walls or is labelled
 // later. A purge removes the denies of the never entries too. It goes before the walls, so that a failure keeps them.
 func (u *uninstaller) liftBackstop(ctx context.Context) error {
-	refs := []resource.Ref{{Kind: resource.State}}
+	refs := []resource.Ref{{Kind: resource.State}, {Kind: resource.Config}, {Kind: resource.Archive}}
 	for _, kind := range tier.Kinds() {
 		refs = append(refs, resource.Ref{Kind: kind})
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -115,8 +116,14 @@ func (u *uninstaller) removeRest(ctx context.Context) error {
 	}
 	// A daemon that is installed again needs the last accepted config for as long as any of its objects remain.
 	if u.Purge && len(u.left) == 0 {
-		if err := u.removeNamed(ctx, configMaps, resource.StateName); err != nil {
+		archive, err := u.Client.List(ctx, model.Read{Kind: resource.Archive})
+		if err != nil {
 			return err
+		}
+		for _, name := range append(snapshot.Names(archive), resource.StateName) {
+			if err := u.removeNamed(ctx, configMaps, name); err != nil {
+				return err
+			}
 		}
 	}
 	return u.remove(ctx, serviceAccounts())

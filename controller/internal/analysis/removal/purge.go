@@ -80,13 +80,17 @@ func (u *uninstaller) purge(ctx context.Context) error {
 	})
 }
 
-// environment has the last accepted config, for the excluded namespaces and for the exceptions of a fence that stays.
+// environment has each namespace's revision, for the excluded namespaces and for the exceptions of a fence that stays.
 func (u *uninstaller) environment(objects *snapshot.Snapshot) *model.Environment {
-	env := &model.Environment{Home: u.Namespace, Config: config.Builtin(), Retiring: true}
 	// A state that cannot be read must not keep hedgerow in the cluster.
-	if saved, _ := inventory.SavedState(objects); saved.Config != nil {
-		env.Config, env.Platform = saved.Config, saved.Environment(u.Namespace).Platform
-		env.Config.Listed = nil // These would be labelled, or even created.
+	saved, _ := inventory.SavedState(objects)
+	if saved.Config == nil {
+		return &model.Environment{Home: u.Namespace, Config: config.Builtin(), Retiring: true}
+	}
+	env := saved.Environment(u.Namespace)
+	for _, revision := range env.Revisions() {
+		revision.Topology, revision.Retiring = model.Topology{Platform: revision.Platform}, true
+		revision.Config.Listed = nil // These would be labelled, or even created.
 	}
 	return env
 }

@@ -13,15 +13,18 @@ import (
 
 // Opened gives the index of each entry of connections.never that forbids something which one world refuses and a later
 // one allows. It looks only at the named namespaces and at addresses, so no others use up the search's budget.
+// During a rollout the entries of both revisions count.
 func Opened(before, after *rehearsal.World, names []string) (indices []int) {
 	shown := sets.New(names...)
 	among := func(w *rehearsal.World) *never.Network {
 		return never.New(someNamespaces{w.Objects, shown}, &w.View.Topology, w.View.Memo, never.ConfigBudget)
 	}
 	now, earlier := among(after), []*never.Network{among(before)}
-	for i, entry := range after.State.Config.Connections.Never {
-		if now.Opened(entry, shown.Has, func() []*never.Network { return earlier }) != "" {
-			indices = append(indices, i)
+	for _, cfg := range after.Configs() {
+		for i, entry := range cfg.Connections.Never {
+			if now.Opened(entry, shown.Has, func() []*never.Network { return earlier }) != "" {
+				indices = append(indices, i)
+			}
 		}
 	}
 	return indices

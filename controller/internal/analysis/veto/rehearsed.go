@@ -7,6 +7,15 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 )
 
+// Proposed gives the proposal to replace one world's config, or two, with another's.
+func Proposed(present, next *rehearsal.World) Proposal {
+	p := Proposal{Present: present.View, Objects: present.Objects, Live: present.Objects, Next: next.View.Environment}
+	if present.Cluster != nil {
+		p.Live = present.Cluster.Client
+	}
+	return p
+}
+
 // Reasons says why the daemon would reject the config that a command proposes, if it would, by the lines of its file.
 // The future is the present with the proposal applied. The proposed labels are taken to be set before the config.
 func Reasons(ctx context.Context, present, future *rehearsal.World, proposed rehearsal.Proposal) ([]string, error) {
@@ -14,14 +23,7 @@ func Reasons(ctx context.Context, present, future *rehearsal.World, proposed reh
 		return nil, nil
 	}
 	labelled := present.Fork(present.State.Config, proposed.Labels)
-	p := Proposal{
-		Present: labelled.View, Objects: labelled.Objects, Live: labelled.Objects,
-		Next: future.View.Environment,
-	}
-	if labelled.Cluster != nil {
-		p.Live = labelled.Cluster.Client
-	}
-	mistakes, err := p.Check(ctx, proposed.Source.Text)
+	mistakes, err := Proposed(labelled, future).Check(ctx, proposed.Source.Text)
 	var reasons []string
 	for _, m := range mistakes {
 		reasons = append(reasons,

@@ -1,6 +1,6 @@
 // Package inspect answers what the commands ask of a config or a cluster, with the daemon's own parser and planner.
-// It writes nothing. Its result types are the commands' JSON output: a field may be added, but none changes or goes.
-// Text in a result may come from users, and is not escaped for a terminal.
+// Only Promote and Undo write. Its result types are the commands' JSON output: a field may be added, but none changes
+// or goes. Text in a result may come from users, and is not escaped for a terminal.
 package inspect
 
 import (

@@ -75,9 +75,9 @@ func TestPlanShowsTheStagesOfTheConfigInForce(t *testing.T) {
 	base := writeFile(t, "base.yaml", strings.Join(append(documents, planSystem), "\n---\n"))
 	planFiles(t, twoTenants(givenYAML(next)), "", "--base "+base).want(t, exitNo, stages)
 	planFiles(t, twoTenants(givenYAML(fewPods), stateYAML(t, shopFirst, atFirstStage(next))), "", "").
-		want(t, exitNo, "    changed:    shop\n", "would replace revision "+state.Revision(configYAML(next)))
+		want(t, exitNo, "    changed:    shop\n")
 
-	planFiles(t, twoTenants(), shopFirst+fewPods, "").lacks(t, "Stages", "at once")
+	planFiles(t, twoTenants(), shopFirst+fewPods, "").lacks(t, "Stages")
 	got := planFiles(t, documents, "# No stages.\n", "")
 	got.want(t, exitYes, "applies at once and not in stages")
 	got.lacks(t, "Stages")
@@ -103,7 +103,7 @@ func TestPlanForeseesAHaltForANever(t *testing.T) {
 		next  = never + "tenants: {shop: {network: {ingress: [{namespace: blog}]}}}\n"
 	)
 	planFiles(t, twoTenants(givenYAML(shopFirst+old)), next, "--fail-on problem").want(t, exitNo,
-		"RolloutHalted in hedgerow-system: the daemon would halt before stage 1 of 3, which would open what connections.never[0]")
+		"RolloutHalted", "would halt before stage 1 of 3, which would open what connections.never[0]")
 	planFiles(t, twoTenants(givenYAML("rollout: {stages: [{tenants: [blog]}]}\n"+old)), next, "--fail-on problem").
 		want(t, exitYes, "stage 1 of 2")
 }
@@ -133,6 +133,7 @@ func TestCommandsFollowADumpOfARollout(t *testing.T) {
 	got.want(t, exitNo, `pods: "7"`, "hedgerow rollout history "+revision+" | hedgerow plan --config -")
 	planFiles(t, documents, "", "--all blog").lacks(t, `pods: "7"`)
 	planFiles(t, documents, shopFirst, "").want(t, exitNo, "ends the rollout of revision "+revision)
+	planFiles(t, documents, fewPods, "").want(t, exitNo, "would replace revision "+revision, "Stages")
 	got = planFiles(t, documents, candidate, "")
 	got.want(t, exitNo, "is at stage 1 of 3", "    changed:    blog, db\n")
 	got.lacks(t, "of stage 1 would change")

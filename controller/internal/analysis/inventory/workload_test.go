@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	k8slabels "k8s.io/apimachinery/pkg/labels"
 
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/test/harness"
 )

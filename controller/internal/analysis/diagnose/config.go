@@ -59,7 +59,7 @@ func progress(s state.State) []Finding {
 		return nil
 	case s.Rollout.Halted():
 		return []Finding{found(Fault, "%s", s.DescribeRollout()).next("hedgerow rollout status shows who has it")}
-	case strings.HasPrefix(s.Rollout.Waiting, "a check could not be made"):
+	case s.Rollout.Unchecked:
 		return []Finding{found(Warning, "%s", s.DescribeRollout()).
 			next("fix that error, or pass the stage unchecked with hedgerow rollout promote")}
 	}

@@ -9,14 +9,6 @@ import (
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
-// says runs a command line, which must print the phrases.
-func (s *scene) says(code int, line string, phrases ...string) {
-	s.Helper()
-	if err := mentions(s.hedgerow(code, strings.Fields(s.fill(line))...), phrases...); err != nil {
-		s.Errorf("hedgerow %s: %v", line, err)
-	}
-}
-
 // finds looks for a finding of the doctor's about the config. The exit code depends on the other checks too.
 func (s *scene) finds(verdict, phrase string) {
 	s.Helper()

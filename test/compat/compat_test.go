@@ -17,6 +17,8 @@ import (
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
+const emptyConfig = "version: 1"
+
 func TestWhatReleasesStoredOpens(t *testing.T) {
 	if *release != "" && !t.Run("write", writeFixture) {
 		return
@@ -30,12 +32,15 @@ func TestWhatReleasesStoredOpens(t *testing.T) {
 		t.Run(release, func(t *testing.T) {
 			c := startCluster(t)
 			c.restore(harness.ReadFile(t, path))
+			saved := c.savedConfig()
 
+			t.Run("Only the image", func(t *testing.T) { c.upgradesOnlyTheImage(t, filepath.Dir(path)) })
 			c.upgradesAsListed(release)
 			c.goesOnFromSavedConfig()
 			c.startDaemon()
 			c.repairsFenceFromRecord()
 			c.putsBackWhatWasThere()
+			c.undoesTo(saved, emptyConfig)
 		})
 	}
 }
@@ -66,7 +71,7 @@ func (c *cluster) restore(text string) {
 	}
 }
 
-// hash is how the record names a pod, and a restart. That is part of the stored format, so it is spelt out here.
+// hash is how a pod, a restart and a revision are named. That is part of the stored format, so it is spelt out here.
 func hash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:10] }
 
 // writesOfOnePass runs a daemon until nothing is left to change. It leaves out the election, and Events, of which one
@@ -121,7 +126,7 @@ func (c *cluster) putsBackWhatWasThere() {
 	c.await("NetNamespace", "", "legacy", "multitenant.change-network:isolate", "metadata", "annotations")
 
 	_, err := c.Kubectl(c.t.Context(), "create", "configmap", "hedgerow-config",
-		"--namespace", harness.Namespace, "--from-literal", "config.yaml=version: 1")
+		"--namespace", harness.Namespace, "--from-literal", "config.yaml="+emptyConfig)
 	harness.Must(c.t, err)
 	c.await("Namespace", "", "shop", "bronze", "metadata", "labels", "tier")
 	c.await("Kiali", "istio-system", "kiali", "[earlier]", "spec", "deployment", "accessible_namespaces")

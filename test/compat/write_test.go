@@ -66,6 +66,7 @@ func writeFixture(t *testing.T) {
 
 	text := fmt.Sprintf("# A cluster as hedgerow %s left it. Never edit this file.\n%s", *release, c.dump())
 	writeFile(t, filepath.Join(folder, fixtureFile), text)
+	writeFile(t, filepath.Join(folder, rightsFile), harness.ReadFile(t, c.Root, "manifests", rightsFile))
 }
 
 // dump gives every object but the control plane's own, less the fields that only one API server can vouch for.

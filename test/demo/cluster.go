@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +20,23 @@ func eventually(ctx context.Context, check func() error) error {
 func (d *demo) kubectl(ctx context.Context, args ...string) (string, error) {
 	d.command(append([]string{"kubectl"}, args...)...)
 	return d.cluster.Kubectl(ctx, args...)
+}
+
+// hedgerow shows a command and its output, and fails unless it exits with a code and says a phrase.
+func (d *demo) hedgerow(ctx context.Context, code int, phrase string, args ...string) error {
+	d.command(append([]string{"hedgerow"}, args...)...)
+	result, err := d.cluster.Hedgerow(ctx, args...)
+	if err != nil {
+		return err
+	}
+	d.sayf("%s", result.Stdout)
+	if result.Code != code {
+		return fmt.Errorf("hedgerow %s exited with code %d, not %d %s", args[0], result.Code, code, result.Stderr)
+	}
+	if !strings.Contains(result.Stdout, phrase) {
+		return fmt.Errorf("hedgerow %s did not say %q", args[0], phrase)
+	}
+	return nil
 }
 
 func (d *demo) createNamespace(ctx context.Context, name string) error {

@@ -23,7 +23,7 @@ func (d *demo) editConfig(ctx context.Context) error {
 		{brokerHome, "acme", "30", "50"}, {"shop", "acme", "30", "50"}, {"blog", "globex", "20", "20"},
 	}
 	for _, q := range quotas {
-		if err := d.awaitPodQuota(ctx, q.namespace, q.before); err != nil {
+		if err := d.awaitQuota(ctx, q.namespace, corev1.ResourcePods, q.before); err != nil {
 			return err
 		}
 	}
@@ -32,7 +32,7 @@ func (d *demo) editConfig(ctx context.Context) error {
 	}
 	rows := table{{"NAMESPACE", "TENANT", "PODS BEFORE", "PODS AFTER"}}
 	for _, q := range quotas {
-		if err := d.awaitPodQuota(ctx, q.namespace, q.after); err != nil {
+		if err := d.awaitQuota(ctx, q.namespace, corev1.ResourcePods, q.after); err != nil {
 			return err
 		}
 		rows.add(q.namespace, q.tenant, q.before, q.after)
@@ -58,13 +58,13 @@ func (d *demo) breakConfig(ctx context.Context) error {
 	}
 	const lastAccepted = "50"
 	for _, namespace := range []string{"search", "shop"} {
-		if err := d.awaitPodQuota(ctx, namespace, lastAccepted); err != nil {
+		if err := d.awaitQuota(ctx, namespace, corev1.ResourcePods, lastAccepted); err != nil {
 			return err
 		}
 	}
 	d.sayf("The last accepted config stays in force: shop keeps its %s pods, and the new namespace gets the same.",
 		lastAccepted)
-	d.sayf("Undoing the edit.")
+	d.sayf("Taking the edit out again.")
 	return d.configure(ctx, d.config)
 }
 
@@ -100,14 +100,15 @@ func (d *demo) configure(ctx context.Context, text string) error {
 	})
 }
 
-func (d *demo) awaitPodQuota(ctx context.Context, namespace, want string) error {
+// awaitQuota goes by the quota's status, from which it is enforced.
+func (d *demo) awaitQuota(ctx context.Context, namespace string, name corev1.ResourceName, want string) error {
 	return eventually(ctx, func() error {
 		quota, err := d.cluster.Client.CoreV1().ResourceQuotas(namespace).Get(ctx, "hedgerow-tenant", metav1.GetOptions{})
 		if err != nil {
 			return fmt.Errorf("namespace %s: %w", namespace, err)
 		}
-		if got := quota.Spec.Hard[corev1.ResourcePods]; got.String() != want {
-			return fmt.Errorf("the quota of namespace %s is %s pods, not %s", namespace, &got, want)
+		if got := quota.Status.Hard[name]; got.String() != want {
+			return fmt.Errorf("the quota of namespace %s for %s is %s, not %s", namespace, name, &got, want)
 		}
 		return nil
 	})

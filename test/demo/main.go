@@ -33,6 +33,7 @@ func steps() []step {
 		{"Edit the config", (*demo).editConfig},
 		{"Open one connection", (*demo).followRemedy},
 		{"Make a bad edit", (*demo).breakConfig},
+		{"Make a valid edit that is wrong", (*demo).haltAndUndo},
 		{"Read the Events", (*demo).showEvents},
 		{"Read the metrics", (*demo).showMetrics},
 		{"Ask the doctor", (*demo).askDoctor},

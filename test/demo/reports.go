@@ -13,6 +13,7 @@ func (d *demo) showEvents(ctx context.Context) error {
 	for _, want := range []struct{ namespace, reason string }{
 		{brokerHome, "Applied"}, {brokerHome, "DriftRepaired"},
 		{harness.Namespace, "ConfigAccepted"}, {harness.Namespace, "ConfigRejected"},
+		{harness.Namespace, "RolloutHalted"}, {harness.Namespace, "ConfigUndone"},
 	} {
 		event, err := d.awaitEvent(ctx, want.namespace, want.reason)
 		if err != nil {
@@ -73,14 +74,5 @@ func (d *demo) showMetrics(ctx context.Context) error {
 
 func (d *demo) askDoctor(ctx context.Context) error {
 	d.sayf("This cluster has no network plugin and no guard, and the doctor says so.")
-	d.command("hedgerow", "doctor")
-	result, err := d.cluster.Hedgerow(ctx, "doctor")
-	if err != nil {
-		return err
-	}
-	d.sayf("%s", result.Stdout)
-	if result.Code != 0 {
-		return fmt.Errorf("hedgerow doctor exited with code %d %s", result.Code, result.Stderr)
-	}
-	return nil
+	return d.hedgerow(ctx, 0, "", "doctor")
 }

@@ -111,7 +111,8 @@ func (s *scene) waitArchive(revisions ...string) {
 func (s *scene) garble(revision string) {
 	s.Helper()
 	cluster.MustKubectlInput(s, fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap,
-  metadata: {name: hedgerow-revision-%s, labels: {%s: "true"}}, binaryData: {config.yaml.gz: H4sIAAAAAAAAAwMAAAAAAAAAAAA=}}`,
+  metadata: {name: hedgerow-revision-%s, labels: {%s: "true"}},
+  binaryData: {config.yaml.gz: H4sIAAAAAAAAAwMAAAAAAAAAAAA=}}`,
 		revision, labels.Archive), "replace", "--force", "-n", harness.Namespace, "-f", "-")
 }
 

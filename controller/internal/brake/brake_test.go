@@ -26,7 +26,7 @@ type moment struct {
 }
 
 func (m moment) Each(_ context.Context, read model.Read, visit kube.Visit) error {
-	if m.err == nil && read.Kind == m.workload.Kind && (read.Namespace == "" || read.Namespace == m.workload.Ref().Namespace) {
+	if read.Kind == m.workload.Kind && (read.Namespace == "" || read.Namespace == m.workload.Ref().Namespace) {
 		return visit(m.workload.Object)
 	}
 	return m.err

@@ -38,7 +38,8 @@ func TestRolloutMistakes(t *testing.T) {
 		checkOnlyError(t, "version: 1\nrollout: {stages: ["+stages+"]}", want)
 	}
 	checkOnlyError(t, "version: 1\nrollout: {onFailure: undo}", Error{2, "rollout.onFailure", "has no effect"})
-	checkOnlyError(t, "version: 1\nrollout: {stages: {percent: 5}, onFailure: stop}", Error{2, "rollout.onFailure", "halt"})
+	checkOnlyError(t, "version: 1\nrollout: {stages: {percent: 5}, onFailure: stop}",
+		Error{2, "rollout.onFailure", "halt"})
 }
 
 func TestRolloutAsPeopleTypeIt(t *testing.T) {
@@ -52,7 +53,8 @@ func TestRolloutAsPeopleTypeIt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if again, err := Parse(printed); err != nil || diff(c, again) != "" || !strings.Contains(string(printed), "soak: 10m}") {
+	again, err := Parse(printed)
+	if err != nil || diff(c, again) != "" || !strings.Contains(string(printed), "soak: 10m}") {
 		t.Errorf("the printed form does not read back (%v):\n%s", err, printed)
 	}
 }

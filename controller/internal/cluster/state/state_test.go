@@ -21,6 +21,8 @@ const (
 	second = "version: 1\ncluster: {exclude: [second]}\n"
 )
 
+var now = time.Now()
+
 func holding(text string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{Data: map[string]string{"config.yaml": text}}
 }
@@ -30,8 +32,8 @@ func inUse() bool    { return false }
 
 func TestConsider(t *testing.T) {
 	var none state.State
-	accepted, builtin := none.WithConfigMap(holding(first), inUse, time.Time{}), none.WithConfigMap(nil, pristine, time.Time{})
-	refused := accepted.WithConfigMap(holding("version: 2"), inUse, time.Time{})
+	accepted, builtin := none.WithConfigMap(holding(first), inUse, now), none.WithConfigMap(nil, pristine, now)
+	refused := accepted.WithConfigMap(holding("version: 2"), inUse, now)
 	shipped := &corev1.ConfigMap{Data: map[string]string{"README": "a note"}}
 	misspelt := &corev1.ConfigMap{Data: map[string]string{"README": "a note", "config.yml": first}}
 	const blank = "# Nothing is set.\nversion: 1\n"
@@ -58,7 +60,7 @@ func TestConsider(t *testing.T) {
 		{"as shipped, in a new cluster", none, shipped, pristine, config.BuiltinText, ""},
 		{"as shipped, beside owned objects", none, shipped, inUse, "", "put the config there"},
 		{"as shipped, over a config", accepted, shipped, pristine, first, "back from ConfigMap hedgerow-state"},
-		{"as shipped, over one that sets nothing", none.WithConfigMap(holding(blank), inUse, time.Time{}), shipped, inUse, blank, ""},
+		{"as shipped, over one that sets nothing", none.WithConfigMap(holding(blank), inUse, now), shipped, inUse, blank, ""},
 		{"a misspelt key beside the note", builtin, misspelt, inUse, config.BuiltinText, "has no key config.yaml"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -67,7 +69,7 @@ func TestConsider(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got := before.WithConfigMap(c.given, c.pristine, time.Time{})
+			got := before.WithConfigMap(c.given, c.pristine, now)
 			if got.Text != c.text || (got.Config == nil) != (c.text == "") {
 				t.Fatalf("in force: %q, parsed: %t; want %q", got.Text, got.Config != nil, c.text)
 			}
@@ -82,8 +84,8 @@ func TestConsider(t *testing.T) {
 }
 
 func TestUnchangedConfigIsNotParsedAgain(t *testing.T) {
-	before := state.State{}.WithConfigMap(holding(first), inUse, time.Time{})
-	if after := before.WithConfigMap(holding(first), inUse, time.Time{}); after.Config != before.Config {
+	before := state.State{}.WithConfigMap(holding(first), inUse, now)
+	if after := before.WithConfigMap(holding(first), inUse, now); after.Config != before.Config {
 		t.Error("the config was replaced")
 	}
 }
@@ -94,7 +96,7 @@ func TestLargestStateFitsInAConfigMap(t *testing.T) {
 		fmt.Fprintf(&bad, "%s%d: 1\n", strings.Repeat("é", 100), i)
 	}
 	largest := first + "#" + strings.Repeat("x", 900<<10-len(first)-1)
-	s := state.State{}.WithConfigMap(holding(largest), inUse, time.Time{}).WithConfigMap(holding(bad.String()), inUse, time.Time{})
+	s := state.State{}.WithConfigMap(holding(largest), inUse, now).WithConfigMap(holding(bad.String()), inUse, now)
 	if s.Text != largest || s.Error == "" || !utf8.ValidString(s.Error) {
 		t.Fatalf("%d bytes are in force, with the error %.200q", len(s.Text), s.Error)
 	}
@@ -167,17 +169,17 @@ func TestNothingStoredIsNoError(t *testing.T) {
 }
 
 func TestAVetoHoldsForOneTextAcrossARestart(t *testing.T) {
-	vetoed := state.State{}.WithConfigMap(holding(first), inUse, time.Time{})
+	vetoed := state.State{}.WithConfigMap(holding(first), inUse, now)
 	vetoed.Veto = &state.Veto{Revision: state.Revision(second), Errors: config.Errors{{Line: 2, Path: "p", Message: "m"}}}
 	saved, err := state.Decode(vetoed.Encode("home"), nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := saved.WithConfigMap(holding(second), inUse, time.Time{}); got.Text != first || got.Error != "line 2: p: m" {
+	if got := saved.WithConfigMap(holding(second), inUse, now); got.Text != first || got.Error != "line 2: p: m" {
 		t.Errorf("the vetoed text gives %+v", got)
 	}
 	for _, text := range []string{first, second + "# edited\n"} {
-		if got := saved.WithConfigMap(holding(text), inUse, time.Time{}); got.Text != text || got.Error != "" || got.Veto != nil {
+		if got := saved.WithConfigMap(holding(text), inUse, now); got.Text != text || got.Error != "" || got.Veto != nil {
 			t.Errorf("%q gives %+v", text, got)
 		}
 	}

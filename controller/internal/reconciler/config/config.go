@@ -226,7 +226,9 @@ func (r *Reconciler) reload(ctx context.Context, stored, given *corev1.ConfigMap
 }
 
 // save stores a state and, unless it is nil, the answer to a request.
-func (r *Reconciler) save(ctx context.Context, stored *corev1.ConfigMap, next state.State, answer *state.Request) error {
+func (r *Reconciler) save(
+	ctx context.Context, stored *corev1.ConfigMap, next state.State, answer *state.Request,
+) error {
 	encoded := next.Encode(r.Namespace)
 	change := model.Change{Verb: model.Create, Kind: resource.State, After: encoded}
 	if stored != nil {

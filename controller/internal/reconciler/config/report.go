@@ -17,8 +17,8 @@ func (r *Reconciler) report(ctx context.Context, given *corev1.ConfigMap, before
 	gauges := metrics.Rollout{
 		Revision: after.Revision, Halted: after.Rollout.Halted(), Undone: after.Undo != nil, LostRevisions: len(r.lost),
 	}
-	if after.Rollout != nil {
-		gauges.Candidate, gauges.Stage, gauges.Stages = after.Rollout.Revision, after.Rollout.Stage, after.Config.Rollout.Last()
+	if rollout := after.Rollout; rollout != nil {
+		gauges.Candidate, gauges.Stage, gauges.Stages = rollout.Revision, rollout.Stage, after.Config.Rollout.Last()
 	}
 	r.Metrics.SetConfigValid(after.Error == "")
 	r.Metrics.SetRollout(gauges)

@@ -21,8 +21,10 @@ import (
 
 const (
 	// convergePeriod is how often a stage is looked at until it has converged, and checkPeriod how often after that.
+	// Most harm shows soon, and a soak may last for days, so a stage that is older than a minute gets slowPeriod.
 	convergePeriod = 250 * time.Millisecond
 	checkPeriod    = 2 * time.Second
+	slowPeriod     = 15 * time.Second
 	// restFactor makes the pause that many times as long as the check, since that lists workloads.
 	restFactor = 10
 	// patience is how long a failure must last. A write that is tried again, or a pod that is replaced, takes less.
@@ -44,7 +46,11 @@ func (r *Reconciler) steer(ctx context.Context, s state.State) state.State {
 	if next.Rollout == nil || next.Rollout.Halted() {
 		return next
 	}
-	pause := max(checkPeriod, restFactor*time.Since(started))
+	pause := checkPeriod
+	if time.Since(next.Rollout.Since) > time.Minute && r.failingSince.IsZero() {
+		pause = slowPeriod
+	}
+	pause = max(pause, restFactor*time.Since(started))
 	switch left := time.Until(next.SoakEnd()); {
 	case next.Rollout.Waiting == converging:
 		pause = convergePeriod
@@ -57,10 +63,10 @@ func (r *Reconciler) steer(ctx context.Context, s state.State) state.State {
 
 const converging = "its namespaces have yet to converge"
 
-var errNoRecord = errors.New("the stage was promoted to before it was known what was healthy")
+var errNoRecord = errors.New("there is no record of what was healthy before this stage; promote it to go on")
 
-// judge passes or fails the present stage, or says what it waits for. A promotion ends any wait but that for the stage's
-// own writes, and overrules no failure that its sender has not seen.
+// judge passes or fails the present stage, or says what it waits for. A promotion ends any wait but that for the
+// stage's own writes, and overrules no failure that its sender has not seen.
 func (r *Reconciler) judge(ctx context.Context, s state.State) state.State {
 	namespaces, now := r.reached(s), time.Now()
 	// One namespace that keeps changing must not keep the others from being checked during the soak.

@@ -20,7 +20,6 @@ import (
 // View is what the ConfigMaps in the daemon's namespace say.
 type View struct {
 	inventory.ConfigMaps
-	Archive state.Archive
 	// Request is the last one, or nil.
 	Request *state.Request
 	// Lost, unless nil, says that a rollout is stored whose candidate cannot be read. Saved then has no rollout.

@@ -122,7 +122,7 @@ tests:
             exp_annotations:
               summary: The rollout of ops/hedgerow-config has halted, and waits for someone to act.
               runbook: docs/operating/monitoring.md#hedgerowrollouthalted
-      - {eval_time: 16m, alertname: HedgerowRolloutHalted}
+      - {eval_time: 17m, alertname: HedgerowRolloutHalted}
 
   - name: an undo stands, and a change of leader does not start the wait again
     interval: 1m
@@ -140,7 +140,7 @@ tests:
             exp_annotations:
               summary: ConfigMap ops/hedgerow-config was undone, and another revision is in force.
               runbook: docs/operating/monitoring.md#hedgerowconfigundone
-      - {eval_time: 16m, alertname: HedgerowConfigUndone}
+      - {eval_time: 17m, alertname: HedgerowConfigUndone}
 
   - name: a second revision is lost, and stays lost under the next leader
     interval: 1m

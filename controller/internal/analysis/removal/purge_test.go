@@ -13,7 +13,7 @@ func TestAPurgeRetiresEachNamespaceUnderItsOwnRevision(t *testing.T) {
 	const (
 		inForce   = "version: 1\nrollout: {stages: [{tenants: [canary]}]}\n"
 		candidate = inForce + "tenants: {canary: {namespaces: [bus]}}\n" +
-			"messaging: {events: {brokers: [{name: kafka, preset: kafka, podSelector: app=kafka}]}}\n"
+			"meshes: {main: {namespace: istio-system}}\n"
 	)
 	saved := state.State{
 		Text: inForce, Config: config.Builtin(), Rollout: &state.Rollout{Revision: state.Revision(candidate), Stage: 1},
@@ -23,9 +23,9 @@ func TestAPurgeRetiresEachNamespaceUnderItsOwnRevision(t *testing.T) {
 	objects.Put(resource.Archive, state.Revisions.Encode("home", candidate))
 
 	env := (&uninstaller{Options: Options{Namespace: "home"}}).environment(objects)
-	for tenant, brokers := range map[string]int{"canary": 1, "other": 0} {
+	for tenant, meshed := range map[string]bool{"canary": true, "other": false} {
 		got := env.For("bus", tenant)
-		if !got.Retiring || len(got.Config.Listed) > 0 || len(got.Config.Messaging) != brokers {
+		if !got.Retiring || len(got.Config.Listed) > 0 || (got.Reader().Mesh("main") != nil) != meshed {
 			t.Errorf("tenant %s is retiring: %t, under the config %+v", tenant, got.Retiring, got.Config)
 		}
 	}

@@ -56,21 +56,6 @@ func (d *declarations) config(never bool) string {
 	return text.String()
 }
 
-func (d *declarations) buildWalls(ctx context.Context) error {
-	d.enter("the walls")
-	if err := each(ctx, d.namespaces, func(ctx context.Context, i int) error {
-		return d.create(ctx, nameOf(i), d.labelsOf(i))
-	}); err != nil {
-		return err
-	}
-	return inOrder(ctx, d.start, d.allReady, d.rest)
-}
-
-// allReady also shows that each never entry was decided, and is kept.
-func (d *declarations) allReady(ctx context.Context) error {
-	return each(ctx, d.namespaces, func(ctx context.Context, i int) error { return d.awaitReady(ctx, nameOf(i)) })
-}
-
 // accept gives the time from an edit of the config until hedgerow-state has it. It returns when the daemon is idle.
 func (d *declarations) accept(ctx context.Context, text string) (time.Duration, error) {
 	states, err := d.admin.CoreV1().ConfigMaps(harness.Namespace).Watch(ctx, metav1.ListOptions{

@@ -1,6 +1,7 @@
 // Scale is the benchmark: the real daemon, as its own process with its shipped settings, beside the floor, a bare
-// client that writes the same objects itself. Each gets a fresh control plane. Two cases have no floor: hostile
-// measures what one tenant can cost the daemon and its neighbours, and connections what a large config costs.
+// client that writes the same objects itself. Each gets a fresh control plane. Three cases have no floor: hostile
+// measures what one tenant can cost the daemon and its neighbours, connections what a large config costs, and rollout
+// what stages, the history and an undo cost.
 package main
 
 import (
@@ -23,6 +24,8 @@ type settings struct {
 	noise, kill bool
 	// binary is the daemon, or "" to build one.
 	binary string
+	// earlier is a daemon for the rollout case to compare with, or "".
+	earlier string
 	// profiles is a folder for the daemon's profiles, or "".
 	profiles string
 	// size is that of the hostile case, in percent, and memoryCap the MiB at which it kills the daemon.
@@ -32,15 +35,16 @@ type settings struct {
 func main() {
 	s := settings{}
 	flag.IntVar(&s.namespaces, "n", 1000, "namespaces labelled at once")
-	flag.IntVar(&s.samples, "samples", 31, "times that each single event is timed")
+	flag.IntVar(&s.samples, "samples", 31, "times that each single event is timed; rollout takes a third as many")
 	flag.BoolVar(&s.noise, "noise", false, "first create 20,000 unrelated pods and 1 GiB of unrelated ConfigMaps")
 	flag.BoolVar(&s.kill, "kill", true, "time a takeover after a kill, in the base case")
 	flag.StringVar(&s.profiles, "profiles", "", "`folder` for the daemon's CPU and heap profiles")
 	flag.StringVar(&s.binary, "hedgerow", "", "the `binary` to measure, in place of one built from the checkout")
+	flag.StringVar(&s.earlier, "earlier", "", "an earlier `binary`, with which the rollout case compares plain edits")
 	flag.IntVar(&s.size, "size", 100, "`percent` of the hostile case's objects and namespaces")
-	flag.IntVar(&s.memoryCap, "memory-cap", 1536, "`MiB` at which hostile and connections kill the daemon")
-	runs := flag.Int("runs", 3, "runs to take the median of; hostile and connections run once")
-	cases := flag.String("cases", "base,every,hostile,connections", "which cases to run")
+	flag.IntVar(&s.memoryCap, "memory-cap", 1536, "`MiB` at which hostile, connections and rollout kill the daemon")
+	runs := flag.Int("runs", 3, "runs to take the median of; hostile, connections and rollout run once")
+	cases := flag.String("cases", "base,every,hostile,connections,rollout", "which cases to run")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -63,6 +67,12 @@ func benchmark(ctx context.Context, s settings, runs int, cases []string) error 
 				(*trial).hostileTenant, (*trial).notebookCost, (*trial).podSettingCost)
 		case "connections":
 			err = benchmarkTargets(ctx, s, fmt.Sprintf("connections, %d namespaces", s.namespaces), (*trial).connections)
+		case "rollout":
+			parts := []part{(*trial).stagesAndUndo}
+			if s.earlier != "" {
+				parts = append(parts, (*trial).againstEarlier)
+			}
+			err = benchmarkTargets(ctx, s, fmt.Sprintf("rollout, %d namespaces", s.namespaces), parts...)
 		default:
 			err = benchmarkBesideFloor(ctx, s, runs, name)
 		}
@@ -76,7 +86,7 @@ func benchmark(ctx context.Context, s settings, runs int, cases []string) error 
 func benchmarkBesideFloor(ctx context.Context, s settings, runs int, name string) error {
 	i := slices.IndexFunc(scenarios(), func(c scenario) bool { return c.name == name })
 	if i < 0 {
-		return fmt.Errorf("there is no case %q; choose from base, every, hostile and connections", name)
+		return fmt.Errorf("there is no case %q; choose from base, every, hostile, connections and rollout", name)
 	}
 	var results []result
 	for run := range runs {

@@ -41,8 +41,14 @@ func TestCounts(t *testing.T) {
 	}
 }
 
-func TestEditOfAConnectionWritesOnlyItsEnds(t *testing.T) {
-	figures, err := measureParts(t.Context(), settings{namespaces: 50, samples: 1, memoryCap: 1536}, (*trial).connections)
+func TestEditOfAConnectionWritesOnlyItsEnds(t *testing.T) { wantCounts(t, (*trial).connections) }
+
+func TestStagesCostNoFurtherWriteInANamespace(t *testing.T) { wantCounts(t, (*trial).stagesAndUndo) }
+
+// wantCounts runs a part at a small size, and holds it to its targets for writes and reconciles.
+func wantCounts(t *testing.T, do part) {
+	t.Helper()
+	figures, err := measureParts(t.Context(), settings{namespaces: 50, samples: 1, memoryCap: 1536}, do)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -54,7 +60,7 @@ func TestEditOfAConnectionWritesOnlyItsEnds(t *testing.T) {
 	}
 	for _, f := range counts {
 		if f.value > f.limit {
-			t.Errorf("%s: got %g %s, want at most %g", f.work, f.value, f.unit, f.limit)
+			t.Errorf("%s: got %g %s, want at most %g: %s", f.work, f.value, f.unit, f.limit, f.basis)
 		}
 	}
 }

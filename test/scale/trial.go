@@ -61,6 +61,22 @@ func (t *trial) start(ctx context.Context) (err error) {
 	return t.rest(ctx)
 }
 
+// buildWalls starts a daemon on namespaces in tenants of ten, and waits until it has served them.
+func (t *trial) buildWalls(ctx context.Context) error {
+	t.enter("the walls")
+	if err := each(ctx, t.namespaces, func(ctx context.Context, i int) error {
+		return t.create(ctx, nameOf(i), t.labelsOf(i))
+	}); err != nil {
+		return err
+	}
+	return inOrder(ctx, t.start, t.allReady, t.rest)
+}
+
+// allReady also shows that each never entry, if there are any, was decided and is kept.
+func (t *trial) allReady(ctx context.Context) error {
+	return each(ctx, t.namespaces, func(ctx context.Context, i int) error { return t.awaitReady(ctx, nameOf(i)) })
+}
+
 // busy reports whether a key waits or is in a worker's hands. The gauges would not do: they show a sync late.
 func (t *trial) busy(ctx context.Context) (bool, error) {
 	metrics, err := t.daemon.Metrics(ctx)

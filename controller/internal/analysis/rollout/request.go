@@ -65,8 +65,11 @@ func (v View) before() (string, error) {
 	switch {
 	case v.Lost != nil && s.Revision == v.Saved.Revision: // Some namespaces may still have the candidate.
 		return s.Revision, nil
-	case !slices.ContainsFunc(s.History, func(e state.Entry) bool { return e.Revision == before }):
+	case s.Rollout == nil && len(s.History) < 2:
 		return "", RefusedError("there is nothing to undo, since no config is kept from before the one in force")
+	case !slices.ContainsFunc(s.History, func(e state.Entry) bool { return e.Revision == before }):
+		return "", RefusedError("the history does not show which config came before the one in force; " +
+			"name a revision from `hedgerow rollout history`")
 	case s.Error != "" && s.Rollout == nil:
 		// Whoever means the rejected edit would lose the good one before it.
 		return "", RefusedError(fmt.Sprintf("%s is rejected, so that edit has changed nothing; to go back from "+

@@ -53,6 +53,15 @@ func TestWhereABareUndoGoes(t *testing.T) {
 	}
 }
 
+func TestABareUndoDoesNotGuessInAHistoryThatWasRebuilt(t *testing.T) {
+	v := viewOf([]string{"version: 1", staged}, staged)
+	v.Next.History[0].Previous = ""
+	_, err := v.Undo("")
+	if refusal, _ := errors.AsType[RefusedError](err); !strings.Contains(string(refusal), "name a revision") {
+		t.Errorf("got %v, want to be asked for a revision", err)
+	}
+}
+
 func TestAPromotionOverrulesTheHaltThatItsSenderSaw(t *testing.T) {
 	v := viewOf([]string{staged}, edited)
 	v.Next = v.Next.NextStage("", time.Now()).Halt("pods are refused", false)

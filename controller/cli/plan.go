@@ -80,7 +80,7 @@ func failures() map[string]func(*inspect.Plan) bool {
 // breaks reports whether a needed connection would break, if only during a stage.
 func breaks(p *inspect.Plan) bool {
 	return len(p.Broken) > 0 || slices.ContainsFunc(p.Warnings,
-		func(p inspect.PlanProblem) bool { return p.Reason == string(preview.CutDuringRollout) })
+		func(p inspect.PlanProblem) bool { return p.Reason == preview.CutDuringRollout })
 }
 
 func isRefusal(p inspect.PlanProblem) bool {

@@ -67,12 +67,12 @@ func printUninstalled(out *printer, result *uninstall.Result, options uninstall.
 	case len(result.Left) > 0:
 		out.linef("The daemon is removed, but some of its objects remain. Fix the above, and run this again.")
 	default:
+		if !options.Purge {
+			out.linef("The config's history stays, in the ConfigMaps in %s that have the label %s.",
+				options.Namespace, labels.Archive)
+		}
 		// The namespace may be shared, so the advice names only what is hedgerow's.
 		out.linef("hedgerow is uninstalled. Its config stays until you run: "+
 			"kubectl -n %s delete configmap hedgerow-config hedgerow-state --ignore-not-found", options.Namespace)
-		if !options.Purge {
-			out.linef("So does the config's history, until you run: kubectl -n %s delete configmap -l %s",
-				options.Namespace, labels.Archive)
-		}
 	}
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // CutDuringRollout warns of needed connections that are refused only while their ends follow different revisions.
-const CutDuringRollout model.Reason = "CutDuringRollout"
+const CutDuringRollout = "CutDuringRollout"
 
 // Stage is inspect.PlanStage, which describes the fields.
 type Stage struct {

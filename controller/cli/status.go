@@ -180,7 +180,8 @@ func printNamespaces(out *printer, namespaces []inspect.NamespaceStatus, withRev
 			notebooks, team, n.Revision), readiness(n), plain(n.Reason))
 	}
 	out.table([]string{
-		"NAMESPACE", "TENANT", "PROFILE", "MESH", "MESSAGING", "CLIENT OF", "NOTEBOOKS", "TEAM", "REVISION", "READY", "REASON",
+		"NAMESPACE", "TENANT", "PROFILE", "MESH", "MESSAGING", "CLIENT OF", "NOTEBOOKS", "TEAM", "REVISION",
+		"READY", "REASON",
 	}, rows)
 }
 

@@ -164,7 +164,8 @@ func (s staging) checkNevers(ctx context.Context, w *rehearsal.World) (bool, err
 	opened, err := p.Between(ctx)
 	if opened != "" {
 		s.Problems.add(w.View.Home, model.Problem{Reason: model.RolloutHalted, Message: "the daemon would halt before " +
-			w.State.StageName() + ", which would open " + opened + "; split the edit in two, or first put both ends in one stage"})
+			w.State.StageName() + ", which would open " + opened +
+			"; split the edit in two, or first put both ends in one stage"})
 	}
 	return opened != "", err
 }

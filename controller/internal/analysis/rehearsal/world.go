@@ -95,8 +95,8 @@ func (w *World) FetchNamed(ctx context.Context) error {
 	return nil
 }
 
-// Fork returns a copy with other labels and, unless it is the one in force, another config everywhere. The original must
-// not change while the copy is in use.
+// Fork returns a copy with other labels and, unless it is the one in force, another config everywhere. The original
+// must not change while the copy is in use.
 func (w *World) Fork(cfg *config.Config, changes []Label) *World {
 	fork := *w
 	if fork.Objects, fork.notes = w.Objects.Fork(), slices.Clone(w.notes); cfg != w.State.Config {

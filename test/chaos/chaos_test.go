@@ -22,7 +22,7 @@ var (
 // restEvery is how many faults pass between two demands that the cluster converge.
 const restEvery = 25
 
-// fault is one thing that befalls the leader, its writes or the API server.
+// fault is one thing that befalls the leader, its writes, its config or the API server.
 type fault struct {
 	name string
 	// weight is low for those that wait out a Lease.
@@ -43,6 +43,8 @@ func allFaults() []fault {
 		{"writes refused", 5, false, intrude(refusals())},
 		{"writes mutated", 5, false, intrude(mutations())},
 		{"large objects", 3, false, (*storm).writeLarge},
+		{"config rolled out", 5, false, (*storm).rollOut},
+		{"config undone", 5, false, (*storm).takeBack},
 	}
 }
 
@@ -55,6 +57,9 @@ type storm struct {
 	started   time.Time
 	// goroutines holds what the elder ran at each rest.
 	goroutines []float64
+	// awaitAnswer waits for the last `hedgerow rollout`, and granted counts those that succeeded.
+	awaitAnswer func()
+	granted     int
 }
 
 func TestChaos(t *testing.T) {
@@ -65,8 +70,9 @@ func TestChaos(t *testing.T) {
 		weather: &weather{
 			random: rand.New(rand.NewPCG(*seed, 1)), counts: map[string]int{}, expiring: map[string]bool{},
 		},
-		admission: startAdmission(r), counts: map[string]int{}, started: time.Now(),
+		admission: startAdmission(r), counts: map[string]int{}, started: time.Now(), awaitAnswer: func() {},
 	}
+	s.ledger = newLedger()
 	t.Logf("seed %d, %d faults", *seed, *faults)
 	s.populate()
 	r.addReplica()
@@ -80,7 +86,7 @@ func TestChaos(t *testing.T) {
 		}
 		s.strike(next)
 		if i%4 == 0 {
-			s.weather.expire(pick(s.random, r.replicas...), pick(s.random, namespaces, policies, bindings, "configmaps"))
+			s.weather.expire(pick(s.random, r.replicas...), pick(s.random, namespaces, policies, bindings, configMaps))
 		}
 		s.check()
 		if done := i + 1; done%restEvery == 0 || done == *faults {
@@ -113,7 +119,7 @@ func (s *storm) apply(rule proxy.Rule) {
 	}
 }
 
-// strike causes a fault while the leader has work in hand.
+// strike causes a fault while the leader has work in hand, and a command on its way.
 func (s *storm) strike(f fault) {
 	leader, standby := s.roles()
 	if f.ends && leader == s.elder() {
@@ -122,7 +128,9 @@ func (s *storm) strike(f fault) {
 		leader, standby = standby, leader
 	}
 	s.stir()
+	s.ask(pick(s.random, []string{"promote"}, []string{"promote"}, []string{"promote", "--all"}, []string{"undo"})...)
 	f.cause(s, leader, standby)
+	s.awaitAnswer()
 	s.counts[f.name]++
 	s.stir()
 }
@@ -133,8 +141,10 @@ func (s *storm) terminate(leader, standby *replica) {
 	s.launch(leader)
 }
 
+// kill shortens the Lease that the leader leaves behind. The next two faults wait out a whole one.
 func (s *storm) kill(leader, standby *replica) {
 	leader.Kill()
+	s.patchLease(`{"leaseDurationSeconds": 2}`)
 	s.succeed(standby)
 	s.launch(leader)
 }
@@ -161,6 +171,7 @@ func (s *storm) succeed(standby *replica) {
 // restartAPIServer kills the server. Reads and the election meet the outage itself, but writes are dropped from just
 // before it to just after, since the watcher would not see them.
 func (s *storm) restartAPIServer(_, _ *replica) {
+	s.awaitAnswer()
 	s.apply(func(r proxy.Request) proxy.Fault {
 		if r.Writes() {
 			return proxy.DropRequest
@@ -181,9 +192,13 @@ func (s *storm) restartAPIServer(_, _ *replica) {
 func (s *storm) settle(done int) {
 	s.apply(nil)
 	s.admission.deal(s.random, nil)
+	s.awaitSteady()
 	s.mend()
+	s.impose()
 	s.rest()
 	s.check()
+	harness.Must(s.t, errors.Join(s.ledger.lagging(true), s.litter()))
+	s.ledger.forget()
 	for _, ns := range homes() {
 		if err := s.state.exposure(ns); s.state[key{pods, ns, broker}] != nil && err != nil {
 			s.t.Fatalf("at rest, the broker in %s is uncovered: %v", ns, err)
@@ -205,8 +220,16 @@ func (s *storm) sumUp() {
 	intrusions, _ := s.admission.tally()
 	s.t.Logf("from admission: %v", intrusions)
 	s.t.Logf("judged %d writes of the daemons", s.judged)
-	if *faults >= len(allFaults()) && len(tally) < len(mishaps())+1 {
-		s.t.Error("the proxies left out a kind of fault")
+	s.t.Logf("steps of the state, over %d edits: %v", len(s.ledger.editions), s.ledger.seen)
+	if *faults >= len(allFaults()) {
+		if len(tally) < len(mishaps())+1 {
+			s.t.Error("the proxies left out a kind of fault")
+		}
+		for _, kind := range []string{stagePassed, rolledOut, promote, promoteAll, undo} {
+			if s.ledger.seen[kind] == 0 {
+				s.t.Errorf("the state never took the step %q", kind)
+			}
+		}
 	}
 	// A leader runs about 25 more than a standby.
 	if slices.Max(s.goroutines) > s.goroutines[0]+50 {
@@ -214,8 +237,8 @@ func (s *storm) sumUp() {
 	}
 	requests := s.RequestsSince(s.t, harness.Mark{})
 	unwatched := requests.Writes().Where(func(r harness.Request) bool {
-		ownState := r.Resource == "configmaps" && r.Namespace == harness.Namespace && r.Name != "hedgerow-config"
-		return !ownState && !slices.Contains(append(watched(), "leases", "events"), r.Resource)
+		others := r.Resource == configMaps && (r.Namespace != harness.Namespace || r.Name == "hedgerow-config")
+		return others || !slices.Contains(append(watched(), "leases", "events"), r.Resource)
 	})
 	if len(unwatched) > 0 {
 		s.t.Errorf("the daemons wrote to others' objects:\n%s", unwatched)

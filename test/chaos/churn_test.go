@@ -32,6 +32,7 @@ func homes() []string {
 }
 
 const configFormat = `version: 1
+rollout: %s
 profiles:
   default: {quota: {secrets: %d}}
   open: {network: {isolate: ingress, sameTenant: false}, namespaceLabels: {tier: open}}
@@ -40,6 +41,7 @@ tenants:
 meshes:
   main: {namespace: istio-system, memberTraffic: %s}
   next: {namespace: istio-system, revision: next}
+  alone: {namespace: istio-system, namespaceLabels: {` + serialKey + `: "%d"}}
 messaging:
   events:
     brokers:
@@ -69,6 +71,7 @@ func (w *watcher) furnish(ns string) {
 	w.create(pods, object(w.t, fmt.Sprintf(podFormat, ns, theirs, theirs)))
 	w.create(policies, object(w.t, fmt.Sprintf(policyFormat, ns, theirs, "{}", "{matchLabels: {name: theirs}}")))
 	w.create(quotas, object(w.t, `{apiVersion: v1, kind: ResourceQuota, `+meta+`}`))
+	w.create(configMaps, object(w.t, `{apiVersion: v1, kind: ConfigMap, `+meta+`}`))
 	w.create(limits, object(w.t, `{apiVersion: v1, kind: LimitRange, `+meta+`}`))
 	w.create(bindings, object(w.t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, `+meta+
 		`, roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}}`))
@@ -80,7 +83,13 @@ func (c *churn) populate() {
 		c.furnish(ns)
 	}
 	c.create(policies, object(c.t, fmt.Sprintf(policyFormat, bystander, "all", "{"+labels.MeshTemplate+": main}", "{}")))
-	c.configure("name=kafka")
+	c.configure(layouts()[0], "name=kafka")
+	for ns, tenant := range steady() {
+		c.create(namespaces, object(c.t, `{apiVersion: v1, kind: Namespace, metadata: {name: `+ns+`}}`))
+		if c.label(ns, labels.Tenant, tenant); tenant == "" {
+			c.label(ns, labels.Mesh, "alone")
+		}
+	}
 	for _, ns := range homes() {
 		c.label(ns, labels.Tenant, pick(c.random, "acme", "bolt"))
 		c.label(ns, labels.Mesh, pick(c.random, "main", ""))
@@ -98,16 +107,23 @@ func (c *churn) stir() {
 		case draw < 11:
 			c.relabel(ns)
 		case draw < 14:
-			c.configure(pick(c.random, "name=kafka", "name=kafka", "app=kafka", "[not, a, selector]"))
+			c.configure(pick(c.random, layouts()...),
+				pick(c.random, "name=kafka", "name=kafka", "app=kafka", "[not, a, selector]"))
 		default:
 			c.tamper(ns)
 		}
 	}
 }
 
-func (c *churn) configure(selector string) {
-	c.SetConfig(c.t, fmt.Sprintf(configFormat, 1+c.random.IntN(3), pick(c.random, "edit", "view"),
-		pick(c.random, "all", "tenant"), pick(c.random, "kafka", "renamed"), selector))
+// configure writes the next edition of the config.
+func (c *churn) configure(rollout layout, selector string) (revision string) {
+	serial := len(c.ledger.editions) + 1
+	text := fmt.Sprintf(configFormat, rollout.section, serial, pick(c.random, "edit", "view"),
+		pick(c.random, "all", "tenant"), serial, pick(c.random, "kafka", "renamed"), selector)
+	c.ledger.editions[revisionOfText(text)] = edition{serial, rollout}
+	_, err := c.patch(key{configMaps, harness.Namespace, "hedgerow-config"}, fmt.Sprintf("{data: {config.yaml: %q}}", text))
+	harness.Must(c.t, err)
+	return revisionOfText(text)
 }
 
 func (c *churn) relabel(ns string) {
@@ -166,10 +182,9 @@ func isFence(policy metav1.Object) bool {
 	return strings.HasPrefix(policy.GetName(), "hedgerow-messaging-") && policy.GetName() != "hedgerow-messaging-clients"
 }
 
-// mend takes back the mistakes that rightly keep a cluster from converging.
+// mend takes back the mistakes in labels that rightly keep a cluster from converging.
 func (c *churn) mend() {
 	c.check()
-	c.configure("name=kafka")
 	for _, ns := range homes() {
 		for name, value := range c.state[key{resource: namespaces, name: ns}].GetLabels() {
 			if value == typo {

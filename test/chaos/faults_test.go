@@ -32,6 +32,7 @@ func TestFaults(t *testing.T) {
 	}{
 		{"a deposed leader's late writes do no lasting harm", lateWrites},
 		{"a successor with stale caches uncovers no broker", staleSuccessor},
+		{"an undo holds when the answer to its write is lost", lostAnswer},
 		{"Retry-After is obeyed", retryAfter},
 		{"a backlog of writes delays no renewal", backlog},
 		{"a namespace whose writes always fail slows no other", failingNamespace},
@@ -178,6 +179,34 @@ func staleSuccessor(r *rig) {
 	close(release)
 	r.converge(home)
 	w.check()
+}
+
+// The API server stores the state, with the answer to the command, and the leader is not told.
+func lostAnswer(r *rig) {
+	const good, bad = "version: 1 # good", "version: 1 # bad"
+	leader := r.addLeader()
+	for _, text := range []string{good, bad} {
+		r.SetConfig(r.t, text)
+		r.Eventually(r.t, func() error { return unless(r.saved().inForce == revisionOfText(text), "it is not in force") })
+	}
+	harness.Must(r.t, leader.WaitIdle(r.t.Context()))
+	lost := false
+	leader.proxy.Apply(func(request proxy.Request) proxy.Fault {
+		if lost || request.Resource != configMaps || request.Method != http.MethodPut {
+			return nil
+		}
+		lost = true
+		return proxy.DropAnswer
+	})
+	result, err := r.Hedgerow(r.t.Context(), "rollout", "undo")
+	harness.Must(r.t, err)
+	harness.Must(r.t, leader.WaitIdle(r.t.Context()))
+	leader.proxy.Apply(nil)
+	if got := r.saved().inForce; result.Code != 0 || !lost || got != revisionOfText(good) {
+		r.t.Errorf("revision %s is in force, want %s (answer lost: %v). The command exited with code %d:\n%s%s",
+			got, revisionOfText(good), lost, result.Code, result.Stdout, result.Stderr)
+	}
+	r.SetConfig(r.t, good) // The next cases want no standing undo.
 }
 
 func retryAfter(r *rig) {

@@ -74,6 +74,7 @@ func (s state) exposure(home string) error {
 func trespass(before *unstructured.Unstructured, w write) error {
 	switch {
 	case w.resource != namespaces && !strings.HasPrefix(w.name, "hedgerow-"),
+		w.resource == configMaps && (w.namespace != harness.Namespace || w.key != stateKey() && !isArchived(w.name)),
 		w.resource == namespaces && (before == nil || w.deleted || !strings.HasPrefix(w.name, "home-")):
 		return errors.New("the object is somebody else's")
 	case before == nil:
@@ -90,7 +91,9 @@ func trespass(before *unstructured.Unstructured, w write) error {
 func theirLabels(namespace *unstructured.Unstructured) map[string]string {
 	set := namespace.GetLabels()
 	delete(set, stampKey) // The webhook sets it within the daemon's own writes.
-	for _, owned := range []string{labels.MemberOf, labels.TenantID, "istio-injection", "istio.io/rev", "tier"} {
+	for _, owned := range []string{
+		labels.MemberOf, labels.TenantID, "istio-injection", "istio.io/rev", "tier", serialKey,
+	} {
 		delete(set, owned)
 	}
 	return set

@@ -100,7 +100,12 @@ func (r *rig) roles() (leader, standby *replica) {
 // giveLease writes a holder into the Lease. With none, the next replica to look takes it.
 func (r *rig) giveLease(holder string) {
 	r.t.Helper()
-	patch := fmt.Appendf(nil, `{"spec": {"holderIdentity": %q}}`, holder)
+	r.patchLease(fmt.Sprintf(`{"holderIdentity": %q}`, holder))
+}
+
+func (r *rig) patchLease(spec string) {
+	r.t.Helper()
+	patch := []byte(`{"spec": ` + spec + `}`)
 	_, err := r.Client.CoordinationV1().Leases(harness.Namespace).
 		Patch(r.t.Context(), "hedgerow", types.MergePatchType, patch, metav1.PatchOptions{})
 	harness.Must(r.t, err)

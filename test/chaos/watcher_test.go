@@ -29,9 +29,12 @@ const (
 	bindings   = "rolebindings"
 	quotas     = "resourcequotas"
 	limits     = "limitranges"
+	configMaps = "configmaps"
 )
 
-func watched() []string { return []string{namespaces, pods, policies, bindings, quotas, limits} }
+func watched() []string {
+	return []string{namespaces, pods, policies, bindings, quotas, limits, configMaps}
+}
 
 func (r *rig) resource(name string) dynamic.NamespaceableResourceInterface {
 	group := map[string]string{policies: "networking.k8s.io", bindings: "rbac.authorization.k8s.io"}[name]
@@ -60,6 +63,7 @@ type write struct {
 type watcher struct {
 	*rig
 	state   state
+	ledger  *ledger // nil in a test that has no rollouts
 	judged  int
 	ownPuts map[string]bool    // by resourceVersion
 	ownDels map[types.UID]bool // The answer to a delete does not tell its resourceVersion.
@@ -186,7 +190,12 @@ func (w *watcher) replay(upTo int) error {
 			continue
 		}
 		w.judged++
-		if err := w.state.judge(next); err != nil {
+		before := w.state[next.key]
+		err := w.state.judge(next)
+		if err == nil && w.ledger != nil {
+			err = w.ledger.judge(before, next)
+		}
+		if err != nil {
 			return fmt.Errorf("revision %d, a daemon's write to %s: %w", next.revision, next.key, err)
 		}
 	}

@@ -1,0 +1,141 @@
+package chaos
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/test/harness"
+)
+
+// stuckAfter is how long a stage is left to pass by itself. Admission may keep it from ever converging.
+const stuckAfter = 5 * time.Second
+
+func stateKey() key { return key{configMaps, harness.Namespace, "hedgerow-state"} }
+
+// ask starts `hedgerow rollout`, once the last one has ended. It may be refused, since the rollout does not wait for it.
+func (s *storm) ask(args ...string) {
+	s.awaitAnswer()
+	var (
+		command sync.WaitGroup
+		result  harness.Result
+		err     error
+	)
+	args = slices.Concat([]string{"rollout"}, args, []string{"--timeout", patience.String()})
+	command.Go(func() { result, err = s.Hedgerow(s.t.Context(), args...) })
+	s.awaitAnswer = sync.OnceFunc(func() {
+		command.Wait()
+		harness.Must(s.t, err)
+		if result.Code == 0 {
+			s.granted++
+		}
+		s.check()
+		seen := s.ledger.seen
+		if carried := seen[promote] + seen[promoteAll] + seen[undo]; result.Code > 1 || carried != s.granted {
+			s.t.Fatalf("%d requests were carried out, and %d commands say so. The last, %s, exited with code %d:\n%s%s",
+				carried, s.granted, args, result.Code, result.Stdout, result.Stderr)
+		}
+	})
+}
+
+// command is ask, and waits for the answer.
+func (s *storm) command(args ...string) {
+	s.ask(args...)
+	s.awaitAnswer()
+}
+
+func (r *rig) saved() saved {
+	r.t.Helper()
+	stored, err := r.resource(configMaps).Namespace(harness.Namespace).
+		Get(r.t.Context(), stateKey().name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return saved{}
+	}
+	harness.Must(r.t, err)
+	now, err := parseSaved(stored)
+	harness.Must(r.t, err)
+	return now
+}
+
+// edit writes a valid config with the first layout, and waits until it is accepted.
+func (s *storm) edit() (revision string) {
+	s.awaitAnswer()
+	revision = s.configure(layouts()[0], "name=kafka")
+	s.Eventually(s.t, func() error { return unless(s.saved().accepted() == revision, "the edit is not accepted") })
+	return revision
+}
+
+// impose is edit, and puts that config in force. The brake may be quicker, and undo it.
+func (s *storm) impose() {
+	s.Eventually(s.t, func() error {
+		revision := s.edit()
+		if s.saved().inForce != revision {
+			s.command("promote", "--all")
+		}
+		return unless(s.saved().inForce == revision, "the edit is not in force")
+	})
+}
+
+// awaitSteady waits until each steady namespace has the config that it follows.
+func (s *storm) awaitSteady() {
+	s.t.Helper()
+	s.Eventually(s.t, func() error {
+		s.check()
+		return s.ledger.lagging(true)
+	})
+}
+
+// rollOut takes an edit through every stage. The other faults seldom leave a candidate alone for so long.
+func (s *storm) rollOut(_, _ *replica) {
+	s.impose()
+	revision := s.edit()
+	s.Eventually(s.t, func() error {
+		now := s.saved()
+		if now.inForce == revision {
+			return nil
+		}
+		stage, soaks := now.rollout, layouts()[0].soaks
+		waitsForUs := stage.Stage == slices.Index(soaks, manual)+1 && !stage.Converged.IsZero()
+		if waitsForUs || stage.Failure != "" || stage.Waiting != "" && time.Since(stage.Since) > stuckAfter {
+			s.awaitSteady()
+			s.command("promote")
+		}
+		return fmt.Errorf("the rollout has not ended: %+v", stage)
+	})
+}
+
+// takeBack undoes an edit that has reached a namespace.
+func (s *storm) takeBack(_, _ *replica) {
+	s.edit()
+	s.awaitSteady()
+	s.command("undo")
+	s.awaitSteady()
+}
+
+// litter says how the archive differs from the history, in a cluster at rest.
+func (w *watcher) litter() error {
+	var got, want []string
+	for k := range w.state {
+		if k.resource == configMaps && isArchived(k.name) {
+			got = append(got, k.name)
+		}
+	}
+	for _, entry := range w.ledger.now.history {
+		want = append(want, "hedgerow-revision-"+entry.Revision)
+	}
+	slices.Sort(got)
+	if slices.Sort(want); !slices.Equal(got, want) {
+		return errors.New("the archive has " + strings.Join(got, ", ") + ", want " + strings.Join(want, ", "))
+	}
+	return nil
+}
+
+func isArchived(name string) bool {
+	return strings.HasPrefix(name, "hedgerow-revision-") || strings.HasPrefix(name, "hedgerow-health-")
+}

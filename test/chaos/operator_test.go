@@ -29,7 +29,8 @@ func (s *storm) ask(args ...string) {
 	)
 	args = slices.Concat([]string{"rollout"}, args, []string{"--timeout", patience.String()})
 	command.Go(func() { result, err = s.Hedgerow(s.t.Context(), args...) })
-	s.awaitAnswer = sync.OnceFunc(func() {
+	s.awaitAnswer = func() {
+		s.awaitAnswer = func() {}
 		command.Wait()
 		harness.Must(s.t, err)
 		if result.Code == 0 {
@@ -41,7 +42,7 @@ func (s *storm) ask(args ...string) {
 			s.t.Fatalf("%d requests were carried out, and %d commands say so. The last, %s, exited with code %d:\n%s%s",
 				carried, s.granted, args, result.Code, result.Stdout, result.Stderr)
 		}
-	})
+	}
 }
 
 // command is ask, and waits for the answer.

@@ -77,6 +77,8 @@ func TestChaos(t *testing.T) {
 	s.populate()
 	r.addReplica()
 	r.addReplica()
+	s.converge()
+	s.walk(patience) // With no fault, only the manual stage needs a promotion.
 	s.settle(0)
 
 	for i, next := range schedule(s.random, *faults) {
@@ -225,7 +227,7 @@ func (s *storm) sumUp() {
 		if len(tally) < len(mishaps())+1 {
 			s.t.Error("the proxies left out a kind of fault")
 		}
-		for _, kind := range []string{stagePassed, rolledOut, promote, promoteAll, undo} {
+		for _, kind := range []string{stagePassed, passedAlone, rolledOut, promote, promoteAll, undo} {
 			if s.ledger.seen[kind] == 0 {
 				s.t.Errorf("the state never took the step %q", kind)
 			}

@@ -198,6 +198,7 @@ func (l *ledger) save(after saved) error {
 // The kinds of step that a run must show.
 const (
 	stagePassed = "stage passed"
+	passedAlone = "passed with no promotion"
 	rolledOut   = "rolled out"
 	promote     = "promote"
 	promoteAll  = "promote-all"
@@ -221,8 +222,9 @@ func (l *ledger) step(after saved) (string, error) {
 		return "", errors.New("an earlier config is accepted again")
 	case asked == undo:
 		return undo, unless(to == position{inForce: after.request.Revision}, "that is not what the undo asked for")
-	case asked == promoteAll:
-		return promoteAll, unless(to == position{inForce: from.candidate}, "that is not what promote --all asked for")
+	case asked == promoteAll: // The edit may be accepted in the same write.
+		return promoteAll, unless(to == position{inForce: edit} && edit == after.request.Revision,
+			"that is not what promote --all asked for")
 	case edit != before.accepted() && rules.soaks == nil:
 		return "applied at once", unless(to == position{inForce: edit}, "with no stages, an edit applies at once")
 	case edit != before.accepted():
@@ -264,6 +266,7 @@ func (l *ledger) pass(soak time.Duration, at time.Time) error {
 	case soak > 0 && (stage.Converged.IsZero() || at.Sub(stage.Converged) < soak):
 		return errors.New("the stage has not soaked")
 	}
+	l.seen[passedAlone]++
 	return l.lagging(false)
 }
 

@@ -14,9 +14,6 @@ import (
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
-// stuckAfter is how long a stage is left to pass by itself. Admission may keep it from ever converging.
-const stuckAfter = 5 * time.Second
-
 func stateKey() key { return key{configMaps, harness.Namespace, "hedgerow-state"} }
 
 // ask starts `hedgerow rollout`, once the last one has ended. It may be refused, since the rollout does not wait for it.
@@ -92,13 +89,20 @@ func (s *storm) awaitSteady() {
 	})
 }
 
-// rollOut takes an edit through every stage. The other faults seldom leave a candidate alone for so long.
+// rollOut is a fault of its own, since the others seldom leave a candidate alone until its last stage.
 func (s *storm) rollOut(_, _ *replica) {
 	s.impose()
+	s.walk(5 * time.Second) // Admission may keep a stage from ever converging.
+}
+
+// walk takes an edit through the stages of the first layout, which must be in force. It promotes those that are manual,
+// halted or stuck.
+func (s *storm) walk(stuckAfter time.Duration) {
 	revision := s.edit()
 	s.Eventually(s.t, func() error {
 		now := s.saved()
 		if now.inForce == revision {
+			s.check()
 			return nil
 		}
 		stage, soaks := now.rollout, layouts()[0].soaks

@@ -69,6 +69,24 @@ func TestUndoGoesBackThroughWhatWasInForce(t *testing.T) {
 	}
 }
 
+func TestTheFirstReleaseIsKeptOffWhatItWouldMisread(t *testing.T) {
+	var d daemon
+	var formats string
+	for _, step := range []func(){
+		func() { d.edit(numbered(1, "")) },
+		func() { d.edit(numbered(2, staged)) },
+		func() { d.edit(numbered(2, "")) },
+		func() { _ = d.undo(state.Revision(numbered(1, ""))) },
+		func() { d.edit(numbered(3, "")) },
+	} {
+		step()
+		formats += d.Encode("home").Data["format"]
+	}
+	if formats != "12121" {
+		t.Errorf("the formats are %s, want 2 just with stages and with an undo", formats)
+	}
+}
+
 func TestAnUndoHoldsAVetoedTextToo(t *testing.T) {
 	var d daemon
 	d.edit(numbered(1, ""))

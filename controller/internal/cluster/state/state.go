@@ -22,8 +22,12 @@ import (
 	"hedgerow.dev/hedgerow/labels"
 )
 
-// format is the version of the stored form. Every later release must read it.
-const format = "1"
+// The versions of the stored form, which every later release must read. The second is for a state with stages or an
+// undo. The first release leaves that alone, where it would otherwise drop the brake and apply the ConfigMap at once.
+const (
+	plainFormat  = "1"
+	stagedFormat = "2"
+)
 
 const (
 	formatKey    = "format"
@@ -75,7 +79,7 @@ func Decode(stored, given *corev1.ConfigMap, archived Archive) (State, error) {
 	if stored == nil {
 		return State{}.withHistory(archived), nil
 	}
-	if got := stored.Data[formatKey]; got != format && got != "" {
+	if got := stored.Data[formatKey]; !slices.Contains([]string{"", plainFormat, stagedFormat}, got) {
 		return State{}, fmt.Errorf("ConfigMap %s has format %q: %w", resource.StateName, got, ErrNewerFormat)
 	}
 	state := State{Error: stored.Data[errorKey]}
@@ -130,7 +134,10 @@ func decode[T part](stored *corev1.ConfigMap, key string, into *T) error {
 
 // Encode gives the ConfigMap that stores the state.
 func (s State) Encode(namespace string) *corev1.ConfigMap {
-	data := map[string]string{formatKey: format}
+	data := map[string]string{formatKey: plainFormat}
+	if s.Undo != nil || s.Config != nil && !s.Config.Rollout.IsZero() {
+		data[formatKey] = stagedFormat
+	}
 	if s.Config != nil {
 		data[config.ConfigMapKey], data[revisionKey] = s.Text, s.Revision
 	}

@@ -144,7 +144,7 @@ func TestDecodeKeepsWhatIsReadable(t *testing.T) {
 	}{
 		{"config", map[string]string{"config.yaml": "{"}, false, 2, "the config saved in ConfigMap hedgerow-state"},
 		{"addresses", map[string]string{"addresses": `[{},{"ip":"x"}]`}, true, 0, "the addresses saved in"},
-		{"format", map[string]string{"format": "2"}, false, 0, "a later release"},
+		{"format", map[string]string{"format": "3"}, false, 0, "a later release"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			data := stored()

@@ -77,7 +77,7 @@ func TestChaos(t *testing.T) {
 	s.populate()
 	r.addReplica()
 	r.addReplica()
-	s.converge()
+	s.Eventually(t, func() error { return unless(s.saved().inForce != "", "no config is in force") })
 	s.walk(patience) // With no fault, only the manual stage needs a promotion.
 	s.settle(0)
 
@@ -196,7 +196,9 @@ func (s *storm) settle(done int) {
 	s.admission.deal(s.random, nil)
 	s.awaitSteady()
 	s.mend()
-	s.impose()
+	if done > 0 {
+		s.impose()
+	}
 	s.rest()
 	s.check()
 	harness.Must(s.t, errors.Join(s.ledger.lagging(true), s.litter()))

@@ -121,7 +121,8 @@ func (c *churn) configure(rollout layout, selector string) (revision string) {
 	text := fmt.Sprintf(configFormat, rollout.section, serial, pick(c.random, "edit", "view"),
 		pick(c.random, "all", "tenant"), serial, pick(c.random, "kafka", "renamed"), selector)
 	c.ledger.editions[revisionOfText(text)] = edition{serial, rollout}
-	_, err := c.patch(key{configMaps, harness.Namespace, "hedgerow-config"}, fmt.Sprintf("{data: {config.yaml: %q}}", text))
+	given := key{configMaps, harness.Namespace, "hedgerow-config"}
+	_, err := c.patch(given, fmt.Sprintf("{data: {config.yaml: %q}}", text))
 	harness.Must(c.t, err)
 	return revisionOfText(text)
 }

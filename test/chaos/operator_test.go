@@ -16,7 +16,7 @@ import (
 
 func stateKey() key { return key{configMaps, harness.Namespace, "hedgerow-state"} }
 
-// ask starts `hedgerow rollout`, once the last one has ended. It may be refused, since the rollout does not wait for it.
+// ask starts `hedgerow rollout`, once the last one has ended. It may be refused, since the rollout goes on.
 func (s *storm) ask(args ...string) {
 	s.awaitAnswer()
 	var (

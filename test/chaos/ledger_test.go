@@ -152,14 +152,19 @@ func (l *ledger) judge(before *unstructured.Unstructured, w write) error {
 			return err
 		}
 		return l.save(after)
-	case w.resource == quotas:
-		secrets := typed[corev1.ResourceQuota](w.object).Spec.Hard[corev1.ResourceSecrets]
-		return l.give(w.namespace, w.object.GetLabels()[labels.Tenant], int(secrets.Value()), before == nil)
+	// A mistyped profile freezes a quota, but its labels still follow the tenant.
+	case w.resource == quotas && (before == nil || secretsOf(before) != secretsOf(w.object)):
+		return l.give(w.namespace, w.object.GetLabels()[labels.Tenant], secretsOf(w.object), before == nil)
 	case w.resource == namespaces && w.object.GetLabels()[serialKey] != before.GetLabels()[serialKey]:
 		serial, _ := strconv.Atoi(w.object.GetLabels()[serialKey]) // No config has the serial 0.
 		return l.give(w.name, "", serial, false)
 	}
 	return nil
+}
+
+func secretsOf(quota *unstructured.Unstructured) int {
+	secrets := typed[corev1.ResourceQuota](quota).Spec.Hard[corev1.ResourceSecrets]
+	return int(secrets.Value())
 }
 
 // give judges a write from a config. It may have been planned some steps ago, and nothing bounds how many. But a

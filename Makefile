@@ -1,5 +1,10 @@
+# Everything is compiled as a release is: without cgo, and without paths. The linter, the tests and the release that
+# they check then share one compilation of client-go, which takes minutes.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+
 # The race detector needs cgo, and so a C compiler. `make test RACE=` turns it off.
-RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC) >/dev/null && echo -race)
+RACE ?= $(shell command -v $$(go env CC) >/dev/null && echo -race)
 PACKAGES ?= ./...
 TESTFLAGS ?=
 # How many packages are tested at once. Those with a cluster mostly wait, so four fit on two cores.
@@ -43,12 +48,11 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/hedgerow
-	CGO_ENABLED=0 go build -trimpath -o bin/hedgerow ./cmd/hedgerow
+	go build -o bin/hedgerow ./cmd/hedgerow
 
 # A release binary holds no path, time or git state, so that one source and one Go release give one result.
 $(DIST)/bin/%/hedgerow: FORCE
-	CGO_ENABLED=0 GOOS=$(*D) GOARCH=$(*F) go build -trimpath -buildvcs=false \
-		-ldflags '-s -w -X main.version=$(VERSION)' -o $@ ./cmd/hedgerow
+	GOOS=$(*D) GOARCH=$(*F) go build -buildvcs=false -ldflags '-s -w -X main.version=$(VERSION)' -o $@ ./cmd/hedgerow
 
 image: $(IMAGE_BINARIES) ## Build the image to dist/hedgerow-image.tar, or push it to IMAGE=REGISTRY/NAME:TAG
 	@go build -C test/tools/image -buildvcs=false -o "$(abspath $(DIST))/bin/image" .
@@ -65,7 +69,7 @@ dist: $(PLATFORMS:%=$(DIST)/bin/%/hedgerow) ## Write an archive for each of PLAT
 test: ## Run the unit tests, and the end-to-end tests against a real API server
 	@$(LOCATE) etcd kube-apiserver kube-controller-manager kubectl helm prometheus promtool crane apidiff dot >/dev/null
 	@failed=0; \
-	$(if $(RACED),$(GO_TEST) $(RACE) $(RACED) || failed=1;) \
+	$(if $(RACED),CGO_ENABLED=1 $(GO_TEST) $(RACE) $(RACED) || failed=1;) \
 	$(if $(OTHERS),$(GO_TEST) $(OTHERS) || failed=1;) \
 	exit $$failed
 

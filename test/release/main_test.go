@@ -40,7 +40,7 @@ func setUp(ctx context.Context, c *harness.Cluster) error {
 	return child.Check(ctx, command(cluster.Dir, "sh", "-ec", script, "sh", cluster.Root))
 }
 
-// command sees the test's cluster, and none of the user's clusters, registry logins or settings for make and git.
+// command sees the test's cluster, and none of the user's clusters, registry logins or settings for make, go and git.
 func command(dir, program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	cmd.Dir = dir
@@ -55,7 +55,7 @@ func command(dir, program string, args ...string) *exec.Cmd {
 		"KUBECACHEDIR="+filepath.Join(cluster.Dir, "kube-cache"),
 		"DOCKER_CONFIG="+filepath.Join(cluster.Dir, "docker"),
 		"GIT_CONFIG_GLOBAL="+os.DevNull,
-		"MAKEFLAGS=", "MAKELEVEL=", "DIST=dist", "CGO_ENABLED=0", "VERSION="+version)
+		"MAKEFLAGS=", "MAKELEVEL=", "DIST=dist", "GOFLAGS=", "CGO_ENABLED=", "VERSION="+version)
 	return cmd
 }
 

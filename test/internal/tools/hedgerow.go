@@ -35,6 +35,8 @@ func Hedgerow(ctx context.Context, race bool) (string, error) {
 	defer held.Close()
 	path := filepath.Join(dir, "hedgerow")
 	cmd := exec.Command("go", append(args, "-o", path, "./cmd/hedgerow")...)
-	cmd.Dir = root
+	if cmd.Dir = root; race {
+		cmd.Env = append(cmd.Environ(), "CGO_ENABLED=1") // The Makefile turns it off.
+	}
 	return path, child.Check(ctx, cmd)
 }

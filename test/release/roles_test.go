@@ -2,6 +2,7 @@ package release
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -69,6 +70,7 @@ spec:
 
 func TestShippedRolesRunTheCommands(t *testing.T) {
 	binary := hostBinary(t)
+	progress := regexp.MustCompile(`(?m)^.*\.\.\.\n`) // A command prints that only if the machine is slow.
 	cluster.SetConfig(t, "version: 1")
 	defineOtherPolicies(t)
 	applyForTest(t, "manifests/guard/roles.yaml")
@@ -94,6 +96,7 @@ func TestShippedRolesRunTheCommands(t *testing.T) {
 			kubeconfig, err := cluster.KubeconfigFor(t.Context(), ns, role)
 			harness.Must(t, err)
 			got := try(t, command(clone, binary, append(args, "--kubeconfig", kubeconfig)...))
+			want.Stderr, got.Stderr = progress.ReplaceAllString(want.Stderr, ""), progress.ReplaceAllString(got.Stderr, "")
 			if line == "doctor" && role == "hedgerow-viewer" {
 				// A viewer may not ask for the daemon's rights, so that one finding is unknown.
 				if got.Code != want.Code || strings.Count(got.Stdout, "unknown") != strings.Count(want.Stdout, "unknown")+1 {

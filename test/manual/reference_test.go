@@ -151,14 +151,32 @@ func help(t *testing.T, title string, command ...string) string {
 	return part
 }
 
+// commandsUnder gives each command that has no subcommands, as its words.
+func commandsUnder(t *testing.T, parent ...string) (found []string) {
+	t.Helper()
+	for _, name := range captures(`(?m)^  (\S+)`, help(t, "Available Commands", parent...)) {
+		switch name {
+		case "help":
+		case "completion": // Its subcommands are cobra's, and share a row.
+			found = append(found, name)
+		default:
+			found = append(found, commandsUnder(t, append(slices.Clone(parent), name)...)...)
+		}
+	}
+	if found == nil {
+		return []string{strings.Join(parent, " ")}
+	}
+	return found
+}
+
 // A command has a row in the table. Its flags are in that row, where the row links to, or among the common ones.
 func TestEveryCommandAndFlagIsDocumented(t *testing.T) {
 	p := readPage(t, "docs/reference/commands.md")
-	commands := captures(`(?m)^  (\S+)`, help(t, "Available Commands"))
-	if !slices.Contains(commands, "run") {
-		t.Fatalf("run is not among the commands found: %q", commands)
+	commands := commandsUnder(t)
+	if !slices.Contains(commands, "rollout promote") {
+		t.Fatalf("rollout promote is not among the commands found: %q", commands)
 	}
-	for _, command := range slices.DeleteFunc(commands, func(name string) bool { return name == "help" }) {
+	for _, command := range commands {
 		i := slices.IndexFunc(p.prose, regexp.MustCompile("^\\| \\[?`hedgerow "+command+"[ `]").MatchString)
 		if i < 0 {
 			t.Errorf("the table in %s has no row for `hedgerow %s`", p.name, command)
@@ -170,7 +188,7 @@ func TestEveryCommandAndFlagIsDocumented(t *testing.T) {
 			harness.Must(t, err)
 			text += "\n" + section
 		}
-		flags := captures(`(?m)^ +(?:-\w, )?(--[\w-]+)`, help(t, "Flags", command))
+		flags := captures(`(?m)^ +(?:-\w, )?(--[\w-]+)`, help(t, "Flags", strings.Fields(command)...))
 		wantNamed(t, "the reference of hedgerow "+command, text, flags, "--help")
 	}
 }

@@ -145,6 +145,17 @@ func TestCommandsFollowADumpOfARollout(t *testing.T) {
 	askFiles(t, documents, "", "reach blog/feed db/pg -p 5432").want(t, exitNo, "the entry is for revision "+revision)
 }
 
+func TestNoLabelIsOfferedThatOnlyTheCandidateForbids(t *testing.T) {
+	const question, label = "reach blog/feed shop/web -p 8080", "hedgerow.dev/tenant=shop"
+	during := func(candidate string) []string {
+		return calledShop(namespaceYAML("shop", "hedgerow.dev/tenant: shop"),
+			stateYAML(t, shopFirst, atFirstStage(candidate)), givenYAML(candidate))
+	}
+	askFiles(t, during(fewPods), "", question).want(t, exitNo, "kubectl label namespace blog "+label)
+	askFiles(t, during("connections: {never: {from: {namespace: blog}, to: {namespace: shop}}}"), "", question).
+		want(t, exitNo, label+" on blog would allow it, but would open what connections.never[0]")
+}
+
 func TestCommandsFollowADumpOfAnUndo(t *testing.T) {
 	undo := state.State{Undo: &state.Undo{Held: []string{state.Revision(configYAML(fewPods))}}}
 	documents := twoTenants(stateYAML(t, "", undo), givenYAML(fewPods))

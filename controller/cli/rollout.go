@@ -105,8 +105,7 @@ func printNextStep(out *printer, r inspect.Rollout) {
 	case inspect.RolloutProgressing, inspect.RolloutManual:
 		out.line(span{"Waiting:", yellow}, plain(" "+r.Why+"."))
 	case inspect.RolloutHalted:
-		out.line(span{"Halted:", red}, plain(" "+r.Why+"."))
-		out.linef("Correct config.yaml, go back with `hedgerow rollout undo`, or go on with `hedgerow rollout promote`.")
+		out.line(span{"Halted:", red}, plain(" "+r.Message+"."))
 	case inspect.RolloutUndone:
 		if r.Undo.Cause != "" {
 			out.line(span{"Undone by the daemon:", red}, plain(" "+r.Undo.Cause+"."))
@@ -126,19 +125,13 @@ func printHindrances(out *printer, status *inspect.RolloutStatus) {
 		out.line(span{"Pending:", yellow}, plain(" the daemon has yet to see the present config.yaml."))
 	case inspect.ConfigRejected:
 		out.line(span{"Rejected:", red}, plain(" the present config.yaml is not used until it is fixed:"))
-		for line := range strings.Lines(status.Config.Error) {
-			out.linef("  %s", strings.TrimSuffix(line, "\n"))
-		}
+		printRejection(out, status.Config)
 	}
 	if r := status.Request; r != nil {
 		out.line(span{"Requested:", yellow}, plainf(" %s (revision %s), which the daemon has yet to answer.",
 			r.Verb, r.Revision))
 	}
-	switch daemon := status.Daemon; {
-	case daemon.Problem != nil:
-		out.line(span{"The daemon is not writing:", red}, plain(" "+daemon.Problem.Message))
-	case daemon.State == inspect.DaemonAbsent:
-		out.line(span{"No daemon leads:", red}, plainf(" no replica holds the Lease %s/hedgerow; unless it runs with "+
-			"--leader-elect=false, see kubectl -n %[1]s get pods", daemon.Namespace))
+	if status.Daemon.Problem != nil || status.Daemon.State == inspect.DaemonAbsent {
+		printDaemon(out, status.Daemon)
 	}
 }

@@ -21,7 +21,7 @@ func TestMistakenRolloutCommandLines(t *testing.T) {
 func TestRolloutStatusGivesTheCauseOfAFailure(t *testing.T) {
 	const cause = "pods are refused\x1b[2J"
 	for want, rollout := range map[string]inspect.Rollout{
-		"before the first stage": {State: inspect.RolloutHalted, Candidate: "d3aa8292e2", Why: cause},
+		"before the first stage": {State: inspect.RolloutHalted, Candidate: "d3aa8292e2", Message: cause},
 		"Undone by the daemon":   {State: inspect.RolloutUndone, Undo: &inspect.StandingUndo{Cause: cause}},
 	} {
 		var text strings.Builder

@@ -122,14 +122,25 @@ func printConditions(out *printer, namespaces []inspect.NamespaceStatus) {
 
 func printInstallation(out *printer, status *inspect.Status) {
 	out.line(append([]span{plain("Config: ")}, describeConfig(status.Config)...)...)
-	for line := range strings.Lines(status.Config.Error) {
-		out.linef("  %s", strings.TrimSuffix(line, "\n"))
-	}
+	printRejection(out, status.Config)
 	printWarnings(out, "  ", status.Warnings)
 	if status.Rollout != nil {
 		out.linef("Rollout: %s", status.Rollout.Message)
 	}
-	switch daemon := status.Daemon; {
+	printDaemon(out, status.Daemon)
+	printPlatform(out, status.Platform)
+	printBackstop(out, status.Backstop)
+	out.line()
+}
+
+func printRejection(out *printer, config inspect.ConfigStatus) {
+	for line := range strings.Lines(config.Error) {
+		out.linef("  %s", strings.TrimSuffix(line, "\n"))
+	}
+}
+
+func printDaemon(out *printer, daemon inspect.DaemonStatus) {
+	switch {
 	case daemon.Problem != nil:
 		out.line(plain("Daemon: "), span{daemon.Problem.Reason, red}, plain(": "+daemon.Problem.Message))
 	case daemon.State == inspect.DaemonLeading:
@@ -138,9 +149,6 @@ func printInstallation(out *printer, status *inspect.Status) {
 		out.line(plain("Daemon: "), span{"no replica holds the Lease", red}, plainf(
 			" %s/hedgerow; unless it runs with --leader-elect=false, see kubectl -n %[1]s get pods", daemon.Namespace))
 	}
-	printPlatform(out, status.Platform)
-	printBackstop(out, status.Backstop)
-	out.line()
 }
 
 func printPlatform(out *printer, platform inspect.PlatformStatus) {

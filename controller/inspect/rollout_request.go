@@ -25,7 +25,8 @@ type RequestOutcome string
 const (
 	// RequestDone means that the daemon has carried it out. The namespaces may have yet to converge.
 	RequestDone RequestOutcome = "done"
-	// RequestRefused means that there was nothing to do, or that the daemon has refused.
+	// RequestRefused means that there was nothing to do, that the daemon has refused, or that a promotion has ended in a
+	// halt or an undo.
 	RequestRefused RequestOutcome = "refused"
 	// RequestUnanswered means that it stays for the next leader.
 	RequestUnanswered RequestOutcome = "unanswered"
@@ -67,7 +68,7 @@ func (c *Cluster) request(
 	var result RequestResult
 	switch _, refused := errors.AsType[rollout.RefusedError](err); {
 	case err == nil:
-		result = RequestResult{Outcome: RequestDone, Message: describeDone(request)}
+		result = RequestResult{Outcome: RequestDone, Message: "the daemon has taken the request"}
 	case refused:
 		result = RequestResult{Outcome: RequestRefused, Message: err.Error()}
 	case errors.Is(err, rollout.ErrUnanswered):
@@ -81,16 +82,28 @@ func (c *Cluster) request(
 	if err != nil {
 		return nil, fmt.Errorf("%s\nthe state after that cannot be read: %w", result.Message, err)
 	}
-	result.Status = *status
+	if result.Status = *status; result.Outcome == RequestDone {
+		result.Outcome, result.Message = carriedOut(request, status.Rollout)
+	}
 	return &result, nil
 }
 
-func describeDone(request state.Request) string {
+// carriedOut gives the result of a request that the daemon has taken. A promotion only lets a stage pass, so the rollout
+// after it shows whether that has.
+func carriedOut(request state.Request, after Rollout) (RequestOutcome, string) {
+	subject := "revision " + request.Revision
+	stays := after.Candidate == request.Revision && after.Stage == request.Stage
 	switch {
 	case request.Verb != state.PromoteStage:
-		return "revision " + request.Revision + " was put in force everywhere"
+		return RequestDone, subject + " was put in force everywhere"
+	case after.State == RolloutUndone:
+		return RequestRefused, subject + " has been undone meanwhile"
+	case stays && after.State == RolloutHalted:
+		return RequestRefused, subject + " has halted, and has not reached the next stage"
+	case stays:
+		return RequestDone, subject + " is promoted, and goes on once this stage's writes are made, unless it fails first"
 	case request.Stage == 0:
-		return "revision " + request.Revision + " was promoted to its first stage"
+		return RequestDone, subject + " was promoted to its first stage"
 	}
-	return fmt.Sprintf("revision %s was promoted from stage %d", request.Revision, request.Stage)
+	return RequestDone, fmt.Sprintf("%s was promoted from stage %d", subject, request.Stage)
 }

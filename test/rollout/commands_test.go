@@ -3,23 +3,24 @@ package rollout
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
+	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
 
 	"hedgerow.dev/hedgerow/controller/inspect"
 	"hedgerow.dev/hedgerow/labels"
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
-// says runs `hedgerow rollout` with the words of a line. In the phrases, one space stands for any number.
+// says is prints, for `hedgerow rollout`.
 func (s *scene) says(code int, line string, phrases ...string) {
 	s.Helper()
-	output := s.hedgerow(code, strings.Fields("rollout "+line)...)
-	harness.Must(s, mentions(regexp.MustCompile(" +").ReplaceAllString(output, " "), phrases...))
+	s.prints(code, "rollout "+line, phrases...)
 }
 
 func answerTo[T any](s *scene, code int, line string) (answer T) {
@@ -89,7 +90,7 @@ func TestAnUndoWaitsForALeaderAndTakesBackAnEditThatNoneHasSeen(t *testing.T) {
 	s.waitPods(30, 30, 30)
 	s.restart(func() {
 		cluster.SetConfig(s, wrong)
-		s.says(1, "status", "has yet to see", "No daemon leads")
+		s.says(1, "status", "has yet to see", "no replica holds the Lease")
 		s.says(1, "undo --timeout 1ms", "the request stays", "Requested: undo (revision "+good)
 	})
 	if got := s.waitSaved("undone", func(got saved) bool { return got.Undo != nil }); got.Revision != good {
@@ -135,7 +136,47 @@ func TestARequestThatIsReplacedOrRefusedIsNotDone(t *testing.T) {
 	promotion("Not done", candidate+" is no longer being rolled out", "exit code 1")
 }
 
-func TestALostCandidateLeavesHistoryAndUndoUsable(t *testing.T) {
+func TestAPromotionThatEndsInAHaltIsNotDone(t *testing.T) {
+	s := begin(t, "")
+	const head = "rollout: {stages: [{tenants: $middle, soak: manual}, {tenants: $canary}]}\nversion: 1\n" +
+		"connections: {never: {from: {tenant: $canary}, to: {tenant: $rest}}}\n"
+	s.edit(s.fill(head + "tenants: {$rest: {network: {ingress: {namespace: $canary}}}}"))
+	s.settle()
+	s.edit(s.fill(head + "tenants: {$canary: {network: {egress: {namespace: $rest}}}}"))
+	s.waitSoaking(1)
+	s.says(1, "promote", "Not done", "Halted:", "stage 2 of 3 would open")
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func TestTwoPromotionsOfOneStagePassOnlyThat(t *testing.T) {
+	s := begin(t, "stages: [{tenants: $canary, soak: manual}, {tenants: $middle, soak: manual}]")
+	s.edit(s.config(30))
+	s.waitSoaking(1)
+	// Someone else promotes between the command's read and its patch, which then meets a conflict.
+	config, patches := rest.CopyConfig(cluster.Config), 0
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(r *http.Request) (*http.Response, error) {
+			if r.Method == http.MethodPatch {
+				if patches++; patches == 1 {
+					_, _ = cluster.Hedgerow(s.Context(), "rollout", "promote") // The stage shows whether it worked.
+				}
+			}
+			return next.RoundTrip(r)
+		})
+	})
+	late, err := inspect.NewCluster(config, harness.Namespace)
+	harness.Must(t, err)
+	got, err := late.Promote(harness.Context(t), false, 5*time.Minute)
+	harness.Must(t, err)
+	if patches < 2 || got.Outcome != inspect.RequestRefused || got.Status.Rollout.Stage != 2 {
+		t.Errorf("after %d patches the answer is %+v", patches, got)
+	}
+}
+
+func TestAGarbledCandidateLeavesHistoryAndUndoUsable(t *testing.T) {
 	s := begin(t, "stages: [{tenants: $canary, soak: manual}]")
 	candidate := s.edit(s.config(30))
 	s.waitSoaking(1)
@@ -143,6 +184,9 @@ func TestALostCandidateLeavesHistoryAndUndoUsable(t *testing.T) {
 	s.restart(func() {
 		cluster.SetConfig(s, "version: 0")
 		cluster.MustKubectl(s, "-n", harness.Namespace, "delete", "configmap", "hedgerow-revision-"+candidate)
+		// It is whole and in its place, but has another revision's text.
+		cluster.MustKubectlInput(s, strings.ReplaceAll(cluster.MustKubectl(s, "-n", harness.Namespace, "get", "-o", "yaml",
+			"configmap", "hedgerow-revision-"+s.first), s.first, candidate), "create", "--validate=false", "-f", "-")
 		lost := candidate + " has been deleted or garbled"
 		s.says(1, "status", "Lost:", lost)
 		s.says(0, "history", lost, "in force")

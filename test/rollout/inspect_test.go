@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -9,10 +10,11 @@ import (
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
-// prints runs a command line, which must print the phrases.
+// prints runs a command line, which must print the phrases. In those, one space stands for any number.
 func (s *scene) prints(code int, line string, phrases ...string) {
 	s.Helper()
-	if err := mentions(s.hedgerow(code, strings.Fields(s.fill(line))...), phrases...); err != nil {
+	output := s.hedgerow(code, strings.Fields(s.fill(line))...)
+	if err := mentions(regexp.MustCompile(" +").ReplaceAllString(output, " "), phrases...); err != nil {
 		s.Errorf("hedgerow %s: %v", line, err)
 	}
 }
@@ -36,11 +38,13 @@ func (s *scene) finds(verdict, phrase string) {
 
 func TestTheCommandsKnowEachNamespacesRevision(t *testing.T) {
 	s := begin(t, "stages: [{tenants: $canary, soak: 1s}, {tenants: $middle, soak: manual}]")
-	text := s.config(30, "connections: {allow: [{from: {namespace: nowhere}, to: {tenant: $rest}, ports: [80]}]}")
+	text := s.config(30, "connections: {allow: [{from: {namespace: nowhere}, to: {tenant: $rest}, ports: [80]}]}",
+		"meshes: {fresh: {namespace: $canary-mesh}}")
 	cluster.SetConfig(t, text)
 	candidate := revision(text)
 
-	s.prints(1, "status --wait", "Stopped waiting", "stage 2 of 3", "hedgerow rollout promote", "REVISION")
+	s.prints(1, "status --wait", "Stopped waiting", "stage 2 of 3", "hedgerow rollout promote", "REVISION",
+		"fresh "+s.canary+"-mesh")
 	s.prints(0, "status $canary $middle", candidate)
 	var status inspect.Status
 	harness.Must(t, json.Unmarshal([]byte(s.hedgerow(1, "status", s.canary, s.rest, "-o", "json")), &status))

@@ -70,6 +70,10 @@ func (v View) before() (string, error) {
 	case !slices.ContainsFunc(s.History, func(e state.Entry) bool { return e.Revision == before }):
 		return "", RefusedError("the history does not show which config came before the one in force; " +
 			"name a revision from `hedgerow rollout history`")
+	case s.Undo != nil && s.Undo.Cause != "":
+		// Whoever has seen the same failure, and is a little later, would lose the good config everywhere.
+		return "", RefusedError(fmt.Sprintf("the daemon has already undone revision %s; to go back from revision %s as "+
+			"well, run `hedgerow rollout undo %s`", s.Undo.Held[0], s.Revision, before))
 	case s.Error != "" && s.Rollout == nil:
 		// Whoever means the rejected edit would lose the good one before it.
 		return "", RefusedError(fmt.Sprintf("%s is rejected, so that edit has changed nothing; to go back from "+

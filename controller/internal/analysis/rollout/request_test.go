@@ -62,6 +62,17 @@ func TestABareUndoDoesNotGuessInAHistoryThatWasRebuilt(t *testing.T) {
 	}
 }
 
+func TestABareUndoDoesNotAddToTheDaemons(t *testing.T) {
+	const first, undoing = "version: 1\n", "version: 1\nrollout: {onFailure: undo, stages: [{tenants: a}]}\n"
+	v := viewOf([]string{first, undoing}, edited)
+	v.Next = v.Next.NextStage("", time.Now()).Failed("pods are refused", time.Now())
+	v.Saved = v.Next
+	_, err := v.Undo("")
+	if refusal, _ := errors.AsType[RefusedError](err); !strings.Contains(string(refusal), "undo "+state.Revision(first)) {
+		t.Errorf("got %v, want to be asked to name revision %s", err, state.Revision(first))
+	}
+}
+
 func TestAPromotionOverrulesTheHaltThatItsSenderSaw(t *testing.T) {
 	v := viewOf([]string{staged}, edited)
 	v.Next = v.Next.NextStage("", time.Now()).Halt("pods are refused", false)

@@ -57,7 +57,7 @@ Exit codes: 0 converged, 1 not converged, 2 an error.`,
 		}
 		err = flags.answer(status, status.Converged, func(out *printer) { printStatus(out, status) })
 		if *wait && status.Stalled {
-			notes.linef("Stopped waiting: %s.", status.Rollout.Message)
+			notes.linef("Stopped waiting, since only a person can move things on.")
 		} else if *wait && !status.Converged {
 			notes.linef("Gave up after %s; --timeout sets how long to wait.", *timeout)
 		}
@@ -265,6 +265,10 @@ func whyNotConverged(status *inspect.Status) string {
 	case inspect.ConfigAccepted, inspect.ConfigUnknown:
 	case inspect.ConfigRollingOut:
 		parts = append(parts, status.Rollout.Message)
+	case inspect.ConfigHalted:
+		parts = append(parts, "the rollout has halted")
+	case inspect.ConfigUndone:
+		parts = append(parts, "an undo stands")
 	default:
 		parts = append(parts, "the config is "+string(state))
 	}

@@ -88,8 +88,8 @@ func (c *Cluster) request(
 	return &result, nil
 }
 
-// carriedOut gives the result of a request that the daemon has taken. A promotion only lets a stage pass, so the rollout
-// after it shows whether that has.
+// carriedOut gives the result of a request that the daemon has taken. A promotion only lets a stage pass, so the
+// rollout after it shows whether that has.
 func carriedOut(request state.Request, after Rollout) (RequestOutcome, string) {
 	subject := "revision " + request.Revision
 	stays := after.Candidate == request.Revision && after.Stage == request.Stage
@@ -97,9 +97,9 @@ func carriedOut(request state.Request, after Rollout) (RequestOutcome, string) {
 	case request.Verb != state.PromoteStage:
 		return RequestDone, subject + " was put in force everywhere"
 	case after.State == RolloutUndone:
-		return RequestRefused, subject + " has been undone meanwhile"
+		return RequestRefused, subject + " was promoted, but has been undone"
 	case stays && after.State == RolloutHalted:
-		return RequestRefused, subject + " has halted, and has not reached the next stage"
+		return RequestRefused, subject + " was promoted, but has halted before the next stage"
 	case stays:
 		return RequestDone, subject + " is promoted, and goes on once this stage's writes are made, unless it fails first"
 	case request.Stage == 0:

@@ -69,7 +69,7 @@ func TestTheCommandsKnowEachNamespacesRevision(t *testing.T) {
 	})
 
 	s.prints(0, "rollout undo")
-	s.prints(1, "status $canary --wait", "Stopped waiting", "Config: undone")
+	s.prints(1, "status $canary --wait", "Stopped waiting", "Config: undone", "Not converged: an undo stands")
 	s.prints(0, "check", candidate+" was undone")
 	s.finds("warning", candidate+" was undone")
 }

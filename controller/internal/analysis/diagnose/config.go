@@ -30,7 +30,8 @@ func (d *doctor) checkConfig(ctx context.Context) ([]Finding, error) {
 	}
 	if lost != nil {
 		findings = append(findings, found(Warning, "the ConfigMaps of these revisions have been %v, so no undo can go "+
-			"back to them: %s", state.ErrLost, inventory.Some(lost)).next("apply a revision's text again if you need it"))
+			"back to them: %s", state.ErrLost, inventory.Some(lost)).
+			next("to put one in force again, apply its text from your version control"))
 	}
 	return findings, nil
 }

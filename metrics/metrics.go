@@ -27,7 +27,7 @@ type Metrics struct {
 	requestDuration *prometheus.HistogramVec
 	namespaces      *namespaces
 	queues          *queues
-	rollout         rollout
+	rollout         *rollout
 }
 
 // New registers the collectors on reg. It panics if reg has them already.

@@ -98,6 +98,21 @@ func TestRolloutSeriesFollowTheStateOnTheLeaderAlone(t *testing.T) {
 	wantSeries(t, reg, pattern)
 }
 
+func TestNoScrapeMissesTheRevision(t *testing.T) {
+	m, reg := setUp()
+	m.SetRollout(metrics.Rollout{Revision: "a"})
+	var syncs sync.WaitGroup
+	t.Cleanup(syncs.Wait)
+	syncs.Go(func() {
+		for t.Context().Err() == nil {
+			m.SetRollout(metrics.Rollout{Revision: "a"})
+		}
+	})
+	for i := 0; i < 300 && !t.Failed(); i++ {
+		wantSeries(t, reg, "hedgerow_config_revision_info", `hedgerow_config_revision_info{candidate="",revision="a"} 1`)
+	}
+}
+
 func TestNamespaceSeriesFollowTheState(t *testing.T) {
 	m, reg := setUp()
 	const pattern = "hedgerow_(namespace|mesh)"

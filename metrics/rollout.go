@@ -1,6 +1,10 @@
 package metrics
 
-import "github.com/prometheus/client_golang/prometheus"
+import (
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+)
 
 // Rollout says which revisions of the config are in use.
 type Rollout struct {
@@ -16,10 +20,12 @@ type Rollout struct {
 // rollout holds vectors, since those have no series on a standby.
 type rollout struct {
 	revisions, stage, stages, halted, undone, lost *prometheus.GaugeVec
+	// shown has the labels of the one series in revisions.
+	shown atomic.Pointer[[2]string]
 }
 
-func newRollout(f factory) rollout {
-	return rollout{
+func newRollout(f factory) *rollout {
+	return &rollout{
 		revisions: f.gauge("hedgerow_config_revision_info",
 			"Always 1. The labels name the revision in force, and the candidate if there is one.", "revision", "candidate"),
 		stage:  f.gauge("hedgerow_rollout_stage", "The last stage that has the candidate. 0 with no rollout."),
@@ -32,8 +38,11 @@ func newRollout(f factory) rollout {
 
 // SetRollout records which revisions are in use. The series are absent until the first call.
 func (m *Metrics) SetRollout(r Rollout) {
-	m.rollout.revisions.Reset()
-	m.rollout.revisions.WithLabelValues(text(r.Revision), text(r.Candidate)).Set(1)
+	shown := [2]string{text(r.Revision), text(r.Candidate)}
+	m.rollout.revisions.WithLabelValues(shown[:]...).Set(1)
+	if old := m.rollout.shown.Swap(&shown); old != nil && *old != shown {
+		m.rollout.revisions.DeleteLabelValues(old[:]...)
+	}
 	m.rollout.stage.WithLabelValues().Set(float64(r.Stage))
 	m.rollout.stages.WithLabelValues().Set(float64(r.Stages))
 	m.rollout.halted.WithLabelValues().Set(oneIf(r.Halted))
@@ -41,7 +50,7 @@ func (m *Metrics) SetRollout(r Rollout) {
 	m.rollout.lost.WithLabelValues().Set(float64(r.LostRevisions))
 }
 
-func (r rollout) reset() {
+func (r *rollout) reset() {
 	for _, gauge := range []*prometheus.GaugeVec{r.revisions, r.stage, r.stages, r.halted, r.undone, r.lost} {
 		gauge.Reset()
 	}

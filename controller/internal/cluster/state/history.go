@@ -32,6 +32,11 @@ type Undo struct {
 	Cause string `json:"cause,omitempty"`
 }
 
+func possibleHistory(history []Entry) bool {
+	return len(history) > 0 && len(history) <= HistoryLength &&
+		!slices.ContainsFunc(history, func(e Entry) bool { return e.Revision == "" })
+}
+
 // historyWith gives the history with a new first entry. However many candidates fail, the config in force stays in it,
 // and so does the one before that.
 func (s State) historyWith(entry Entry) []Entry {
@@ -98,10 +103,11 @@ func (s State) Before() string {
 
 // undone puts a config in force everywhere, and keeps it there against the text that was last accepted.
 func (s State) undone(text string, cfg *config.Config, cause string, now time.Time) State {
-	newest, _ := s.Newest()
-	held := []string{Revision(newest)}
+	var held []string
 	if s.Undo != nil {
 		held = slices.Clone(s.Undo.Held)
+	} else if newest, accepted := s.Newest(); accepted != nil {
+		held = []string{Revision(newest)}
 	}
 	if s.Veto != nil { // The veto may not hold under another config.
 		held, s.Error, s.Veto = append(held, s.Veto.Revision), "", nil

@@ -9,7 +9,7 @@ import (
 
 // Rollout is the move, in stages, from the config in force to a candidate. It is never changed in place.
 type Rollout struct {
-	// Revision is the candidate's. Its Text and Config are not stored here: see WithCandidate.
+	// Revision is the candidate's. Its Text and Config are not stored here: see withCandidate.
 	Revision string         `json:"revision"`
 	Text     string         `json:"-"`
 	Config   *config.Config `json:"-"`

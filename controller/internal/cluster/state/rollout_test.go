@@ -160,6 +160,45 @@ func TestAnArchivedTextIsTakenOnlyWhole(t *testing.T) {
 	}
 }
 
+func TestAStoredPartThatMakesNoSenseIsReportedAndDropped(t *testing.T) {
+	var d daemon
+	d.edit(numbered(1, staged))
+	d.edit(numbered(2, staged))
+	atStage := `{"revision": "` + d.Rollout.Revision + `", "stage": %d}`
+	for name, c := range map[string]struct{ key, text string }{
+		"no candidate":     {"rollout", "{}"},
+		"before the start": {"rollout", fmt.Sprintf(atStage, -1)},
+		"past the end":     {"rollout", fmt.Sprintf(atStage, 3)},
+		"nothing held":     {"undo", "{}"},
+		"no entry":         {"history", "[]"},
+		"an empty entry":   {"history", "[{}]"},
+		"too many entries": {"history", "[" + strings.Repeat(`{"revision": "`+d.Revision+`"},`, 11) + `{"revision": "a"}]`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			stored := d.Encode("home")
+			stored.Data[c.key] = c.text
+			got, err := state.Decode(stored, nil, d.archived)
+			if err == nil || !strings.Contains(err.Error(), "the "+c.key+" saved") {
+				t.Errorf("the error is %v", err)
+			}
+			got = got.WithConfigMap(d.given, inUse, time.Now())
+			if got.Revision != d.Revision || got.Rollout.Stage != 0 || got.Undo != nil || len(got.History) != 2 {
+				t.Errorf("want the rollout at its start, and both revisions in the history: %v", got.Encode("home").Data)
+			}
+		})
+	}
+}
+
+func TestAnUndoWithNoConfigInForceUndoesNoRevision(t *testing.T) {
+	var d daemon
+	d.edit(numbered(1, ""))
+	d.State, _ = state.Decode(nil, nil, d.archived)
+	d.edit("version: 2")
+	if err := d.undo(state.Revision(numbered(1, ""))); err != nil || d.Text != numbered(1, "") || d.Undo != nil {
+		t.Errorf("got %v and %v", err, d.Encode("home").Data)
+	}
+}
+
 // After any edits, stages, failures and undos, a new leader comes to the same state, and seeing the same ConfigMap
 // again changes nothing.
 func TestEveryStateSurvivesARestart(t *testing.T) {

@@ -97,13 +97,13 @@ func Decode(stored, given *corev1.ConfigMap, archived Archive) (State, error) {
 			errs = append(errs, fmt.Errorf("the addresses saved in ConfigMap %s: %w", resource.StateName, err))
 		}
 	}
-	errs = append(errs, decode(stored, platformKey, &state.Platform), decode(stored, vetoKey, &state.Veto),
-		decode(stored, historyKey, &state.History))
+	errs = append(errs, decode(stored, platformKey, &state.Platform, nil), decode(stored, vetoKey, &state.Veto, nil),
+		decode(stored, historyKey, &state.History, possibleHistory))
 	if state.Config != nil {
-		errs = append(errs, decode(stored, undoKey, &state.Undo), decode(stored, rolloutKey, &state.Rollout))
-	}
-	if state.Undo != nil && len(state.Undo.Held) == 0 {
-		state.Undo = nil
+		errs = append(errs, decode(stored, undoKey, &state.Undo, func(u *Undo) bool { return u != nil && len(u.Held) > 0 }),
+			decode(stored, rolloutKey, &state.Rollout, func(r *Rollout) bool {
+				return r != nil && r.Revision != "" && r.Stage >= 0 && r.Stage <= state.Config.Rollout.Last()
+			}))
 	}
 	if state.Rollout != nil {
 		var err error
@@ -118,8 +118,9 @@ type part interface {
 	[]addresses.Known | platform.Detection | *Veto | *Rollout | *Undo | []Entry | *Request
 }
 
-// decode reads a key, if it is there. After an error the part is as it was.
-func decode[T part](stored *corev1.ConfigMap, key string, into *T) error {
+// decode reads a key, if it is there. possible, unless nil, is true of what the daemon may have saved. After an error
+// the part is as it was.
+func decode[T part](stored *corev1.ConfigMap, key string, into *T, possible func(T) bool) error {
 	text, ok := stored.Data[key]
 	if !ok {
 		return nil
@@ -127,6 +128,9 @@ func decode[T part](stored *corev1.ConfigMap, key string, into *T) error {
 	var value T
 	if err := json.Unmarshal([]byte(text), &value); err != nil {
 		return fmt.Errorf("the %s saved in ConfigMap %s: %w", key, resource.StateName, err)
+	}
+	if possible != nil && !possible(value) {
+		return fmt.Errorf("the %s saved in ConfigMap %s is garbled", key, resource.StateName)
 	}
 	*into = value
 	return nil

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -117,16 +118,28 @@ func TestAConfigOfOnlyItsVersionStopsAtTheFirstStage(t *testing.T) {
 	s.waitHalted(2, "namespace "+s.middle+" is not Ready")
 }
 
+func TestARefusedWriteIsNoPass(t *testing.T) {
+	s := begin(t, "stages: [{tenants: $canary}]")
+	s.refuse("namespaces, resourcequotas", "object.metadata.name == 'refused' || object.spec.hard.pods == '13'",
+		"create", "namespace", "refused")
+
+	s.edit(s.config(20, "tenants: {$canary: {namespaces: refused}}"))
+	s.waitSaved("waited for the namespace", func(got saved) bool {
+		return got.Rollout != nil && got.Rollout.Stage == 1 && strings.Contains(got.Rollout.Waiting, "refused has yet to be")
+	})
+
+	edited := time.Now()
+	s.edit(s.config(13))
+	s.waitHalted(1, "namespace "+s.canary+" is not Ready", "WriteFailed")
+	if took := time.Since(edited); took < 3*time.Second {
+		t.Errorf("the rollout halted after %s, and a failure must last 3s", took)
+	}
+}
+
 func TestACheckThatCannotBeMadeIsNoPass(t *testing.T) {
 	s := begin(t, "stages: [{tenants: $canary}]")
-	list := authorizationv1.ResourceAttributes{Group: "apps", Resource: "statefulsets", Verb: "list"}
-	role := cluster.MustKubectl(t, "get", "clusterrole", "hedgerow", "-o", "jsonpath={.rules}")
-	setRules := func(rules string, granted bool) {
-		cluster.MustKubectl(t, "patch", "clusterrole", "hedgerow", "--type=merge", "-p", `{"rules": `+rules+`}`)
-		cluster.WaitRight(t, list, granted)
-	}
-	setRules(strings.ReplaceAll(role, "statefulsets", "nothings"), false)
-	defer setRules(role, true)
+	restore := s.denyList("apps", "statefulsets")
+	defer restore()
 	waitsAt := func(stage int, phrases ...string) {
 		t.Helper()
 		s.waitSaved(fmt.Sprint("waited at stage ", stage, " for ", phrases), func(got saved) bool {
@@ -141,4 +154,26 @@ func TestACheckThatCannotBeMadeIsNoPass(t *testing.T) {
 	s.promote(candidate, 0)
 	waitsAt(1, "could not be made")
 	s.waitPods(30, 20, 20)
+
+	t.Log("nor is one whose record is gone")
+	restore()
+	s.promote(candidate, 1)
+	s.waitInForce(candidate)
+	s.waitInForce(s.edit(strings.Replace(s.config(30), "}]", ", soak: 1h}]", 1)))
+	s.edit(s.config(40))
+	cluster.MustKubectl(t, "delete", "configmap", "hedgerow-health-"+s.waitSoaking(1).Rollout.Health,
+		"-n", harness.Namespace)
+	waitsAt(1, "no record of what was healthy", "hedgerow rollout promote")
+}
+
+// denyList takes a resource out of the daemon's ClusterRole.
+func (s *scene) denyList(group, resource string) (restore func()) {
+	s.Helper()
+	role := cluster.MustKubectl(s, "get", "clusterrole", "hedgerow", "-o", "jsonpath={.rules}")
+	setRules := func(rules string, granted bool) {
+		cluster.MustKubectl(s, "patch", "clusterrole", "hedgerow", "--type=merge", "-p", `{"rules": `+rules+`}`)
+		cluster.WaitRight(s.T, authorizationv1.ResourceAttributes{Group: group, Resource: resource, Verb: "list"}, granted)
+	}
+	setRules(strings.ReplaceAll(role, resource, "nothings"), false)
+	return func() { setRules(role, true) }
 }

@@ -262,3 +262,21 @@ func (s *scene) wantNoWrites(since harness.Mark, but ...string) {
 		s.Errorf("the daemon should have made none of these writes:\n%s", writes)
 	}
 }
+
+// refuse has the API server deny the writes to some core resources of which a CEL expression is true, until the test
+// ends. It waits until it denies the kubectl command.
+func (s *scene) refuse(resources, expression string, command ...string) {
+	s.Helper()
+	policy := fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy,
+  metadata: {name: refuse}, spec: {failurePolicy: Ignore, validations: [{expression: "!(%s)"}], matchConstraints: {
+    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [%s]}]}}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: refuse},
+  spec: {policyName: refuse, validationActions: [Deny]}}`, expression, resources)
+	cluster.MustKubectlInput(s, policy, "create", "-f", "-")
+	s.Cleanup(func() { cluster.MustKubectlInput(s, policy, "delete", "-f", "-") })
+	cluster.Eventually(s, func() error {
+		_, err := cluster.Kubectl(s.Context(), append(command, "--dry-run=server")...)
+		return mentions(fmt.Sprint(err), "denied")
+	})
+}

@@ -3,7 +3,9 @@ package rollout
 import (
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -84,6 +86,58 @@ func TestOnlyTheConfigIsStagedAndEachNamespaceFollowsItsTenant(t *testing.T) {
 	t.Log("an edit of the rollout section alone applies at once")
 	s.waitInForce(s.edit(strings.Replace(s.config(20), "manual", "1h", 1)))
 	s.waitPods(20, 20, 20)
+}
+
+// The test makes the daemon's write fail, and then stores what the daemon had sent.
+func TestAStageWhoseWriteWasStoredWithNoAnswerIsNotSkipped(t *testing.T) {
+	s := begin(t, "stages: [{tenants: $canary, soak: manual}, {tenants: $middle}]")
+	large := s.edit(s.head + "profiles: {large: {quota: {pods: 50}}}")
+	s.promote(large, 1)
+	s.waitInForce(large)
+	cluster.MustKubectl(t, "label", "namespace", s.middle, labels.Profile+"=large")
+	cluster.Eventually(t, func() error { return s.hasPods(s.middle, 50) })
+	candidate := s.edit(s.config(30))
+	earlier := s.waitSoaking(1).Rollout.Health
+
+	patch := []string{"patch", "configmap", "hedgerow-state", "-n", harness.Namespace, "--type=merge", "-p"}
+	cluster.MustKubectl(t, append(patch, `{"metadata": {"labels": {"frozen": "true"}}}`)...)
+	s.refuse("configmaps", "has(object.metadata.labels.frozen) && object.data != oldObject.data",
+		append(patch, `{"data": {"any": ""}}`)...)
+	s.promote(candidate, 1)
+	cluster.Eventually(t, func() error {
+		_, err := daemon.Get(t.Context(), "/readyz")
+		return mentions(fmt.Sprint(err), "denied")
+	})
+	records := slices.DeleteFunc(s.archive(), func(name string) bool {
+		return !strings.HasPrefix(name, "hedgerow-health-") || strings.HasSuffix(name, earlier)
+	})
+	cluster.MustKubectl(t, append(patch, fmt.Sprintf(`{"metadata": {"labels": {"frozen": null}, "annotations": null},
+  "data": {"rollout": "{\"revision\": \"%s\", \"stage\": 2, \"since\": \"%s\", \"health\": \"%s\"}"}}`,
+		candidate, time.Now().Format(time.RFC3339), strings.TrimPrefix(records[0], "hedgerow-health-")))...)
+	s.waitHalted(2, s.middle, "UnknownProfile")
+}
+
+func TestKialiFollowsTheConfigInForceWhereverItRuns(t *testing.T) {
+	s := begin(t, "stages: [{tenants: $canary, soak: manual}]")
+	cluster.MustKubectl(t, "apply", "-f", "../testdata/crds/kiali-v1/kiali.io_kialis.yaml")
+	cluster.Eventually(t, func() error {
+		_, err := cluster.KubectlInput(t.Context(), `{apiVersion: kiali.io/v1alpha1, kind: Kiali, metadata: {name: k},
+  spec: {version: v1.73, deployment: {accessible_namespaces: [earlier]}}}`, "apply", "-n", s.canary, "-f", "-")
+		return err
+	})
+	shows := func(namespace string) func() error {
+		return func() error {
+			return mentions(cluster.MustKubectl(t, "get", "kiali", "k", "-n", s.canary,
+				"-o", "jsonpath={.spec.deployment.accessible_namespaces}"), `["`+namespace+`"]`)
+		}
+	}
+	s.edit(s.config(20, "meshes: {m: {namespace: $canary, kiali: k}}"))
+	s.waitSoaking(1)
+	s.restart(func() {}) // A daemon is not ready before it has seen the Kiali.
+	s.settle()
+	harness.Must(t, shows("earlier")())
+	s.promote(s.saved().Rollout.Revision, 1)
+	cluster.Eventually(t, shows(s.canary))
 }
 
 func TestTwoOfTheLargestConfigsAreInForceAtOnce(t *testing.T) {

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,7 +62,11 @@ func TestAnUndoHoldsAgainstGitOpsUntilTheTextChanges(t *testing.T) {
 	rounds, stop := s.gitOps(wrong)
 	defer stop()
 
-	s.hedgerow(0, "rollout", "undo")
+	// An undo is refused if the command or the daemon looks just when the ConfigMap is gone.
+	cluster.Eventually(t, func() error {
+		result, err := cluster.Hedgerow(t.Context(), "rollout", "undo")
+		return errors.Join(err, mentions(result.Stdout+result.Stderr, s.first+" was put in force"))
+	})
 	s.waitPods(20, 20, 20)
 	s.waitEvent("ConfigUndone", revision(wrong), s.first)
 	mark := cluster.Audit.Mark()
@@ -159,4 +164,16 @@ func TestALostCandidateEndsItsRollout(t *testing.T) {
 	s.waitEvent("RevisionLost", candidate, "cannot go on", s.first)
 	s.waitInForce(s.first)
 	s.waitPods(20, 20, 20)
+}
+
+func TestANewLeaderThatCannotListTheArchiveStillServes(t *testing.T) {
+	s := begin(t, "")
+	standby, err := cluster.StartDaemon(harness.Context(t))
+	harness.Must(t, err)
+	harness.Must(t, standby.WaitReady(t.Context()))
+	defer s.denyList("", "configmaps")()
+	daemon.MustStop(t)
+	daemon = standby
+	s.newNamespace(s.rest+"-new", s.rest)
+	cluster.Eventually(t, func() error { return s.hasPods(s.rest+"-new", 20) })
 }

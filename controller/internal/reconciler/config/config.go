@@ -11,11 +11,11 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/veto"
 	"hedgerow.dev/hedgerow/controller/internal/brake"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
-	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/store"
@@ -77,7 +77,7 @@ func New(shared *reconciler.Shared, options Options) *Reconciler {
 func (r *Reconciler) Run(ctx context.Context) {
 	r.Serve(ctx, r.queue, 1, "config", func(ctx context.Context, key string) error {
 		err := r.sync(ctx, key)
-		if !kube.Stale(err) { // A command's request may come between the read and the write.
+		if !apierrors.IsConflict(err) { // A command's request may come between the read and the write.
 			r.OnSync(err)
 		}
 		return err
@@ -183,11 +183,12 @@ func (r *Reconciler) readConfigMap(ctx context.Context, kind resource.Kind) (*co
 	return found, nil
 }
 
-// load reads the saved state. unread is why given could not be read, if so: a candidate may then only seem to be lost.
+// load reads the saved state. unread is why given could not be read, if so. Without that or the live archive, a
+// candidate may only seem to be lost.
 func (r *Reconciler) load(ctx context.Context, stored, given *corev1.ConfigMap, unread error) error {
 	archived, err := r.archive.live(ctx)
 	if err != nil {
-		return err
+		archived, unread = r.archive.cached(), err
 	}
 	saved, err := state.Decode(stored, given, archived)
 	switch {
@@ -221,6 +222,7 @@ func (r *Reconciler) reload(ctx context.Context, stored, given *corev1.ConfigMap
 	// One that cannot be read whole is not this leader's.
 	if saved, err := state.Decode(stored, given, archived); err == nil {
 		r.state, r.unsure = &saved, false
+		r.enforce(ctx, saved) // Or its stage would be judged by how the namespaces fare without it.
 	}
 	return nil
 }

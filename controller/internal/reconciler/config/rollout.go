@@ -46,13 +46,13 @@ func (r *Reconciler) steer(ctx context.Context, s state.State) state.State {
 	if next.Rollout == nil || next.Rollout.Halted() {
 		return next
 	}
-	pause := checkPeriod
-	if time.Since(next.Rollout.Since) > time.Minute && r.failingSince.IsZero() {
+	pause, old := checkPeriod, time.Since(next.Rollout.Since) > time.Minute
+	if old && r.failingSince.IsZero() {
 		pause = slowPeriod
 	}
 	pause = max(pause, restFactor*time.Since(started))
 	switch left := time.Until(next.SoakEnd()); {
-	case next.Rollout.Waiting == converging:
+	case next.Rollout.Waiting == converging && !old:
 		pause = convergePeriod
 	case left > 0:
 		pause = min(pause, left)
@@ -63,7 +63,7 @@ func (r *Reconciler) steer(ctx context.Context, s state.State) state.State {
 
 const converging = "its namespaces have yet to converge"
 
-var errNoRecord = errors.New("there is no record of what was healthy before this stage; promote it to go on")
+var errNoRecord = errors.New("there is no record of what was healthy before; run `hedgerow rollout promote` to go on")
 
 // judge passes or fails the present stage, or says what it waits for. A promotion ends any wait but that for the
 // stage's own writes, and overrules no failure that its sender has not seen.
@@ -112,10 +112,10 @@ func (r *Reconciler) check(ctx context.Context, s state.State, namespaces []brak
 }
 
 func (r *Reconciler) healthRecord(ctx context.Context, rollout *state.Rollout) (brake.Record, error) {
-	if rollout.Health == "" {
+	text, err := r.archive.text(ctx, state.HealthRecords, rollout.Health)
+	if errors.Is(err, state.ErrLost) {
 		return nil, errNoRecord
 	}
-	text, err := r.archive.text(ctx, state.HealthRecords, rollout.Health)
 	return brake.ParseRecord(text), err
 }
 

@@ -17,6 +17,7 @@ func TestAStageThatWouldOpenWhatBothRevisionsForbidIsNotBegun(t *testing.T) {
 
 	candidate := s.edit(s.config(30, never, "tenants: {$canary: {network: {egress: {namespace: $rest}}}}"))
 	s.waitHalted(0, "stage 1 of 2 would open what connections.never[0] of the config in force forbids", s.rest)
+	s.waitEvent("RolloutHalted", candidate, "promote --all")
 	s.wantNoWrites(mark)
 
 	harness.Must(t, mentions(s.hedgerow(0, "rollout", "promote", "--all"), candidate))

@@ -30,6 +30,11 @@ func TestAnEditGoesThroughItsStagesInOrderWithOneWriteEach(t *testing.T) {
 	if gap := writes[1].Time.Sub(writes[0].Time); gap < time.Second {
 		t.Errorf("the second stage began %s after the first, which soaks for 1s", gap)
 	}
+	if first := cluster.RequestsSince(t, mark).Writes().Resource("configmaps").Where(func(r harness.Request) bool {
+		return !strings.HasPrefix(r.Name, "hedgerow-health-")
+	})[0]; first.Name != "hedgerow-revision-"+candidate {
+		t.Errorf("the candidate should be archived before the state names it, but the first write is %s", first)
+	}
 	s.waitEvent("ConfigAccepted", candidate, "3 stages")
 	s.waitEvent("StageStarted", candidate, "stage 2 of 3")
 	s.waitEvent("RolloutCompleted", candidate)

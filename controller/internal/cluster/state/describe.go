@@ -31,11 +31,15 @@ func (s State) Why() string {
 
 // DescribeRollout gives a sentence about the rollout, with the next step if it has halted.
 func (s State) DescribeRollout() string {
-	if s.Rollout.Halted() {
-		return fmt.Sprintf("the rollout of revision %s has halted at %s: %s; correct the config, or run "+
-			"`hedgerow rollout undo` or `hedgerow rollout promote`", s.Rollout.Revision, s.StageName(), s.Why())
+	if !s.Rollout.Halted() {
+		return fmt.Sprintf("the rollout of revision %s is at %s: %s", s.Rollout.Revision, s.StageName(), s.Why())
 	}
-	return fmt.Sprintf("the rollout of revision %s is at %s: %s", s.Rollout.Revision, s.StageName(), s.Why())
+	step := "correct the config, or run `hedgerow rollout undo` or `hedgerow rollout promote`"
+	if s.Rollout.Ahead { // Promoting one stage would open what is forbidden.
+		step = "split the edit in two, or run `hedgerow rollout undo` or `hedgerow rollout promote --all`"
+	}
+	return fmt.Sprintf("the rollout of revision %s has halted at %s: %s; %s",
+		s.Rollout.Revision, s.StageName(), s.Why(), step)
 }
 
 // DescribeUndo gives a sentence about the standing undo.

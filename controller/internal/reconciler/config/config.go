@@ -231,6 +231,10 @@ func (r *Reconciler) reload(ctx context.Context, stored, given *corev1.ConfigMap
 func (r *Reconciler) save(
 	ctx context.Context, stored *corev1.ConfigMap, next state.State, answer *state.Request,
 ) error {
+	if text, cfg := next.Newest(); next.Rollout != nil && (r.state.Rollout == nil || r.state.Rollout.Config != cfg) {
+		// The state only names a candidate, so its text goes first. After a failure keepHistory tries again, and tells.
+		_ = r.archive.put(ctx, state.Revisions, text)
+	}
 	encoded := next.Encode(r.Namespace)
 	change := model.Change{Verb: model.Create, Kind: resource.State, After: encoded}
 	if stored != nil {

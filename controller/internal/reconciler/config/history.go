@@ -72,7 +72,7 @@ func (r *Reconciler) confirmLost(ctx context.Context, given *corev1.ConfigMap, r
 	_, err := r.archive.text(ctx, state.Revisions, revision)
 	if errors.Is(err, state.ErrLost) {
 		r.announce(ctx, given, model.Warning(model.RevisionLost,
-			"%v, so no undo can go back to revision %s; apply its text again if you need it", err, revision))
+			"%v, so no undo can go back to revision %s; only an edit that restores its text can", err, revision))
 	}
 	return errors.Is(err, state.ErrLost)
 }

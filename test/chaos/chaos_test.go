@@ -201,7 +201,7 @@ func (s *storm) settle(done int) {
 	}
 	s.rest()
 	s.check()
-	harness.Must(s.t, errors.Join(s.ledger.lagging(true), s.litter()))
+	harness.Must(s.t, errors.Join(s.ledger.lagging(true), s.ledger.litter()))
 	s.ledger.forget()
 	for _, ns := range homes() {
 		if err := s.state.exposure(ns); s.state[key{pods, ns, broker}] != nil && err != nil {

@@ -36,6 +36,7 @@ func TestFaults(t *testing.T) {
 		{"Retry-After is obeyed", retryAfter},
 		{"a backlog of writes delays no renewal", backlog},
 		{"a namespace whose writes always fail slows no other", failingNamespace},
+		{"a stage waits for its writes when the answer to its start is lost", lostStage}, // It leaves a rollout behind.
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			r := &rig{Cluster: cluster, t: t}
@@ -181,6 +182,41 @@ func staleSuccessor(r *rig) {
 	w.check()
 }
 
+// loseSave drops the answer to the next write of the state.
+func loseSave(lost *bool) proxy.Rule {
+	return func(request proxy.Request) proxy.Fault {
+		if *lost || request.Resource != configMaps || request.Method != http.MethodPut {
+			return nil
+		}
+		*lost = true
+		return proxy.DropAnswer
+	}
+}
+
+// The leader finds a stage in the state that it has not acted on. Its namespaces have converged, but on the old config.
+func lostStage(r *rig) {
+	const format = "{version: 1, rollout: {stages: [{tenants: [acme], soak: 0s}]}, tenants: {acme: {quota: {pods: %d}}}}"
+	leader := r.addLeader()
+	r.SetConfig(r.t, fmt.Sprintf(format, 1))
+	r.addTenants("canary")
+	r.converge()
+	harness.Must(r.t, leader.WaitIdle(r.t.Context()))
+	lost, never := false, make(chan struct{})
+	ofQuota := func(request proxy.Request) bool { return request.Resource == quotas && request.Writes() }
+	leader.proxy.Apply(func(request proxy.Request) proxy.Fault {
+		if ofQuota(request) {
+			return proxy.Stall(never)
+		}
+		return loseSave(&lost)(request)
+	})
+	r.SetConfig(r.t, fmt.Sprintf(format, 2))
+	r.Eventually(r.t, func() error { return atLeast(1, leader.proxy.Pending(ofQuota), "stalled writes") })
+	stage := r.saved().rollout.Stage
+	if leader.proxy.Apply(nil); stage != 1 || !lost {
+		r.t.Errorf("the rollout is at stage %d before the first has had a write (answer lost: %v)", stage, lost)
+	}
+}
+
 // The API server stores the state, with the answer to the command, and the leader is not told.
 func lostAnswer(r *rig) {
 	const good, bad = "version: 1 # good", "version: 1 # bad"
@@ -191,13 +227,7 @@ func lostAnswer(r *rig) {
 	}
 	harness.Must(r.t, leader.WaitIdle(r.t.Context()))
 	lost := false
-	leader.proxy.Apply(func(request proxy.Request) proxy.Fault {
-		if lost || request.Resource != configMaps || request.Method != http.MethodPut {
-			return nil
-		}
-		lost = true
-		return proxy.DropAnswer
-	})
+	leader.proxy.Apply(loseSave(&lost))
 	result, err := r.Hedgerow(r.t.Context(), "rollout", "undo")
 	harness.Must(r.t, err)
 	harness.Must(r.t, leader.WaitIdle(r.t.Context()))

@@ -114,13 +114,15 @@ type ledger struct {
 	floor map[string]int
 	// has holds the serial that each namespace was last given.
 	has map[string]int
+	// archived holds the names of the archive's ConfigMaps.
+	archived map[string]bool
 	// seen counts the steps, by kind.
 	seen map[string]int
 }
 
 func newLedger() *ledger {
 	return &ledger{
-		editions: map[string]edition{}, past: []position{{}},
+		editions: map[string]edition{}, past: []position{{}}, archived: map[string]bool{},
 		floor: map[string]int{}, has: map[string]int{}, seen: map[string]int{},
 	}
 }
@@ -145,6 +147,10 @@ func (l *ledger) due(p position, tenant string) int {
 // judge takes in a write that is not the test's own, and says what is wrong with it.
 func (l *ledger) judge(before *unstructured.Unstructured, w write) error {
 	switch {
+	case w.resource == configMaps && isArchived(w.name):
+		if l.archived[w.name] = true; w.deleted {
+			delete(l.archived, w.name)
+		}
 	case w.deleted:
 	case w.key == stateKey():
 		after, err := parseSaved(w.object)
@@ -237,6 +243,9 @@ func (l *ledger) step(after saved) (string, error) {
 	case to == from:
 		return l.stay(after)
 	case from.candidate != "" && to == position{inForce: from.inForce}:
+		if after.undo.Cause == "" && !l.archived[revisionPrefix+from.candidate] {
+			return "candidate lost", nil
+		}
 		return "undone by the brake", unless(rules.undoes && after.undo.Cause != "", "nobody asked for an undo")
 	case from.stage < rules.last() && to == position{from.inForce, from.candidate, from.stage + 1}:
 		if from.stage == 0 {

@@ -1,8 +1,8 @@
 package chaos
 
 import (
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -30,12 +30,14 @@ func (s *storm) ask(args ...string) {
 		s.awaitAnswer = func() {}
 		command.Wait()
 		harness.Must(s.t, err)
-		if result.Code == 0 {
+		if result.Code == 0 || strings.Contains(result.Stdout, "was promoted, but") {
 			s.granted++
 		}
 		s.check()
 		seen := s.ledger.seen
-		if carried := seen[promote] + seen[promoteAll] + seen[undo]; result.Code > 1 || carried != s.granted {
+		// Faults may have kept the revision that an undo asks for from being archived.
+		broken := result.Code > 1 && !strings.Contains(result.Stderr, "cannot be read")
+		if carried := seen[promote] + seen[promoteAll] + seen[undo]; broken || carried != s.granted {
 			s.t.Fatalf("%d requests were carried out, and %d commands say so. The last, %s, exited with code %d:\n%s%s",
 				carried, s.granted, args, result.Code, result.Stdout, result.Stderr)
 		}
@@ -115,32 +117,32 @@ func (s *storm) walk(stuckAfter time.Duration) {
 	})
 }
 
-// takeBack undoes an edit that has reached a namespace.
+// takeBack undoes an edit that has reached a namespace. The brake may be quicker, or the config before may be lost.
 func (s *storm) takeBack(_, _ *replica) {
-	s.edit()
-	s.awaitSteady()
-	s.command("undo")
+	s.Eventually(s.t, func() error {
+		s.edit()
+		s.awaitSteady()
+		before := s.granted
+		s.command("undo")
+		return unless(s.granted > before, "the undo was refused")
+	})
 	s.awaitSteady()
 }
 
-// litter says how the archive differs from the history, in a cluster at rest.
-func (w *watcher) litter() error {
-	var got, want []string
-	for k := range w.state {
-		if k.resource == configMaps && isArchived(k.name) {
-			got = append(got, k.name)
-		}
+// litter names what the archive has beyond the history, in a cluster at rest, or that it lacks the config in force.
+func (l *ledger) litter() error {
+	left := maps.Clone(l.archived)
+	for _, entry := range l.now.history {
+		delete(left, revisionPrefix+entry.Revision)
 	}
-	for _, entry := range w.ledger.now.history {
-		want = append(want, "hedgerow-revision-"+entry.Revision)
+	if len(left) > 0 {
+		return fmt.Errorf("the archive still has %v", slices.Sorted(maps.Keys(left)))
 	}
-	slices.Sort(got)
-	if slices.Sort(want); !slices.Equal(got, want) {
-		return errors.New("the archive has " + strings.Join(got, ", ") + ", want " + strings.Join(want, ", "))
-	}
-	return nil
+	return unless(l.archived[revisionPrefix+l.now.inForce], "the archive lacks the config in force")
 }
+
+const revisionPrefix = "hedgerow-revision-"
 
 func isArchived(name string) bool {
-	return strings.HasPrefix(name, "hedgerow-revision-") || strings.HasPrefix(name, "hedgerow-health-")
+	return strings.HasPrefix(name, revisionPrefix) || strings.HasPrefix(name, "hedgerow-health-")
 }

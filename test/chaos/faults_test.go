@@ -199,7 +199,7 @@ func lostStage(r *rig) {
 	leader := r.addLeader()
 	r.SetConfig(r.t, fmt.Sprintf(format, 1))
 	r.addTenants("canary")
-	r.converge()
+	r.converge("canary")
 	harness.Must(r.t, leader.WaitIdle(r.t.Context()))
 	lost, never := false, make(chan struct{})
 	ofQuota := func(request proxy.Request) bool { return request.Resource == quotas && request.Writes() }

@@ -169,11 +169,19 @@ func TestACheckThatCannotBeMadeIsNoPass(t *testing.T) {
 // denyList takes a resource out of the daemon's ClusterRole.
 func (s *scene) denyList(group, resource string) (restore func()) {
 	s.Helper()
-	role := cluster.MustKubectl(s, "get", "clusterrole", "hedgerow", "-o", "jsonpath={.rules}")
+	list := authorizationv1.ResourceAttributes{Group: group, Resource: resource, Verb: "list"}
+	return s.deny(list, "clusterrole", resource, "nothings")
+}
+
+// deny takes a right from the daemon, by replacing a text in the rules of its role of that kind.
+func (s *scene) deny(right authorizationv1.ResourceAttributes, kind, from, to string) (restore func()) {
+	s.Helper()
+	rules := cluster.MustKubectl(s, "get", kind, "hedgerow", "-n", harness.Namespace, "-o", "jsonpath={.rules}")
 	setRules := func(rules string, granted bool) {
-		cluster.MustKubectl(s, "patch", "clusterrole", "hedgerow", "--type=merge", "-p", `{"rules": `+rules+`}`)
-		cluster.WaitRight(s.T, authorizationv1.ResourceAttributes{Group: group, Resource: resource, Verb: "list"}, granted)
+		cluster.MustKubectl(s, "patch", kind, "hedgerow", "-n", harness.Namespace, "--type=merge",
+			"-p", `{"rules": `+rules+`}`)
+		cluster.WaitRight(s.T, right, granted)
 	}
-	setRules(strings.ReplaceAll(role, resource, "nothings"), false)
-	return func() { setRules(role, true) }
+	setRules(strings.ReplaceAll(rules, from, to), false)
+	return func() { setRules(rules, true) }
 }

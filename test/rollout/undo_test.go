@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -176,4 +177,21 @@ func TestANewLeaderThatCannotListTheArchiveStillServes(t *testing.T) {
 	daemon = standby
 	s.newNamespace(s.rest+"-new", s.rest)
 	cluster.Eventually(t, func() error { return s.hasPods(s.rest+"-new", 20) })
+}
+
+func TestEditsGoOnWhileTheArchiveIsRefusedAndAreStoredLater(t *testing.T) {
+	s := begin(t, "")
+	create := authorizationv1.ResourceAttributes{Namespace: harness.Namespace, Resource: "configmaps", Verb: "create"}
+	restore := s.deny(create, "role", `"create","delete"`, `"delete"`)
+	defer restore()
+	early := s.edit(s.config(1))
+	s.edit(s.config(2))
+	s.edit(s.config(3))
+	s.waitPods(3, 3, 3)
+
+	restore()
+	s.edit(s.config(4))
+	cluster.Eventually(t, func() error { return mentions(strings.Join(s.archive(), " "), early) })
+	s.hedgerow(0, "rollout", "undo", early)
+	s.waitPods(1, 1, 1)
 }

@@ -59,6 +59,8 @@ type Reconciler struct {
 	archive archive
 	// lost are the revisions of the history that are not in the archive.
 	lost []string
+	// texts holds, by revision, the configs that may have yet to be archived.
+	texts map[string]string
 	// failingSince is when the present stage's checks began to fail, or zero.
 	failingSince time.Time
 }
@@ -68,7 +70,7 @@ func New(shared *reconciler.Shared, options Options) *Reconciler {
 	keys := queue.New("config", shared.Metrics.Workqueue())
 	keys.Add(resource.ConfigName, queue.Urgent)
 	return &Reconciler{
-		Shared: shared, Options: options, queue: keys, signs: platform.SignRefs(),
+		Shared: shared, Options: options, queue: keys, signs: platform.SignRefs(), texts: map[string]string{},
 		archive: archive{Writer: shared.Writer, home: options.Namespace, sound: map[string]string{}},
 	}
 }
@@ -139,7 +141,7 @@ func (r *Reconciler) sync(ctx context.Context, key string) error {
 	}
 	r.state = &next
 	r.enforce(ctx, next)
-	r.keepHistory(ctx, given, r.told, next)
+	r.keepHistory(ctx, given, next)
 	r.report(ctx, given, r.told, next)
 	r.told = next
 	return nil
@@ -205,7 +207,7 @@ func (r *Reconciler) load(ctx context.Context, stored, given *corev1.ConfigMap, 
 	}
 	r.state, r.told = &saved, saved
 	// The first release kept no archive, and the next save may replace the only copy of its config.
-	r.keepHistory(ctx, given, saved, saved)
+	r.keepHistory(ctx, given, saved)
 	return nil
 }
 
@@ -257,6 +259,7 @@ func (r *Reconciler) save(
 
 // enforce puts a state in force.
 func (r *Reconciler) enforce(ctx context.Context, s state.State) {
+	r.keepTexts(s)
 	env := s.Environment(r.Namespace)
 	r.Store.Follow(ctx, r.Features.WatchesIn(env))
 	if old := r.Latest.Load(); old == nil || !old.Equal(env) {

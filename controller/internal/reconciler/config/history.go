@@ -3,6 +3,7 @@ package config
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -21,16 +22,19 @@ const archivePeriod = 30 * time.Second
 
 // keepHistory stores each revision whose text is at hand, reports those that are lost, and prunes the archive. It comes
 // after a config is put in force, and its failure stops nothing: an edit must not wait for its own backup.
-func (r *Reconciler) keepHistory(ctx context.Context, given *corev1.ConfigMap, before, after state.State) {
+func (r *Reconciler) keepHistory(ctx context.Context, given *corev1.ConfigMap, s state.State) {
+	if r.keepTexts(s); given != nil { // One that was undone as soon as it was accepted has been in no state.
+		r.texts[state.GivenRevision(given)] = given.Data[config.ConfigMapKey]
+	}
 	var lost []string
 	var errs []error
-	for _, entry := range after.History {
+	for _, entry := range s.History {
 		revision, name := entry.Revision, state.Revisions.Name(entry.Revision)
 		_, wasSound := r.archive.sound[name]
 		if r.archive.has(state.Revisions, revision) {
 			continue
 		}
-		text, ok := textAtHand(revision, given, before, after)
+		text, ok := r.texts[revision]
 		if !ok {
 			if r.confirmLost(ctx, given, revision) {
 				lost = append(lost, revision)
@@ -45,23 +49,18 @@ func (r *Reconciler) keepHistory(ctx context.Context, given *corev1.ConfigMap, b
 		}
 	}
 	r.lost = lost
-	if err := errors.Join(append(errs, r.archive.prune(ctx, after))...); err != nil && ctx.Err() == nil {
+	maps.DeleteFunc(r.texts, func(revision, _ string) bool { return !slices.Contains(lost, revision) })
+	if err := errors.Join(append(errs, r.archive.prune(ctx, s))...); err != nil && ctx.Err() == nil {
 		r.Log.Warn("the history of the config is not up to date, and will be tried again: " + kube.Explain(err))
 		r.queue.AddAfter(resource.ConfigName, queue.Bulk, archivePeriod)
 	}
 }
 
-// textAtHand finds a revision outside the archive. One that was undone as soon as it was accepted is in no state.
-func textAtHand(revision string, given *corev1.ConfigMap, states ...state.State) (string, bool) {
-	for _, s := range states {
-		if text, err := s.TextOf(revision, nil); err == nil {
-			return text, true
-		}
+// keepTexts holds a state's configs in memory until keepHistory has seen them in the archive.
+func (r *Reconciler) keepTexts(s state.State) {
+	if r.texts[s.Revision] = s.Text; s.Rollout != nil {
+		r.texts[s.Rollout.Revision] = s.Rollout.Text
 	}
-	if state.GivenRevision(given) != revision {
-		return "", false
-	}
-	return given.Data[config.ConfigMapKey], true
 }
 
 // confirmLost reports whether a revision that the cache lacks is lost, and tells of that once.

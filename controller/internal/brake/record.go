@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Record says how each object was when a stage began, by a hash of its UID. Those that were unwell are left out.
+// Record says how each object was when a stage began, by a hash of its UID. One that no mark fits is left out.
 type Record map[string]mark
 
 type mark string

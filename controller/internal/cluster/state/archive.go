@@ -95,7 +95,7 @@ func (s State) TextOf(revision string, archived Archive) (string, error) {
 	switch {
 	case s.Config != nil && revision == s.Revision:
 		return s.Text, nil
-	case s.Rollout != nil && s.Rollout.Config != nil && revision == s.Rollout.Revision:
+	case s.Rollout != nil && revision == s.Rollout.Revision:
 		return s.Rollout.Text, nil
 	}
 	return archived.Text(Revisions, revision)

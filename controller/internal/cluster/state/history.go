@@ -77,7 +77,7 @@ func (s State) withHistory(archived Archive) State {
 func (s State) Find(name string) (string, error) {
 	var all, found []string
 	for _, entry := range s.History {
-		if all = append(all, entry.Revision); name != "" && strings.HasPrefix(entry.Revision, strings.ToLower(name)) {
+		if all = append(all, entry.Revision); strings.HasPrefix(entry.Revision, strings.ToLower(name)) {
 			found = append(found, entry.Revision)
 		}
 	}

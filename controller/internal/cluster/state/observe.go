@@ -63,11 +63,12 @@ func (s State) With(cfg *config.Config) State {
 // Environment gives what the namespaces are planned against, for a daemon in the namespace home.
 func (s State) Environment(home string) *model.Environment {
 	if r := s.Rollout; r != nil {
-		inForce := s.With(s.Config).Environment(home)
-		inForce.Candidate, inForce.Stage = s.With(r.Config).Environment(home), r.Stage
+		candidate := s.With(r.Config).Environment(home)
 		if r.Stage >= s.Config.Rollout.Last() {
-			return inForce.Candidate // Everyone has it, so what belongs to no tenant follows.
+			return candidate // Everyone has it, so what belongs to no tenant follows.
 		}
+		inForce := s.With(s.Config).Environment(home)
+		inForce.Candidate, inForce.Stage = candidate, r.Stage
 		return inForce
 	}
 	env, names := addresses.Environment(home, s.Config, s.Addresses), s.Platforms()

@@ -75,25 +75,3 @@ func (r *Reconciler) confirmLost(ctx context.Context, given *corev1.ConfigMap, r
 	}
 	return errors.Is(err, state.ErrLost)
 }
-
-// answer carries out the request on the stored state, if one waits, and gives it back with its answer.
-func (r *Reconciler) answer(
-	ctx context.Context, s state.State, stored, given *corev1.ConfigMap,
-) (state.State, *state.Request, error) {
-	request := state.RequestOn(stored)
-	if request == nil || request.Answered {
-		return s, nil, nil
-	}
-	next, err := s.Carried(*request, given, r.archive.cached(), time.Now())
-	if errors.Is(err, state.ErrLost) {
-		archived, listErr := r.archive.live(ctx)
-		if listErr != nil {
-			return s, nil, listErr
-		}
-		next, err = s.Carried(*request, given, archived, time.Now())
-	}
-	if request.Answered = true; err != nil {
-		request.Refusal = err.Error()
-	}
-	return next, request, nil
-}

@@ -59,6 +59,7 @@ func plainRow(texts ...string) []span {
 // write error.
 type printer struct {
 	out      io.Writer
+	terminal bool
 	coloured bool
 	err      error
 }
@@ -66,7 +67,8 @@ type printer struct {
 func newPrinter(out io.Writer) *printer {
 	file, ok := out.(*os.File)
 	terminal := ok && term.IsTerminal(int(file.Fd()))
-	return &printer{out: out, coloured: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	coloured := terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return &printer{out: out, terminal: terminal, coloured: coloured}
 }
 
 // answer prints a command's result, as JSON or else through printText. It returns what the command should: nil for

@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"hedgerow.dev/hedgerow/controller/inspect"
 	"hedgerow.dev/hedgerow/controller/internal/quote"
@@ -49,7 +47,7 @@ Exit codes: 0 printed, 2 an error, such as an unknown or deleted REVISION.`,
 
 // printAsTyped gives a file or a pipe every byte. A terminal gets escapes for what it would act on.
 func printAsTyped(out *printer, text string) {
-	if file, ok := out.out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if !out.terminal {
 		out.verbatim(text)
 		return
 	}

@@ -177,10 +177,7 @@ func (r *CheckResult) print(cfg *config.Config, options CheckOptions) error {
 func newMistake(e config.Error) Mistake { return Mistake(e) }
 
 func newConfigStatus(c inventory.ConfigMaps) ConfigStatus {
-	status := ConfigStatus{State: ConfigAccepted, Error: cmp.Or(c.Next.Error, c.Saved.Error)}
-	if c.Saved.Config != nil {
-		status.Revision = state.Revision(c.Saved.Text)
-	}
+	status := ConfigStatus{State: ConfigAccepted, Revision: c.Saved.Revision, Error: cmp.Or(c.Next.Error, c.Saved.Error)}
 	switch {
 	case c.Next.Error != "":
 		status.State = ConfigRejected

@@ -9,11 +9,9 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"hedgerow.dev/hedgerow/controller/inspect"
-	"hedgerow.dev/hedgerow/labels"
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
@@ -103,18 +101,12 @@ func TestAnUndoWaitsForALeaderAndTakesBackAnEditThatNoneHasSeen(t *testing.T) {
 // inBackground starts a command, and waits until its request is stored. The function waits for what it prints.
 func (s *scene) inBackground(line string) func(phrases ...string) {
 	s.Helper()
-	request := func() string {
-		stored, err := cluster.Client.CoreV1().ConfigMaps(harness.Namespace).
-			Get(harness.Context(s), "hedgerow-state", metav1.GetOptions{})
-		harness.Must(s, err)
-		return stored.Annotations[labels.Request]
-	}
-	before, done := request(), make(chan string, 1)
+	before, done := s.saved().Request, make(chan string, 1)
 	go func() {
 		result, err := cluster.Hedgerow(s.Context(), strings.Fields("rollout "+line+" --timeout 5m")...)
 		done <- fmt.Sprintf("%s%sexit code %d, error %v", result.Stdout, result.Stderr, result.Code, err)
 	}()
-	s.waitSaved("been asked to "+line, func(saved) bool { return request() != before })
+	s.waitSaved("been asked to "+line, func(got saved) bool { return got.Request != before })
 	return func(phrases ...string) {
 		s.Helper()
 		harness.Must(s, mentions(<-done, phrases...))

@@ -92,8 +92,8 @@ func (s *scene) newNamespace(name, tenant string) {
 
 // saved is the part of hedgerow-state that the tests look at.
 type saved struct {
-	Revision, Error string
-	Rollout         *struct {
+	Revision, Error, Request string
+	Rollout                  *struct {
 		Revision, Health, Waiting, Failure, Converged string
 		Stage                                         int
 	}
@@ -109,7 +109,9 @@ func (s *scene) saved() saved {
 		return saved{}
 	}
 	harness.Must(s, err)
-	got := saved{Revision: stored.Data["revision"], Error: stored.Data["error"]}
+	got := saved{
+		Revision: stored.Data["revision"], Error: stored.Data["error"], Request: stored.Annotations[labels.Request],
+	}
 	harness.Must(s, errors.Join(decode(stored.Data["rollout"], &got.Rollout), decode(stored.Data["undo"], &got.Undo),
 		decode(stored.Data["history"], &got.History)))
 	return got

@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rollout"
@@ -65,10 +64,7 @@ func (c *Cluster) Revision(ctx context.Context, name string) (*Revision, error) 
 	if err != nil {
 		return nil, err
 	}
-	history := view.Saved.History
-	revision := newRevision(view.Saved, history[slices.IndexFunc(history, func(e state.Entry) bool {
-		return e.Revision == name
-	})])
+	revision := newRevision(view.Saved, view.Saved.Entry(name))
 	revision.Text = text
 	return &revision, nil
 }
@@ -80,7 +76,7 @@ func newRevision(s state.State, entry state.Entry) Revision {
 		revision.State = RevisionInForce
 	case s.Rollout != nil && entry.Revision == s.Rollout.Revision:
 		revision.State = RevisionCandidate
-	case s.Undo != nil && slices.Contains(s.Undo.Held, entry.Revision):
+	case s.Undo.Holds(entry.Revision):
 		revision.State = RevisionUndone
 	}
 	return revision

@@ -121,7 +121,7 @@ func (f *Files) State() (state.State, error) {
 			given.Source, f.Configs[i].Source)
 	}
 	saved, err := f.saved(&corev1.ConfigMap{Data: map[string]string{config.ConfigMapKey: given.Text}})
-	if err != nil || saved.Rollout != nil && saved.Rollout.Text == given.Text || Holds(saved, given.Text) {
+	if err != nil || saved.Rollout != nil && saved.Rollout.Text == given.Text || saved.Undo.Holds(state.Revision(given.Text)) {
 		return saved, err
 	}
 	saved.Text, saved.Rollout, saved.Undo = given.Text, nil, nil
@@ -140,11 +140,6 @@ func (f *Files) saved(given *corev1.ConfigMap) (state.State, error) {
 		return saved, fmt.Errorf("%w; leave that ConfigMap out of the files", err)
 	}
 	return saved, nil
-}
-
-// Holds reports whether a standing undo keeps a text from being accepted.
-func Holds(s state.State, text string) bool {
-	return s.Undo != nil && slices.Contains(s.Undo.Held, state.Revision(text))
 }
 
 // SavedState decodes the ConfigMap hedgerow-state. Beside an error it returns the parts that could be read.

@@ -50,7 +50,7 @@ func (c *comparison) inForce() state.State {
 // addRollout says how the planned config would reach the namespaces.
 func (c *comparison) addRollout(ctx context.Context) error {
 	inForce, planned := c.inForce(), c.future.State
-	if inventory.Holds(inForce, planned.Text) {
+	if inForce.Undo.Holds(state.Revision(planned.Text)) {
 		c.note("an undo stands against this very text, so applying it changes nothing; the rest is what would come of " +
 			"it after any edit, even of a comment")
 	}
@@ -135,7 +135,8 @@ func (s staging) list() {
 		if stage.Tenants = sets.List(tenants.Delete("")); !last {
 			stage.Soak = old.Rollout.Soak(stage.Number).String()
 		}
-		switch s.Stages = append(s.Stages, stage); {
+		s.Stages = append(s.Stages, stage)
+		switch {
 		case last:
 		case len(names) == 0:
 			s.note("stage %d takes no namespace, so it would test nothing; see rollout.stages[%d] of the config in force",

@@ -32,6 +32,9 @@ type Undo struct {
 	Cause string `json:"cause,omitempty"`
 }
 
+// Holds reports whether there is an undo, and it keeps a revision from being accepted.
+func (u *Undo) Holds(revision string) bool { return u != nil && slices.Contains(u.Held, revision) }
+
 func possibleHistory(history []Entry) bool {
 	return len(history) > 0 && len(history) <= HistoryLength &&
 		!slices.ContainsFunc(history, func(e Entry) bool { return e.Revision == "" })
@@ -43,15 +46,15 @@ func (s State) historyWith(entry Entry) []Entry {
 	history := slices.DeleteFunc(slices.Clone(s.History), func(e Entry) bool { return e.Revision == entry.Revision })
 	history = slices.Insert(history, 0, entry)
 	for i := len(history) - 1; len(history) > HistoryLength; i-- {
-		if revision := history[i].Revision; revision != s.Revision && revision != s.entry(s.Revision).Previous {
+		if revision := history[i].Revision; revision != s.Revision && revision != s.Entry(s.Revision).Previous {
 			history = slices.Delete(history, i, i+1)
 		}
 	}
 	return history
 }
 
-// entry finds a revision in the history, or gives the zero value.
-func (s State) entry(revision string) Entry {
+// Entry finds a revision in the history, or gives the zero value.
+func (s State) Entry(revision string) Entry {
 	if i := slices.IndexFunc(s.History, func(e Entry) bool { return e.Revision == revision }); i >= 0 {
 		return s.History[i]
 	}
@@ -67,7 +70,7 @@ func (s State) withHistory(archived Archive) State {
 	for _, entry := range archived.entries() {
 		s.History = s.historyWith(entry)
 	}
-	if s.Config != nil && s.entry(s.Revision).Revision == "" {
+	if s.Config != nil && s.Entry(s.Revision).Revision == "" {
 		s.History = s.historyWith(Entry{Revision: s.Revision})
 	}
 	return s
@@ -98,7 +101,7 @@ func (s State) Before() string {
 	if s.Rollout != nil {
 		return s.Revision
 	}
-	return s.entry(s.Revision).Previous
+	return s.Entry(s.Revision).Previous
 }
 
 // undone puts a config in force everywhere, and keeps it there against the text that was last accepted.

@@ -222,7 +222,7 @@ func (s State) withText(text string, veto *Veto, now time.Time) State {
 	switch {
 	case s.Config != nil && text == s.Text:
 		s.Rollout, s.Undo = nil, nil
-	case s.Rollout != nil && text == s.Rollout.Text, s.Undo != nil && slices.Contains(s.Undo.Held, Revision(text)):
+	case s.Rollout != nil && text == s.Rollout.Text, s.Undo.Holds(Revision(text)):
 	case veto != nil && veto.Revision == Revision(text):
 		s.Error, s.Veto = veto.Errors.Error(), veto
 	default:

@@ -121,7 +121,8 @@ func (f *Files) State() (state.State, error) {
 			given.Source, f.Configs[i].Source)
 	}
 	saved, err := f.saved(&corev1.ConfigMap{Data: map[string]string{config.ConfigMapKey: given.Text}})
-	if err != nil || saved.Rollout != nil && saved.Rollout.Text == given.Text || saved.Undo.Holds(state.Revision(given.Text)) {
+	if err != nil || saved.Rollout != nil && saved.Rollout.Text == given.Text ||
+		saved.Undo.Holds(state.Revision(given.Text)) {
 		return saved, err
 	}
 	saved.Text, saved.Rollout, saved.Undo = given.Text, nil, nil

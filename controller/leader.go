@@ -10,6 +10,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/writer"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler/backstop"
+	"hedgerow.dev/hedgerow/controller/internal/reconciler/budget"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler/config"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler/kiali"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler/namespace"
@@ -24,6 +25,7 @@ type leader struct {
 	namespaces *namespace.Reconciler
 	kialis     *kiali.Reconciler
 	backstop   *backstop.Reconciler
+	budgets    *budget.Reconciler
 }
 
 func (d *daemon) newWriter(lease election.Lease) *writer.Writer {
@@ -38,7 +40,7 @@ func (d *daemon) reconcile(ctx context.Context, lease election.Lease) {
 	shared.Reporter = status.NewReporter(shared.Writer, keys)
 	l := &leader{
 		reporter: shared.Reporter, namespaces: namespace.New(shared, keys), kialis: kiali.New(shared),
-		backstop: backstop.New(shared),
+		backstop: backstop.New(shared), budgets: budget.New(shared, func(name string) { keys.Add(name, queue.Urgent) }),
 	}
 	l.config = config.New(shared, config.Options{
 		Namespace: d.Namespace, Resolvers: d.resolvers, OnChange: l.enqueue, OnSync: d.setObstacle,
@@ -56,6 +58,7 @@ func (d *daemon) reconcile(ctx context.Context, lease election.Lease) {
 	running.Go(func() { l.namespaces.Run(ctx, d.Workers) })
 	running.Go(func() { l.kialis.Run(ctx) })
 	running.Go(func() { l.backstop.Run(ctx) })
+	running.Go(func() { l.budgets.Run(ctx) })
 	for resync := time.Tick(d.Resync); ctx.Err() == nil; {
 		select {
 		case <-resync:
@@ -73,12 +76,14 @@ func (d *daemon) enqueue(event store.Event) {
 		l.namespaces.Enqueue(event)
 		l.kialis.Enqueue(event)
 		l.backstop.Enqueue(event)
+		l.budgets.Enqueue(event)
 	}
 }
 
 // enqueue enqueues everything, or else what a change of the environment concerns.
 func (l *leader) enqueue(everything bool) {
 	l.backstop.EnqueueAll()
+	l.budgets.EnqueueAll()
 	if everything {
 		l.namespaces.EnqueueAll()
 	} else {

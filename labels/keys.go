@@ -57,6 +57,18 @@ const (
 	Archive = Prefix + "archive"
 	// Request is the annotation on hedgerow-state by which a command asks for a promotion or an undo.
 	Request = Prefix + "request"
+	// Ledger is a label on the ConfigMap that says how one tenant's budget and namespaces are shared out. Full is on it
+	// too while the tenant may have no further namespace.
+	Ledger = Prefix + "ledger"
+	Full   = Prefix + "full"
+)
+
+// Keys on some of the objects that hedgerow owns.
+const (
+	// Copy is a label on each object that a profile's copy has made.
+	Copy = Prefix + "copy"
+	// Budget is an annotation on a ResourceQuota. It lists the keys that come from the tenant's budget.
+	Budget = Prefix + "budget"
 )
 
 // Labels on every object that hedgerow owns. ManagedBy has the value Manager, and OwningFeature a Feature.

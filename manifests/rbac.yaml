@@ -50,6 +50,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
+  # Hear of pods that a budget's quota refused. Only FailedCreate Events are watched, and only while there is a budget.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [watch]
   # See that a fence's pods are gone before removing it. Pods are never watched or cached.
   - apiGroups: [""]
     resources: [pods]
@@ -155,20 +159,15 @@ kind: Role
 metadata:
   name: hedgerow
 rules:
-  # Create hedgerow-state, and store and prune the revisions of the config, whose names are not known beforehand.
+  # Keep hedgerow-state, the revisions of the config and the tenants' ledgers. Most names are not known beforehand.
   - apiGroups: [""]
     resources: [configmaps]
-    verbs: [create, delete]
+    verbs: [create, update, delete]
   # Read the config and the saved state live, so that a new leader never acts on an old copy.
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [hedgerow-config, hedgerow-state]
     verbs: [get]
-  # Save an accepted config before acting on it.
-  - apiGroups: [""]
-    resources: [configmaps]
-    resourceNames: [hedgerow-state]
-    verbs: [update]
   # Create the Lease for the first election.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

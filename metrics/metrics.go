@@ -28,6 +28,7 @@ type Metrics struct {
 	namespaces      *namespaces
 	queues          *queues
 	rollout         *rollout
+	budgets         *budgets
 }
 
 // New registers the collectors on reg. It panics if reg has them already.
@@ -51,6 +52,7 @@ func New(reg prometheus.Registerer, version string) *Metrics {
 		namespaces: newNamespaces(f),
 		queues:     newQueues(f),
 		rollout:    newRollout(f),
+		budgets:    newBudgets(f),
 	}
 }
 
@@ -60,6 +62,7 @@ func (m *Metrics) SetLeader(leading bool) {
 	if !leading {
 		m.configValid.Reset()
 		m.rollout.reset()
+		m.budgets.reset()
 	}
 }
 

@@ -46,6 +46,8 @@ type report struct {
 	inherited int // see value.inherit
 
 	references []reference
+	// copies has each different entry of copy, where it was first written.
+	copies []writtenCopy
 }
 
 func (r *report) full() bool { return r.count >= maxErrors }

@@ -53,7 +53,7 @@ func TestRefusalFitsInLittleMemory(t *testing.T) {
 			"messaging:\n  events:\n    brokers:\n" + repeat(5000, "    - {name: b%d, preset: kafka, podSelector: a=b%d}"),
 			"at most 32", 32,
 		},
-		"errors": {"tenants:\n" + repeat(20_000, "  t%d: {quoat: %d}"), "more errors", 64},
+		"errors": {"tenants:\n" + repeat(20_000, "  t%d: {quoat: %d}"), "more errors", 80},
 	} {
 		t.Run(name, func(t *testing.T) {
 			text := []byte("version: 1\n" + tc.text)

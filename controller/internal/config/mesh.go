@@ -40,5 +40,8 @@ func readKiali(v value, namespace string) ObjectName {
 	if v.isKeyword("none") {
 		return ObjectName{}
 	}
-	return v.qualifiedName(objectName("Kiali name"), ObjectName{Namespace: namespace, Name: "kiali"})
+	if !v.present() {
+		return ObjectName{Namespace: namespace, Name: "kiali"}
+	}
+	return v.qualifiedName(namespaceName(), objectName("Kiali name"), namespace)
 }

@@ -13,10 +13,12 @@ import (
 
 // overrides is what a profile changes in its parent, or a tenant in its profile, apart from rules.
 type overrides struct {
-	Quota      resourcePatch         `yaml:"quota,omitempty"`
-	Containers containerPatch        `yaml:"containerDefaults,omitempty"`
-	Labels     patch[string, string] `yaml:"namespaceLabels,omitempty"`
-	Switches   switches              `yaml:"-"`
+	Quota       resourcePatch         `yaml:"quota,omitempty"`
+	Containers  containerPatch        `yaml:"containerDefaults,omitempty"`
+	Labels      patch[string, string] `yaml:"namespaceLabels,omitempty"`
+	Annotations patch[string, string] `yaml:"namespaceAnnotations,omitempty"`
+	Copies      []Copy                `yaml:"copy,omitempty"`
+	Switches    switches              `yaml:"-"`
 }
 
 type containerPatch struct {
@@ -74,6 +76,8 @@ func (o overrides) over(base *Settings) *Settings {
 	s.Limits = o.Containers.Limits.over(s.Limits)
 	s.Requests = o.Containers.Requests.over(s.Requests)
 	s.NamespaceLabels = o.Labels.over(s.NamespaceLabels)
+	s.NamespaceAnnotations = o.Annotations.over(s.NamespaceAnnotations)
+	s.Copies = withCopies(s.Copies, o.Copies)
 	n := &s.Network
 	n.Isolate = cmp.Or(o.Switches.Isolate, n.Isolate)
 	n.SameNamespace = *cmp.Or(o.Switches.SameNamespace, &n.SameNamespace)

@@ -80,6 +80,12 @@ func readConfig(root value) *Config {
 	c := &Config{Cluster: readCluster(o.get("cluster"))}
 	c.readProfiles(o.get("profiles"))
 	c.readTenants(o.get("tenants"))
+	for _, written := range root.report.copies {
+		c.Copies = append(c.Copies, written.Copy)
+	}
+	slices.SortFunc(c.Copies, func(a, b Copy) int {
+		return slices.Compare([]string{a.APIVersion, a.Kind, a.Name, a.From}, []string{b.APIVersion, b.Kind, b.Name, b.From})
+	})
 	c.Meshes = readNamed(o.get("meshes"), "mesh name", readMesh)
 	presets := brokerPresets()
 	c.Stacks = readNamed(o.get("messaging"), "stack name", func(e entry) *Stack { return readStack(e.value, presets) })

@@ -20,20 +20,27 @@ import (
 //
 // Most types print by their tags. Those with a MarshalYAML method have another shape in YAML than in memory.
 func (c *Config) Print() ([]byte, error) {
+	tenants := map[string]printedTenant{}
+	for name, t := range c.Tenants {
+		tenants[name] = t.printed(c.anyTenant)
+	}
+	if !c.anyTenant.IsZero() {
+		tenants[AnyTenant] = printedTenant{Limits: c.anyTenant.printed(Limits{})}
+	}
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	err := encoder.Encode(struct {
-		Version     int                  `yaml:"version"`
-		Cluster     Cluster              `yaml:"cluster"`
-		Profiles    map[string]*Settings `yaml:"profiles"`
-		Tenants     map[string]*Tenant   `yaml:"tenants"`
-		Meshes      map[string]*Mesh     `yaml:"meshes"`
-		Messaging   map[string]*Stack    `yaml:"messaging"`
-		Notebooks   Notebooks            `yaml:"notebooks"`
-		Connections Connections          `yaml:"connections"`
-		Rollout     Rollout              `yaml:"rollout,omitempty"`
-	}{1, c.Cluster, c.declared, c.Tenants, c.Meshes, c.Stacks, c.Notebooks, c.Connections, c.Rollout})
+		Version     int                      `yaml:"version"`
+		Cluster     Cluster                  `yaml:"cluster"`
+		Profiles    map[string]*Settings     `yaml:"profiles"`
+		Tenants     map[string]printedTenant `yaml:"tenants"`
+		Meshes      map[string]*Mesh         `yaml:"meshes"`
+		Messaging   map[string]*Stack        `yaml:"messaging"`
+		Notebooks   Notebooks                `yaml:"notebooks"`
+		Connections Connections              `yaml:"connections"`
+		Rollout     Rollout                  `yaml:"rollout,omitempty"`
+	}{1, c.Cluster, c.declared, tenants, c.Meshes, c.Stacks, c.Notebooks, c.Connections, c.Rollout})
 	if err := cmp.Or(err, encoder.Close()); err != nil {
 		return nil, fmt.Errorf("print the config: %w", err)
 	}
@@ -66,22 +73,57 @@ func (s *Settings) MarshalYAML() (any, error) {
 		Quota             quantities        `yaml:"quota"`
 		ContainerDefaults containerDefaults `yaml:"containerDefaults"`
 		NamespaceLabels   map[string]string `yaml:"namespaceLabels"`
+		Annotations       map[string]string `yaml:"namespaceAnnotations,omitempty"`
+		Access            []Access          `yaml:"access,omitempty"`
+		Copies            []Copy            `yaml:"copy,omitempty"`
 		Network           Network           `yaml:"network"`
-	}{noParent, printQuantities(s.Quota), defaults, s.NamespaceLabels, s.Network}, nil
+	}{
+		noParent, printQuantities(s.Quota), defaults, s.NamespaceLabels, s.NamespaceAnnotations, s.Access, s.Copies, s.Network,
+	}, nil
 }
 
-// MarshalYAML writes only the tenant's own overrides, since they apply to whichever profile a label picks.
-func (t *Tenant) MarshalYAML() (any, error) {
-	type network struct {
+// printedTenant has only the tenant's own overrides, since they apply to whichever profile a label picks.
+type printedTenant struct {
+	Tenant    Tenant        `yaml:",inline"`
+	Limits    printedLimits `yaml:",inline"`
+	Overrides overrides     `yaml:",inline"`
+	Network   struct {
 		Switches switches `yaml:",inline"`
 		Ingress  []Rule   `yaml:"ingress,omitempty"`
 		Egress   []Rule   `yaml:"egress,omitempty"`
+	} `yaml:"network,omitempty"`
+}
+
+func (t *Tenant) printed(fallback Limits) printedTenant {
+	p := printedTenant{Tenant: *t, Limits: t.Limits.printed(fallback), Overrides: t.overrides}
+	p.Network.Switches, p.Network.Ingress, p.Network.Egress = t.overrides.Switches, t.Ingress, t.Egress
+	return p
+}
+
+type printedLimits struct {
+	MaxNamespaces any `yaml:"maxNamespaces,omitempty"`
+	Budget        any `yaml:"budget,flow,omitempty"`
+}
+
+// printed says none for a limit that would otherwise come from the fallback.
+func (l Limits) printed(fallback Limits) (p printedLimits) {
+	if l.MaxNamespaces != nil {
+		p.MaxNamespaces = l.MaxNamespaces
+	} else if fallback.MaxNamespaces != nil {
+		p.MaxNamespaces = "none"
 	}
-	return struct {
-		Tenant    Tenant    `yaml:",inline"`
-		Overrides overrides `yaml:",inline"`
-		Network   network   `yaml:"network,omitempty"`
-	}{*t, t.overrides, network{t.overrides.Switches, t.Ingress, t.Egress}}, nil
+	if l.Budget != nil {
+		p.Budget = printQuantities(l.Budget)
+	} else if fallback.Budget != nil {
+		p.Budget = "none"
+	}
+	return p
+}
+
+// MarshalYAML implements yaml.Marshaler.
+func (c Copy) MarshalYAML() (any, error) {
+	type fields Copy // without this method
+	return oneLine(fields(c))
 }
 
 // MarshalYAML implements yaml.Marshaler.

@@ -59,7 +59,7 @@ func (c *Config) readProfiles(v value) {
 			e.fail(`cannot be a profile's name, because "extends: none" means no parent; choose another`)
 		default:
 			labelName("profile name").check(e.value, e.key)
-			r.layers[e.key] = readLayer(e.object(layerKeys("extends")...))
+			r.layers[e.key] = readLayer(e.object(layerKeys("extends", "access")...))
 		}
 	}
 	if _, written := r.layers[DefaultProfile]; !written {
@@ -83,6 +83,9 @@ func (r profileResolver) resolve(name string) *Settings {
 	if own.source.inherit(countEntries(s.Network.Ingress) + countEntries(s.Network.Egress)) {
 		s.Network.Ingress = slices.Concat(s.Network.Ingress, own.ingress)
 		s.Network.Egress = slices.Concat(s.Network.Egress, own.egress)
+	}
+	if access := readAccess(own.source.get("access"), true); access != nil && own.source.inherit(countSubjects(s.Access)) {
+		s.Access = mergeAccess(slices.Concat(s.Access, access))
 	}
 	r.resolved[name] = s
 	return s
@@ -122,11 +125,12 @@ func countEntries(rules []Rule) int {
 type layer struct {
 	overrides
 	ingress, egress []Rule
+	copies          []writtenCopy
 	source          object
 }
 
 func layerKeys(others ...string) []string {
-	return append(others, "quota", "containerDefaults", "namespaceLabels", "network")
+	return append(others, "quota", "containerDefaults", "namespaceLabels", "namespaceAnnotations", "copy", "network")
 }
 
 func readLayer(o object) layer {
@@ -138,6 +142,11 @@ func readLayer(o object) layer {
 		l.Containers = containerPatch{resourcePatch{clear: true}, resourcePatch{clear: true}}
 	}
 	l.Labels = o.get("namespaceLabels").namespaceLabels()
+	l.Annotations = o.get("namespaceAnnotations").namespaceAnnotations()
+	l.copies = o.get("copy").copies()
+	for _, written := range l.copies {
+		l.Copies = append(l.Copies, written.Copy)
+	}
 
 	network := o.get("network").object(
 		"isolate", "sameNamespace", "sameTenant", "internet", "apiServer", "cloudIdentity", "ingress", "egress")
@@ -160,12 +169,22 @@ func readContainerDefaults(v value) containerPatch {
 	}
 }
 
-// apply returns the layer's overrides over base, and reports each request that the layer makes conflict with a limit.
+// apply returns the layer's overrides over base, and reports what the layer makes conflict with what it inherits.
 func (l layer) apply(base *Settings) *Settings {
-	if !l.source.inherit(len(base.Quota) + len(base.Limits) + len(base.Requests) + len(base.NamespaceLabels)) {
+	if !l.source.inherit(len(base.Quota) + len(base.Limits) + len(base.Requests) + len(base.NamespaceLabels) +
+		len(base.NamespaceAnnotations) + len(base.Copies)) {
 		return blankProfile()
 	}
 	s := l.over(base)
+	for _, inherited := range base.Copies {
+		if own := findCopy(l.copies, inherited); own != nil {
+			own.at.fail("%s is also copied by the profile that this builds on; remove it from one", inherited)
+		}
+	}
+	if !l.Annotations.IsZero() && annotationsSize(s.NamespaceAnnotations) > maxAnnotations {
+		l.source.get("namespaceAnnotations").fail("takes more than %d KiB, counting what is inherited; shorten the values",
+			maxAnnotations>>10)
+	}
 	at := l.source.get("containerDefaults")
 	for _, name := range slices.Sorted(maps.Keys(s.Requests)) {
 		request, limit := s.Requests[name], s.Limits[name]

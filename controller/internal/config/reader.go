@@ -71,6 +71,9 @@ func (r *Reader) Tenant(name string) *Tenant {
 	return lookUp(r, "tenant", name, func(c *Config, name string) *Tenant { return c.Tenants[name] })
 }
 
+// Limits gives a tenant's.
+func (r *Reader) Limits(tenant string) Limits { return lookUp(r, "limits", tenant, (*Config).Limits) }
+
 // Profile is what Config.Settings gives. Settings is nil if the profile is unknown.
 type Profile struct {
 	Name string

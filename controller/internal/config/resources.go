@@ -73,7 +73,7 @@ func (e entry) quantity() resource.Quantity {
 	if !ok {
 		return resource.Quantity{}
 	}
-	q, ok := parseQuantity(text)
+	q, ok := ParseQuantity(text)
 	switch whole := q.DeepCopy(); {
 	case !ok:
 		e.fail("%s is not a quantity; write %s, or null to drop the key", quoted(text), want)
@@ -92,8 +92,8 @@ func (e entry) quantity() resource.Quantity {
 	return resource.Quantity{}
 }
 
-// parseQuantity rejects what resource.ParseQuantity reads as zero ("Gi"), and exponents that take it minutes.
-func parseQuantity(text string) (resource.Quantity, bool) {
+// ParseQuantity rejects what resource.ParseQuantity reads as zero ("Gi"), and exponents that take it minutes.
+func ParseQuantity(text string) (resource.Quantity, bool) {
 	number := strings.TrimLeft(text, "+-.")
 	if len(text) > 40 || number == "" || number[0] < '0' || number[0] > '9' {
 		return resource.Quantity{}, false

@@ -154,15 +154,15 @@ func names(items []value, s syntax) []string {
 }
 
 // qualifiedName reads name or namespace/name.
-func (v value) qualifiedName(s syntax, fallback ObjectName) ObjectName {
+func (v value) qualifiedName(namespaces, s syntax, usualNamespace string) ObjectName {
 	text, ok := v.text("name or namespace/name")
 	if !ok {
-		return fallback
+		return ObjectName{}
 	}
-	result := ObjectName{Namespace: fallback.Namespace, Name: text}
+	result := ObjectName{Namespace: usualNamespace, Name: text}
 	if namespace, name, qualified := strings.Cut(text, "/"); qualified {
 		result = ObjectName{Namespace: namespace, Name: name}
-		namespaceName().check(v, namespace)
+		namespaces.check(v, namespace)
 	}
 	s.check(v, result.Name)
 	return result

@@ -31,33 +31,54 @@ func (t *Tenant) overridesApply(profile string) bool {
 }
 
 func (c *Config) readTenants(v value) {
-	c.Listed = map[string]string{}
+	c.Listed, c.Tenants = map[string]string{}, map[string]*Tenant{}
+	entries := v.entries()
+	if i := slices.IndexFunc(entries, func(e entry) bool { return e.key == AnyTenant }); i >= 0 {
+		o := entries[i].object("maxNamespaces", "budget")
+		c.anyTenant = readLimits(o, Limits{})
+		o.get("budget").checkBudget(c.anyTenant.Budget, DefaultProfile, c.Profiles[DefaultProfile])
+		entries = slices.Delete(entries, i, i+1)
+	}
 	profiles, ids := slices.Sorted(maps.Keys(c.Profiles)), map[string]string{}
-	c.Tenants = readNamed(v, "tenant name", func(e entry) *Tenant {
-		o := e.object(layerKeys("id", "profile", "namespaces", "access")...)
-		own := readLayer(o)
-		t := &Tenant{
-			ID:         o.get("id").name(labelName("tenant id")),
-			Profile:    cmp.Or(o.get("profile").name(labelName("profile name")), DefaultProfile),
-			Namespaces: c.readNamespaces(o.get("namespaces"), e.key),
-			Access:     readAccess(o.get("access")),
-			Ingress:    own.ingress,
-			Egress:     own.egress,
-			overrides:  own.overrides,
-		}
+	for _, e := range entries {
+		labelName("tenant name").check(e.value, e.key)
+		o := e.object(layerKeys("id", "profile", "namespaces", "access", "maxNamespaces", "budget")...)
+		t := c.readTenant(o, e.key, profiles)
 		if other, taken := ids[t.ID]; taken {
 			o.get("id").fail("%s is also the id of tenant %s; give each tenant a different id", quoted(t.ID), quoted(other))
 		} else if t.ID != "" {
 			ids[t.ID] = e.key
 		}
-		if t.settings = c.Profiles[t.Profile]; t.settings == nil {
-			o.get("profile").fail("there is no profile %s%s; define it under profiles",
-				quoted(t.Profile), o.hint(t.Profile, profiles))
-		} else if t.overridesApply(t.Profile) {
-			t.settings = own.apply(c.declared[t.Profile]).withRequests()
-		}
-		return t
-	})
+		c.Tenants[e.key] = t
+	}
+}
+
+func (c *Config) readTenant(o object, name string, profiles []string) *Tenant {
+	own := readLayer(o)
+	t := &Tenant{
+		ID:         o.get("id").name(labelName("tenant id")),
+		Profile:    cmp.Or(o.get("profile").name(labelName("profile name")), DefaultProfile),
+		Namespaces: c.readNamespaces(o.get("namespaces"), name),
+		Access:     readAccess(o.get("access"), false),
+		Ingress:    own.ingress,
+		Egress:     own.egress,
+		Limits:     readLimits(o, c.anyTenant),
+		overrides:  own.overrides,
+	}
+	if t.settings = c.Profiles[t.Profile]; t.settings == nil {
+		o.get("profile").fail("there is no profile %s%s; define it under profiles",
+			quoted(t.Profile), o.hint(t.Profile, profiles))
+	} else if t.overridesApply(t.Profile) {
+		t.settings = own.apply(c.declared[t.Profile]).withRequests()
+	}
+	if budget := o.get("budget"); budget.present() || t.settings != c.Profiles[DefaultProfile] {
+		budget.checkBudget(t.Limits.Budget, t.Profile, t.settings)
+	}
+	if most := t.Limits.MaxNamespaces; most != nil && len(t.Namespaces) > *most {
+		o.get("namespaces").fail("lists %d namespaces, and maxNamespaces allows %d; list fewer, or raise it for this tenant",
+			len(t.Namespaces), *most)
+	}
+	return t
 }
 
 func (c *Config) readNamespaces(v value, tenant string) []string {
@@ -75,39 +96,6 @@ func (c *Config) readNamespaces(v value, tenant string) []string {
 			c.Listed[name] = tenant
 			all = append(all, name)
 		}
-	}
-	return all
-}
-
-// readAccess merges the entries that name the same ClusterRole, because each role has one binding.
-func readAccess(v value) []Access {
-	byRole := map[string]Access{}
-	for _, item := range v.items() {
-		o := item.object("clusterRole", "groups", "users", "serviceAccounts")
-		role := o.require("clusterRole", "name one such as view, edit or admin").name(roleName())
-		groups, users, accounts := o.get("groups").items(), o.get("users").items(), o.get("serviceAccounts").items()
-		if len(groups)+len(users)+len(accounts) == 0 && !o.malformed {
-			o.fail("gives access to nobody; add groups, users or serviceAccounts, or remove the entry")
-		}
-		a := byRole[role]
-		a.ClusterRole = role
-		a.Groups = append(a.Groups, names(groups, subjectName("group name"))...)
-		a.Users = append(a.Users, names(users, subjectName("user name"))...)
-		for _, account := range accounts {
-			name := account.qualifiedName(objectName("ServiceAccount name"), ObjectName{})
-			a.ServiceAccounts = append(a.ServiceAccounts, ServiceAccount(name))
-		}
-		byRole[role] = a
-	}
-	var all []Access
-	for _, role := range slices.Sorted(maps.Keys(byRole)) {
-		a := byRole[role]
-		a.Groups, a.Users = sortedSet(a.Groups), sortedSet(a.Users)
-		slices.SortFunc(a.ServiceAccounts, func(x, y ServiceAccount) int {
-			return cmp.Or(cmp.Compare(x.Namespace, y.Namespace), cmp.Compare(x.Name, y.Name))
-		})
-		a.ServiceAccounts = slices.Compact(a.ServiceAccounts)
-		all = append(all, a)
 	}
 	return all
 }

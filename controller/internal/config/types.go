@@ -34,7 +34,10 @@ type Config struct {
 
 	// Listed maps each namespace that a tenant lists to that tenant's name.
 	Listed map[string]string
+	// Copies has each different entry of copy once, whichever profile or tenant has it.
+	Copies []Copy
 
+	anyTenant Limits
 	// declared holds the profiles before a missing request is set to its limit, which a tenant may still override.
 	declared map[string]*Settings
 }
@@ -57,6 +60,10 @@ type Settings struct {
 	Requests        corev1.ResourceList
 	NamespaceLabels map[string]string
 	Network         Network
+	// The values of NamespaceAnnotations, and the subjects of Access, have placeholders for Fill.
+	NamespaceAnnotations map[string]string
+	Access               []Access // one per ClusterRole, sorted by it
+	Copies               []Copy
 }
 
 // Isolation says which directions of a tenant's traffic are restricted.
@@ -84,7 +91,7 @@ type Network struct {
 // Tenant is an entry of tenants.
 type Tenant struct {
 	ID         string   `yaml:"id,omitempty"`
-	Profile    string   `yaml:"profile"` // DefaultProfile when left out
+	Profile    string   `yaml:"profile,omitempty"` // DefaultProfile when left out
 	Namespaces []string `yaml:"namespaces,flow,omitempty"`
 	Access     []Access `yaml:"access,omitempty"` // one per ClusterRole, sorted by it
 
@@ -92,21 +99,12 @@ type Tenant struct {
 	// a namespace names an unknown profile and its other settings are frozen.
 	Ingress []Rule `yaml:"-"`
 	Egress  []Rule `yaml:"-"`
+	// Limits has those of AnyTenant where the entry states none.
+	Limits Limits `yaml:"-"`
 
 	overrides overrides
 	settings  *Settings // Profile, with the overrides applied
 }
-
-// Access binds a ClusterRole in each of a tenant's namespaces.
-type Access struct {
-	ClusterRole     string           `yaml:"clusterRole"`
-	Groups          []string         `yaml:"groups,omitempty"`
-	Users           []string         `yaml:"users,omitempty"`
-	ServiceAccounts []ServiceAccount `yaml:"serviceAccounts,omitempty"`
-}
-
-// ServiceAccount names a subject. An empty Namespace means the namespace of the binding.
-type ServiceAccount ObjectName
 
 // Rule names peers and ports. At least one of Peers, APIServer and Any is set.
 type Rule struct {

@@ -26,6 +26,14 @@ var outsideCiliumIdentity = regexp.MustCompile(`^(io\.kubernetes|(topology\.|.*b
 // Warnings lists the valid settings that will not work on some clusters, in the order of the sections and with no Line.
 func (c *Config) Warnings() []Error {
 	all := c.checkDemands()
+	for _, name := range slices.Sorted(maps.Keys(c.Tenants)) {
+		if slices.ContainsFunc(c.Tenants[name].Access, func(a Access) bool {
+			return placeholder.MatchString(strings.Join(slices.Concat(a.Groups, a.Users), " "))
+		}) {
+			all = append(all, Error{Path: "tenants." + name + ".access", Message: "${…} is filled in only in a profile's " +
+				"access, and here is part of the name; write the name out, or move the entry to a profile"})
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.Meshes)) {
 		if m := c.Meshes[name]; m.Namespace == aksMeshNamespace && m.Mode == ModeSidecar && m.Revision == "" {
 			all = append(all, Error{Path: "meshes." + name, Message: "AKS's Istio add-on ignores istio-injection=enabled, " +

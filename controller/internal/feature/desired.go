@@ -7,10 +7,12 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	k8slabels "k8s.io/apimachinery/pkg/labels"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/labels"
 )
 
 // Desired is what one feature wants in one namespace. It states what it protects and what it allows. The planner
@@ -33,6 +35,13 @@ type Desired struct {
 	// Edits are changes to shared objects. They are made in order, after the objects, and each needs the one before.
 	Edits  []model.Change
 	Labels Labels
+	// Annotations go on the Namespace, and come off it, along with the Labels.
+	Annotations map[string]string
+	// WithholdAccess lets nobody new in, and WithholdFenced keeps the namespace from first counting as fenced. Both are
+	// for something that must stand before, and that no write of this plan brings.
+	WithholdAccess, WithholdFenced bool
+	// Routine names an object whose update no Event tells of.
+	Routine resource.Ref
 
 	// Frozen keeps all that the feature has here and does not name: objects, fences and labels.
 	Frozen bool
@@ -95,6 +104,11 @@ func (s *Status) Fail(reason model.Reason, format string, args ...any) {
 	s.Problems = append(s.Problems, model.Problem{Reason: reason, Message: fmt.Sprintf(format, args...)})
 }
 
+// Await is Fail for what should pass by itself in a moment.
+func (s *Status) Await(reason model.Reason, format string, args ...any) {
+	s.Problems = append(s.Problems, model.Problem{Reason: reason, Message: fmt.Sprintf(format, args...), Awaited: true})
+}
+
 // Warn reports something that deserves attention, and leaves the namespace Ready.
 func (s *Status) Warn(reason model.Reason, format string, args ...any) {
 	s.Problems = append(s.Problems, model.Warning(reason, format, args...))
@@ -103,6 +117,22 @@ func (s *Status) Warn(reason model.Reason, format string, args ...any) {
 // Own adds an object.
 func (d *Desired) Own(kind resource.Kind, obj resource.Object) {
 	d.Objects = append(d.Objects, resource.Item{Kind: kind, Object: obj})
+}
+
+// Keep retains an object, unless it is nil.
+func (d *Desired) Keep(kind resource.Kind, obj resource.Object) {
+	if obj == nil {
+		return
+	}
+	if d.Retain == nil {
+		d.Retain = map[resource.Ref]bool{}
+	}
+	d.Retain[resource.RefTo(kind, obj)] = true
+}
+
+// Mark gives an object the labels that say whose it is.
+func (d *Desired) Mark(owner labels.Feature, obj resource.Object) {
+	obj.SetLabels(k8slabels.Merge(k8slabels.Merge(obj.GetLabels(), d.ObjectLabels), resource.OwnerLabels(owner)))
 }
 
 // Has reports whether a policy or an object of that kind and name is desired.

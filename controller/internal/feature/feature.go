@@ -63,7 +63,8 @@ type Opener interface {
 
 // Watcher is a feature for which the config decides what is watched.
 type Watcher interface {
-	// Watches names single objects of WhenNamed kinds. A reference with no name brings a whole kind.
+	// Watches names single objects of WhenNamed kinds. A reference with no name brings a whole kind. Of a
+	// WhenDiscovered kind, other people's objects are read only in the namespaces that such references have.
 	Watches(*config.Config) []resource.Ref
 }
 

@@ -15,9 +15,11 @@ func (s *Set) Record(namespace resource.Object) (model.Applied, error) {
 	if err != nil {
 		return model.Applied{}, err
 	}
-	for key, label := range applied.Labels {
-		if s.Get(label.Feature) == nil {
-			return model.Applied{}, fmt.Errorf("label %q: there is no such feature", key)
+	for _, records := range []map[string]model.AppliedLabel{applied.Labels, applied.Annotations} {
+		for key, record := range records {
+			if s.Get(record.Feature) == nil {
+				return model.Applied{}, fmt.Errorf("key %q: there is no such feature", key)
+			}
 		}
 	}
 	for _, fence := range applied.Fences {

@@ -69,10 +69,13 @@ func (s *Set) Watches(cfg *config.Config) []resource.Ref {
 	return refs
 }
 
-// WatchesIn is Watches for each revision of an environment.
+// WatchesIn is Watches for each revision of an environment, with its former kinds.
 func (s *Set) WatchesIn(env *model.Environment) (refs []resource.Ref) {
 	for _, revision := range env.Revisions() {
 		refs = append(refs, s.Watches(revision.Config)...)
+		for _, kind := range revision.Former {
+			refs = append(refs, resource.Ref{Kind: kind})
+		}
 	}
 	return refs
 }
@@ -88,9 +91,9 @@ func (s *Set) Kinds(cfg *config.Config) []resource.Kind {
 	return kinds
 }
 
-// OwnedKinds lists those of the Kinds that hedgerow owns objects of in a namespace.
-func (s *Set) OwnedKinds(cfg *config.Config) []resource.Kind {
-	return slices.DeleteFunc(s.Kinds(cfg), func(kind resource.Kind) bool {
+// OwnedKinds lists the kinds that hedgerow may own objects of in a namespace that follows one revision.
+func (s *Set) OwnedKinds(env *model.Environment) []resource.Kind {
+	return slices.DeleteFunc(append(s.Kinds(env.Config), env.Former...), func(kind resource.Kind) bool {
 		return !kind.Owned() || kind.Info().ClusterScoped
 	})
 }

@@ -21,12 +21,13 @@ const appliedFormat = 1
 
 // Applied is what hedgerow remembers on a Namespace, in the annotation labels.Applied.
 type Applied struct {
-	Format int                     `json:"format"`
-	Labels map[string]AppliedLabel `json:"labels,omitempty"`
-	Fences []AppliedFence          `json:"fences,omitempty"` // sorted by name
+	Format      int                     `json:"format"`
+	Labels      map[string]AppliedLabel `json:"labels,omitempty"`
+	Annotations map[string]AppliedLabel `json:"annotations,omitempty"`
+	Fences      []AppliedFence          `json:"fences,omitempty"` // sorted by name
 }
 
-// AppliedLabel is a label that hedgerow put on the Namespace.
+// AppliedLabel is a label or an annotation that hedgerow put on the Namespace.
 type AppliedLabel struct {
 	Feature labels.Feature `json:"feature"`
 	Value   string         `json:"value"`
@@ -107,6 +108,11 @@ func (a Applied) validate() error {
 			return fmt.Errorf("label %q: %s", key, faults[0])
 		}
 	}
+	for key := range a.Annotations {
+		if len(validation.IsQualifiedName(key)) > 0 || labels.IsOwn(key) {
+			return fmt.Errorf("%q is not an annotation that hedgerow could have written", key)
+		}
+	}
 	for i, fence := range a.Fences {
 		if i > 0 && fence.Name <= a.Fences[i-1].Name {
 			return errors.New("its fences are not in order of name")
@@ -128,7 +134,7 @@ func (f AppliedFence) Valid() bool {
 
 // Encode gives the annotation's value, or "" when there is nothing to remember.
 func (a Applied) Encode() string {
-	if len(a.Labels) == 0 && len(a.Fences) == 0 {
+	if len(a.Labels)+len(a.Annotations)+len(a.Fences) == 0 {
 		return ""
 	}
 	a.Format = appliedFormat
@@ -150,14 +156,23 @@ func (a Applied) Fence(name string) (AppliedFence, bool) {
 
 // Has reports whether anything of a feature's is on record.
 func (a Applied) Has(feature labels.Feature) bool {
-	return len(a.LabelsOf(feature)) > 0 ||
+	return len(a.LabelsOf(feature))+len(a.AnnotationsOf(feature)) > 0 ||
 		slices.ContainsFunc(a.Fences, func(f AppliedFence) bool { return f.Feature == feature })
 }
 
 // LabelsOf gives the labels that a feature has put on the Namespace.
 func (a Applied) LabelsOf(feature labels.Feature) map[string]string {
+	return valuesOf(feature, a.Labels)
+}
+
+// AnnotationsOf is LabelsOf for annotations.
+func (a Applied) AnnotationsOf(feature labels.Feature) map[string]string {
+	return valuesOf(feature, a.Annotations)
+}
+
+func valuesOf(feature labels.Feature, records map[string]AppliedLabel) map[string]string {
 	set := map[string]string{}
-	for key, label := range a.Labels {
+	for key, label := range records {
 		if label.Feature == feature {
 			set[key] = label.Value
 		}

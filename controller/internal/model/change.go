@@ -42,6 +42,8 @@ type Change struct {
 	After resource.Object
 	// Feature is the one that the write serves.
 	Feature labels.Feature
+	// Routine means that no Event tells of it.
+	Routine bool
 	// Needs lists the earlier changes of the same plan, by index, without which this one must not be made.
 	Needs []int
 }

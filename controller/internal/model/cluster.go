@@ -33,6 +33,9 @@ type WholeCluster interface {
 // ErrNotServed means that the cluster has no such API, and so no such objects.
 var ErrNotServed = errors.New("its CustomResourceDefinition is not installed; install it")
 
+// ErrUnlisted means that a watch has only just begun.
+var ErrUnlisted = errors.New("it has not been listed yet")
+
 // Query asks for the objects of a kind in one scope (see resource.Kind.Scopes).
 type Query struct {
 	Kind     resource.Kind

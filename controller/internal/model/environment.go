@@ -7,6 +7,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // Environment is what a namespace is planned against: one revision of the config, and what follows from it.
@@ -15,6 +16,8 @@ type Environment struct {
 	Home string
 	// Config is nil when none has been accepted.
 	Config *config.Config
+	// Former are the kinds that another config has named and this one does not. Objects of hedgerow's may remain.
+	Former []resource.Kind
 	Topology
 	// Retiring means that hedgerow is being taken out, so that every namespace counts as having opted out.
 	Retiring bool
@@ -43,7 +46,7 @@ func (e *Environment) Revisions() []*Environment {
 // Equal reports whether every namespace is planned against the same in both.
 func (e *Environment) Equal(other *Environment) bool {
 	return e.Stage == other.Stage && slices.EqualFunc(e.Revisions(), other.Revisions(), func(a, b *Environment) bool {
-		return a.Config == b.Config && reflect.DeepEqual(a.Topology, b.Topology)
+		return a.Config == b.Config && slices.Equal(a.Former, b.Former) && reflect.DeepEqual(a.Topology, b.Topology)
 	})
 }
 

@@ -32,6 +32,11 @@ const (
 	RollingOut           Reason = "RollingOut"
 	RolloutStalled       Reason = "RolloutStalled"
 	ConnectionForbidden  Reason = "ConnectionForbidden"
+
+	QuotaPending       Reason = "QuotaPending"
+	OverNamespaceLimit Reason = "OverNamespaceLimit"
+	SourceMissing      Reason = "SourceMissing"
+	CopyRefused        Reason = "CopyRefused"
 )
 
 // Reasons for a warning.
@@ -62,6 +67,7 @@ const (
 	WaypointBeforeFence Reason = "WaypointBeforeFence"
 	PolicyCancelled     Reason = "PolicyCancelled"
 	BackstopPartial     Reason = "BackstopPartial"
+	OverBudget          Reason = "OverBudget"
 )
 
 // Reasons of Events alone.
@@ -92,6 +98,8 @@ type Problem struct {
 	Message string
 	// Warning means, in a condition, that the namespace is Ready all the same. An Event without it is Normal.
 	Warning bool
+	// Awaited means that it passes by itself in a moment when all is well, and is reported only if it does not.
+	Awaited bool
 }
 
 // String gives the message, after the feature if there is one.

@@ -128,7 +128,7 @@ func (o *Outcome) carryOut(ctx context.Context, features *feature.Set, server Wr
 			continue
 		}
 		if err == nil && (change.Verb == model.Create || change.Verb == model.Update) &&
-			change.Kind.Owned() && !change.Kind.SameContent(stored, change.After) {
+			change.Kind.Owned() && change.Kind.Filled() == nil && !change.Kind.SameContent(stored, change.After) {
 			err = errAltered
 		}
 		if err != nil {

@@ -39,7 +39,7 @@ func Compare(features *feature.Set, old, next *model.Environment) *Difference {
 	return &Difference{
 		old: old.Config, next: next.Config, answers: map[config.LookupKey]bool{},
 		topology: !reflect.DeepEqual(old.Topology, next.Topology),
-		everything: (old.Config == nil) != (next.Config == nil) ||
+		everything: (old.Config == nil) != (next.Config == nil) || !slices.Equal(old.Former, next.Former) ||
 			!slices.Equal(features.Kinds(old.Config), features.Kinds(next.Config)),
 	}
 }

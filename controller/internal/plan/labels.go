@@ -32,33 +32,33 @@ func (p *planner) wantedLabels() map[string]model.AppliedLabel {
 	return want
 }
 
-// relabel gives the step that brings one feature's labels up to date, or nil, and reports whether it sets any.
+// relabel gives the step that brings one feature's labels and annotations up to date, or nil, and reports whether it
+// sets any.
 func (p *planner) relabel(d *desired, want map[string]model.AppliedLabel, applied model.Applied) (s *step, sets bool) {
 	current := p.Namespace.Labels
-	next := relabelling{labels: k8slabels.Merge(current, d.Labels.Permanent), records: map[string]model.AppliedLabel{}}
-	maps.Copy(next.records, p.in.Applied.Labels)
-
+	next := newRelabelling(current, p.in.Applied.Labels)
+	maps.Copy(next.values, d.Labels.Permanent)
 	for key, label := range want {
 		if label.Feature == d.Name {
-			next.set(key, label)
+			next.set(key, label, false)
 		}
 	}
-	sets = !maps.Equal(next.labels, current)
+	annotations, sets := p.reannotate(d)
+	sets = sets || !maps.Equal(next.values, current)
 	for key, record := range p.in.Applied.Labels {
 		if _, wanted := want[key]; !wanted && record.Feature == d.Name {
 			next.restore(key)
 		}
 	}
 	if _, wanted := want[d.ReservedLabel]; !wanted {
-		delete(next.labels, d.ReservedLabel)
+		delete(next.values, d.ReservedLabel)
 	}
 
-	if maps.Equal(next.labels, current) &&
-		maps.EqualFunc(next.records, applied.Labels, func(a, b model.AppliedLabel) bool { return reflect.DeepEqual(a, b) }) {
+	if next.is(current, applied.Labels) && annotations.is(p.Namespace.Annotations, applied.Annotations) {
 		return nil, false
 	}
-	applied.Labels = next.records
-	return p.patchNamespace(d.Name, next.labels, applied), sets
+	applied.Labels, applied.Annotations = next.records, annotations.records
+	return p.patchNamespace(d.Name, next.values, annotations.values, applied), sets
 }
 
 // unforge gives the step that corrects a forged reserved label while the feature's labels wait, or nil. Other
@@ -77,45 +77,59 @@ func (p *planner) unforge(d *desired, want map[string]model.AppliedLabel, applie
 		delete(applied.Labels, d.ReservedLabel)
 		delete(set, d.ReservedLabel)
 	}
-	return p.patchNamespace(d.Name, set, applied)
+	return p.patchNamespace(d.Name, set, p.Namespace.Annotations, applied)
 }
 
-// relabelling is a Namespace's labels, with the record of those that hedgerow put there.
+// relabelling is a Namespace's labels or its annotations, with the record of those that hedgerow put there.
 type relabelling struct {
-	labels  map[string]string
+	values  map[string]string
 	records map[string]model.AppliedLabel
 }
 
-func (r relabelling) set(key string, label model.AppliedLabel) {
-	current, present := r.labels[key]
+func newRelabelling(values map[string]string, records map[string]model.AppliedLabel) relabelling {
+	r := relabelling{values: k8slabels.Merge(values, nil), records: map[string]model.AppliedLabel{}}
+	maps.Copy(r.records, records)
+	return r
+}
+
+func (r relabelling) is(values map[string]string, records map[string]model.AppliedLabel) bool {
+	return maps.Equal(r.values, values) &&
+		maps.EqualFunc(r.records, records, func(a, b model.AppliedLabel) bool { return reflect.DeepEqual(a, b) })
+}
+
+// set leaves off the record a value of someone else's that agrees with the wanted one, unless always says otherwise.
+func (r relabelling) set(key string, label model.AppliedLabel, always bool) {
+	current, present := r.values[key]
 	if record, recorded := r.records[key]; recorded {
 		label.Earlier = record.Earlier
 	} else if present && !labels.IsOwn(key) {
-		if current == label.Value {
-			return // Someone else's label agrees with the wanted one, and stays theirs.
+		if current == label.Value && !always {
+			return
 		}
 		label.Earlier = &current
 	}
-	r.labels[key], r.records[key] = label.Value, label
+	r.values[key], r.records[key] = label.Value, label
 }
 
 // restore puts back what was there before, unless someone has changed the label since.
 func (r relabelling) restore(key string) {
 	record := r.records[key]
 	delete(r.records, key)
-	switch current, present := r.labels[key]; {
+	switch current, present := r.values[key]; {
 	case !present || current != record.Value:
 	case record.Earlier != nil:
-		r.labels[key] = *record.Earlier
+		r.values[key] = *record.Earlier
 	default:
-		delete(r.labels, key)
+		delete(r.values, key)
 	}
 }
 
-// patchNamespace gives the step that sets the Namespace's labels and its record.
-func (p *planner) patchNamespace(feature labels.Feature, set map[string]string, applied model.Applied) *step {
+// patchNamespace gives the step that sets the Namespace's labels, its annotations and its record.
+func (p *planner) patchNamespace(
+	feature labels.Feature, set, annotations map[string]string, applied model.Applied,
+) *step {
 	after := p.Namespace.DeepCopy()
-	after.Labels = set
+	after.Labels, after.Annotations = set, maps.Clone(annotations)
 	delete(after.Annotations, labels.Applied)
 	if text := applied.Encode(); text != "" {
 		metav1.SetMetaDataAnnotation(&after.ObjectMeta, labels.Applied, text)

@@ -1,15 +1,9 @@
 package plan
 
 import (
-	"maps"
-	"reflect"
-	"slices"
-	"strings"
 	"time"
 
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	k8slabels "k8s.io/apimachinery/pkg/labels"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
@@ -33,7 +27,7 @@ func (p *planner) want(d *desired, kind resource.Kind, obj resource.Object) {
 		netpol.DropIPv6(&policy.Spec)
 	}
 	obj.SetNamespace(p.Namespace.Name)
-	obj.SetLabels(k8slabels.Merge(k8slabels.Merge(obj.GetLabels(), d.ObjectLabels), resource.OwnerLabels(d.Name)))
+	d.Mark(d.Name, obj)
 	p.wanted = append(p.wanted, wanted{resource.Item{Kind: kind, Object: obj}, d})
 }
 
@@ -51,7 +45,11 @@ func (p *planner) diff() []*step {
 	wantedRefs := make(map[resource.Ref]bool, len(p.wanted))
 	for _, w := range p.wanted {
 		wantedRefs[w.Ref()] = true
-		steps = appendStep(steps, p.write(w))
+		if s := p.write(w); s != nil {
+			s.Routine = s.Verb == model.Update && w.by.Routine == w.Ref()
+			s.blocked = s.blocked || w.by.WithholdAccess && admits(s)
+			steps = append(steps, s)
+		}
 	}
 	for _, owned := range p.Owned {
 		// What stays of a frozen feature's policies was decided when they were composed.
@@ -69,7 +67,7 @@ func (p *planner) write(w wanted) *step {
 	change := model.Change{Verb: model.Create, Kind: w.Kind, After: w.Object, Feature: w.by.Name}
 	have := p.existing[w.Ref()]
 	if have == nil {
-		if w.Kind.Info().Ownership == resource.ByLabel && p.in.Cluster.Get(w.Ref()) != nil {
+		if w.Kind.OwnedByLabel() && p.in.Cluster.Get(w.Ref()) != nil {
 			w.by.Fail(model.NameConflict, "%s is someone else's, and is left alone; rename or delete it", w.Ref())
 			return nil
 		}
@@ -80,8 +78,8 @@ func (p *planner) write(w wanted) *step {
 		return p.remove(resource.Item{Kind: w.Kind, Object: have}, w.by.Name)
 	}
 	change.Verb, change.Before = model.Update, have
-	keepOthersMetadata(change.After, have)
-	if w.Kind.SameContent(have, change.After) && sameMetadata(have, change.After) {
+	resource.KeepOthersMetadata(change.After, have)
+	if w.Kind.SameContent(have, change.After) && resource.SameMetadata(have, change.After) {
 		return nil
 	}
 	return &step{Change: change}
@@ -100,22 +98,3 @@ func (p *planner) remove(owned resource.Item, feature labels.Feature) *step {
 	}
 	return &step{Change: change}
 }
-
-// keepOthersMetadata carries over what other people, and the API server, put on an owned object.
-func keepOthersMetadata(want, have resource.Object) {
-	copied := strings.Fields(have.GetAnnotations()[resource.CopiedKeysAnnotation])
-	others := func(key string) bool { return !ownKey(key) && !slices.Contains(copied, key) }
-	want.SetLabels(k8slabels.Merge(resource.Pick(have.GetLabels(), others), want.GetLabels()))
-	want.SetAnnotations(k8slabels.Merge(resource.Pick(have.GetAnnotations(), others), want.GetAnnotations()))
-	want.SetFinalizers(have.GetFinalizers())
-	want.SetUID(have.GetUID())
-	want.SetResourceVersion(have.GetResourceVersion())
-}
-
-func sameMetadata(a, b resource.Object) bool {
-	return maps.Equal(a.GetLabels(), b.GetLabels()) && maps.Equal(a.GetAnnotations(), b.GetAnnotations()) &&
-		slices.EqualFunc(a.GetOwnerReferences(), b.GetOwnerReferences(),
-			func(x, y metav1.OwnerReference) bool { return reflect.DeepEqual(x, y) })
-}
-
-func ownKey(key string) bool { return key == labels.ManagedBy || labels.IsOwn(key) }

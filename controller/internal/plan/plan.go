@@ -132,7 +132,7 @@ func newPlanner(view View, namespace *corev1.Namespace) *planner {
 		Plan:     Plan{Namespace: namespace, Intent: in.Intent, Config: in.Config},
 		features: view.Features, in: in, verdicts: view.Verdicts,
 	}
-	p.findOwned(view.Features.OwnedKinds(view.Config))
+	p.findOwned(view.Features.OwnedKinds(view.Environment))
 	return p
 }
 

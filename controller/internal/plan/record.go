@@ -47,7 +47,7 @@ func (p *planner) recordFences(records []model.AppliedFence) *step {
 		if old, _ := p.stored.Fence(record.Name); p.isFence(record.Name) && !old.Equal(record) {
 			applied := p.stored
 			applied.Fences = records
-			return p.patchNamespace(record.Feature, p.Namespace.Labels, applied)
+			return p.patchNamespace(record.Feature, p.Namespace.Labels, p.Namespace.Annotations, applied)
 		}
 	}
 	return nil
@@ -63,7 +63,7 @@ func (p *planner) forgetFences() *step {
 	}
 	owner := applied.Fences[i].Feature
 	applied.Fences = slices.DeleteFunc(slices.Clone(applied.Fences), gone)
-	return p.patchNamespace(owner, p.Namespace.Labels, applied)
+	return p.patchNamespace(owner, p.Namespace.Labels, p.Namespace.Annotations, applied)
 }
 
 // fenceRecords gives the fences that should exist, with those that have yet to go. The largest are abridged until the

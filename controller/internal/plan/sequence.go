@@ -99,7 +99,7 @@ func split(steps []*step) (removals, policies, writes []*step) {
 	// The half of a RoleBinding's update that takes subjects out need not wait, as letting others in does.
 	for _, s := range writes {
 		half, _ := withoutNewSubjects(s)
-		if half == nil || len(policies)+len(writes) == 1 {
+		if half == nil || len(policies)+len(writes) == 1 && !s.blocked {
 			continue
 		}
 		if len(half.Subjects) != len(s.Before.(*rbacv1.RoleBinding).Subjects) {
@@ -147,14 +147,15 @@ func (p *planner) depend(s *step, earlier map[resource.Phase][]*step) {
 	case phase == resource.PhaseMirror:
 		// A mirror must not come, go, or select a protected pod, before the policies have.
 		s.need(earlier[resource.PhasePolicy], func(e *step) bool { return e.Verb == model.Create || p.uncovers(e) })
-	case phase == resource.PhaseAccess && !deletes && !revokes(s):
-		// Nobody gets into a namespace before its walls and limits are in place.
+	case admits(s):
+		// Nobody gets into a namespace before its walls, limits and copies are in place.
 		for before := range resource.PhaseAccess {
 			s.need(earlier[before], func(e *step) bool {
-				return alike(e) || before == resource.PhasePolicy && p.isFence(e.Ref().Name)
+				return alike(e) || before == resource.PhaseCopy && e.Feature == s.Feature ||
+					before == resource.PhasePolicy && p.isFence(e.Ref().Name)
 			})
 		}
-	case deletes && phase < resource.PhaseAccess:
+	case deletes && phase < resource.PhaseAccess && phase != resource.PhaseCopy:
 		// Walls and limits go only once everybody is out, and a quota refuses the pods that lack default limits.
 		s.need(earlier[resource.PhaseAccess], alike)
 		if phase == resource.PhaseDefaults {
@@ -178,6 +179,11 @@ func withoutNewSubjects(s *step) (binding *rbacv1.RoleBinding, adds bool) {
 		return !slices.Contains(before.Subjects, subject)
 	})
 	return binding, len(binding.Subjects) < len(after.Subjects)
+}
+
+// admits reports whether a step may let someone new in.
+func admits(s *step) bool {
+	return s.Kind.Phase() == resource.PhaseAccess && !s.Removes() && !revokes(s)
 }
 
 // revokes reports whether a step only takes subjects out of a RoleBinding, which need wait for nothing.

@@ -25,7 +25,7 @@ func (p *planner) summarize(d *desired) {
 
 	// Frozen walls are on no record, as frozen fences are.
 	remains := d.Walled || pending || recorded || d.Frozen && !p.features.Fences(d.Name)
-	if d.Walled && p.inPlace(d.Name, p.steps) || remains && p.in.WasFenced(d.Name) {
+	if d.Walled && !d.WithholdFenced && p.inPlace(d.Name, p.steps) || remains && p.in.WasFenced(d.Name) {
 		p.Fenced = append(p.Fenced, d.Name)
 	}
 }

@@ -20,7 +20,7 @@ type Content interface{ Marshal() ([]byte, error) }
 // Encode gives an owned object's content as bytes, for comparing and hashing.
 func (k Kind) Encode(obj Object) []byte {
 	if !k.Typed() {
-		sum := digestOf(obj)
+		sum := DigestOf(obj)
 		return sum[:]
 	}
 	encoded, _ := k.Info().Hooks.Content(obj).Marshal() // It fails for no API type.
@@ -48,25 +48,35 @@ func (k Kind) Updatable(from, to Object) bool {
 // namespaces, and a decoded one takes ten times its text.
 type Condensed struct {
 	metav1.PartialObjectMetadata
-	Digest [sha256.Size]byte
+	Digest Digest
+	// Fields has the few that are kept, by their paths. They never change.
+	Fields map[string]any
 }
+
+// Digest sums up a custom object's content: every field but its type, its metadata and its status.
+type Digest [sha256.Size]byte
 
 // DeepCopyObject implements runtime.Object.
 func (c *Condensed) DeepCopyObject() runtime.Object {
-	return &Condensed{PartialObjectMetadata: *c.DeepCopy(), Digest: c.Digest}
+	return &Condensed{PartialObjectMetadata: *c.DeepCopy(), Digest: c.Digest, Fields: c.Fields}
 }
 
-// digestOf sums up a custom object's content: every field but its type, its metadata and its status.
-func digestOf(obj Object) [sha256.Size]byte {
+// DigestOf gives that of a custom object, whole or condensed.
+func DigestOf(obj Object) Digest {
 	if condensed, ok := obj.(*Condensed); ok {
 		return condensed.Digest
 	}
-	fields := maps.Clone(obj.(*unstructured.Unstructured).Object)
+	text, _ := json.Marshal(undefaulted(Fields(obj.(*unstructured.Unstructured)))) // It is all JSON values.
+	return sha256.Sum256(text)
+}
+
+// Fields gives a custom object's content. The map is new, and its values are the object's.
+func Fields(obj *unstructured.Unstructured) map[string]any {
+	fields := maps.Clone(obj.Object)
 	for _, key := range []string{"apiVersion", "kind", "metadata", "status"} {
 		delete(fields, key)
 	}
-	text, _ := json.Marshal(undefaulted(fields)) // It is all JSON values.
-	return sha256.Sum256(text)
+	return fields
 }
 
 // undefaulted copies a custom object's content without the nulls that the API server drops, and the defaults that it

@@ -88,6 +88,8 @@ const (
 	WhenDefined
 	// WhenNamed is for kinds of which single objects are watched, such as those that the config names.
 	WhenNamed
+	// WhenDiscovered is for kinds that the config names, and that the server may or may not have.
+	WhenDiscovered
 	// Never is for kinds that are only read live.
 	Never
 )
@@ -102,6 +104,8 @@ const (
 	ByName
 	// ByLabel is for kinds whose names carry meaning.
 	ByLabel
+	// AsCopy is ByLabel for Copies. A further label tells them from a feature's own objects of the same API kind.
+	AsCopy
 )
 
 // Phase is a kind's place in the order of writes. Objects are removed in the reverse order.
@@ -116,6 +120,7 @@ const (
 	PhaseMirror
 	// PhaseDefaults comes before PhaseQuota, since a quota refuses the pods that lack default limits.
 	PhaseDefaults
+	PhaseCopy
 	PhaseQuota
 	// PhaseAccess lets people in, and so waits for all of the above.
 	PhaseAccess
@@ -170,6 +175,9 @@ func (k Kind) Definition() Ref { return Ref{Kind: Definition, Name: k.Resource()
 // Owned reports whether hedgerow owns objects of the kind.
 func (k Kind) Owned() bool { return k.Info().Ownership != NotOwned }
 
+// OwnedByLabel reports whether the name of one of hedgerow's objects may as well be someone else's.
+func (k Kind) OwnedByLabel() bool { return k.Owned() && k.Info().Ownership != ByName }
+
 // Phase gives the kind's place in the order of writes.
 func (k Kind) Phase() Phase { return k.Info().Phase }
 
@@ -187,6 +195,15 @@ func (k Kind) New() Object {
 	}
 	obj := &unstructured.Unstructured{}
 	obj.SetGroupVersionKind(d.GroupVersion.WithKind(d.Name))
+	return obj
+}
+
+// NewCustom returns an object of a kind with no Go type, with a name, labels and annotations.
+func (k Kind) NewCustom(meta metav1.ObjectMeta) *unstructured.Unstructured {
+	obj := k.New().(*unstructured.Unstructured)
+	obj.SetName(meta.Name)
+	obj.SetLabels(meta.Labels)
+	obj.SetAnnotations(meta.Annotations)
 	return obj
 }
 

@@ -70,7 +70,7 @@ var (
 			Updatable: func(from, to Object) bool {
 				return slices.Equal(from.(*corev1.ResourceQuota).Spec.Scopes, to.(*corev1.ResourceQuota).Spec.Scopes)
 			},
-			Trim: inPlace(func(q *corev1.ResourceQuota) { q.Status = corev1.ResourceQuotaStatus{} }),
+			Trim: inPlace(trimQuota),
 			Stub: func(obj, stub Object) {
 				stub.(*corev1.ResourceQuota).Spec.Scopes = ifLight(obj.(*corev1.ResourceQuota).Spec.Scopes)
 			},
@@ -99,6 +99,9 @@ var (
 	State  = Typed[corev1.ConfigMap](coreV1, "configmaps", Descriptor{AtHome: true, Only: StateName})
 	// Archive holds the accepted configs, and the health record of a rollout.
 	Archive = Typed[corev1.ConfigMap](coreV1, "configmaps", Descriptor{AtHome: true, Selector: labels.Archive + "=true"})
+	// Ledger holds, for one tenant, what each of its namespaces has been granted.
+	Ledger = Typed[corev1.ConfigMap](coreV1, "configmaps",
+		Descriptor{AtHome: true, Selector: labels.Ledger + "=true", ByReference: true})
 
 	APIServerService    = service(Descriptor{Namespace: metav1.NamespaceDefault, Only: "kubernetes"})
 	DNSService          = service(Descriptor{Namespace: metav1.NamespaceSystem, Selector: "k8s-app in (kube-dns,coredns)"})
@@ -144,7 +147,7 @@ var (
 func Core() []Kind {
 	return []Kind{
 		Namespace, NetworkPolicy, CiliumPolicy, LimitRange, ResourceQuota, RoleBinding,
-		Config, State, Archive, APIServerService, APIServerEndpoints, DNSService, OpenShiftDNSService,
+		Config, State, Archive, Ledger, APIServerService, APIServerEndpoints, DNSService, OpenShiftDNSService,
 		Definition, NamedDeployment, SystemDaemonSet, SystemDeployment, OpenShiftNetwork,
 	}
 }
@@ -185,6 +188,13 @@ func inPlace[O Object](trim func(O)) func(Object) Object {
 func WithoutStatus(obj Object) Object {
 	delete(obj.(*unstructured.Unstructured).Object, "status")
 	return obj
+}
+
+// trimQuota keeps the status of only the keys that come from a budget. Any other changes with each pod, to no purpose.
+func trimQuota(q *corev1.ResourceQuota) {
+	keys := strings.Fields(q.Annotations[labels.Budget])
+	budgeted := func(key corev1.ResourceName) bool { return slices.Contains(keys, string(key)) }
+	q.Status = corev1.ResourceQuotaStatus{Hard: Pick(q.Status.Hard, budgeted), Used: Pick(q.Status.Used, budgeted)}
 }
 
 // trimDeployment keeps what tells whether it is available and has rolled out, and which pods it runs.

@@ -112,13 +112,14 @@ func Labelled(obj Object) bool {
 // Owner reports whether an object is hedgerow's, and which feature's. The name decides where it can, since labels can
 // be stripped. An object that only took the prefix belongs to a feature that does not exist, and so is never wanted.
 func (k Kind) Owner(obj Object) (labels.Feature, bool) {
-	switch k.Info().Ownership {
+	switch ownership := k.Info().Ownership; ownership {
 	case ByName:
 		rest, ok := strings.CutPrefix(obj.GetName(), NamePrefix)
 		feature, _, _ := strings.Cut(rest, "-")
 		return labels.Feature(feature), ok
-	case ByLabel:
-		return labels.Feature(Label(obj, labels.OwningFeature)), Labelled(obj)
+	case ByLabel, AsCopy:
+		copied := Label(obj, labels.Copy) != ""
+		return labels.Feature(Label(obj, labels.OwningFeature)), Labelled(obj) && copied == (ownership == AsCopy)
 	default:
 		return "", false
 	}

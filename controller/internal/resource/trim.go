@@ -29,8 +29,8 @@ func (t Trimmer) Trim(kind Kind, obj Object) Object {
 	switch _, owned := kind.Owner(obj); {
 	case !owned && kind.Owned() && !d.ReadsOthers:
 		return Bare(kind.New(), obj) // Only its name can be in the way.
-	case owned && d.Ownership == ByLabel && !kind.Typed() && !d.ClusterScoped:
-		return t.condense(obj)
+	case owned && kind.OwnedByLabel() && !kind.Typed() && !d.ClusterScoped:
+		return t.condense(kind, obj)
 	case !owned:
 		annotations := obj.GetAnnotations()
 		if _, ok := annotations[corev1.LastAppliedConfigAnnotation]; ok {
@@ -59,11 +59,11 @@ func (t Trimmer) Stub(kind Kind, obj Object, weight int) Object {
 }
 
 // condense gives an owned custom object with a digest for its spec. Others' metadata on it stays only if it is light.
-func (t Trimmer) condense(obj Object) Object {
-	small := Bare(&Condensed{Digest: digestOf(obj)}, obj)
+func (t Trimmer) condense(kind Kind, obj Object) Object {
+	small := Bare(&Condensed{Digest: DigestOf(obj), Fields: kind.keptFields(obj)}, obj)
 	small.Labels, small.Annotations = obj.GetLabels(), obj.GetAnnotations()
 	small.Finalizers, small.OwnerReferences = obj.GetFinalizers(), obj.GetOwnerReferences()
-	if Weight(small) > LightObject {
+	if Weight(&small.PartialObjectMetadata) > LightObject {
 		small.Labels, small.Annotations = t.fewLabels(small.Labels), sourceOnly(small)
 		small.Finalizers, small.OwnerReferences = ifLight(small.Finalizers), ifLight(small.OwnerReferences)
 	}
@@ -75,7 +75,8 @@ func (t Trimmer) fewLabels(all map[string]string) map[string]string {
 		return all
 	}
 	return Pick(all, func(key string) bool {
-		return key == labels.ManagedBy || key == labels.OwningFeature || slices.Contains(t.Labels, key)
+		return slices.Contains([]string{labels.ManagedBy, labels.OwningFeature, labels.Copy, labels.Tenant}, key) ||
+			slices.Contains(t.Labels, key)
 	})
 }
 
@@ -94,16 +95,16 @@ func sourceOnly(obj Object) map[string]string {
 	return ifLight(Pick(obj.GetAnnotations(), func(key string) bool { return key == SourceAnnotation }))
 }
 
-// Pick gives the labels or annotations to keep, or nil. It makes a new map, since one never gives back the memory of
+// Pick gives the entries to keep, or nil. It makes a new map, since one never gives back the memory of
 // the keys that are deleted from it.
-func Pick(from map[string]string, keep func(key string) bool) map[string]string {
-	var kept map[string]string
+func Pick[M ~map[K]V, K comparable, V any](from M, keep func(key K) bool) M {
+	var kept M
 	for key, value := range from {
 		if !keep(key) {
 			continue
 		}
 		if kept == nil {
-			kept = map[string]string{}
+			kept = M{}
 		}
 		kept[key] = value
 	}

@@ -30,7 +30,7 @@ func (n *Pending) add(change model.Change, repair bool) {
 		n.addEvent(Repaired(change))
 	case name == model.OpenIngress && change.Verb == model.Delete:
 		n.addEvent(model.Problem{Reason: model.Closed, Message: "the policies of " + labels.OpenUntil + " are removed"})
-	case !model.BreaksGlass(name) && change.Verb != model.Report:
+	case !model.BreaksGlass(name) && change.Verb != model.Report && !change.Routine:
 		n.changed = appendNew(n.changed, change.Feature)
 	}
 }

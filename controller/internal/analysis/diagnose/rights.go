@@ -52,9 +52,8 @@ func daemonRights(home string) []right {
 		}
 	}
 	atHome := slices.Concat(
-		rights("create delete", "configmaps"),
+		rights("create update delete", "configmaps"),
 		rights("get", "configmaps", resource.ConfigName, resource.StateName),
-		rights("update", "configmaps", resource.StateName),
 		rights("create", "leases.coordination.k8s.io"),
 		rights("get update", "leases.coordination.k8s.io", election.LeaseName),
 	)
@@ -69,7 +68,7 @@ func daemonRights(home string) []right {
 		rights(own, "resourcequotas"),
 		rights(own, "limitranges"),
 		rights(own, "rolebindings.rbac.authorization.k8s.io"),
-		rights("create patch", "events"),
+		rights("create patch watch", "events"),
 		rights("list", "pods"),
 		rights("list", "clusterrolebindings.rbac.authorization.k8s.io"),
 		rights("get", "leases.coordination.k8s.io", election.LeaseName),

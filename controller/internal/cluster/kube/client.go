@@ -111,7 +111,7 @@ func (c *Client) listRequest(read model.Read, options metav1.ListOptions) *rest.
 func (c *Client) Watch(ctx context.Context, read model.Read, options metav1.ListOptions) (watch.Interface, error) {
 	options.Watch = true
 	var stream watch.Interface
-	err := c.inServedVersion(read.Kind, func(kind resource.Kind) (err error) {
+	err := c.inServedVersion(ctx, read.Kind, func(kind resource.Kind) (err error) {
 		read.Kind = kind
 		stream, err = c.listRequest(read, options).Watch(ctx)
 		return err
@@ -139,11 +139,12 @@ func (c *Client) List(ctx context.Context, read model.Read) (objects []resource.
 		objects = append(objects, obj)
 		return nil
 	})
-	switch optional := read.Kind.Info().Watch == resource.WhenDefined; {
+	switch watch := read.Kind.Info().Watch; {
 	case err == nil:
 		return resource.SortByName(objects), nil
 	// RBAC refuses before the server looks whether there is such an API.
-	case optional && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err) && c.undiscovered(ctx, read.Kind)):
+	case watch == resource.WhenDefined && apierrors.IsForbidden(err) && c.undiscovered(ctx, read.Kind),
+		(watch == resource.WhenDefined || watch == resource.WhenDiscovered) && apierrors.IsNotFound(err):
 		return nil, model.ErrNotServed
 	}
 	return nil, fmt.Errorf("list %s: %w", read.Kind.Resource(), err)

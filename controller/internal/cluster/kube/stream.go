@@ -36,7 +36,7 @@ func (c *Client) Page(ctx context.Context, read model.Read, options metav1.ListO
 	page metav1.ListMeta, err error,
 ) {
 	var body io.ReadCloser
-	err = c.inServedVersion(read.Kind, func(kind resource.Kind) (err error) {
+	err = c.inServedVersion(ctx, read.Kind, func(kind resource.Kind) (err error) {
 		read.Kind = kind
 		body, err = c.listRequest(read, options).Stream(ctx)
 		return err

@@ -23,6 +23,11 @@ import (
 // Write makes one change, and returns the object as it was stored: nil after a delete. All but a create carry the
 // resourceVersion that was planned on, so a write from a stale cache, or a deposed leader, is refused.
 func (c *Client) Write(ctx context.Context, change model.Change) (resource.Object, error) {
+	stored, err := c.write(ctx, change)
+	return stored, withRule(c.inUse(change.Kind), withoutContent(change, err))
+}
+
+func (c *Client) write(ctx context.Context, change model.Change) (resource.Object, error) {
 	if _, condensed := change.After.(*resource.Condensed); condensed {
 		var err error
 		if change.After, err = c.whole(ctx, change); err != nil {
@@ -67,9 +72,12 @@ func (c *Client) writeRequest(change model.Change) (*rest.Request, error) {
 	ref := change.Ref()
 	managed := func(method string) *rest.Request {
 		request := c.request(method, ref.Kind, ref.Namespace).Param("fieldManager", labels.Manager)
-		if ref.Kind.Info().Ownership == resource.ByLabel {
+		if ref.Kind.OwnedByLabel() {
 			// A field that the installed definition lacks would be dropped in silence.
 			request.Param("fieldValidation", metav1.FieldValidationStrict)
+		}
+		if ref.Kind.Holds("Secret") {
+			request.WarningHandler(rest.NoWarnings{}) // They would be logged, and may quote it.
 		}
 		return request
 	}
@@ -78,6 +86,12 @@ func (c *Client) writeRequest(change model.Change) (*rest.Request, error) {
 	}
 	switch change.Verb {
 	case model.Create:
+		if ref.Kind.Info().Ownership == resource.AsCopy {
+			// API: an apply that creates ignores the resourceVersion. No object has this one, so nothing else can happen.
+			manifest, err := applyPatch(&metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ResourceVersion: "1"}},
+				change.After)
+			return patch(types.ApplyPatchType, manifest).Param("force", "true"), err
+		}
 		return managed("POST").Body(change.After), nil
 	case model.Update:
 		return managed("PUT").Name(ref.Name).Body(change.After), nil

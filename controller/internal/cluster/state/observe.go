@@ -72,6 +72,7 @@ func (s State) Environment(home string) *model.Environment {
 		return inForce
 	}
 	env, names := addresses.Environment(home, s.Config, s.Addresses), s.Platforms()
+	env.Former = s.former()
 	if env.Platform = s.Platform.Traits(names); env.Platform.ExceptDenies {
 		env.Internet = addresses.WithoutExcept(env.Internet)
 	}

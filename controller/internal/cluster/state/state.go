@@ -39,6 +39,7 @@ const (
 	rolloutKey   = "rollout"
 	undoKey      = "undo"
 	historyKey   = "history"
+	copiesKey    = "copies"
 )
 
 // ErrNewerFormat means that a later release wrote the state, so that this one must not replace it.
@@ -61,9 +62,10 @@ type State struct {
 	Veto      *Veto
 	Addresses []addresses.Known
 	Platform  platform.Detection
+	Copied    []Copied
 }
 
-// Veto says that a config would open what it forbids. That depends on the cluster, so the commands cannot tell it from
+// Veto says that a config would open what it forbids, or copies a cluster-scoped kind. That depends on the cluster, so the commands cannot tell it from
 // the text, and take the daemon's word.
 type Veto struct {
 	Revision string        `json:"revision"`
@@ -98,7 +100,7 @@ func Decode(stored, given *corev1.ConfigMap, archived Archive) (State, error) {
 		}
 	}
 	errs = append(errs, decode(stored, platformKey, &state.Platform, nil), decode(stored, vetoKey, &state.Veto, nil),
-		decode(stored, historyKey, &state.History, possibleHistory))
+		decode(stored, historyKey, &state.History, possibleHistory), decode(stored, copiesKey, &state.Copied, nil))
 	if state.Config != nil {
 		errs = append(errs, decode(stored, undoKey, &state.Undo, func(u *Undo) bool { return u != nil && len(u.Held) > 0 }),
 			decode(stored, rolloutKey, &state.Rollout, func(r *Rollout) bool {
@@ -115,7 +117,7 @@ func Decode(stored, given *corev1.ConfigMap, archived Archive) (State, error) {
 
 // part is what is stored as JSON.
 type part interface {
-	[]addresses.Known | platform.Detection | *Veto | *Rollout | *Undo | []Entry | *Request
+	[]addresses.Known | platform.Detection | *Veto | *Rollout | *Undo | []Entry | *Request | []Copied
 }
 
 // decode reads a key, if it is there. possible, unless nil, is true of what the daemon may have saved. After an error
@@ -159,6 +161,9 @@ func (s State) Encode(namespace string) *corev1.ConfigMap {
 	}
 	if len(s.History) > 0 {
 		data[historyKey] = encode(s.History)
+	}
+	if len(s.Copied) > 0 {
+		data[copiesKey] = encode(s.Copied)
 	}
 	if len(s.Addresses) > 0 {
 		data[addressesKey] = encode(s.Addresses)

@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
@@ -21,19 +20,23 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
-const scopeIndex = "scope"
+const (
+	scopeIndex = "scope"
+	// discoveryPeriod is how often the server is asked again for a WhenDiscovered kind that it lacks or refuses.
+	discoveryPeriod = 3 * time.Second
+)
 
 // kindCache is the informer of one kind, and the daemon's writes that it has not seen yet.
 type kindCache struct {
 	store *Store
 	kind  resource.Kind
 	// set is what is watched: the kind, or one object of it.
-	set        resource.Ref
-	informer   cache.SharedIndexInformer
-	stop       context.CancelFunc
-	definition types.UID
-	pool       resource.Pool
-	ledger     ledger
+	set      resource.Ref
+	informer cache.SharedIndexInformer
+	stop     context.CancelFunc
+	terms    terms
+	pool     resource.Pool
+	ledger   ledger
 
 	mu      sync.Mutex
 	assumed map[string]map[string]write // by namespace and name
@@ -43,26 +46,14 @@ type kindCache struct {
 	lockout lockout
 }
 
-func (s *Store) newCache(set resource.Ref) (*kindCache, error) {
+func (s *Store) newCache(set resource.Ref, terms terms) (*kindCache, error) {
 	kind := set.Kind
 	c := &kindCache{
-		store: s, kind: kind, set: set, pool: resource.NewPool(), ledger: ledger{kind: kind, trimmer: s.trimmer},
+		store: s, kind: kind, set: set, terms: terms,
+		pool: resource.NewPool(), ledger: ledger{kind: kind, trimmer: s.trimmer},
 		assumed: map[string]map[string]write{}, writing: map[resource.Ref][]Event{},
 	}
-	source := &cache.ListWatch{
-		ListWithContextFunc: c.page,
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			stream, err := s.client.Watch(ctx, model.ReadOf(set), options)
-			if err == nil && options.SendInitialEvents != nil {
-				c.ledger.reset()
-			}
-			// A server that cannot stream a list says "invalid", and the informer then lists.
-			if !apierrors.IsInvalid(err) {
-				c.note(ctx, err)
-			}
-			return stream, err
-		},
-	}
+	source := &cache.ListWatch{ListWithContextFunc: c.page, WatchFuncWithContext: c.watch}
 	example := kind.New()
 	// With a version in its example, the informer would drop the events of a kind's other one.
 	example.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
@@ -91,6 +82,29 @@ func (s *Store) newCache(set resource.Ref) (*kindCache, error) {
 	return c, err
 }
 
+// watch starts one for the informer. It waits itself for a WhenDiscovered kind to be served and allowed, since the
+// informer would come to ask only twice a minute.
+func (c *kindCache) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	for {
+		stream, err := c.store.client.Watch(ctx, model.ReadOf(c.set), options)
+		if err == nil && options.SendInitialEvents != nil {
+			c.ledger.reset()
+		}
+		// A server that cannot stream a list says "invalid", and the informer then lists.
+		if !apierrors.IsInvalid(err) {
+			c.note(ctx, err)
+		}
+		if c.kind.Info().Watch != resource.WhenDiscovered || !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
+			return stream, err
+		}
+		select {
+		case <-time.After(discoveryPeriod):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
 // page lists for the informer, which would cut the objects down only when it had them all.
 func (c *kindCache) page(ctx context.Context, options metav1.ListOptions) (_ runtime.Object, err error) {
 	if options.Continue == "" {
@@ -112,6 +126,9 @@ func (c *kindCache) admit(obj resource.Object) resource.Object {
 	if _, done := obj.(*entry); done || resource.IsStub(obj) {
 		return obj
 	}
+	if _, owned := c.kind.Owner(obj); !owned && !c.terms.reads(c.kind, obj.GetNamespace()) {
+		return resource.Bare(c.kind.New(), obj) // Only its name can be in the way.
+	}
 	return c.ledger.admit(c.pool.Share(c.kind, c.store.trim(c.kind, obj)))
 }
 
@@ -122,13 +139,14 @@ func (c *kindCache) note(ctx context.Context, err error) {
 	}
 	c.mu.Lock()
 	troubled, refused, lost := c.trouble != nil, c.refused != nil, c.lockout.err != nil
+	absenceChanged := apierrors.IsNotFound(c.trouble) != apierrors.IsNotFound(err)
 	c.lockout.note(err, time.Now())
 	if c.trouble = err; err == nil || apierrors.IsForbidden(err) {
 		c.refused = err
 	}
 	changed, lostNow := refused != (c.refused != nil), !lost && c.lockout.err != nil
 	c.mu.Unlock()
-	if lostNow {
+	if lostNow || absenceChanged {
 		c.store.announce(c.kind, "")
 	}
 	if changed {
@@ -142,7 +160,7 @@ func (c *kindCache) note(ctx context.Context, err error) {
 		log.Info("following the cluster again")
 	case apierrors.IsNotFound(err):
 		// An API is served a little later than it is defined, and stops a little sooner.
-		log.Debug("the API is defined, but not served")
+		log.Debug("the API is not served")
 	default:
 		log.Error("cannot follow the cluster, and will keep trying: " + kube.Explain(err))
 	}
@@ -170,12 +188,14 @@ func (c *kindCache) synced() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
+	case c.kind.Info().Watch == resource.WhenDiscovered && apierrors.IsNotFound(c.trouble):
+		return model.ErrNotServed
 	case listed && c.lockout.err != nil:
 		return fmt.Errorf("%w: %s", errLost, kube.Explain(c.lockout.err))
 	case listed:
 		return nil
 	case c.trouble == nil:
-		return errUnlisted
+		return model.ErrUnlisted
 	default:
 		return fmt.Errorf("it cannot be listed: %s", kube.Explain(c.trouble))
 	}

@@ -22,7 +22,8 @@ func (e Event) Objects() []resource.Object {
 	return slices.DeleteFunc([]resource.Object{e.Old, e.New}, func(obj resource.Object) bool { return obj == nil })
 }
 
-// Matters reports whether an event changes anything that a plan reads, other than a Namespace's conditions.
+// Matters reports whether an event changes anything that a plan reads, other than a Namespace's conditions and a
+// quota's use.
 func (e Event) Matters() bool {
 	if e.Old == nil || e.New == nil {
 		return true
@@ -31,6 +32,9 @@ func (e Event) Matters() bool {
 	unchanged.SetResourceVersion(e.New.GetResourceVersion())
 	if namespace, ok := unchanged.(*corev1.Namespace); ok {
 		namespace.Status = e.New.(*corev1.Namespace).Status
+	}
+	if quota, ok := unchanged.(*corev1.ResourceQuota); ok {
+		quota.Status.Used = e.New.(*corev1.ResourceQuota).Status.Used
 	}
 	return !equality.Semantic.DeepEqual(unchanged, e.New)
 }

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -24,7 +26,8 @@ func (s *Store) Read(ctx context.Context, read model.Read) model.Answer {
 	if read.Name != "" {
 		answer := s.client.Read(ctx, read)
 		if obj := answer.First(); obj != nil && read.Kind == resource.Namespace {
-			answer.Objects[0] = s.trim(read.Kind, obj)
+			annotations := obj.GetAnnotations() // All stay, for a plan that is about to replace one.
+			s.trim(read.Kind, obj).SetAnnotations(annotations)
 		}
 		return answer
 	}
@@ -60,6 +63,16 @@ func (s *Store) Each(ctx context.Context, read model.Read, visit kube.Visit) err
 	return s.client.Each(ctx, read, visit)
 }
 
+// Watch starts one that no cache is behind.
+func (s *Store) Watch(ctx context.Context, read model.Read, options metav1.ListOptions) (watch.Interface, error) {
+	return s.client.Watch(ctx, read, options)
+}
+
+// ClusterScoped is the client's.
+func (s *Store) ClusterScoped(ctx context.Context, copies resource.Copies) bool {
+	return s.client.ClusterScoped(ctx, copies)
+}
+
 // refill reads again, until ctx ends, the objects that had to make room and have it now.
 func (c *kindCache) refill(ctx context.Context) {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
@@ -78,10 +91,22 @@ func (c *kindCache) refill(ctx context.Context) {
 // catchUpPatience is how long CatchUp waits, so that a cache that stays behind is told of.
 const catchUpPatience = 10 * time.Second
 
-// CatchUp returns nil once the cache shows every Namespace as it was at the call, or later. A new leader needs that,
-// since a create has no precondition: planned without a fence that the last leader recorded, it would uncover its pods.
+// CatchUp returns nil once the caches show every Namespace and ledger as it was at the call, or later, and every quota
+// if there is a ledger. A new leader needs that. A create has no precondition: planned without a fence that the last
+// leader recorded, it would uncover its pods. And no precondition on one quota protects their sum.
 func (s *Store) CatchUp(ctx context.Context) error {
-	set := resource.Ref{Kind: resource.Namespace}
+	for _, kind := range []resource.Kind{resource.Namespace, resource.Ledger, resource.ResourceQuota} {
+		if kind == resource.ResourceQuota && len(s.All(resource.Ledger)) == 0 {
+			break
+		}
+		if err := s.catchUp(ctx, resource.Ref{Kind: kind}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) catchUp(ctx context.Context, set resource.Ref) error {
 	// The list's own resourceVersion would not do: a quiet watch reaches that only with its next bookmark.
 	var newest string
 	if err := s.client.Each(ctx, model.ReadOf(set), func(obj resource.Object) error {
@@ -90,14 +115,14 @@ func (s *Store) CatchUp(ctx context.Context) error {
 		}
 		return nil
 	}); err != nil {
-		return fmt.Errorf("list namespaces: %w", err)
+		return fmt.Errorf("list %s: %w", set.Kind.Resource(), err)
 	}
 	cached := s.cache(set).informer.GetStore()
 	caughtUp := func(context.Context) (bool, error) {
-		return reached(cached.LastStoreSyncResourceVersion(), newest), nil
+		return newest == "" || reached(cached.LastStoreSyncResourceVersion(), newest), nil
 	}
 	if err := wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, catchUpPatience, true, caughtUp); err != nil {
-		return fmt.Errorf("the watch of namespaces is behind the API server, so nothing is written yet: %w", err)
+		return fmt.Errorf("the watch of %s is behind the API server, so nothing is written yet: %w", set.Kind.Resource(), err)
 	}
 	return nil
 }

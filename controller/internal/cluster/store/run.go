@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
@@ -53,16 +55,16 @@ func (s *Store) Follow(ctx context.Context, refs []resource.Ref) {
 	s.followed = refs
 	s.mu.Unlock()
 	wanted := s.wanted()
-	fresh := slices.DeleteFunc(slices.Clone(refs), func(ref resource.Ref) bool {
-		_, watched := wanted[ref]
-		return !watched || s.cache(ref) != nil
+	fresh := slices.DeleteFunc(slices.Collect(maps.Keys(wanted)), func(ref resource.Ref) bool {
+		cache := s.cache(ref)
+		return cache != nil && cache.terms.covers(wanted[ref])
 	})
 	s.signal()
 	// One that takes longer enqueues its dependents when it comes.
 	_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, followPatience, true, func(context.Context) (bool, error) {
 		return !slices.ContainsFunc(fresh, func(ref resource.Ref) bool {
 			cache := s.cache(ref)
-			return cache == nil || !cache.informer.HasSynced()
+			return cache == nil || !cache.terms.covers(wanted[ref]) || errors.Is(cache.synced(), model.ErrUnlisted)
 		}), nil
 	})
 }
@@ -80,23 +82,44 @@ func (s *Store) running() map[resource.Ref]*kindCache {
 	return maps.Clone(s.caches)
 }
 
-// wanted gives what should be watched, each with the UID of its definition: one that was installed anew shares no
-// history with the old.
-func (s *Store) wanted() map[resource.Ref]types.UID {
+// terms are what a cache was filled under. It is replaced when they change.
+type terms struct {
+	// definition is the UID of a custom kind's. One that was installed anew shares no history with the old.
+	definition types.UID
+	// sources are the namespaces in which other people's objects of a WhenDiscovered kind are read.
+	sources []string
+}
+
+func (t terms) reads(kind resource.Kind, namespace string) bool {
+	return kind.Info().Watch != resource.WhenDiscovered || slices.Contains(t.sources, namespace)
+}
+
+// covers reports whether a cache has all that other terms ask for. It may keep a source that is no longer read.
+func (t terms) covers(other terms) bool {
+	return t.definition == other.definition &&
+		!slices.ContainsFunc(other.sources, func(namespace string) bool { return !slices.Contains(t.sources, namespace) })
+}
+
+// wanted gives what should be watched.
+func (s *Store) wanted() map[resource.Ref]terms {
 	s.mu.RLock()
 	refs := slices.Concat(s.followed, s.signs)
 	s.mu.RUnlock()
 	for _, kind := range s.Kinds {
 		refs = append(refs, resource.Ref{Kind: kind})
 	}
-	wanted := map[resource.Ref]types.UID{}
+	wanted := map[resource.Ref]terms{}
 	for _, ref := range refs {
 		switch watch := ref.Kind.Info().Watch; {
 		case watch == resource.Always, ref.Name != "":
-			wanted[ref] = ""
+			wanted[ref] = terms{}
+		case watch == resource.WhenDiscovered:
+			set := resource.Ref{Kind: ref.Kind}
+			sources := slices.DeleteFunc(append(wanted[set].sources, ref.Namespace), func(name string) bool { return name == "" })
+			wanted[set] = terms{sources: sources}
 		case watch == resource.WhenDefined:
 			if definition := s.Get(ref.Kind.Definition()); definition != nil {
-				wanted[ref] = definition.GetUID()
+				wanted[ref] = terms{definition: definition.GetUID()}
 			}
 		}
 	}
@@ -107,7 +130,7 @@ func (s *Store) wanted() map[resource.Ref]types.UID {
 func (s *Store) adjust(ctx context.Context, informers *sync.WaitGroup) error {
 	wanted := s.wanted()
 	for source, cache := range s.running() {
-		if definition, ok := wanted[source]; ok && definition == cache.definition {
+		if terms, ok := wanted[source]; ok && cache.terms.covers(terms) {
 			delete(wanted, source)
 			continue
 		}
@@ -117,14 +140,13 @@ func (s *Store) adjust(ctx context.Context, informers *sync.WaitGroup) error {
 		s.mu.Unlock()
 		s.announce(source.Kind, "no longer following an optional API")
 	}
-	for source, definition := range wanted {
-		cache, err := s.newCache(source)
+	for source, terms := range wanted {
+		cache, err := s.newCache(source, terms)
 		if err != nil {
 			return fmt.Errorf("set up the informer of %s: %w", source.Kind.Resource(), err)
 		}
 		var running context.Context
 		running, cache.stop = context.WithCancel(ctx)
-		cache.definition = definition
 		s.mu.Lock()
 		s.caches[source] = cache
 		s.mu.Unlock()
@@ -146,7 +168,7 @@ func (s *Store) adjust(ctx context.Context, informers *sync.WaitGroup) error {
 
 // announce tells that what Served says of an optional kind has changed.
 func (s *Store) announce(kind resource.Kind, news string) {
-	if kind.Info().Watch != resource.WhenDefined {
+	if watch := kind.Info().Watch; watch != resource.WhenDefined && watch != resource.WhenDiscovered {
 		return
 	}
 	if news != "" {

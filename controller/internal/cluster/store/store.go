@@ -18,10 +18,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
-var (
-	errUnlisted = errors.New("it has not been listed yet")
-	errLost     = errors.New("it can no longer be followed")
-)
+var errLost = errors.New("it can no longer be followed")
 
 // Options configures a Store.
 type Options struct {
@@ -80,7 +77,7 @@ func (s *Store) Synced() error {
 		if watch != resource.Always && watch != resource.WhenDefined {
 			continue
 		}
-		if err := s.Served(kind); err != nil && (watch == resource.Always || errors.Is(err, errUnlisted)) {
+		if err := s.Served(kind); err != nil && (watch == resource.Always || errors.Is(err, model.ErrUnlisted)) {
 			missing = append(missing, fmt.Errorf("%s: %w", kind.Resource(), err))
 		}
 	}
@@ -91,7 +88,7 @@ func (s *Store) Synced() error {
 	}
 	for _, ref := range s.signs {
 		if cache := s.cache(ref); cache == nil || !cache.informer.HasSynced() && cache.refusal() == nil {
-			missing = append(missing, fmt.Errorf("%s: %w", ref, errUnlisted))
+			missing = append(missing, fmt.Errorf("%s: %w", ref, model.ErrUnlisted))
 		}
 	}
 	return errors.Join(missing...)
@@ -105,7 +102,7 @@ func (s *Store) Served(kind resource.Kind) error {
 	if cache := s.cache(resource.Ref{Kind: kind}); cache != nil {
 		return cache.synced()
 	}
-	return errUnlisted
+	return model.ErrUnlisted
 }
 
 // Get implements model.Cluster.

@@ -34,7 +34,7 @@ func idle(t *testing.T, kind resource.Kind) (*kindCache, *[]Event) {
 	var events []Event
 	c, err := New(nil, Options{
 		Labels: all.Features.ReadsLabels, Log: logrus.New(), Handle: func(e Event) { events = append(events, e) },
-	}).newCache(resource.Ref{Kind: kind})
+	}).newCache(resource.Ref{Kind: kind}, terms{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -20,12 +21,19 @@ func (s *Store) trim(kind resource.Kind, obj resource.Object) resource.Object {
 	if !ok {
 		return obj
 	}
-	namespace.Annotations = resource.Pick(namespace.Annotations, labels.IsOwn)
+	var applied model.Applied
+	many := resource.WeightOf(namespace.Labels) > manyLabels
+	if many || strings.Contains(namespace.Annotations[labels.Applied], `"annotations":`) {
+		applied, _ = model.ParseApplied(namespace) // With one that cannot be read, nothing is written.
+	}
+	namespace.Annotations = resource.Pick(namespace.Annotations, func(key string) bool {
+		_, written := applied.Annotations[key]
+		return written || labels.IsOwn(key)
+	})
 	namespace.Finalizers, namespace.OwnerReferences, namespace.Spec = nil, nil, corev1.NamespaceSpec{}
 	namespace.Status = corev1.NamespaceStatus{Conditions: slices.Clone(slices.DeleteFunc(namespace.Status.Conditions,
 		func(c corev1.NamespaceCondition) bool { return !labels.IsOwn(string(c.Type)) }))}
-	if resource.WeightOf(namespace.Labels) > manyLabels {
-		applied, _ := model.ParseApplied(namespace) // With one that cannot be read, no label is written.
+	if many {
 		namespace.Labels = resource.Pick(namespace.Labels, func(key string) bool {
 			_, written := applied.Labels[key]
 			return written || labels.IsOwn(key) || key == corev1.LabelMetadataName || slices.Contains(s.Labels, key)

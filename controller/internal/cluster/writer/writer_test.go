@@ -66,7 +66,8 @@ func newRig(t *testing.T) *rig {
 	r := &rig{t: t, namespace: namespace.Name, registry: prometheus.NewRegistry()}
 	r.Writer = &writer.Writer{Lease: r, Metrics: metrics.New(r.registry, "test"), Log: logrus.New()}
 	r.Store = store.New(client, store.Options{
-		Kinds: []resource.Kind{resource.Namespace, resource.NetworkPolicy}, Log: r.Log, Handle: r.observe,
+		Kinds: []resource.Kind{resource.Namespace, resource.Ledger, resource.NetworkPolicy},
+		Log:   r.Log, Handle: r.observe,
 	})
 	ended := make(chan error)
 	go func() { ended <- r.Store.Run(t.Context()) }()

@@ -9,6 +9,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -76,25 +78,10 @@ func (m membership) copyBinding(source *rbacv1.RoleBinding) {
 }
 
 func (m membership) copyMetadata(source resource.Object) metav1.ObjectMeta {
-	var keys []string
-	portable := func(from map[string]string) map[string]string {
-		to := map[string]string{}
-		for key, value := range from {
-			if _, selects := m.mesh.Templates.MatchLabels[key]; !selects && !m.omits(key) {
-				to[key], keys = value, append(keys, key)
-			}
-		}
-		return to
-	}
-	meta := metav1.ObjectMeta{
-		Name:   resource.Name(labels.FeatureMesh, "copy", source.GetName()),
-		Labels: portable(source.GetLabels()), Annotations: portable(source.GetAnnotations()),
-	}
-	meta.Annotations[resource.SourceAnnotation] = resource.Key(source)
-	if slices.Sort(keys); len(keys) > 0 {
-		meta.Annotations[resource.CopiedKeysAnnotation] = strings.Join(slices.Compact(keys), " ")
-	}
-	return meta
+	return feature.CopyMeta(source, resource.Name(labels.FeatureMesh, "copy", source.GetName()), func(key string) bool {
+		_, selects := m.mesh.Templates.MatchLabels[key]
+		return !selects && feature.Portable(key) && !config.Matches(m.mesh.OmitKeys, key)
+	})
 }
 
 func (m membership) warnOfSize(source resource.Ref) {

@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/utils/lru"
 
 	"hedgerow.dev/hedgerow/controller/internal/document"
+	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/spell"
 	"hedgerow.dev/hedgerow/labels"
@@ -30,19 +30,15 @@ const (
 // maxSetting bounds a setting's data, and what that stands for with its aliases and ${…} filled in.
 const maxSetting = 32 << 10
 
-// maxRemembered is for how many user spaces a setting remembers that the copy is current.
-const maxRemembered = 10_000
-
 // setting is one version of a pod setting's ConfigMap, parsed. All the plans that read that version share it.
 type setting struct {
 	// spec has its defaults, and still its ${…}. It is JSON, which takes far less memory than maps do.
 	spec []byte
 	// size counts as document.Document's does.
-	size   int
-	err    error
-	paused bool
-	// current holds, by user space, the resourceVersion of a copy that needs no change.
-	current *lru.Cache
+	size     int
+	err      error
+	paused   bool
+	rendered feature.Rendered
 }
 
 // podDefaultSpec is the shape of a PodDefault's spec. It only checks a setting, which is copied as it was written.
@@ -66,7 +62,7 @@ type podDefaultSpec struct {
 }
 
 func parse(source *corev1.ConfigMap) *setting {
-	s := &setting{paused: labels.Parse(nil, source.Annotations).Paused, current: lru.New(maxRemembered)}
+	s := &setting{paused: labels.Parse(nil, source.Annotations).Paused, rendered: feature.NewRendered()}
 	if s.err = checkData(source); s.err != nil {
 		return s
 	}

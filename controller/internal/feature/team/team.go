@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -49,7 +48,7 @@ func (Feature) Info() feature.Info {
 
 // Desired gives what the team and space labels ask for.
 func (Feature) Desired(in *feature.Input) *feature.Desired {
-	d := &feature.Desired{Retain: map[resource.Ref]bool{}}
+	d := &feature.Desired{}
 	s := space{Desired: d, in: in, team: in.Intent.Team}
 	role := in.Intent.Space
 	switch {
@@ -168,7 +167,7 @@ func (s space) receive() {
 	}
 	for name, copied := range existing {
 		if offered := offers[name] != nil; offered && frozen || !offered && s.sourceGarbled(copied) {
-			s.retain(copied)
+			s.Keep(PodDefault, copied)
 		}
 	}
 }
@@ -182,7 +181,7 @@ func (s space) take(rivals []*corev1.ConfigMap, existing resource.Object) {
 			return existing != nil && existing.GetAnnotations()[resource.SourceAnnotation] == resource.Key(rival)
 		})
 		if i < 0 {
-			s.retain(existing)
+			s.Keep(PodDefault, existing)
 			return
 		}
 		source = rivals[i]
@@ -190,53 +189,28 @@ func (s space) take(rivals []*corev1.ConfigMap, existing resource.Object) {
 	s.follow(source, existing)
 }
 
-// follow asks for the copy of one setting. A copy that was found current once is not rendered again.
+// follow asks for the copy of one setting.
 func (s space) follow(source *corev1.ConfigMap, existing resource.Object) {
-	setting, here := s.parsed(source), s.in.Namespace.Name
-	if version, known := setting.current.Get(here); known && existing != nil && version == existing.GetResourceVersion() {
-		s.retain(existing)
+	setting := s.parsed(source)
+	if setting.paused {
+		s.Keep(PodDefault, existing)
 		return
 	}
-	spec, err := setting.render(here, s.team)
-	if err != nil {
-		// The team space says what is wrong, unless it takes this namespace's name to make it so.
-		if _, errAtHome := setting.render(source.Namespace, s.team); errAtHome == nil {
-			s.Warn(model.InvalidPodSetting, "ConfigMap %s, with this namespace's name filled in: %v; its copy stays as "+
-				"it is until it is corrected", resource.Key(source), err)
-		}
-	}
-	if err != nil || setting.paused {
-		s.retain(existing)
+	err := s.Follow(s.in, labels.FeatureTeam, feature.Copy{
+		Kind: PodDefault, Meta: feature.CopyMeta(source, source.Name, func(string) bool { return false }),
+		Existing: existing, Rendered: setting.rendered,
+		Render: func() (map[string]any, error) {
+			spec, err := setting.render(s.in.Namespace.Name, s.team)
+			return map[string]any{"spec": spec}, err
+		},
+	})
+	if err == nil {
 		return
 	}
-	copied := PodDefault.New().(*unstructured.Unstructured)
-	copied.SetName(source.Name)
-	copied.SetAnnotations(map[string]string{resource.SourceAnnotation: resource.Key(source)})
-	copied.Object["spec"] = spec
-	if existing != nil && cleanMetadata(existing, resource.Key(source)) && PodDefault.SameContent(existing, copied) {
-		setting.current.Add(here, existing.GetResourceVersion())
-	}
-	s.Own(PodDefault, copied)
-}
-
-// cleanMetadata reports whether a copy names its source, and has no metadata that the planner would take off.
-func cleanMetadata(copied resource.Object, source string) bool {
-	own := 0
-	for _, set := range []map[string]string{copied.GetLabels(), copied.GetAnnotations()} {
-		for key := range set {
-			if labels.IsOwn(key) {
-				own++
-			}
-		}
-	}
-	const expected = 3 // the feature, the team and the source
-	return own == expected && copied.GetAnnotations()[resource.SourceAnnotation] == source &&
-		len(copied.GetOwnerReferences()) == 0
-}
-
-func (s space) retain(existing resource.Object) {
-	if existing != nil {
-		s.Retain[resource.RefTo(PodDefault, existing)] = true
+	// The team space says what is wrong, unless it takes this namespace's name to make it so.
+	if _, errAtHome := setting.render(source.Namespace, s.team); errAtHome == nil {
+		s.Warn(model.InvalidPodSetting, "ConfigMap %s, with this namespace's name filled in: %v; its copy stays as "+
+			"it is until it is corrected", resource.Key(source), err)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	k8slabels "k8s.io/apimachinery/pkg/labels"
 
+	"hedgerow.dev/hedgerow/controller/internal/budget"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -28,7 +29,7 @@ type tenancy struct {
 	entry *config.Tenant // empty for a tenant that is not in the config
 }
 
-// Feature implements feature.Feature.
+// Feature implements feature.Feature and feature.Watcher.
 type Feature struct{}
 
 // Info implements feature.Feature.
@@ -55,7 +56,7 @@ func (Feature) Desired(in *feature.Input) *feature.Desired {
 	if t.entry == nil {
 		t.entry = &config.Tenant{}
 	}
-	d.Summary = "tenant " + t.name
+	d.Summary = budget.Summary(t.name)
 	d.ObjectLabels = map[string]string{labels.Tenant: t.name}
 	if t.entry.ID != "" {
 		d.ObjectLabels[labels.TenantID] = t.entry.ID
@@ -77,15 +78,51 @@ func (Feature) Desired(in *feature.Input) *feature.Desired {
 	d.Summary += fmt.Sprintf(" (profile %s)", profile.Name)
 	d.Walled = true
 	if profile.Name != config.AdoptProfile {
-		t.isolate(profile.Network)
-		t.limit(profile.Settings)
-		t.label(profile.NamespaceLabels)
-		t.grantAccess()
+		t.apply(profile.Settings)
 	}
 	if in.Intent.Holds(labels.FeatureTenant) {
 		t.evictFormerTenant()
 	}
 	return d
+}
+
+// apply asks for all that a profile gives.
+func (t tenancy) apply(profile *config.Settings) {
+	t.isolate(profile.Network)
+	t.label(profile.NamespaceLabels)
+	t.Annotations = map[string]string{}
+	for key, value := range profile.NamespaceAnnotations {
+		t.Annotations[key] = config.Fill(value, t.name, t.in.Namespace.Name)
+	}
+	if len(profile.Limits)+len(profile.Requests) > 0 {
+		t.Own(resource.LimitRange, &corev1.LimitRange{
+			ObjectMeta: metav1.ObjectMeta{Name: resource.Name(labels.FeatureTenant)},
+			Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{
+				{Type: corev1.LimitTypeContainer, Default: profile.Limits, DefaultRequest: profile.Requests},
+			}},
+		})
+	}
+	switch t.limit(profile.Quota) {
+	case budget.Waiting:
+		return
+	case budget.Served:
+		t.copy(profile.Copies)
+	default:
+		t.keepCopies()
+	}
+	t.grantAccess()
+	for _, access := range profile.Access {
+		t.Own(resource.RoleBinding, t.binding(fromProfile, access.Filled(t.name, t.in.Namespace.Name)))
+	}
+}
+
+// keepCopies retains those that were made for this tenant.
+func (t tenancy) keepCopies() {
+	for _, owned := range t.in.Owned[labels.FeatureTenant] {
+		if owned.Kind.Phase() == resource.PhaseCopy && resource.Label(owned.Object, labels.Tenant) == t.name {
+			t.Keep(owned.Kind, owned.Object)
+		}
+	}
 }
 
 // claim labels a namespace that a tenant lists, unless it is another's.
@@ -112,17 +149,27 @@ func (t tenancy) freezeProfile() {
 		return
 	}
 	t.freezeWalls(owned)
+	var caps corev1.ResourceList
 	for _, o := range owned {
 		switch obj := o.Object.(type) {
 		case *corev1.LimitRange:
 			t.Own(o.Kind, &corev1.LimitRange{ObjectMeta: metav1.ObjectMeta{Name: obj.Name}, Spec: obj.Spec})
 		case *corev1.ResourceQuota:
-			t.Own(o.Kind, &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Name: obj.Name}, Spec: obj.Spec})
+			if obj.Name == budget.QuotaName {
+				caps = obj.Spec.Hard
+			}
+		case *rbacv1.RoleBinding:
+			if obj.Name == t.bindingName(fromProfile, obj.RoleRef.Name) && obj.Labels[labels.Tenant] == t.name {
+				t.Keep(o.Kind, obj)
+			}
 		}
 	}
+	t.keepCopies()
 	frozen := t.in.Applied.LabelsOf(labels.FeatureTenant)
 	delete(frozen, labels.TenantID)
-	if t.label(frozen); t.secured(owned) {
+	t.label(frozen)
+	t.Annotations = t.in.Applied.AnnotationsOf(labels.FeatureTenant)
+	if t.limit(caps) != budget.Waiting && t.secured(owned) {
 		t.grantAccess()
 	}
 	if t.Frozen {
@@ -136,22 +183,6 @@ func (t tenancy) secured(owned []resource.Item) bool {
 		t.Has(resource.NetworkPolicy, IngressWall) && t.in.WasFenced(labels.FeatureTenant)
 }
 
-func (t tenancy) limit(settings *config.Settings) {
-	meta := metav1.ObjectMeta{Name: resource.Name(labels.FeatureTenant)}
-	if len(settings.Limits)+len(settings.Requests) > 0 {
-		t.Own(resource.LimitRange, &corev1.LimitRange{ObjectMeta: meta, Spec: corev1.LimitRangeSpec{
-			Limits: []corev1.LimitRangeItem{
-				{Type: corev1.LimitTypeContainer, Default: settings.Limits, DefaultRequest: settings.Requests},
-			},
-		}})
-	}
-	if len(settings.Quota) > 0 {
-		t.Own(resource.ResourceQuota, &corev1.ResourceQuota{
-			ObjectMeta: meta, Spec: corev1.ResourceQuotaSpec{Hard: settings.Quota},
-		})
-	}
-}
-
 func (t tenancy) label(namespaceLabels map[string]string) {
 	if t.Labels.Set = k8slabels.Merge(nil, namespaceLabels); t.entry.ID != "" {
 		t.Labels.Set[labels.TenantID] = t.entry.ID
@@ -160,13 +191,23 @@ func (t tenancy) label(namespaceLabels map[string]string) {
 
 func (t tenancy) grantAccess() {
 	for _, access := range t.entry.Access {
-		t.Own(resource.RoleBinding, t.binding(access))
+		t.Own(resource.RoleBinding, t.binding(fromTenant, access))
 	}
 }
 
-func (t tenancy) binding(access config.Access) *rbacv1.RoleBinding {
+// Where a binding comes from is part of its name. They are apart, since an unknown profile freezes only its own.
+const (
+	fromTenant  = "access"
+	fromProfile = "profile"
+)
+
+func (t tenancy) bindingName(origin, role string) string {
+	return resource.Name(labels.FeatureTenant, origin, t.name, role)
+}
+
+func (t tenancy) binding(origin string, access config.Access) *rbacv1.RoleBinding {
 	binding := &rbacv1.RoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Name: resource.Name(labels.FeatureTenant, "access", t.name, access.ClusterRole)},
+		ObjectMeta: metav1.ObjectMeta{Name: t.bindingName(origin, access.ClusterRole)},
 		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: access.ClusterRole},
 	}
 	for _, group := range access.Groups {
@@ -202,6 +243,9 @@ func (t tenancy) evictFormerTenant() {
 				policy.Ingress, policy.Egress = nil, nil
 			}
 			t.Policies = append(t.Policies, policy)
+		default:
+			// A copy cannot be emptied, so the new tenant's people wait until it may be removed.
+			t.WithholdAccess = t.WithholdAccess || owned.Kind.Phase() == resource.PhaseCopy
 		}
 	}
 }

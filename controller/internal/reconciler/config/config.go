@@ -19,6 +19,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/store"
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/reconciler"
@@ -93,7 +94,7 @@ func (r *Reconciler) Enqueue(event store.Event) {
 	bears := func(sign resource.Ref) bool {
 		return sign == ref || ref.Kind == resource.Namespace && sign.Namespace == ref.Name
 	}
-	if (state.DependsOn(event.Kind) && !event.OwnWrite || slices.ContainsFunc(r.signs, bears)) && event.Matters() {
+	if r.bearsOnCopies(ref) || (state.DependsOn(event.Kind) && !event.OwnWrite || slices.ContainsFunc(r.signs, bears)) && event.Matters() {
 		r.queue.Add(resource.ConfigName, queue.Urgent)
 	}
 }
@@ -136,6 +137,7 @@ func (r *Reconciler) sync(ctx context.Context, key string) error {
 	if next = r.steer(ctx, next); next.Veto != nil {
 		r.queue.AddAfter(key, queue.Bulk, vetoPeriod)
 	}
+	next = r.recordCopies(next)
 	if err := r.save(ctx, stored, next, request); err != nil {
 		return err
 	}
@@ -159,6 +161,10 @@ func (r *Reconciler) decide(ctx context.Context, present state.State, given *cor
 	mistakes, err := r.proposal(present, next.With(cfg).Environment(r.Namespace)).Check(ctx, text)
 	if err != nil {
 		r.Log.WithError(err).Warn("connections.never is judged only once the new config is in force")
+	}
+	if len(cfg.Copies) > 0 {
+		clusterScoped := func(c resource.Copies) bool { return r.Store.ClusterScoped(ctx, c) }
+		mistakes = append(mistakes, config.ClusterScoped([]byte(text), clusterScoped)...)
 	}
 	if len(mistakes) == 0 {
 		return next

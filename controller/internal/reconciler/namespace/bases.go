@@ -118,7 +118,7 @@ func standing(outcome plan.Outcome) brake.Standing {
 	for _, problem := range status.Problems(outcome) {
 		switch {
 		case problem.Warning || problem.Reason == model.ConnectionForbidden:
-		case problem.Reason == model.RollingOut:
+		case problem.Reason == model.RollingOut || problem.Awaited:
 			s.Unfinished = true
 		case s.Failure == "":
 			s.Failure = fmt.Sprintf("%s (%s)", problem, problem.Reason)

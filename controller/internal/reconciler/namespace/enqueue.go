@@ -13,6 +13,9 @@ import (
 // Enqueue turns an informer's event into keys. Someone waits for a change in a namespace itself, so that goes first; a
 // change that many namespaces follow is a rollout.
 func (r *Reconciler) Enqueue(event store.Event) {
+	if event.Kind == resource.Ledger && event.OwnWrite {
+		return // Its writer enqueues just the namespaces whose entries have changed.
+	}
 	name, dependents := resource.RefTo(event.Kind, event.Objects()[0]).Home(), r.dependencies.Dependents(event)
 	own := !event.OwnWrite && name != "" && concernsItsNamespace(event)
 	if !own && len(dependents) == 0 {

@@ -2,6 +2,7 @@
 package namespace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,9 @@ import (
 // fenceGrace lets brokers start behind a new fence before it is called empty, and spares a burst of labels those reads.
 const fenceGrace = 5 * time.Minute
 
+// patience is how long a problem that should pass by itself goes unreported.
+const patience = 10 * time.Second
+
 // Reconciler has a namespace's name as its key.
 type Reconciler struct {
 	*reconciler.Shared
@@ -46,6 +50,8 @@ type history struct {
 	drift      *drift.Tracker
 	verdicts   plan.Verdicts
 	unreported status.Pending
+	// awaitedSince is when the namespace began to have problems that should pass by themselves, or zero.
+	awaitedSince time.Time
 }
 
 // New returns a reconciler that serves the queue.
@@ -98,7 +104,7 @@ func (r *Reconciler) sync(ctx context.Context, name string) error {
 		r.queue.AddAfter(name, queue.Urgent, outcome.After)
 	}
 	// An outcome that was overtaken says nothing true of the namespace; the next one will.
-	if outcome.Pending || slices.ContainsFunc(failures, kube.Stale) {
+	if r.awaits(server, outcome, start) || outcome.Pending || slices.ContainsFunc(failures, kube.Stale) {
 		return errors.Join(failures...)
 	}
 	finished, err := r.Reporter.Report(ctx, outcome, &server.unreported, server)
@@ -110,6 +116,20 @@ func (r *Reconciler) sync(ctx context.Context, name string) error {
 		err = nil
 	}
 	return errors.Join(append(failures, err)...)
+}
+
+// awaits reports whether the report waits for something that should pass in a moment. If so, the key comes again.
+func (r *Reconciler) awaits(server *server, outcome plan.Outcome, now time.Time) bool {
+	if !slices.ContainsFunc(outcome.Problems, func(p model.Problem) bool { return p.Awaited }) {
+		server.awaitedSince = time.Time{}
+		return false
+	}
+	server.awaitedSince = cmp.Or(server.awaitedSince, now)
+	left := patience - now.Sub(server.awaitedSince)
+	if left > 0 {
+		r.queue.AddAfter(server.name, queue.Report, left)
+	}
+	return left > 0 && len(outcome.Failed) == 0
 }
 
 // converge makes the writes, and only then judges others' policies. One worker at a time does that, for a few

@@ -1,0 +1,264 @@
+package budget
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/labels"
+)
+
+const (
+	// settleTime is how long a quota may take to follow its grant. A grant that was revoked counts for as long, and a
+	// quota that takes longer is left as it is.
+	settleTime = 10 * time.Second
+	// abandonAfter is how long a namespace keeps a grant for which no quota can be created.
+	abandonAfter = time.Minute
+	// After two joins within joinSpell, room is moved only once there has been none for joinPause.
+	joinSpell, joinPause = 30 * time.Second, 3 * time.Second
+)
+
+// Result is the next step for one tenant.
+type Result struct {
+	// Change, unless nil, writes the ledger.
+	Change *model.Change
+	// Concerned names the namespaces that must be planned again once it is written.
+	Concerned []string
+	// Joined means that it gives a namespace its first entry.
+	Joined bool
+	// Restless means that time alone may change the next result.
+	Restless bool
+}
+
+// planner holds one Result in the making.
+type planner struct {
+	env     *model.Environment
+	cluster model.Cluster
+	tenant  string
+	limits  config.Limits
+	now     time.Time
+
+	old     *Ledger
+	members []*member
+}
+
+// Plan gives the next step for a tenant. activities are by namespace, and may be nil.
+func Plan(
+	env *model.Environment, cluster model.Cluster, tenant string, activities map[string]Activity, now time.Time,
+) Result {
+	if env = env.For("", tenant); env.Config == nil {
+		return Result{}
+	}
+	ref := LedgerOf(env.Home, tenant)
+	stored, _ := cluster.Get(ref).(*corev1.ConfigMap)
+	p := &planner{
+		env: env, cluster: cluster, tenant: tenant, limits: env.Config.Limits(tenant), old: Decode(stored),
+		now: now.UTC().Truncate(time.Millisecond),
+	}
+	next := &Ledger{Budget: p.limits.Budget}
+	if !p.limits.IsZero() {
+		p.findMembers(env.Reader(), activities)
+		p.seat()
+		next.Over = p.share()
+	}
+	var result Result
+	allConcerned := !Same(p.old.Budget, next.Budget) || !slices.Equal(p.old.Over, next.Over)
+	for _, m := range p.members {
+		if m.namespace == nil && m.quota == nil && m.Revoked == nil {
+			continue
+		}
+		next.Entries = append(next.Entries, m.Entry)
+		old := p.old.Entry(m.Name)
+		// A quota that was kept above its grant for its pods' sake must follow when those go.
+		if allConcerned || old.Place != m.Place || old.Joining != m.Joining || !Same(old.Grant, m.Grant) ||
+			m.quota != nil && !m.untouchable && Exceeds(resource.Pick(m.quota.Spec.Hard, m.grants), m.Grant) {
+			result.Concerned = append(result.Concerned, m.Name)
+		}
+		result.Joined = result.Joined || old.Name == ""
+		result.Restless = result.Restless || !m.activity.Idle(now) || m.Joining || m.Revoked != nil ||
+			now.Sub(m.Joined) <= joinPause || !m.settled() && now.Sub(m.Changed) <= abandonAfter+settleTime
+	}
+	result.Change = write(stored, next.encode(ref, tenant, p.limits.MaxNamespaces), len(next.Entries) > 0)
+	return result
+}
+
+// write gives the change that makes the stored ledger, which may be nil, as wanted, or nil.
+func write(stored, encoded *corev1.ConfigMap, wanted bool) *model.Change {
+	change := &model.Change{Verb: model.Create, Kind: resource.Ledger, After: encoded, Feature: labels.FeatureTenant}
+	if stored == nil {
+		if !wanted {
+			return nil
+		}
+		return change
+	}
+	change.Verb, change.Before = model.Update, stored
+	switch resource.KeepOthersMetadata(encoded, stored); {
+	case !wanted:
+		change.Verb, change.After = model.Delete, nil
+	case maps.Equal(stored.Data, encoded.Data) && resource.SameMetadata(stored, encoded):
+		return nil
+	}
+	return change
+}
+
+func (m *member) grants(key corev1.ResourceName) bool {
+	_, granted := m.Grant[key]
+	return granted
+}
+
+// written reports whether the quota has the grant, so that no write of an earlier one can succeed any more.
+func (m *member) written() bool { return m.quota != nil && Has(m.quota.Spec.Hard, m.Grant) }
+
+// settled reports whether the API server enforces the grant, if there is one.
+func (m *member) settled() bool {
+	return m.Grant == nil || m.written() && Has(m.quota.Status.Hard, m.Grant)
+}
+
+// share sets each member's grant, and gives the keys of which more than the budget is in use.
+func (p *planner) share() (over []corev1.ResourceName) {
+	budget := p.limits.Budget
+	grants := make([]corev1.ResourceList, len(p.members))
+	for i, m := range p.members {
+		if p.now.Sub(m.Changed) > settleTime {
+			m.Revoked = nil
+		}
+		if m.Place != Served || !m.limited || budget == nil || m.untouchable && m.Grant == nil {
+			m.Joining = false
+			continue
+		}
+		if grants[i] = (corev1.ResourceList{}); m.Grant == nil {
+			m.Joining, m.Joined = true, p.now
+		}
+	}
+	claims := map[corev1.ResourceName][]Claim{}
+	for key := range budget {
+		for i, m := range p.members {
+			claims[key] = append(claims[key], p.claim(m, key, grants[i] != nil))
+		}
+	}
+	p.addNeeds(claims)
+
+	waits, calm := make([]bool, len(p.members)), p.calm()
+	for _, key := range Keys(budget) {
+		next, short := Split(units(budget, key), claims[key], calm)
+		for i := range p.members {
+			if waits[i] = waits[i] || short[i] || claims[key][i].Pinned; grants[i] != nil {
+				grants[i][key] = config.Amount(key, next[i], budget[key])
+			}
+		}
+		if sum(claims[key], func(c Claim) int64 { return c.Used }) > units(budget, key) {
+			over = append(over, key)
+		}
+	}
+	for i, m := range p.members {
+		m.grant(grants[i], p.now)
+		m.Joining = m.Joining && waits[i] && (!calm || p.now.Sub(m.Joined) < joinSpell)
+	}
+	return over
+}
+
+// calm reports whether namespaces have stopped joining, or only one lot has.
+func (p *planner) calm() bool {
+	var last time.Time
+	for _, m := range p.members {
+		if m.Joined.After(last) {
+			last = m.Joined
+		}
+	}
+	return p.now.Sub(last) >= joinPause || !slices.ContainsFunc(p.members, func(m *member) bool {
+		return m.Joined.Before(last) && last.Sub(m.Joined) < joinSpell
+	})
+}
+
+// claim says how a member stands in one resource. One that is to have no grant only holds what it has.
+func (p *planner) claim(m *member, key corev1.ResourceName, granted bool) Claim {
+	c := Claim{Grant: units(m.Grant, key), Cap: limitOf(m.caps, key), Joining: m.Joining, Uncounted: true}
+	a, waited := m.activity, p.now.Sub(m.Changed)
+	if quota := m.quota; quota != nil {
+		if limit := limitOf(quota.Spec.Hard, key); limit != unlimited {
+			// A namespace that runs under the tenant's quota already goes on with it, until its use is known.
+			if c.Held = limit; !m.grants(key) {
+				c.Grant = limit
+			}
+		}
+		_, counted := quota.Status.Used[key]
+		c.Used, c.Uncounted = units(quota.Status.Used, key), !counted
+		if trough, known := a.trough[key]; known && p.now.Sub(a.grew) <= growingFor {
+			c.Want = 2 * max(0, c.Used-trough)
+		}
+		if p.now.Sub(a.erasedAt) <= recountPeriod {
+			c.Used += a.erased[key]
+		}
+		c.Held = max(c.Held, c.Used, units(quota.Status.Hard, key))
+	} else if m.Grant != nil && p.now.Sub(m.Joined) > abandonAfter && a.Idle(p.now) {
+		c.Cap = 0
+	}
+	c.Held, c.Busy = max(c.Held, c.Grant, units(m.Revoked, key)), p.now.Sub(a.changed) < busyFor
+	c.Pinned = !granted || m.untouchable || m.quota != nil && m.grants(key) && !m.settled() && waited > settleTime &&
+		!m.heldUp()
+	return c
+}
+
+// heldUp reports whether the quota differs from the grant only because its pods have come to use more.
+func (m *member) heldUp() bool {
+	return Has(m.quota.Status.Hard, resource.Pick(m.quota.Spec.Hard, m.grants)) &&
+		Has(m.quota.Spec.Hard, (&Ledger{}).Hard(m.Entry, m.quota, m.caps))
+}
+
+// addNeeds adds each refused pod that fits the budget and its namespace's cap, the most recently refused first.
+func (p *planner) addNeeds(claims map[corev1.ResourceName][]Claim) {
+	type request struct {
+		refusal
+		member int
+	}
+	var requests []request
+	for i, m := range p.members {
+		for _, r := range m.activity.refusals {
+			if p.now.Before(r.until) {
+				requests = append(requests, request{r, i})
+			}
+		}
+	}
+	slices.SortStableFunc(requests, func(a, b request) int { return b.at.Compare(a.at) })
+	left := amounts{}
+	for key, all := range claims {
+		left[key] = spare(units(p.limits.Budget, key), all)
+	}
+	for _, r := range requests {
+		if slices.ContainsFunc(slices.Collect(maps.Keys(r.lacks)), func(key corev1.ResourceName) bool {
+			if claims[key] == nil {
+				return true // The profile's own quota refused it.
+			}
+			c := claims[key][r.member]
+			return c.Pinned || r.lacks[key] > min(left[key], c.Cap-c.Used-c.Need)
+		}) {
+			continue
+		}
+		for key, all := range claims {
+			all[r.member].Need, left[key] = all[r.member].Need+r.lacks[key], left[key]-r.lacks[key]
+			all[r.member].Eager = all[r.member].Eager || p.now.Sub(r.at) < eagerFor
+		}
+	}
+}
+
+// grant replaces the member's grant. The old one still counts for a while, if its write could come after the new one's.
+func (m *member) grant(next corev1.ResourceList, now time.Time) {
+	if Same(m.Grant, next) {
+		return
+	}
+	if m.Grant != nil && (next == nil || !m.written() && Exceeds(m.Grant, next)) {
+		revoked := maps.Clone(m.Grant)
+		for key, amount := range m.Revoked {
+			if units(m.Revoked, key) > units(revoked, key) {
+				revoked[key] = amount
+			}
+		}
+		m.Revoked = revoked
+	}
+	m.Grant, m.Changed = next, now
+}

@@ -1,0 +1,212 @@
+// Package budget keeps each tenant's ledger: which of its namespaces are served, and what each has of its budget. The
+// namespace reconciler then writes the quotas.
+package budget
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"hedgerow.dev/hedgerow/controller/internal/budget"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/store"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/reconciler"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/controller/internal/status"
+	"hedgerow.dev/hedgerow/labels"
+	"hedgerow.dev/hedgerow/metrics"
+	"hedgerow.dev/hedgerow/queue"
+)
+
+const (
+	workers = 4
+	// gather is how long a tenant's news is collected before it is acted on. Each pod changes a quota.
+	gather = 25 * time.Millisecond
+	// writePause and joinPause follow a write of a ledger, the latter one that has entered a namespace.
+	writePause, joinPause = 100 * time.Millisecond, time.Second
+	// restlessPeriod is how often a tenant is looked at while time alone may move its room.
+	restlessPeriod = time.Second
+)
+
+// Reconciler has a tenant's name as its key.
+type Reconciler struct {
+	*reconciler.Shared
+	queue *queue.Queue
+	// replan enqueues a namespace.
+	replan func(name string)
+
+	mu      sync.Mutex
+	tenants map[string]*tenant
+}
+
+// tenant is what is remembered of one that is not at rest.
+type tenant struct {
+	activities  map[string]budget.Activity
+	pausedUntil time.Time
+}
+
+// New returns a reconciler with nothing enqueued.
+func New(shared *reconciler.Shared, replan func(namespace string)) *Reconciler {
+	return &Reconciler{
+		Shared: shared, queue: queue.New("budgets", shared.Metrics.Workqueue()), replan: replan,
+		tenants: map[string]*tenant{},
+	}
+}
+
+// Run works until ctx ends, and returns when the tenants in hand are done.
+func (r *Reconciler) Run(ctx context.Context) {
+	var listening sync.WaitGroup
+	defer listening.Wait()
+	listening.Go(func() { r.listen(ctx) })
+	r.Serve(ctx, r.queue, workers, "tenant", r.sync)
+}
+
+// Enqueue turns an informer's event into the keys of the tenants that it concerns.
+func (r *Reconciler) Enqueue(event store.Event) {
+	switch event.Kind {
+	case resource.ResourceQuota:
+		next, _ := event.New.(*corev1.ResourceQuota)
+		if old, ok := event.Old.(*corev1.ResourceQuota); ok && budgeted(old) {
+			r.note(old, func(a budget.Activity) budget.Activity { return a.Observed(old, next, time.Now()) })
+		}
+	case resource.Ledger:
+		if name := resource.Label(event.Objects()[0], labels.Tenant); name != "" && !event.OwnWrite {
+			r.queue.Add(name, queue.Urgent)
+		}
+		return
+	case resource.Namespace:
+	default:
+		return
+	}
+	for _, obj := range event.Objects() {
+		if name := resource.Label(obj, labels.Tenant); r.limited(name) && (event.Kind != resource.Namespace || event.Matters()) {
+			r.queue.AddAfter(name, queue.Urgent, gather)
+		}
+	}
+}
+
+func budgeted(quota *corev1.ResourceQuota) bool {
+	return quota.Name == budget.QuotaName && quota.Annotations[labels.Budget] != ""
+}
+
+func (r *Reconciler) limited(name string) bool {
+	env := r.Latest.Load()
+	return env != nil && name != "" && !env.For("", name).Config.Limits(name).IsZero()
+}
+
+// note changes what is remembered of the namespace of a quota, and enqueues its tenant.
+func (r *Reconciler) note(quota *corev1.ResourceQuota, change func(budget.Activity) budget.Activity) {
+	name := quota.Labels[labels.Tenant]
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	activities := r.tenant(name).activities
+	activities[quota.Namespace] = change(activities[quota.Namespace])
+	r.queue.AddAfter(name, queue.Urgent, gather)
+}
+
+// tenant must be called with the lock held.
+func (r *Reconciler) tenant(name string) *tenant {
+	if r.tenants[name] == nil {
+		r.tenants[name] = &tenant{activities: map[string]budget.Activity{}}
+	}
+	return r.tenants[name]
+}
+
+// EnqueueAll enqueues each tenant that has a limit or a ledger.
+func (r *Reconciler) EnqueueAll() {
+	for _, ledger := range r.Store.All(resource.Ledger) {
+		r.queue.Add(resource.Label(ledger, labels.Tenant), queue.Bulk)
+	}
+	for _, namespace := range r.Store.All(resource.Namespace) {
+		if name := resource.Label(namespace, labels.Tenant); r.limited(name) {
+			r.queue.Add(name, queue.Bulk)
+		}
+	}
+}
+
+// recall gives what is remembered of a tenant, and forgets what no longer counts.
+func (r *Reconciler) recall(name string, now time.Time) tenant {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	t := r.tenant(name)
+	maps.DeleteFunc(t.activities, func(_ string, a budget.Activity) bool { return a.Idle(now) })
+	if len(t.activities) == 0 && now.After(t.pausedUntil) {
+		delete(r.tenants, name)
+	}
+	return tenant{activities: maps.Clone(t.activities), pausedUntil: t.pausedUntil}
+}
+
+func (r *Reconciler) sync(ctx context.Context, name string) error {
+	env, now := r.Latest.Load(), time.Now()
+	t := r.recall(name, now)
+	if env == nil || name == "" {
+		return nil
+	}
+	if now.Before(t.pausedUntil) {
+		r.queue.AddAfter(name, queue.Urgent, t.pausedUntil.Sub(now))
+		return nil
+	}
+	next := budget.Plan(env, r.Store, name, t.activities, now)
+	if next.Restless || len(t.activities) > 0 {
+		r.queue.AddAfter(name, queue.Bulk, restlessPeriod)
+	}
+	if next.Change != nil {
+		if err := r.write(ctx, name, next); err != nil {
+			return err
+		}
+	}
+	r.Reporter.Warn(warningKey(name), nil)
+	for _, namespace := range next.Concerned {
+		r.replan(namespace)
+	}
+	r.Metrics.SetBudget(name, r.gauges(env, name))
+	return nil
+}
+
+func warningKey(name string) string { return "tenant/" + name }
+
+// write stores a ledger. If it cannot, the namespaces that wait for it say so.
+func (r *Reconciler) write(ctx context.Context, name string, next budget.Result) error {
+	_, err := r.Write(ctx, *next.Change)
+	if err == nil {
+		pause := writePause
+		if next.Joined {
+			pause = joinPause
+		}
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.tenant(name).pausedUntil = time.Now().Add(pause)
+		r.queue.AddAfter(name, queue.Bulk, pause)
+		return nil
+	}
+	if !apierrors.IsConflict(err) && ctx.Err() == nil {
+		problem := model.Problem{Feature: labels.FeatureTenant, Reason: model.WriteFailed, Message: fmt.Sprintf(
+			"cannot %s, the ledger of tenant %s, and will try again: %s", next.Change, name, kube.Explain(err))}
+		var failures []status.Warning
+		for _, namespace := range next.Concerned {
+			failures = append(failures, status.Warning{Problem: problem, Namespace: namespace, About: warningKey(name)})
+		}
+		r.Reporter.Warn(warningKey(name), failures)
+	}
+	return fmt.Errorf("%s: %w", next.Change, err)
+}
+
+// gauges gives none for a tenant with no budget or no namespace.
+func (r *Reconciler) gauges(env *model.Environment, name string) (gauges []metrics.Budget) {
+	if r.Store.Get(budget.LedgerOf(env.Home, name)) == nil {
+		return nil
+	}
+	for _, total := range budget.Totals(r.Store, name, env.For("", name).Config.Limits(name).Budget) {
+		gauges = append(gauges, metrics.Budget{
+			Resource: string(total.Key), Budget: total.Budget.AsApproximateFloat64(),
+			Granted: total.Granted.AsApproximateFloat64(), Used: total.Used.AsApproximateFloat64(),
+		})
+	}
+	return gauges
+}

@@ -1,0 +1,79 @@
+package budget
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"hedgerow.dev/hedgerow/controller/internal/budget"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
+	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/controller/internal/status"
+)
+
+// listenPeriod is how soon the watch of refusals starts when it is wanted, or again when it has ended.
+const listenPeriod = time.Second
+
+// listen follows the Events that tell of refused pods, for as long as some tenant has a budget. They are not cached,
+// since tenants can write any number. A new watch starts with those that exist, so none is missed.
+func (r *Reconciler) listen(ctx context.Context) {
+	const key = "refusals/"
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		if !r.anyBudget() {
+			r.Reporter.Warn(key, nil)
+			return
+		}
+		stream, err := r.Store.Watch(ctx, model.Read{Kind: resource.Event}, metav1.ListOptions{
+			FieldSelector: fields.OneTermEqualSelector("reason", budget.RefusalReason).String(),
+		})
+		if apierrors.IsForbidden(err) {
+			problem := model.Warning(model.QuotaPending, "a pod that is larger than its namespace's room gets none, because "+
+				"the daemon may not watch Events: %s", kube.Explain(err))
+			r.Reporter.Warn(key, []status.Warning{{Problem: problem, Namespace: r.Latest.Load().Home, About: key}})
+		}
+		if err == nil {
+			defer stream.Stop()
+			r.Reporter.Warn(key, nil)
+			r.follow(stream)
+		}
+	}, listenPeriod)
+}
+
+func (r *Reconciler) anyBudget() bool {
+	env := r.Latest.Load()
+	return env != nil && slices.ContainsFunc(env.Revisions(), func(e *model.Environment) bool { return e.Config.HasBudget() })
+}
+
+func (r *Reconciler) follow(stream watch.Interface) {
+	for check := time.Tick(listenPeriod); ; {
+		select {
+		case <-check:
+			if !r.anyBudget() {
+				return
+			}
+		case change, open := <-stream.ResultChan():
+			if !open {
+				return
+			}
+			if event, ok := change.Object.(*corev1.Event); ok && change.Type != watch.Deleted {
+				r.hear(event)
+			}
+		}
+	}
+}
+
+// hear goes by the namespace that an Event is stored in, which is all that its author cannot choose.
+func (r *Reconciler) hear(event *corev1.Event) {
+	ref := resource.Ref{Kind: resource.ResourceQuota, Namespace: event.Namespace, Name: budget.QuotaName}
+	if quota, ok := r.Store.Get(ref).(*corev1.ResourceQuota); ok && budgeted(quota) {
+		r.note(quota, func(a budget.Activity) budget.Activity { return a.Refused(event, time.Now()) })
+	}
+}

@@ -1,0 +1,156 @@
+package copies
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"path"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/yaml"
+
+	"hedgerow.dev/hedgerow/test/harness"
+)
+
+// kind is one of the API's, in the version v1.
+type kind struct{ group, name, plural string }
+
+var (
+	namespaces          = kind{"", "Namespace", "namespaces"}
+	secrets             = kind{"", "Secret", "secrets"}
+	configMaps          = kind{"", "ConfigMap", "configmaps"}
+	serviceAccounts     = kind{"", "ServiceAccount", "serviceaccounts"}
+	services            = kind{"", "Service", "services"}
+	claims              = kind{"", "PersistentVolumeClaim", "persistentvolumeclaims"}
+	roles               = kind{"rbac.authorization.k8s.io", "Role", "roles"}
+	clusterRoles        = kind{"rbac.authorization.k8s.io", "ClusterRole", "clusterroles"}
+	clusterRoleBindings = kind{"rbac.authorization.k8s.io", "ClusterRoleBinding", "clusterrolebindings"}
+	definitions         = kind{"apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions"}
+	policies            = kind{"admissionregistration.k8s.io", "ValidatingAdmissionPolicy", "validatingadmissionpolicies"}
+	policyBindings      = kind{
+		"admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings",
+	}
+)
+
+func (k kind) apiVersion() string { return path.Join(k.group, "v1") }
+
+// entry gives the entry of copy for the scene's object of this kind.
+func (k kind) entry() string {
+	return fmt.Sprintf("{apiVersion: %s, kind: %s, name: NAME, from: NAME-source}", k.apiVersion(), k.name)
+}
+
+func (s *scene) client(k kind, namespace string) dynamic.ResourceInterface {
+	resource := schema.GroupVersionResource{Group: k.group, Version: "v1", Resource: k.plural}
+	return cluster.Dynamic.Resource(resource).Namespace(s.fill(namespace))
+}
+
+// object makes one of YAML that has no apiVersion, kind or name.
+func (s *scene) object(k kind, name, text string) *unstructured.Unstructured {
+	s.Helper()
+	object := &unstructured.Unstructured{}
+	harness.Must(s, yaml.Unmarshal([]byte(s.fill(text)), &object.Object))
+	object.SetAPIVersion(k.apiVersion())
+	object.SetKind(k.name)
+	object.SetName(s.fill(name))
+	return object
+}
+
+func (s *scene) create(k kind, namespace, name, text string) {
+	s.Helper()
+	_, err := s.client(k, namespace).Create(s.Context(), s.object(k, name, text), metav1.CreateOptions{})
+	harness.Must(s, err)
+}
+
+func (s *scene) apply(k kind, namespace, name, text string) {
+	s.Helper()
+	_, err := s.client(k, namespace).
+		Apply(s.Context(), s.fill(name), s.object(k, name, text), metav1.ApplyOptions{FieldManager: "test", Force: true})
+	harness.Must(s, err)
+}
+
+// patch merges YAML into an object, or into its subresource.
+func (s *scene) patch(k kind, namespace, name, text string, subresource ...string) {
+	s.Helper()
+	patch, err := yaml.YAMLToJSON([]byte(s.fill(text)))
+	harness.Must(s, err)
+	_, err = s.client(k, namespace).
+		Patch(s.Context(), s.fill(name), types.MergePatchType, patch, metav1.PatchOptions{}, subresource...)
+	harness.Must(s, err)
+}
+
+func (s *scene) delete(k kind, namespace, name string) {
+	s.Helper()
+	harness.Must(s, s.client(k, namespace).Delete(s.Context(), s.fill(name), metav1.DeleteOptions{}))
+}
+
+// waitField waits until a field of an object is as the YAML says, which may be null. The path is split at spaces.
+func (s *scene) waitField(k kind, namespace, name, path, want string) {
+	s.Helper()
+	wanted, err := yaml.YAMLToJSON([]byte(s.fill(want)))
+	harness.Must(s, err)
+	cluster.Eventually(s, func() error {
+		object, err := s.client(k, namespace).Get(s.Context(), s.fill(name), metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		value, _, _ := unstructured.NestedFieldNoCopy(object.Object, strings.Fields(path)...)
+		got, err := json.Marshal(value)
+		if err == nil && string(got) != string(wanted) {
+			return fmt.Errorf("%s of %s %s/%s is %.300s, want %s", path, k.name, s.fill(namespace), s.fill(name), got, wanted)
+		}
+		return err
+	})
+}
+
+// waitGone waits until a namespace has no object of that kind and of the scene's name.
+func (s *scene) waitGone(k kind, namespace string) {
+	s.Helper()
+	cluster.Eventually(s, func() error {
+		_, err := s.client(k, namespace).Get(s.Context(), s.name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return nil
+		}
+		return fmt.Errorf("%s %s is still in %s (%v)", k.name, s.name, s.fill(namespace), err)
+	})
+}
+
+// secretData gives a Secret's data, which tells its versions apart by a word.
+func secretData(word string) string {
+	return "{key: " + base64.StdEncoding.EncodeToString([]byte(password+word)) + "}"
+}
+
+// putSecret sets the content of the scene's Secret in a namespace.
+func (s *scene) putSecret(namespace, word string) {
+	s.Helper()
+	s.apply(secrets, namespace, "NAME", "{data: "+secretData(word)+"}")
+}
+
+func (s *scene) waitSecret(namespace, word string) {
+	s.Helper()
+	s.waitField(secrets, namespace, "NAME", "data", secretData(word))
+}
+
+// define installs a custom kind with a status, and with a default for spec.size.
+func (s *scene) define(k kind, scope string) {
+	s.Helper()
+	s.create(definitions, "", k.plural+"."+k.group, fmt.Sprintf(`
+spec:
+  group: %s
+  scope: %s
+  names: {kind: %s, plural: %s}
+  versions:
+    - {name: v1, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: {
+        type: object, x-kubernetes-preserve-unknown-fields: true, properties: {spec: {
+          type: object, x-kubernetes-preserve-unknown-fields: true, properties: {size: {type: integer, default: 3}}}}}}}`,
+		k.group, scope, k.name, k.plural))
+	cluster.Eventually(s, func() error {
+		_, err := cluster.Client.Discovery().ServerResourcesForGroupVersion(k.apiVersion())
+		return err
+	})
+}

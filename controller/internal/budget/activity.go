@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 const (
@@ -51,15 +53,15 @@ type Activity struct {
 
 // refusal is what one controller was refused. Anyone in the namespace can forge it, so it moves only the tenant's room.
 type refusal struct {
-	controller string
-	lacks      amounts
-	at, until  time.Time
+	controller  string
+	lacks       amounts
+	first, last time.Time
 }
 
 // Idle reports whether nothing is left that bears on a split.
 func (a Activity) Idle(now time.Time) bool {
 	return now.Sub(a.changed) > growingFor && (a.erased == nil || now.Sub(a.erasedAt) > recountPeriod) &&
-		!slices.ContainsFunc(a.refusals, func(r refusal) bool { return now.Before(r.until) })
+		!slices.ContainsFunc(a.refusals, func(r refusal) bool { return r.holds(now) })
 }
 
 // Observed adds a change of the namespace's quota. next is nil if that was deleted.
@@ -111,26 +113,31 @@ func (r refusal) fits(quota *corev1.ResourceQuota) bool {
 
 // Refused adds an Event, if that tells of a refusal by the quota which may still hold.
 func (a Activity) Refused(event *corev1.Event, now time.Time) Activity {
-	r := refusal{controller: event.InvolvedObject.Kind + "/" + event.InvolvedObject.Name, lacks: lacking(event.Message)}
-	r.controller = r.controller[:min(len(r.controller), 300)]
-	if r.at = event.LastTimestamp.Time; r.at.IsZero() {
-		r.at = event.CreationTimestamp.Time
+	r := refusal{
+		controller: resource.Hash(event.InvolvedObject.Kind + "/" + event.InvolvedObject.Name),
+		lacks:      lacking(event.Message), last: cmp.Or(event.LastTimestamp, event.CreationTimestamp).Time,
 	}
-	if r.at.After(now) {
-		r.at = now
+	if r.last.After(now) {
+		r.last = now
 	}
-	// The room must still be there at the next try, which is as far off as the controller has been trying.
-	r.until = r.at.Add(eagerFor)
-	if !event.FirstTimestamp.IsZero() {
-		r.until = r.until.Add(min(max(r.at.Sub(event.FirstTimestamp.Time), 0), longestRetry))
-	}
+	r.first = cmp.Or(event.FirstTimestamp.Time, r.last)
+	others := slices.DeleteFunc(slices.Clone(a.refusals), func(old refusal) bool {
+		if old.controller == r.controller && old.holds(now) && old.first.Before(r.first) {
+			r.first = old.first // Each try has a new pod's name, and so an Event of its own.
+		}
+		return old.controller == r.controller
+	})
 	// An Event's time is in whole seconds.
-	if r.lacks == nil || now.After(r.until) || r.at.Add(2*time.Second).Before(a.answered) {
-		return a
+	if r.lacks != nil && r.holds(now) && r.last.Add(2*time.Second).After(a.answered) {
+		a.refusals = append([]refusal{r}, others[:min(len(others), maxRefusals-1)]...)
 	}
-	others := slices.DeleteFunc(slices.Clone(a.refusals), func(old refusal) bool { return old.controller == r.controller })
-	a.refusals = append([]refusal{r}, others[:min(len(others), maxRefusals-1)]...)
 	return a
+}
+
+// holds reports whether the controller may yet try again. It doubles its pause, so the next try is as far off as it has
+// been trying, and the room must still be there then.
+func (r refusal) holds(now time.Time) bool {
+	return now.Sub(r.last) < eagerFor+min(max(r.last.Sub(r.first), 0), longestRetry)
 }
 
 // lacking gives what a refused request asked for, of the resources that it did not fit, or nil.

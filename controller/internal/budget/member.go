@@ -1,7 +1,6 @@
 package budget
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -32,7 +31,7 @@ func (p *planner) findMembers(cfg *config.Reader, activities map[string]Activity
 	var fresh []*corev1.Namespace
 	for _, obj := range p.cluster.List(model.Query{Kind: resource.Namespace, Scope: resource.TenantScope(p.tenant)}) {
 		if namespace := obj.(*corev1.Namespace); namespace.Name != p.env.Home && !p.env.Config.Excluded(namespace.Name) {
-			if present[namespace.Name] = namespace; p.old.Entry(namespace.Name).Name == "" {
+			if present[namespace.Name] = namespace; p.old.Entry(namespace.Name).Place == "" {
 				fresh = append(fresh, namespace)
 			}
 		}
@@ -40,9 +39,14 @@ func (p *planner) findMembers(cfg *config.Reader, activities map[string]Activity
 	slices.SortStableFunc(fresh, func(a, b *corev1.Namespace) int {
 		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
 	})
-	entries := slices.Clone(p.old.Entries)
+	// One that has left and come back has joined last.
+	entries := slices.DeleteFunc(slices.Clone(p.old.Entries), func(e Entry) bool {
+		return e.Place == "" && present[e.Name] != nil
+	})
 	for _, namespace := range fresh {
-		entries = append(entries, Entry{Name: namespace.Name})
+		entry := p.old.Entry(namespace.Name)
+		entry.Name = namespace.Name
+		entries = append(entries, entry)
 	}
 	for _, entry := range entries {
 		m := &member{
@@ -53,16 +57,6 @@ func (p *planner) findMembers(cfg *config.Reader, activities map[string]Activity
 			p.readProfile(m, cfg)
 		}
 	}
-	// One that has left and come back has joined last.
-	back := func(m *member) bool { return m.Place == "" && m.namespace != nil }
-	slices.SortStableFunc(p.members, func(a, b *member) int { return cmp.Compare(rank(back(a)), rank(back(b))) })
-}
-
-func rank(later bool) int {
-	if later {
-		return 1
-	}
-	return 0
 }
 
 // readProfile comes to the same as the tenant feature does, which writes the quota.

@@ -43,11 +43,13 @@ func Has(list, part corev1.ResourceList) bool {
 func Same(a, b corev1.ResourceList) bool { return len(a) == len(b) && Has(a, b) }
 
 // Hard gives the budget's part of a namespace's quota: its grant. But if pods have come since that was decided, it does
-// not go below their use, unless the tenant is over its budget. quota may be nil, and caps is the profile's.
-func (l *Ledger) Hard(entry Entry, quota *corev1.ResourceQuota, caps corev1.ResourceList) corev1.ResourceList {
-	hard := maps.Clone(entry.Grant)
-	for key, grant := range entry.Grant {
-		if quota == nil || slices.Contains(l.Over, key) {
+// not go below their use, but for the keys that are over the budget. quota may be nil, and caps is the profile's.
+func Hard(
+	granted corev1.ResourceList, quota *corev1.ResourceQuota, caps corev1.ResourceList, over []corev1.ResourceName,
+) corev1.ResourceList {
+	hard := maps.Clone(granted)
+	for key, grant := range granted {
+		if quota == nil || slices.Contains(over, key) {
 			continue
 		}
 		used := min(units(quota.Status.Used, key), units(quota.Spec.Hard, key), limitOf(caps, key))

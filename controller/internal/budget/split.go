@@ -147,7 +147,7 @@ func takeRoom(shares []*share, unpromised int64, calm bool) {
 	lacking, pressing := -unpromised, false
 	for _, s := range shares {
 		if s.short() && (calm || s.Need > 0) {
-			lacking, pressing = lacking+s.target-s.promised(), pressing || s.pressing()
+			lacking, pressing = lacking+max(0, s.target-s.promised()), pressing || s.pressing()
 		}
 	}
 	surplus := func(s *share) int64 {

@@ -50,7 +50,7 @@ func (t tenancy) limit(caps corev1.ResourceList) budget.Place {
 // share asks for a quota with the namespace's grant, and waits until the API server enforces that.
 func (t tenancy) share(caps corev1.ResourceList, limits config.Limits, ledger *budget.Ledger, entry budget.Entry) {
 	existing := budget.QuotaOf(t.in.Cluster, t.in.Namespace.Name, t.name)
-	hard := ledger.Hard(entry, existing, caps)
+	hard := budget.Hard(entry.Grant, existing, caps, ledger.Over)
 	quota := t.ownQuota(caps, hard)
 	if existing != nil && budget.Same(merge(existing.Spec.Hard, hard), quota.Spec.Hard) &&
 		existing.Annotations[labels.Budget] == quota.Annotations[labels.Budget] {

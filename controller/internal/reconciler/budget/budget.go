@@ -30,6 +30,8 @@ const (
 	gather = 25 * time.Millisecond
 	// writePause and joinPause follow a write of a ledger, the latter one that has entered a namespace.
 	writePause, joinPause = 100 * time.Millisecond, time.Second
+	// restFactor is how many times as long as its plan took a busy tenant then waits.
+	restFactor = 10
 	// restlessPeriod is how often a tenant is looked at while time alone may move its room.
 	restlessPeriod = time.Second
 )
@@ -85,7 +87,8 @@ func (r *Reconciler) Enqueue(event store.Event) {
 		return
 	}
 	for _, obj := range event.Objects() {
-		if name := resource.Label(obj, labels.Tenant); r.limited(name) && (event.Kind != resource.Namespace || event.Matters()) {
+		name := resource.Label(obj, labels.Tenant)
+		if r.limited(name) && (event.Kind != resource.Namespace || event.Matters()) {
 			r.queue.AddAfter(name, queue.Urgent, gather)
 		}
 	}
@@ -142,6 +145,15 @@ func (r *Reconciler) recall(name string, now time.Time) tenant {
 	return tenant{activities: maps.Clone(t.activities), pausedUntil: t.pausedUntil}
 }
 
+// pause keeps a tenant from being planned for at least so long.
+func (r *Reconciler) pause(name string, length time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if t, until := r.tenant(name), time.Now().Add(length); until.After(t.pausedUntil) {
+		t.pausedUntil = until
+	}
+}
+
 func (r *Reconciler) sync(ctx context.Context, name string) error {
 	env, now := r.Latest.Load(), time.Now()
 	t := r.recall(name, now)
@@ -153,6 +165,10 @@ func (r *Reconciler) sync(ctx context.Context, name string) error {
 		return nil
 	}
 	next := budget.Plan(env, r.Store, name, t.activities, now)
+	if len(t.activities) > 0 {
+		// A tenant decides how much news there is, and must not decide how much of the daemon's time that takes.
+		r.pause(name, min(restFactor*time.Since(now), restlessPeriod))
+	}
 	if next.Restless || len(t.activities) > 0 {
 		r.queue.AddAfter(name, queue.Bulk, restlessPeriod)
 	}
@@ -179,9 +195,7 @@ func (r *Reconciler) write(ctx context.Context, name string, next budget.Result)
 		if next.Joined {
 			pause = joinPause
 		}
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.tenant(name).pausedUntil = time.Now().Add(pause)
+		r.pause(name, pause)
 		r.queue.AddAfter(name, queue.Bulk, pause)
 		return nil
 	}

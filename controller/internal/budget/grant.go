@@ -1,0 +1,169 @@
+package budget
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/config"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
+)
+
+func (m *member) grants(key corev1.ResourceName) bool {
+	_, granted := m.Grant[key]
+	return granted
+}
+
+// written reports whether the quota has the grant, so that no write of an earlier one can succeed any more.
+func (m *member) written() bool { return m.quota != nil && Has(m.quota.Spec.Hard, m.Grant) }
+
+// settled reports whether the API server enforces the grant, if there is one.
+func (m *member) settled() bool {
+	return m.Grant == nil || m.written() && Has(m.quota.Status.Hard, m.Grant)
+}
+
+// share sets each member's grant, and gives the keys of which more than the budget is in use.
+func (p *planner) share() (over []corev1.ResourceName) {
+	budget := p.limits.Budget
+	grants := make([]corev1.ResourceList, len(p.members))
+	for i, m := range p.members {
+		if p.now.Sub(m.Changed) > settleTime {
+			m.Revoked = nil
+		}
+		if m.Place != Served || !m.limited || budget == nil || m.untouchable && m.Grant == nil {
+			m.Joining = false
+			continue
+		}
+		if grants[i] = (corev1.ResourceList{}); m.Grant == nil {
+			m.Joining, m.Joined = true, p.now
+		}
+	}
+	claims := map[corev1.ResourceName][]Claim{}
+	for key := range budget {
+		for i, m := range p.members {
+			claims[key] = append(claims[key], p.claim(m, key, grants[i] != nil))
+		}
+	}
+	p.addNeeds(claims)
+
+	waits, calm := make([]bool, len(p.members)), p.calm()
+	for _, key := range Keys(budget) {
+		next, short := Split(units(budget, key), claims[key], calm)
+		for i := range p.members {
+			if waits[i] = waits[i] || short[i] || claims[key][i].Pinned; grants[i] != nil {
+				grants[i][key] = config.Amount(key, next[i], budget[key])
+			}
+		}
+		if sum(claims[key], func(c Claim) int64 { return c.Used }) > units(budget, key) {
+			over = append(over, key)
+		}
+	}
+	for i, m := range p.members {
+		m.grant(grants[i], p.now)
+		m.Joining = m.Joining && waits[i] && (!calm || p.now.Sub(m.Joined) < joinSpell)
+	}
+	return over
+}
+
+// calm reports whether namespaces have stopped joining, or only one lot has.
+func (p *planner) calm() bool {
+	var last time.Time
+	for _, m := range p.members {
+		if m.Joined.After(last) {
+			last = m.Joined
+		}
+	}
+	return p.now.Sub(last) >= joinPause || !slices.ContainsFunc(p.members, func(m *member) bool {
+		return m.Joined.Before(last) && last.Sub(m.Joined) < joinSpell
+	})
+}
+
+// claim says how a member stands in one resource. One that is to have no grant only holds what it has.
+func (p *planner) claim(m *member, key corev1.ResourceName, granted bool) Claim {
+	c := Claim{Grant: units(m.Grant, key), Cap: limitOf(m.caps, key), Joining: m.Joining, Uncounted: true}
+	a, waited := m.activity, p.now.Sub(m.Changed)
+	if quota := m.quota; quota != nil {
+		if limit := limitOf(quota.Spec.Hard, key); limit != unlimited {
+			// A namespace that runs under the tenant's quota already goes on with it, until its use is known.
+			if c.Held = limit; !m.grants(key) {
+				c.Grant = limit
+			}
+		}
+		_, counted := quota.Status.Used[key]
+		c.Used, c.Uncounted = units(quota.Status.Used, key), !counted
+		if trough, known := a.trough[key]; known && p.now.Sub(a.grew) <= growingFor {
+			c.Want = 2 * max(0, c.Used-trough)
+		}
+		if p.now.Sub(a.erasedAt) <= recountPeriod {
+			c.Used += a.erased[key]
+		}
+		c.Held = max(c.Held, c.Used, units(quota.Status.Hard, key))
+	} else if m.Grant != nil && p.now.Sub(m.Joined) > abandonAfter && a.Idle(p.now) {
+		c.Cap = 0
+	}
+	c.Held, c.Busy = max(c.Held, c.Grant, units(m.Revoked, key)), p.now.Sub(a.changed) < busyFor
+	c.Pinned = !granted || m.untouchable || m.quota != nil && m.grants(key) && !m.settled() && waited > settleTime &&
+		!m.heldUp()
+	return c
+}
+
+// heldUp reports whether the quota differs from the grant only because its pods have come to use more.
+func (m *member) heldUp() bool {
+	return Has(m.quota.Status.Hard, resource.Pick(m.quota.Spec.Hard, m.grants)) &&
+		Has(m.quota.Spec.Hard, Hard(m.Grant, m.quota, m.caps, nil))
+}
+
+// addNeeds adds each refused pod that fits the budget and its namespace's cap, the most recently refused first.
+func (p *planner) addNeeds(claims map[corev1.ResourceName][]Claim) {
+	type request struct {
+		refusal
+		member int
+	}
+	var requests []request
+	for i, m := range p.members {
+		for _, r := range m.activity.refusals {
+			if r.holds(p.now) {
+				requests = append(requests, request{r, i})
+			}
+		}
+	}
+	slices.SortStableFunc(requests, func(a, b request) int { return b.last.Compare(a.last) })
+	left := amounts{}
+	for key, all := range claims {
+		left[key] = spare(units(p.limits.Budget, key), all)
+	}
+	for _, r := range requests {
+		if slices.ContainsFunc(slices.Collect(maps.Keys(r.lacks)), func(key corev1.ResourceName) bool {
+			if claims[key] == nil {
+				return true // The profile's own quota refused it.
+			}
+			c := claims[key][r.member]
+			return c.Pinned || r.lacks[key] > min(left[key], c.Cap-c.Used-c.Need)
+		}) {
+			continue
+		}
+		for key, all := range claims {
+			all[r.member].Need, left[key] = all[r.member].Need+r.lacks[key], left[key]-r.lacks[key]
+			all[r.member].Eager = all[r.member].Eager || p.now.Sub(r.last) < eagerFor
+		}
+	}
+}
+
+// grant replaces the member's grant. The old one still counts for a while, if its write could come after the new one's.
+func (m *member) grant(next corev1.ResourceList, now time.Time) {
+	if Same(m.Grant, next) {
+		return
+	}
+	if m.Grant != nil && (next == nil || !m.written() && Exceeds(m.Grant, next)) {
+		revoked := maps.Clone(m.Grant)
+		for key, amount := range m.Revoked {
+			if units(m.Revoked, key) > units(revoked, key) {
+				revoked[key] = amount
+			}
+		}
+		m.Revoked = revoked
+	}
+	m.Grant, m.Changed = next, now
+}

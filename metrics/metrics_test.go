@@ -259,3 +259,18 @@ func TestEveryMetricIsDocumentedAndWellNamed(t *testing.T) {
 		t.Errorf("lint: %v, %v", problems, err)
 	}
 }
+
+func TestBudgetSeriesFollowTheKeysOnTheLeaderAlone(t *testing.T) {
+	m, reg := setUp()
+	m.SetBudget("acme", []metrics.Budget{{Resource: "pods", Budget: 9}, {Resource: "requests.cpu", Budget: 3}})
+	m.SetBudget("acme", []metrics.Budget{{Resource: "requests.cpu", Budget: 3, Granted: 2, Used: 0.5}})
+	m.SetBudget("gone", []metrics.Budget{{Resource: "pods", Budget: 9}})
+	m.SetBudget("gone", nil)
+	wantSeries(t, reg, "hedgerow_tenant",
+		`hedgerow_tenant_budget{resource="requests.cpu",tenant="acme"} 3`,
+		`hedgerow_tenant_budget_granted{resource="requests.cpu",tenant="acme"} 2`,
+		`hedgerow_tenant_budget_used{resource="requests.cpu",tenant="acme"} 0.5`)
+
+	m.SetLeader(false)
+	wantSeries(t, reg, "hedgerow_tenant")
+}

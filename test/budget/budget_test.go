@@ -241,7 +241,7 @@ func TestNothingIsFreedAndNobodyGetsInWhileTheControllerManagerIsDown(t *testing
 	}
 }
 
-func TestTheSumHoldsWhenTheLeaderIsKilledAndThenNothingIsWritten(t *testing.T) {
+func TestTheSumHoldsWhenTheLeaderIsKilledOrTheLedgerIsLost(t *testing.T) {
 	s := newTenant(t, "failover", "{budget: {requests.cpu: 10}}")
 	s.audit(10_000)
 	s.serve(0, 4)

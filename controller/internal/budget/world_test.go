@@ -1,6 +1,7 @@
 package budget_test
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -32,6 +33,12 @@ const (
 
 var names = []string{"a", "b", "c", "d"}
 
+// tester is a test of either kind.
+type tester interface {
+	Context() context.Context
+	Fatalf(format string, args ...any)
+}
+
 // world has the two reconcilers, the quota controller and the tenant take their steps in any order. The write of a
 // quota reaches the API server only some steps after it was planned.
 type world struct {
@@ -43,14 +50,14 @@ type world struct {
 	version    int
 }
 
-func newWorld(t *rapid.T) *world {
+func newWorld(t tester) *world {
 	cfg, err := config.Parse(fmt.Appendf(nil, `version: 1
 profiles:
   default: {quota: none, containerDefaults: none, network: {isolate: none}, access: {clusterRole: edit, groups: devs}}
   small: {quota: {pods: 3}}
 tenants: {acme: {budget: {pods: %d}, maxNamespaces: %d}}`, pods, limit))
 	if err != nil {
-		t.Fatal(err)
+		t.Fatalf("%v", err)
 	}
 	w := &world{
 		Snapshot: snapshot.New(), activities: map[string]budget.Activity{}, inFlight: map[string]model.Change{},
@@ -79,7 +86,7 @@ func (w *world) store(quota *corev1.ResourceQuota) {
 	w.Put(resource.ResourceQuota, quota)
 }
 
-func (w *world) split(t *rapid.T) (wrote bool) {
+func (w *world) split(t tester) (wrote bool) {
 	result := budget.Plan(w.view.Environment, w, "acme", w.activities, w.view.Now)
 	if result.Change != nil {
 		_, _ = w.Write(t.Context(), *result.Change)
@@ -88,7 +95,7 @@ func (w *world) split(t *rapid.T) (wrote bool) {
 }
 
 // sync makes a namespace's writes, and leaves that of its quota on its way.
-func (w *world) sync(t *rapid.T, name string) {
+func (w *world) sync(t tester, name string) {
 	if _, busy := w.inFlight[name]; busy {
 		return
 	}
@@ -166,7 +173,7 @@ func (w *world) relabel(name string, set map[string]string, paused bool) {
 	}})
 }
 
-func (w *world) check(t *rapid.T) {
+func (w *world) check(t tester) {
 	sum := int64(0)
 	for _, name := range names {
 		if quota := w.quota(name); quota != nil {
@@ -179,7 +186,7 @@ func (w *world) check(t *rapid.T) {
 }
 
 // run lets everything take its turn for so many seconds, and reports whether the ledger was written in the last.
-func (w *world) run(t *rapid.T, seconds int) (wrote bool) {
+func (w *world) run(t tester, seconds int) (wrote bool) {
 	for range seconds {
 		wrote = w.split(t)
 		for _, name := range names {
@@ -196,12 +203,23 @@ func (w *world) run(t *rapid.T, seconds int) (wrote bool) {
 func (w *world) actions() map[string]func(*rapid.T) {
 	some := func(t *rapid.T) string { return property.OneOf(t, names...) }
 	return map[string]func(*rapid.T){
-		"":        w.check,
+		"":        func(t *rapid.T) { w.check(t) },
 		"split":   func(t *rapid.T) { w.split(t) },
 		"sync":    func(t *rapid.T) { w.sync(t, some(t)) },
 		"land":    func(t *rapid.T) { w.land(some(t)) },
 		"recount": func(t *rapid.T) { w.recount(some(t)) },
 		"run":     func(t *rapid.T) { w.run(t, 1) },
+		"stumble": func(t *rapid.T) {
+			w.split(t)
+			for _, name := range names {
+				for _, step := range []func(string){w.land, w.recount, func(name string) { w.sync(t, name) }} {
+					if rapid.Bool().Draw(t, "taken") {
+						step(name)
+						w.check(t)
+					}
+				}
+			}
+		},
 		"wait":    func(t *rapid.T) { w.wait(property.OneOf(t, 4*time.Second, 11*time.Second, 2*time.Minute)) },
 		"create":  func(t *rapid.T) { w.admit(some(t), rapid.Int64Range(1, pods).Draw(t, "pods")) },
 		"delete":  func(t *rapid.T) { w.running[some(t)] = 0 },
@@ -218,6 +236,10 @@ func (w *world) actions() map[string]func(*rapid.T) {
 func TestTheSumHoldsInAnyOrderOfStepsAndAPodThatFitsThenStarts(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
+		for _, name := range names[:rapid.IntRange(0, limit).Draw(t, "first")] {
+			w.relabel(name, map[string]string{labels.Tenant: "acme"}, false)
+		}
+		w.run(t, rapid.IntRange(0, 2).Draw(t, "seconds"))
 		t.Repeat(w.actions())
 
 		for _, name := range names {
@@ -244,4 +266,43 @@ func TestTheSumHoldsInAnyOrderOfStepsAndAPodThatFitsThenStarts(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAGrantWhoseWriteIsOnItsWayIsNotGivenAway(t *testing.T) {
+	for name, revoke := range map[string]map[string]string{
+		"it leaves": nil, "its cap is lowered": {labels.Tenant: "acme", labels.Profile: "small"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.relabel("a", map[string]string{labels.Tenant: "acme"}, false)
+			w.split(t)
+			w.sync(t, "a")
+			w.relabel("a", revoke, false)
+			w.relabel("b", map[string]string{labels.Tenant: "acme"}, false)
+			w.split(t)
+			w.split(t)
+			w.sync(t, "b")
+			w.land("b")
+			w.land("a")
+			w.check(t)
+			if w.run(t, 15); w.quota("b").Spec.Hard.Pods().Value() < pods-3 {
+				t.Errorf("b never gets the room: %v", w.All(resource.Ledger))
+			}
+		})
+	}
+}
+
+func TestASpecThatIsYetToBeEnforcedIsNotGivenAway(t *testing.T) {
+	w := newWorld(t)
+	w.relabel("a", map[string]string{labels.Tenant: "acme"}, false)
+	w.split(t)
+	w.sync(t, "a")
+	w.land("a")
+	w.relabel("a", map[string]string{labels.Tenant: "acme", labels.Profile: "small"}, false)
+	w.split(t)
+	w.relabel("b", map[string]string{labels.Tenant: "acme"}, false)
+	w.split(t)
+	w.sync(t, "b")
+	w.land("b")
+	w.check(t)
 }

@@ -84,9 +84,8 @@ func (v value) budget() (budget corev1.ResourceList) {
 		key := corev1.ResourceName(e.key)
 		_, doubled := budget[Synonym(key)]
 		switch {
-		case !e.isQuotaKey() || !e.succeeds(func() { amount = e.quantity() }):
-		case isExtended(e.key) && !strings.HasPrefix(e.key, "count/") && !strings.Contains(e.key, ".k8s.io/") ||
-			strings.HasPrefix(e.key, "limits.") && strings.Contains(e.key, "/"):
+		case !e.isQuotaKey() || e.null() && e.node.Value != "" || !e.succeeds(func() { amount = e.quantity() }):
+		case isExtended(e.key) && !strings.HasPrefix(e.key, "count/") && !strings.Contains(e.key, ".k8s.io/"):
 			e.fail("is counted by no quota; write requests.%s", strings.TrimPrefix(e.key, "limits."))
 		case doubled:
 			e.fail("counts the same as %s; keep one", Synonym(key))

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -52,17 +53,20 @@ type floor struct {
 	written replay
 }
 
-func runFloor(ctx context.Context, r *rig, written replay) (t timings, err error) {
+func (r *rig) daemonClients() (kubernetes.Interface, dynamic.Interface, error) {
 	config, err := clientcmd.BuildConfigFromFlags("", r.DaemonKubeconfig)
 	if err != nil {
-		return t, err
+		return nil, nil, err
 	}
 	config.QPS = -1
+	typed, typedErr := protobuf(config)
+	untyped, err := dynamic.NewForConfig(config)
+	return typed, untyped, errors.Join(typedErr, err)
+}
+
+func runFloor(ctx context.Context, r *rig, written replay) (t timings, err error) {
 	f := &floor{rig: r, written: written}
-	if f.client, err = protobuf(config); err != nil {
-		return t, err
-	}
-	if f.dynamic, err = dynamic.NewForConfig(config); err != nil {
+	if f.client, f.dynamic, err = r.daemonClients(); err != nil {
 		return t, err
 	}
 	if t.burst, err = r.timeBurst(ctx, f.createAll); err != nil {

@@ -1,7 +1,7 @@
 // Scale is the benchmark: the real daemon, as its own process with its shipped settings, beside the floor, a bare
-// client that writes the same objects itself. Each gets a fresh control plane. Three cases have no floor: hostile
-// measures what one tenant can cost the daemon and its neighbours, connections what a large config costs, and rollout
-// what stages, the history and an undo cost.
+// client that writes the same objects itself. Each gets a fresh control plane. The other cases have targets of their
+// own: hostile measures what one tenant can cost the daemon and its neighbours, connections what a large config costs,
+// rollout what stages, the history and an undo cost, copies how fast a Secret spreads, and budgets what those cost.
 package main
 
 import (
@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 )
+
+const allCases = "base,every,hostile,connections,rollout,copies,budgets"
 
 // settings says what to measure.
 type settings struct {
@@ -35,16 +37,16 @@ type settings struct {
 func main() {
 	s := settings{}
 	flag.IntVar(&s.namespaces, "n", 1000, "namespaces labelled at once")
-	flag.IntVar(&s.samples, "samples", 31, "times that each single event is timed; rollout takes a third as many")
+	flag.IntVar(&s.samples, "samples", 31, "times that each single event is timed; a third as many for a larger one")
 	flag.BoolVar(&s.noise, "noise", false, "first create 20,000 unrelated pods and 1 GiB of unrelated ConfigMaps")
 	flag.BoolVar(&s.kill, "kill", true, "time a takeover after a kill, in the base case")
 	flag.StringVar(&s.profiles, "profiles", "", "`folder` for the daemon's CPU and heap profiles")
 	flag.StringVar(&s.binary, "hedgerow", "", "the `binary` to measure, in place of one built from the checkout")
 	flag.StringVar(&s.earlier, "earlier", "", "an earlier `binary`, with which the rollout case compares plain edits")
 	flag.IntVar(&s.size, "size", 100, "`percent` of the hostile case's objects and namespaces")
-	flag.IntVar(&s.memoryCap, "memory-cap", 1536, "`MiB` at which hostile, connections and rollout kill the daemon")
-	runs := flag.Int("runs", 3, "runs to take the median of; hostile, connections and rollout run once")
-	cases := flag.String("cases", "base,every,hostile,connections,rollout", "which cases to run")
+	flag.IntVar(&s.memoryCap, "memory-cap", 1536, "`MiB` at which the cases but base and every kill the daemon")
+	runs := flag.Int("runs", 3, "runs of base and every to take the median of; the other cases run once")
+	cases := flag.String("cases", allCases, "which cases to run")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -73,6 +75,10 @@ func benchmark(ctx context.Context, s settings, runs int, cases []string) error 
 				parts = append(parts, (*trial).againstEarlier)
 			}
 			err = benchmarkTargets(ctx, s, fmt.Sprintf("rollout, %d namespaces", s.namespaces), parts...)
+		case "copies":
+			err = benchmarkTargets(ctx, s, fmt.Sprintf("copies, %d namespaces", s.namespaces), (*trial).copies)
+		case "budgets":
+			err = benchmarkTargets(ctx, s, fmt.Sprintf("budgets, %d namespaces", s.namespaces), budgetParts(s)...)
 		default:
 			err = benchmarkBesideFloor(ctx, s, runs, name)
 		}
@@ -86,7 +92,7 @@ func benchmark(ctx context.Context, s settings, runs int, cases []string) error 
 func benchmarkBesideFloor(ctx context.Context, s settings, runs int, name string) error {
 	i := slices.IndexFunc(scenarios(), func(c scenario) bool { return c.name == name })
 	if i < 0 {
-		return fmt.Errorf("there is no case %q; choose from base, every, hostile, connections and rollout", name)
+		return fmt.Errorf("there is no case %q; choose from %s", name, allCases)
 	}
 	var results []result
 	for run := range runs {

@@ -29,6 +29,7 @@ const (
 	quotaUpdated
 	turnedReady
 	revoked
+	secretUpdated
 )
 
 // observer watches the cluster as a third party, in the same way for the daemon and the floor.

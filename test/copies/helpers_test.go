@@ -123,7 +123,7 @@ func (s *scene) grant(kinds ...kind) {
 
 func (k kind) rule() string {
 	return fmt.Sprintf(`{apiGroups: [%q], resources: [%s], resourceNames: ["NAME"], `+
-		"verbs: [list, watch, create, patch, update, delete]}", k.group, k.plural)
+		"verbs: [list, watch, create, patch, update, delete]}", k.resource().Group, k.plural)
 }
 
 func (s *scene) grantRules(rules ...string) {
@@ -137,7 +137,7 @@ func (s *scene) grantRules(rules ...string) {
 func (s *scene) waitRight(k kind, granted bool) {
 	s.Helper()
 	cluster.WaitRight(s, authorizationv1.ResourceAttributes{
-		Verb: "watch", Group: k.group, Resource: k.plural, Name: s.name,
+		Verb: "watch", Group: k.resource().Group, Resource: k.plural, Name: s.name,
 	}, granted)
 }
 
@@ -215,14 +215,17 @@ func (s *scene) access(namespace string) string {
 			all = append(all, binding.RoleRef.Name+":"+strings.TrimPrefix(subject.Namespace+"/"+subject.Name, "/"))
 		}
 	}
-	slices.Sort(all)
-	return strings.Join(all, " ")
+	return sorted(all)
+}
+
+func sorted(words []string) string {
+	return strings.Join(slices.Sorted(slices.Values(words)), " ")
 }
 
 func (s *scene) waitAccess(namespace, want string) {
 	s.Helper()
 	cluster.Eventually(s, func() error {
-		if got := s.access(namespace); got != s.fill(want) {
+		if got := s.access(namespace); got != sorted(strings.Fields(s.fill(want))) {
 			return fmt.Errorf("the access to %s is %q, want %q", s.fill(namespace), got, s.fill(want))
 		}
 		return nil

@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"path"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,36 +17,37 @@ import (
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
-// kind is one of the API's, in the version v1.
-type kind struct{ group, name, plural string }
+// kind is one of the API's.
+type kind struct{ apiVersion, name, plural string }
+
+const admission = "admissionregistration.k8s.io/v1"
 
 var (
-	namespaces          = kind{"", "Namespace", "namespaces"}
-	secrets             = kind{"", "Secret", "secrets"}
-	configMaps          = kind{"", "ConfigMap", "configmaps"}
-	serviceAccounts     = kind{"", "ServiceAccount", "serviceaccounts"}
-	services            = kind{"", "Service", "services"}
-	claims              = kind{"", "PersistentVolumeClaim", "persistentvolumeclaims"}
-	roles               = kind{"rbac.authorization.k8s.io", "Role", "roles"}
-	clusterRoles        = kind{"rbac.authorization.k8s.io", "ClusterRole", "clusterroles"}
-	clusterRoleBindings = kind{"rbac.authorization.k8s.io", "ClusterRoleBinding", "clusterrolebindings"}
-	definitions         = kind{"apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions"}
-	policies            = kind{"admissionregistration.k8s.io", "ValidatingAdmissionPolicy", "validatingadmissionpolicies"}
-	policyBindings      = kind{
-		"admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings",
-	}
+	namespaces          = kind{"v1", "Namespace", "namespaces"}
+	secrets             = kind{"v1", "Secret", "secrets"}
+	configMaps          = kind{"v1", "ConfigMap", "configmaps"}
+	serviceAccounts     = kind{"v1", "ServiceAccount", "serviceaccounts"}
+	services            = kind{"v1", "Service", "services"}
+	claims              = kind{"v1", "PersistentVolumeClaim", "persistentvolumeclaims"}
+	roles               = kind{"rbac.authorization.k8s.io/v1", "Role", "roles"}
+	clusterRoles        = kind{"rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles"}
+	clusterRoleBindings = kind{"rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "clusterrolebindings"}
+	definitions         = kind{"apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions"}
+	policies            = kind{admission, "ValidatingAdmissionPolicy", "validatingadmissionpolicies"}
+	policyBindings      = kind{admission, "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings"}
 )
 
-func (k kind) apiVersion() string { return path.Join(k.group, "v1") }
+func (k kind) resource() schema.GroupVersionResource {
+	return schema.FromAPIVersionAndKind(k.apiVersion, k.name).GroupVersion().WithResource(k.plural)
+}
 
 // entry gives the entry of copy for the scene's object of this kind.
 func (k kind) entry() string {
-	return fmt.Sprintf("{apiVersion: %s, kind: %s, name: NAME, from: NAME-source}", k.apiVersion(), k.name)
+	return fmt.Sprintf("{apiVersion: %s, kind: %s, name: NAME, from: NAME-source}", k.apiVersion, k.name)
 }
 
 func (s *scene) client(k kind, namespace string) dynamic.ResourceInterface {
-	resource := schema.GroupVersionResource{Group: k.group, Version: "v1", Resource: k.plural}
-	return cluster.Dynamic.Resource(resource).Namespace(s.fill(namespace))
+	return cluster.Dynamic.Resource(k.resource()).Namespace(s.fill(namespace))
 }
 
 // object makes one of YAML that has no apiVersion, kind or name.
@@ -55,7 +55,7 @@ func (s *scene) object(k kind, name, text string) *unstructured.Unstructured {
 	s.Helper()
 	object := &unstructured.Unstructured{}
 	harness.Must(s, yaml.Unmarshal([]byte(s.fill(text)), &object.Object))
-	object.SetAPIVersion(k.apiVersion())
+	object.SetAPIVersion(k.apiVersion)
 	object.SetKind(k.name)
 	object.SetName(s.fill(name))
 	return object
@@ -139,7 +139,7 @@ func (s *scene) waitSecret(namespace, word string) {
 // define installs a custom kind with a status, and with a default for spec.size.
 func (s *scene) define(k kind, scope string) {
 	s.Helper()
-	s.create(definitions, "", k.plural+"."+k.group, fmt.Sprintf(`
+	s.create(definitions, "", k.plural+"."+k.resource().Group, fmt.Sprintf(`
 spec:
   group: %s
   scope: %s
@@ -148,9 +148,14 @@ spec:
     - {name: v1, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: {
         type: object, x-kubernetes-preserve-unknown-fields: true, properties: {spec: {
           type: object, x-kubernetes-preserve-unknown-fields: true, properties: {size: {type: integer, default: 3}}}}}}}`,
-		k.group, scope, k.name, k.plural))
+		k.resource().Group, scope, k.name, k.plural))
+	s.waitServed(k)
+}
+
+func (s *scene) waitServed(k kind) {
+	s.Helper()
 	cluster.Eventually(s, func() error {
-		_, err := cluster.Client.Discovery().ServerResourcesForGroupVersion(k.apiVersion())
+		_, err := cluster.Client.Discovery().ServerResourcesForGroupVersion(k.apiVersion)
 		return err
 	})
 }

@@ -27,7 +27,7 @@ type writtenCopy struct {
 	at value
 }
 
-// usualVersions has the apiVersion of the built-in kinds for which an entry may leave it out, beside those of v1.
+// usualVersions has the apiVersion of the kinds for which an entry may leave it out.
 func usualVersions() map[string]string {
 	return map[string]string{
 		"ConfigMap": "v1", "Secret": "v1", "ServiceAccount": "v1", "Service": "v1", "PersistentVolumeClaim": "v1",
@@ -99,11 +99,13 @@ func (v value) copy() (c Copy) {
 	name := o.require("name", "name the object to copy")
 	c.Kind, c.Name = kind.name(kindName()), name.name(copyName())
 	c.From = o.require("from", "name the namespace that has the source").name(namespaceName())
-	c.APIVersion = cmp.Or(o.get("apiVersion").name(apiVersion()), usualVersions()[c.Kind], "v1")
+	version := o.get("apiVersion")
+	c.APIVersion = cmp.Or(version.name(apiVersion()), usualVersions()[c.Kind])
 
 	group := c.GroupKind().Group
 	builtin := !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io")
 	switch known := slices.Sorted(maps.Keys(usualVersions())); {
+	case c.Kind == "":
 	case builtin && ownKinds()[c.Kind] != "":
 		kind.fail("hedgerow writes each %s itself, and copies none; use the key %s", c.Kind, ownKinds()[c.Kind])
 	case builtin && slices.Contains(clusterKinds(), c.Kind):
@@ -112,9 +114,14 @@ func (v value) copy() (c Copy) {
 		return strings.EqualFold(k, strings.TrimSuffix(c.Kind, "s"))
 	}):
 		kind.fail("%s is not a kind%s; write it as a manifest does", quoted(c.Kind), v.hint(c.Kind, known))
+	case c.APIVersion == "" && !version.present():
+		kind.fail("%s needs an apiVersion%s; add the one that its manifest has", quoted(c.Kind), v.hint(c.Kind, known))
 	}
-	if strings.HasPrefix(c.Name, resource.NamePrefix) {
+	switch {
+	case strings.HasPrefix(c.Name, resource.NamePrefix):
 		name.fail("names that start with %s are reserved; give the source another name", resource.NamePrefix)
+	case group == "" && slices.Contains([]string{"ServiceAccount default", "ConfigMap kube-root-ca.crt"}, c.String()):
+		name.fail("Kubernetes itself puts a %s in every namespace; give the source another name", c)
 	}
 	return c
 }

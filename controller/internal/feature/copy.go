@@ -54,7 +54,8 @@ func Portable(key string) bool {
 // that carry accepts. It has no owner reference and no finalizer.
 func CopyMeta(source resource.Object, name string, carry func(key string) bool) metav1.ObjectMeta {
 	meta := metav1.ObjectMeta{
-		Name: name, Labels: resource.Pick(source.GetLabels(), carry), Annotations: resource.Pick(source.GetAnnotations(), carry),
+		Name:   name,
+		Labels: resource.Pick(source.GetLabels(), carry), Annotations: resource.Pick(source.GetAnnotations(), carry),
 	}
 	var keys []string
 	for _, set := range []map[string]string{meta.Labels, meta.Annotations} {

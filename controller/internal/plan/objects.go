@@ -1,12 +1,15 @@
 package plan
 
 import (
+	"errors"
+	"slices"
 	"time"
 
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan/netpol"
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -47,7 +50,7 @@ func (p *planner) diff() []*step {
 		wantedRefs[w.Ref()] = true
 		if s := p.write(w); s != nil {
 			s.Routine = s.Verb == model.Update && w.by.Routine == w.Ref()
-			s.blocked = s.blocked || w.by.WithholdAccess && admits(s)
+			s.blocked = s.blocked || admits(s) && (w.by.WithholdAccess || p.awaitsCopies(w.by))
 			steps = append(steps, s)
 		}
 	}
@@ -60,6 +63,18 @@ func (p *planner) diff() []*step {
 		}
 	}
 	return steps
+}
+
+// awaitsCopies reports whether some copies have yet to be listed, and says so. A former tenant's may be here.
+func (p *planner) awaitsCopies(d *desired) bool {
+	i := slices.IndexFunc(p.kinds, func(kind resource.Kind) bool {
+		return kind.Phase() == resource.PhaseCopy && errors.Is(p.in.Cluster.Served(kind), model.ErrUnlisted)
+	})
+	if i >= 0 {
+		d.Await(model.WriteFailed, "nobody new gets access until the API server has listed each %s named %s",
+			p.kinds[i], p.kinds[i].Info().Only)
+	}
+	return i >= 0
 }
 
 // write gives the step that makes an object as wanted, or nil.
@@ -89,6 +104,11 @@ func (p *planner) write(w wanted) *step {
 func (p *planner) remove(owned resource.Item, feature labels.Feature) *step {
 	change := model.Change{Verb: model.Delete, Kind: owned.Kind, Before: owned.Object, Feature: feature}
 	if deleted := owned.Object.GetDeletionTimestamp(); deleted != nil {
+		if owned.Kind.AwaitsFinalizers() {
+			p.desiredBy(feature).Await(model.WriteFailed, "%s is being deleted, and nobody new gets access until it has "+
+				"gone; see what keeps its finalizers: %s", owned.Ref(), quote.Join(owned.Object.GetFinalizers(), ", "))
+			return &step{Change: change, blocked: true}
+		}
 		if wait := deleted.Add(finalizerGrace).Sub(p.in.Now); wait > 0 {
 			p.RequeueAfter(wait)
 			return &step{Change: change, blocked: true}

@@ -46,10 +46,10 @@ func (p *planner) invited() bool {
 }
 
 // findOwned lists the owned objects. Where hedgerow was never invited, a name alone does not make an object its own.
-func (p *planner) findOwned(kinds []resource.Kind) {
+func (p *planner) findOwned() {
 	byName := p.invited() && !p.Config.Excludes(p.Namespace.Name)
 	p.existing, p.in.Owned = map[resource.Ref]resource.Object{}, map[labels.Feature][]resource.Item{}
-	for _, kind := range kinds {
+	for _, kind := range p.kinds {
 		for _, obj := range p.in.Here(kind) {
 			if owner, ok := kind.Owner(obj); ok && (byName || resource.Labelled(obj)) {
 				item := resource.Item{Kind: kind, Object: obj}

@@ -155,7 +155,10 @@ func (p *planner) depend(s *step, earlier map[resource.Phase][]*step) {
 					before == resource.PhasePolicy && p.isFence(e.Ref().Name)
 			})
 		}
-	case deletes && phase < resource.PhaseAccess && phase != resource.PhaseCopy:
+	case phase == resource.PhaseCopy:
+		// Those who are being put out, such as a former tenant's people, must not get to read it.
+		s.need(earlier[resource.PhaseAccess], func(e *step) bool { return e.Feature == s.Feature && !s.Removes() })
+	case deletes && phase < resource.PhaseAccess:
 		// Walls and limits go only once everybody is out, and a quota refuses the pods that lack default limits.
 		s.need(earlier[resource.PhaseAccess], alike)
 		if phase == resource.PhaseDefaults {

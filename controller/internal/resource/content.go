@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"hedgerow.dev/hedgerow/labels"
 )
 
 // Content is the part of an object that hedgerow decides. Every API type is one, by its protobuf encoding, which is
@@ -66,7 +68,12 @@ func DigestOf(obj Object) Digest {
 	if condensed, ok := obj.(*Condensed); ok {
 		return condensed.Digest
 	}
-	text, _ := json.Marshal(undefaulted(Fields(obj.(*unstructured.Unstructured)))) // It is all JSON values.
+	var content any = Fields(obj.(*unstructured.Unstructured))
+	// A copy's source has had its defaults from the same server. And in a ConfigMap, "protocol: TCP" is no default.
+	if Label(obj, labels.Copy) == "" {
+		content = undefaulted(content)
+	}
+	text, _ := json.Marshal(content) // It is all JSON values.
 	return sha256.Sum256(text)
 }
 

@@ -3,6 +3,7 @@ package resource
 import (
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -37,11 +38,25 @@ func (c Copies) Set() Kind {
 }
 
 var copyHooks = Hooks{Trim: WithoutStatus, Updatable: func(from, to Object) bool {
-	// API: a Secret's type is fixed, and so is all of an immutable Secret or ConfigMap.
-	was, _ := Field(from, "type").(string)
-	will, _ := Field(to, "type").(string)
-	return was == will && (Field(from, "immutable") != true || DigestOf(from) == DigestOf(to))
+	// API: a Secret's type is fixed, as is all of an immutable Secret or ConfigMap, and whether a Service is headless.
+	switch to.GetObjectKind().GroupVersionKind().GroupKind().String() {
+	case "Secret", "ConfigMap":
+		return Field(from, "type") == Field(to, "type") &&
+			(Field(from, "immutable") != true || DigestOf(from) == DigestOf(to))
+	case "Service":
+		return Headless(from) == Headless(to)
+	}
+	return true
 }}
+
+// Headless reports whether a Service says that it has no address.
+func Headless(service Object) bool { return Field(service, "spec.clusterIP") == corev1.ClusterIPNone }
+
+// AwaitsFinalizers reports whether the finalizers of a kind's objects are never taken off by hedgerow. Those of a copy
+// may guard a volume, or something outside the cluster.
+func (k Kind) AwaitsFinalizers() bool {
+	return k.Info().Ownership == AsCopy && !k.Holds("Secret") && !k.Holds("ConfigMap")
+}
 
 // Holds reports whether a kind's objects are of one kind of the core API group.
 func (k Kind) Holds(coreKind string) bool {

@@ -73,6 +73,9 @@ func (c *Client) restClient(kind resource.Kind) *rest.RESTClient {
 		config.ContentType = runtime.ContentTypeProtobuf
 		config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	}
+	if kind.Holds("Secret") {
+		config.WarningHandlerWithContext = rest.NoWarnings{} // They would be logged, and may quote it.
+	}
 	if config.GroupVersion, config.APIPath = &version, "/apis"; version.Group == "" {
 		config.APIPath = "/api"
 	}

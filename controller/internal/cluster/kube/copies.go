@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -42,15 +42,23 @@ const CopyVerbs = "list, watch, create, patch, update, delete"
 // withRule adds to RBAC's refusal of a copy the rule that would allow it. kind is as the server has it.
 func withRule(kind resource.Kind, err error) error {
 	info := kind.Info()
-	if info.Ownership != resource.AsCopy || !LacksRight(err) {
+	if info.Ownership != resource.AsCopy || !LacksRight(err) && !Escalates(err) {
 		return err
+	}
+	verbs := CopyVerbs
+	if info.GroupVersion.Group == rbacv1.GroupName {
+		verbs += ", escalate" // API: without it, one can write only a Role whose rights one has.
 	}
 	return Advise(err, fmt.Sprintf("to copy it, the daemon needs the rule {apiGroups: [%q], resources: [%s], "+
 		"resourceNames: [%q], verbs: [%s]}; add it with manifests/components/copies (in the chart: copies)",
-		info.GroupVersion.Group, info.Resource, info.Only, CopyVerbs))
+		info.GroupVersion.Group, info.Resource, info.Only, verbs))
 }
 
-var refuser = regexp.MustCompile(`ValidatingAdmissionPolicy '[a-z0-9.-]+'|admission webhook "[a-z0-9.-]+"`)
+var (
+	refuser = regexp.MustCompile(`ValidatingAdmissionPolicy '[a-z0-9.-]+'|admission webhook "[a-z0-9.-]+"`)
+	// discreet starts the refusals of RBAC and of a quota, which look at no content.
+	discreet = regexp.MustCompile(`^secrets "[^"]+" is forbidden: (User "|exceeded quota: |status unknown for quota: )`)
+)
 
 // withoutContent takes the API server's own words out of its refusal of a Secret, where they may quote that.
 func withoutContent(change model.Change, err error) error {
@@ -60,7 +68,7 @@ func withoutContent(change model.Change, err error) error {
 	}
 	status := refusal.Status()
 	by := refuser.FindString(status.Message)
-	if by == "" && (Stale(err) || LacksRight(err) || strings.Contains(status.Message, " quota")) {
+	if by == "" && Stale(err) || discreet.MatchString(status.Message) {
 		return err
 	}
 	if by == "" {

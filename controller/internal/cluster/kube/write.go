@@ -76,9 +76,6 @@ func (c *Client) writeRequest(change model.Change) (*rest.Request, error) {
 			// A field that the installed definition lacks would be dropped in silence.
 			request.Param("fieldValidation", metav1.FieldValidationStrict)
 		}
-		if ref.Kind.Holds("Secret") {
-			request.WarningHandler(rest.NoWarnings{}) // They would be logged, and may quote it.
-		}
 		return request
 	}
 	patch := func(how types.PatchType, body []byte) *rest.Request {

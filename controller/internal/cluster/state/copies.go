@@ -22,6 +22,11 @@ type Copied struct {
 	Dropped time.Time `json:"dropped,omitzero"`
 }
 
+// possibleCopies refuses a record with no name, for which every object of the kind would be watched.
+func possibleCopies(records []Copied) bool {
+	return !slices.ContainsFunc(records, func(c Copied) bool { return c.APIVersion == "" || c.Kind == "" || c.Name == "" })
+}
+
 // WithCopies returns the state with all that its revisions copy on record, and without what is known to be gone.
 func (s State) WithCopies(cluster model.WholeCluster, now time.Time) State {
 	var named []config.Copy

@@ -65,8 +65,8 @@ type State struct {
 	Copied    []Copied
 }
 
-// Veto says that a config would open what it forbids, or copies a cluster-scoped kind. That depends on the cluster, so the commands cannot tell it from
-// the text, and take the daemon's word.
+// Veto says that a config would open what it forbids, or copies a cluster-scoped kind. That depends on the
+// cluster, so the commands cannot tell it from the text, and take the daemon's word.
 type Veto struct {
 	Revision string        `json:"revision"`
 	Errors   config.Errors `json:"errors"`
@@ -100,7 +100,8 @@ func Decode(stored, given *corev1.ConfigMap, archived Archive) (State, error) {
 		}
 	}
 	errs = append(errs, decode(stored, platformKey, &state.Platform, nil), decode(stored, vetoKey, &state.Veto, nil),
-		decode(stored, historyKey, &state.History, possibleHistory), decode(stored, copiesKey, &state.Copied, nil))
+		decode(stored, historyKey, &state.History, possibleHistory),
+		decode(stored, copiesKey, &state.Copied, possibleCopies))
 	if state.Config != nil {
 		errs = append(errs, decode(stored, undoKey, &state.Undo, func(u *Undo) bool { return u != nil && len(u.Held) > 0 }),
 			decode(stored, rolloutKey, &state.Rollout, func(r *Rollout) bool {

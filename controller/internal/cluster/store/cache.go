@@ -152,7 +152,7 @@ func (c *kindCache) note(ctx context.Context, err error) {
 	if changed {
 		c.announceSign()
 	}
-	log := c.store.Log.WithField("resource", c.kind.Resource())
+	log := c.store.logAbout(c.kind)
 	switch {
 	case troubled == (err != nil):
 		return

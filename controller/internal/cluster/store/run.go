@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sirupsen/logrus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -69,6 +70,15 @@ func (s *Store) Follow(ctx context.Context, refs []resource.Ref) {
 	})
 }
 
+// Discovers reports whether a reference is to the Definition of a WhenDiscovered kind that is followed.
+func (s *Store) Discovers(definition resource.Ref) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return definition.Kind == resource.Definition && slices.ContainsFunc(s.followed, func(ref resource.Ref) bool {
+		return ref.Kind.Info().Watch == resource.WhenDiscovered && ref.Kind.Definition() == definition
+	})
+}
+
 func (s *Store) signal() {
 	select {
 	case s.changed <- struct{}{}:
@@ -115,8 +125,8 @@ func (s *Store) wanted() map[resource.Ref]terms {
 			wanted[ref] = terms{}
 		case watch == resource.WhenDiscovered:
 			set := resource.Ref{Kind: ref.Kind}
-			sources := slices.DeleteFunc(append(wanted[set].sources, ref.Namespace), func(name string) bool { return name == "" })
-			wanted[set] = terms{sources: sources}
+			sources := append(wanted[set].sources, ref.Namespace)
+			wanted[set] = terms{sources: slices.DeleteFunc(sources, func(name string) bool { return name == "" })}
 		case watch == resource.WhenDefined:
 			if definition := s.Get(ref.Kind.Definition()); definition != nil {
 				wanted[ref] = terms{definition: definition.GetUID()}
@@ -172,9 +182,17 @@ func (s *Store) announce(kind resource.Kind, news string) {
 		return
 	}
 	if news != "" {
-		s.Log.WithField("resource", kind.Resource()).Info(news)
+		s.logAbout(kind).Info(news)
 	}
 	s.Handle(Event{Kind: resource.Definition, New: &metav1.PartialObjectMetadata{
 		ObjectMeta: metav1.ObjectMeta{Name: kind.Resource()},
 	}})
+}
+
+func (s *Store) logAbout(kind resource.Kind) logrus.FieldLogger {
+	log := s.Log.WithField("resource", kind.Resource())
+	if info := kind.Info(); info.Watch == resource.WhenDiscovered {
+		return log.WithField("name", info.Only)
+	}
+	return log
 }

@@ -50,13 +50,12 @@ func (t tenancy) copy(entries []config.Copy) {
 		if t.follow(entry, kind, existing) {
 			continue
 		}
+		elsewhere := existing != nil && existing.GetAnnotations()[resource.SourceAnnotation] != entry.From+"/"+entry.Name
+		t.WithholdAccess = t.WithholdAccess || here == nil || elsewhere
 		// What was copied for another tenant, from elsewhere, is not this one's to read.
-		if existing != nil && resource.Label(existing, labels.Tenant) != t.name &&
-			existing.GetAnnotations()[resource.SourceAnnotation] != entry.From+"/"+entry.Name {
-			here, existing = nil, nil
+		if !elsewhere || resource.Label(existing, labels.Tenant) == t.name {
+			t.Keep(kind, existing)
 		}
-		t.Keep(kind, existing)
-		t.WithholdAccess = t.WithholdAccess || here == nil
 	}
 }
 
@@ -133,21 +132,22 @@ func readSource(kind resource.Kind, obj *unstructured.Unstructured) source {
 // the existing copy, which may be nil, has them.
 func (s source) render(kind resource.Kind, existing resource.Object) map[string]any {
 	fields := maps.Clone(s.fields)
+	if kind.Holds("Service") && resource.Headless(&unstructured.Unstructured{Object: fields}) {
+		return fields
+	}
 	for _, path := range kind.Filled() {
 		value := resource.Field(existing, path)
 		if path == resource.PullSecrets {
 			value = s.withPullSecrets(existing)
 		}
 		in := fields
-		if parent, key, nested := strings.Cut(path, "."); nested {
-			in, _ = fields[parent].(map[string]any)
-			if in == nil || in["clusterIP"] == corev1.ClusterIPNone {
-				continue // A headless Service says so itself.
-			}
-			in, path = maps.Clone(in), key
-			fields[parent] = in
+		if key, nested := strings.CutPrefix(path, "spec."); nested {
+			spec, _ := fields["spec"].(map[string]any)
+			in, path = map[string]any{}, key
+			maps.Copy(in, spec)
+			fields["spec"] = in
 		}
-		if in[path] = value; value == nil {
+		if in[path] = value; value == nil || resource.Headless(existing) {
 			delete(in, path)
 		}
 	}
@@ -163,8 +163,9 @@ func (s source) withPullSecrets(existing resource.Object) any {
 			return slices.Contains(copied, name) && !slices.Contains(wanted, name)
 		})
 	}
+	missing := slices.DeleteFunc(wanted, func(name string) bool { return slices.Contains(names, name) })
 	var list []any
-	for _, name := range append(names, slices.DeleteFunc(wanted, func(n string) bool { return slices.Contains(names, n) })...) {
+	for _, name := range append(names, missing...) {
 		list = append(list, map[string]any{"name": name})
 	}
 	if list == nil {

@@ -94,7 +94,9 @@ func (r *Reconciler) Enqueue(event store.Event) {
 	bears := func(sign resource.Ref) bool {
 		return sign == ref || ref.Kind == resource.Namespace && sign.Namespace == ref.Name
 	}
-	if r.bearsOnCopies(ref) || (state.DependsOn(event.Kind) && !event.OwnWrite || slices.ContainsFunc(r.signs, bears)) && event.Matters() {
+	observed := state.DependsOn(event.Kind) && !event.OwnWrite || slices.ContainsFunc(r.signs, bears)
+	// The state records which copies could be listed.
+	if observed && event.Matters() || r.Store.Discovers(ref) {
 		r.queue.Add(resource.ConfigName, queue.Urgent)
 	}
 }

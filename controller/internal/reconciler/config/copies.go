@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
@@ -32,13 +31,4 @@ func (r *Reconciler) recordCopies(next state.State) state.State {
 	}
 	r.Reporter.Warn("copies/", warnings)
 	return next
-}
-
-// bearsOnCopies reports whether an event says that copies can now be listed, or no longer can.
-func (r *Reconciler) bearsOnCopies(ref resource.Ref) bool {
-	env := r.Latest.Load()
-	return ref.Kind == resource.Definition && env != nil &&
-		slices.ContainsFunc(r.Features.WatchesIn(env), func(watched resource.Ref) bool {
-			return watched.Kind.Info().Watch == resource.WhenDiscovered && watched.Kind.Definition() == ref
-		})
 }

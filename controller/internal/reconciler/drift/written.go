@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -32,7 +33,8 @@ func (w *written) undoes(change model.Change) bool {
 	}
 	left, known := w.owned[w.name(change.Ref(), "")]
 	if change.Verb == model.Delete {
-		return !known && w.complete
+		// Copies may have been listed only now.
+		return !known && w.complete && change.Kind.Info().Ownership != resource.AsCopy
 	}
 	return known && left == w.digest(change.Kind, change.After)
 }
@@ -113,7 +115,8 @@ func (w *written) name(ref resource.Ref, key string) uint64 {
 	}{ref, key})
 }
 
-// digest sums up what hedgerow decides of an owned object: its content, and its own labels.
+// digest sums up what hedgerow decides of an owned object: its content, its own labels, and what metadata it has from
+// a source.
 func (w *written) digest(kind resource.Kind, obj resource.Object) uint64 {
 	var hash maphash.Hash
 	hash.SetSeed(w.seed)
@@ -121,6 +124,11 @@ func (w *written) digest(kind resource.Kind, obj resource.Object) uint64 {
 		if labels.IsOwn(key) {
 			hash.WriteString(key + "=" + obj.GetLabels()[key] + ",")
 		}
+	}
+	annotations := obj.GetAnnotations()
+	hash.WriteString(annotations[resource.SourceAnnotation])
+	for key := range strings.FieldsSeq(annotations[resource.CopiedKeysAnnotation]) {
+		hash.WriteString("," + key + "=" + resource.Label(obj, key) + "=" + annotations[key])
 	}
 	hash.Write(kind.Encode(obj))
 	return hash.Sum64()

@@ -70,7 +70,8 @@ func (s *tenant) configure(entry string) {
 	}
 	cluster.SetConfig(s, text.String())
 	cluster.Eventually(s, func() error {
-		saved, err := cluster.Client.CoreV1().ConfigMaps(harness.Namespace).Get(s.Context(), "hedgerow-state", metav1.GetOptions{})
+		saved, err := cluster.Client.CoreV1().ConfigMaps(harness.Namespace).
+			Get(s.Context(), "hedgerow-state", metav1.GetOptions{})
 		if err == nil && saved.Data["config.yaml"] != text.String() {
 			return fmt.Errorf("the config is not in force: %s", saved.Data["error"])
 		}

@@ -69,7 +69,8 @@ func LedgerOf(home, tenant string) resource.Ref {
 // Decode reads a stored ledger. One that is nil or garbled is empty, and is rebuilt from what the namespaces have.
 func Decode(stored *corev1.ConfigMap) *Ledger {
 	l := &Ledger{}
-	if stored == nil || stored.Data[formatKey] != ledgerFormat || json.Unmarshal([]byte(stored.Data[ledgerKey]), l) != nil {
+	if stored == nil || stored.Data[formatKey] != ledgerFormat ||
+		json.Unmarshal([]byte(stored.Data[ledgerKey]), l) != nil {
 		return &Ledger{}
 	}
 	l.index = make(map[string]int, len(l.Entries))

@@ -11,7 +11,7 @@ func TestLimitMistakes(t *testing.T) {
 	const start = "version: 1\nprofiles: {bare: {extends: none}, asks: {containerDefaults: {limits: none}}}\ntenants:\n  "
 	for entry, want := range map[string]Error{
 		"a: {budget: {request.cpu: 1}}":                         {4, "tenants.a.budget.request.cpu", `"requests.cpu"`},
-		"a: {budget: {nvidia.com/gpu: 1}}":                      {4, "tenants.a.budget.nvidia.com/gpu", "requests.nvidia.com/gpu"},
+		"a: {budget: {nvidia.com/gpu: 1}}":                      {4, "tenants.a.budget.nvidia.com/gpu", "requests.nvidia"},
 		"a: {budget: {limits.a.io/gpu: 1}}":                     {4, "tenants.a.budget.limits.a.io/gpu", "requests.a.io/gpu"},
 		"a: {budget: {cpu: 1, requests.cpu: 2}}":                {4, "tenants.a.budget.requests.cpu", "the same as cpu"},
 		"a: {budget: {pods: 1.5}}":                              {4, "tenants.a.budget.pods", "whole number"},

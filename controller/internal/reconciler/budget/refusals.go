@@ -49,7 +49,8 @@ func (r *Reconciler) listen(ctx context.Context) {
 
 func (r *Reconciler) anyBudget() bool {
 	env := r.Latest.Load()
-	return env != nil && slices.ContainsFunc(env.Revisions(), func(e *model.Environment) bool { return e.Config.HasBudget() })
+	return env != nil &&
+		slices.ContainsFunc(env.Revisions(), func(e *model.Environment) bool { return e.Config.HasBudget() })
 }
 
 func (r *Reconciler) follow(stream watch.Interface) {

@@ -16,6 +16,7 @@ import (
 func FuzzParse(f *testing.F) {
 	f.Add(readFile(f, "testdata/full.yaml"))
 	f.Add(layered)
+	f.Add(copying)
 	f.Add("version: 1\ntenants: {a: &a {quota: {cpu: 0.5Ki, memory: 1e3}}, 'null': {<<: *a}}")
 	f.Add(configMap(ConfigMapName, "config.yaml: |\n    version: 1"))
 	f.Fuzz(func(t *testing.T, file string) {

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -286,6 +287,25 @@ func TestOnlyRefusalsThatGoOnAreALockout(t *testing.T) {
 		}
 		if lost := l.err != nil; lost != row.lost {
 			t.Errorf("%s: locked out: %t, want %t", name, lost, row.lost)
+		}
+	}
+}
+
+func TestOnlyASourcesContentIsCached(t *testing.T) {
+	kind := resource.Copies{APIVersion: "v1", Kind: "Secret", Name: "regcred"}.Set()
+	c, _ := idle(t, kind)
+	c.terms.sources = []string{"platform"}
+	for namespace, kept := range map[string]bool{"platform": true, "theirs": false, "copied": false} {
+		secret := kind.NewCustom(metav1.ObjectMeta{Name: "regcred"})
+		secret.SetNamespace(namespace)
+		secret.Object["data"] = map[string]any{"key": "content"}
+		if namespace == "copied" {
+			secret.SetLabels(map[string]string{labels.Copy: "true"})
+			mark(secret)
+		}
+		cached := c.admit(secret)
+		if got := fmt.Sprintf("%+v", reflect.Indirect(reflect.ValueOf(cached))); strings.Contains(got, "content") != kept {
+			t.Errorf("of the Secret in %s, the cache has %s", namespace, got)
 		}
 	}
 }

@@ -247,3 +247,29 @@ func TestDefinitionsAreListedAndWatchedAsMetadata(t *testing.T) {
 		t.Errorf("the watch gives %#v", event)
 	}
 }
+
+// A copy is created by server-side apply, which would as gladly take over an object that a cache has yet to show.
+func TestCreatingACopyTakesNothingOver(t *testing.T) {
+	r := newRig(t)
+	cluster.MustKubectl(t, "create", "role", "copies", "-n", r.namespace, "--resource=secrets", "--resource-name=regcred",
+		"--verb=list,create,patch")
+	cluster.MustKubectl(t, "create", "rolebinding", "copies", "-n", r.namespace, "--role=copies",
+		"--user="+harness.DaemonUser)
+	kind := resource.Copies{APIVersion: "v1", Kind: "Secret", Name: "regcred"}.Set()
+	cluster.Eventually(t, func() error { // The client learns the plural when it lists.
+		return r.Store.Read(t.Context(), model.Read{Kind: kind, Namespace: r.namespace}).Err
+	})
+	create := func(content string) error {
+		secret := kind.NewCustom(metav1.ObjectMeta{Name: "regcred"})
+		secret.SetNamespace(r.namespace)
+		secret.Object["stringData"] = map[string]any{"key": content}
+		_, err := r.Write(t.Context(), model.Change{Verb: model.Create, Kind: kind, After: secret})
+		return err
+	}
+	harness.Must(t, create("first"))
+	for _, content := range []string{"first", "second"} {
+		if err := create(content); !apierrors.IsConflict(err) {
+			t.Errorf("creating it again as %s gave %v, want a conflict", content, err)
+		}
+	}
+}

@@ -12,6 +12,14 @@ imagePullSecrets: []
 # ClusterRoles that `access` and mesh templates may name, besides admin, edit and view.
 bindableRoles: []
 
+# The rights that `copy` needs, as RBAC rules. Each must name its objects, and covers those names in every namespace.
+# A namespace whose copy is refused shows the rule to add.
+copies: []
+#  - apiGroups: [""]
+#    resources: [secrets]
+#    resourceNames: [regcred]
+#    verbs: [list, watch, create, patch, update, delete]
+
 # The rights that `restart: true` needs: to get and patch StatefulSets and Deployments.
 restart:
   enabled: false
@@ -38,6 +46,8 @@ guard:
   lockNetworkPolicies: false
   # No pod starts until its namespace's policies exist.
   waitForFences: false
+  # A tenant at its maxNamespaces is refused another. Read docs/guides/security.md before you turn this on or off.
+  maxNamespaces: false
 
 # A ServiceMonitor, a PrometheusRule and a Grafana dashboard. Needs the Prometheus operator's CRDs.
 monitoring:

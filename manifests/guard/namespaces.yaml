@@ -39,6 +39,16 @@ spec:
       expression: >-
         variables.labels.filter(key, !(key in variables.oldLabels)) +
         variables.oldLabels.filter(key, !(key in variables.labels) || variables.labels[key] != variables.oldLabels[key])
+    - name: changedAnnotations
+      expression: >-
+        variables.annotations.filter(key, !(key in variables.oldAnnotations)) +
+        variables.oldAnnotations.filter(key,
+          !(key in variables.annotations) || variables.annotations[key] != variables.oldAnnotations[key])
+    # The record's JSON, cut where its annotations begin: after the labels or, if it has none, after the format.
+    - name: applied
+      expression: >-
+        string(variables.oldAnnotations[?'hedgerow.dev/applied'].orValue(''))
+        .replace('"format":1,', '}},').split('}},"annotations":{') + ['']
     # The labels that `use` is enough for, each with the resource that its value names.
     - name: resources
       expression: >-
@@ -50,9 +60,9 @@ spec:
         'hedgerow.dev/messaging' in variables.labels ||
         variables.labels[?'hedgerow.dev/notebooks'].orValue('false') != 'false' ||
         variables.oldAnnotations[?'hedgerow.dev/applied'].orValue('').contains('"fences":[{')
-    # What only `manage` may change. Other systems' labels count when the `applied` annotation records them. One that
-    # was there first is not recorded, so a tenant's pod security level is named as well. So is Istio's ambient mode,
-    # whose tunnel leads to every port behind a fence.
+    # What only `manage` may change. Other systems' labels and annotations count when `applied` records them. A label
+    # that was there first is not recorded, so a tenant's pod security level is named as well. So is Istio's ambient
+    # mode, whose tunnel leads to every port behind a fence.
     - name: reserved
       expression: >-
         variables.changedLabels.filter(key,
@@ -60,12 +70,10 @@ spec:
           key.matches(variables.ours) ? !(key in variables.resources || key.startsWith('client.hedgerow.dev/')) :
           key.startsWith('pod-security.kubernetes.io/enforce') && 'hedgerow.dev/tenant' in variables.oldLabels ||
           key == 'istio.io/dataplane-mode' && variables.fenced ||
-          variables.oldAnnotations[?'hedgerow.dev/applied'].orValue('').contains('"' + key + '":{"feature":')
+          variables.applied[0].contains('"' + key + '":{"feature":')
         ).map(key, 'the label ' + key) +
-        (
-          variables.annotations.filter(key, key.matches(variables.ours) && !(key in variables.oldAnnotations)) +
-          variables.oldAnnotations.filter(key, key.matches(variables.ours) &&
-            (!(key in variables.annotations) || variables.annotations[key] != variables.oldAnnotations[key]))
+        variables.changedAnnotations.filter(key,
+          key.matches(variables.ours) || variables.applied[1].contains('"' + key + '":{"feature":')
         ).map(key, 'the annotation ' + key) +
         (
           variables.conditions.filter(c, !(c in variables.oldConditions)) +
@@ -115,7 +123,7 @@ spec:
     - expression: >-
         !('hedgerow.dev/messaging' in variables.changedLabels) ||
         variables.labels[?'istio.io/dataplane-mode'].orValue('') != 'ambient' ||
-        variables.oldAnnotations[?'hedgerow.dev/applied'].orValue('').contains('"istio.io/dataplane-mode":{"feature":')
+        variables.applied[0].contains('"istio.io/dataplane-mode":{"feature":')
       message: >-
         a fence does not limit ports under the label istio.io/dataplane-mode=ambient, so asking for one here needs the
         verb "manage" on namespaces in API group hedgerow.dev; remove that label, or ask a platform admin

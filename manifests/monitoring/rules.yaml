@@ -79,12 +79,12 @@ spec:
             max by (namespace, target_namespace, tenant, reason) (
               max_over_time(hedgerow_namespace_problem{
                 job="hedgerow",
-                reason!~"Paused|Opened|DriftLoop|FenceWidened",
+                reason!~"Paused|Opened|DriftLoop|FenceWidened|OverNamespaceLimit",
                 reason!~"IsolationWidened|AddressesUnknown|TenantConflict|BrokersMissing|RestartRequired",
                 reason!~"PortsNotEnforced|PoliciesNotEnforced|MeshDisabled|KialiFailed",
                 reason!~"InvalidPodSetting|MissingTeam|PodDefaultsIgnored|SelectorUnsupported",
                 reason!~"PlatformUnknown|WaypointBeforeFence|FenceEmpty|KialiNarrowed|CopiesHeld",
-                reason!~"PolicyCancelled|BackstopPartial"
+                reason!~"PolicyCancelled|BackstopPartial|OverBudget"
               }[2m])
               or
               max_over_time(hedgerow_namespace_problem{job="hedgerow", reason="FenceWidened"}[2m])
@@ -155,3 +155,29 @@ spec:
           annotations:
             summary: hedgerow's {{ $labels.name }} queue has not been empty for 15 minutes.
             runbook: docs/operating/monitoring.md#hedgerowqueuenotdraining
+
+        # These two are for the tenant: hedgerow is doing what the config says.
+        - alert: HedgerowBudgetNearlyUsed
+          expr: |
+            max by (namespace, tenant, resource) (max_over_time(hedgerow_tenant_budget_used{job="hedgerow"}[2m]))
+            > 0.9 * max by (namespace, tenant, resource) (max_over_time(hedgerow_tenant_budget{job="hedgerow"}[2m]))
+          for: 15m
+          labels:
+            severity: info
+          annotations:
+            summary: Tenant {{ $labels.tenant }} uses more than 90% of its budget of {{ $labels.resource }}.
+            runbook: docs/operating/monitoring.md#hedgerowbudgetnearlyused
+
+        - alert: HedgerowTenantOverNamespaceLimit
+          expr: |
+            count by (namespace, tenant) (
+              max by (namespace, target_namespace, tenant) (
+                max_over_time(hedgerow_namespace_problem{job="hedgerow", reason="OverNamespaceLimit"}[2m])
+              )
+            )
+          for: 15m
+          labels:
+            severity: info
+          annotations:
+            summary: Tenant {{ $labels.tenant }} is {{ $value }} over its maxNamespaces.
+            runbook: docs/operating/monitoring.md#hedgerowtenantovernamespacelimit

@@ -32,11 +32,6 @@ func TestNamespaceCannotJoinWithoutItsFinalizer(t *testing.T) {
 
 func TestOnlyTheClusterWritesTheAddressesThatEveryTenantReaches(t *testing.T) {
 	const words, service = "every tenant may reach", "spec: {ports: [{port: 53}]}"
-	var (
-		services       = kind{"v1", "Service", "services"}
-		endpoints      = kind{"v1", "Endpoints", "endpoints"}
-		endpointSlices = kind{"discovery.k8s.io/v1", "EndpointSlice", "endpointslices"}
-	)
 	grantAll(t, "default")
 	t.Cleanup(func() { root.may(t, remove(bindings.at("default", "all"))) })
 	home(t, "openshift-dns")

@@ -28,7 +28,7 @@ const (
 	tenant        user = "tenant"          // has only the wildcard Role that home gives
 	plugin        user = "network-plugin"  // may patch and delete NetworkPolicies everywhere
 	operator      user = "router-operator" // may create Namespaces and ClusterRoleBindings, as OpenShift's does
-	reconciler    user = "reconciler"      // may patch EndpointSlices everywhere
+	reconciler    user = "reconciler"      // may patch EndpointSlices and ServiceAccounts everywhere
 )
 
 // manage and use are the words by which a refusal names the missing right.
@@ -51,6 +51,13 @@ var (
 	notebooks   = kind{"kubeflow.org/v1", "Notebook", "notebooks"}
 	podDefaults = kind{"kubeflow.org/v1alpha1", "PodDefault", "poddefaults"}
 	attachments = kind{"k8s.cni.cncf.io/v1", "NetworkAttachmentDefinition", "network-attachment-definitions"}
+
+	secrets         = kind{"v1", "Secret", "secrets"}
+	serviceAccounts = kind{"v1", "ServiceAccount", "serviceaccounts"}
+	services        = kind{"v1", "Service", "services"}
+	endpoints       = kind{"v1", "Endpoints", "endpoints"}
+	endpointSlices  = kind{"discovery.k8s.io/v1", "EndpointSlice", "endpointslices"}
+	stores          = kind{"example.com/v1", "Store", "stores"}
 )
 
 // Contents for kind.create.

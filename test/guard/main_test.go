@@ -25,8 +25,11 @@ func setUp(ctx context.Context, c *harness.Cluster) error {
 		"-f", tiers+"adminnetworkpolicies.yaml", "-f", tiers+"baselineadminnetworkpolicies.yaml"); err != nil {
 		return err
 	}
-	if _, err := cluster.Kubectl(ctx, "apply", "-k", manifests("guard")); err != nil {
-		return err
+	// max-namespaces stays throughout: once it is deleted, the API server no longer follows its parameters.
+	for _, folder := range []string{"guard/components/max-namespaces", "guard"} {
+		if _, err := cluster.Kubectl(ctx, "apply", "-k", manifests(folder)); err != nil {
+			return err
+		}
 	}
 	if err := startControllers(ctx); err != nil {
 		return err
@@ -46,7 +49,8 @@ func setUp(ctx context.Context, c *harness.Cluster) error {
 func startControllers(ctx context.Context) error {
 	_, err := cluster.StartControllers(ctx, []string{
 		"namespace-controller", "garbage-collector-controller", "resourcequota-controller",
-		"validatingadmissionpolicy-status-controller",
+		"validatingadmissionpolicy-status-controller", "clusterrole-aggregation-controller",
+		"endpoints-controller", "endpointslice-controller",
 	}, "--use-service-account-credentials")
 	return err
 }

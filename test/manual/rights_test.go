@@ -69,6 +69,9 @@ func TestShippedRolesHaveExactlyTheDocumentedRights(t *testing.T) {
 		}
 	}
 	for _, role := range slices.Sorted(maps.Keys(shipped)) {
+		if len(shipped[role]) == 0 && strings.Contains(page[role], "It has no rules") {
+			continue
+		}
 		var documented []right
 		for _, rule := range page.Rules(t, role) {
 			documented = append(documented, expand(rule.PolicyRule)...)
@@ -97,7 +100,7 @@ func TestEachRuleOfTheDaemonHasItsReason(t *testing.T) {
 				}
 			}
 		}
-		if rules == 0 {
+		if rules == 0 && !slices.Contains(lines, "rules: []") {
 			t.Errorf("%s has no rule", name)
 		}
 	}

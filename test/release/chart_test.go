@@ -25,9 +25,12 @@ import (
 
 const (
 	chart      = "manifests/chart"
-	wholeGuard = "guard.enabled=true,guard.requireTenant=true,guard.lockNetworkPolicies=true,guard.waitForFences=true"
+	wholeGuard = "guard.enabled=true,guard.requireTenant=true,guard.lockNetworkPolicies=true,guard.waitForFences=true," +
+		"guard.maxNamespaces=true"
+	copies = "copies[0].apiGroups={},copies[0].resources={secrets},copies[0].resourceNames={regcred}," +
+		"copies[0].verbs={list,watch,create,patch,update,delete}"
 	everything = wholeGuard + ",workloads.enabled=true,restart.enabled=true,backstop.enabled=true,rancher.enabled=true," +
-		"monitoring.enabled=true"
+		"monitoring.enabled=true," + copies
 )
 
 // objects are keyed by kind/name.
@@ -75,6 +78,12 @@ func kustomize(t *testing.T, folders ...string) objects {
 		}
 	}
 	overlay := fmt.Appendf(nil, "resources: [%s]\ncomponents: [%s]\n", resources, components)
+	if slices.Contains(folders, "components/copies") {
+		// The component's comment has the patch that fills its role.
+		text := harness.ReadFile(t, clone, "manifests/components/copies/kustomization.yaml")
+		patch := regexp.MustCompile(`\n# patches:(\n#.*)*`).FindString(text)
+		overlay = append(overlay, strings.ReplaceAll(patch, "\n# ", "\n")...)
+	}
 	harness.Must(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), overlay, 0o600))
 	return parseObjects(t, kubectl(t, "kustomize", dir))
 }
@@ -97,7 +106,9 @@ func TestChartGivesWhatKustomizeGives(t *testing.T) {
 		"guard.enabled=true,guard.requireTenant=true":       {"guard", "guard/components/require-tenant"},
 		"guard.enabled=true,guard.lockNetworkPolicies=true": {"guard", "guard/components/lock-network-policies"},
 		"guard.enabled=true,guard.waitForFences=true":       {"guard", "guard/components/wait-for-fences"},
+		"guard.enabled=true,guard.maxNamespaces=true":       {"guard", "guard/components/max-namespaces"},
 
+		copies:     {"components/copies"},
 		everything: allFolders(t),
 	} {
 		t.Run(values, func(t *testing.T) {
@@ -157,6 +168,18 @@ func TestChartTakesAnyNamespace(t *testing.T) {
 	}
 }
 
+func TestKustomizeMovesTheReferenceToTheLedgers(t *testing.T) {
+	t.Parallel()
+	overlay := writeFile(t, "kustomization.yaml",
+		"namespace: platform\ncomponents: [../clone/manifests/guard/components/max-namespaces]")
+	binding := decode[admissionv1.ValidatingAdmissionPolicyBinding](t,
+		parseObjects(t, kubectl(t, "kustomize", filepath.Dir(overlay))),
+		"ValidatingAdmissionPolicyBinding/hedgerow-max-namespaces")
+	if got := binding.Spec.ParamRef.Namespace; got != "platform" {
+		t.Errorf("the guard looks for ledgers in %q, want platform", got)
+	}
+}
+
 func TestChartKeepsTheConfigsText(t *testing.T) {
 	t.Parallel()
 	for name, config := range map[string]string{
@@ -197,6 +220,13 @@ func TestChartRefusesWrongValues(t *testing.T) {
 		`config: "tenants: {version: 1}"`:       "version: 1",
 		`config: config.yaml`:                   "--set-file",
 		`config: "version: 1\ntenants: {"`:      "not a YAML map",
+
+		// To RBAC, no names means all, and an empty name covers a list of all.
+		`copies: [{apiGroups: [""], resources: [secrets], verbs: [list]}]`:                      "resourceNames",
+		`copies: [{apiGroups: [""], resources: [secrets], resourceNames: [], verbs: [list]}]`:   "/resourceNames",
+		`copies: [{apiGroups: [""], resources: [secrets], resourceNames: [""], verbs: [list]}]`: "/resourceNames/0",
+		`copies: [{apiGroups: [""], resources: ["*"], resourceNames: [a], verbs: [list]}]`:      "/resources/0",
+		`copies: [{apiGroups: [""], resources: [secrets], resourceNames: [a], verbs: ["*"]}]`:   "/verbs/0",
 	} {
 		t.Run(values, func(t *testing.T) {
 			result := try(t, command(clone, tool(t, "helm"), "template", chart,

@@ -143,11 +143,14 @@ scrape_configs:
 	prometheus := serve(t, tool(t, "prometheus"), "--config.file", config, "--web.listen-address")
 
 	cluster.SetConfig(t, `{version: 1, meshes: {main: {namespace: default}},
-  tenants: {greedy: {access: [{clusterRole: cluster-admin, groups: [devs]}]}}}`)
+  tenants: {greedy: {access: [{clusterRole: cluster-admin, groups: [devs]}]},
+    small: {budget: {pods: 5}, maxNamespaces: 1}}}`)
 	t.Cleanup(func() { cluster.SetConfig(t, "version: 1") })
 	member := newNamespace(t, "member", "tenant=acme", "mesh=main")
 	refused := newNamespace(t, "refused", "tenant=greedy")
 	paused := newNamespace(t, "paused", "tenant=acme")
+	newNamespace(t, "served", "tenant=small")
+	newNamespace(t, "waiting", "tenant=small")
 	kubectl(t, "annotate", "namespace", paused, "hedgerow.dev/paused=true")
 	waitReady(t, member)
 	kubectl(t, "delete", "networkpolicy/hedgerow-tenant-ingress", "-n", member, "--wait=false")
@@ -159,6 +162,7 @@ scrape_configs:
 		`ALERTS{alertname="HedgerowNamespaceNotReady", reason="WriteFailed", target_namespace="` + refused + `"}`,
 		`ALERTS{alertname="HedgerowNamespacePaused", tenant="acme", target_namespace="` + paused + `"}`,
 		`ALERTS{alertname="HedgerowWritesFailing", kind="RoleBinding", verb="create"}`,
+		`ALERTS{alertname="HedgerowTenantOverNamespaceLimit", tenant="small"}`,
 		`absent(ALERTS{alertname="HedgerowNoLeader"})`,
 	}
 	// promtool makes its own series up, so it would pass an alert on a metric that the daemon lacks.

@@ -19,6 +19,8 @@ func TestNoRightOfTheDaemonIsTooWide(t *testing.T) {
 		"kustomize": kustomize(t, allFolders(t)...),
 		"Helm":      render(t, "--set", everything),
 	} {
+		// That role holds only what the user puts in it.
+		delete(install, "ClusterRoleBinding/hedgerow-copies")
 		rules := daemonRules(t, install)
 		if !slices.ContainsFunc(rules, func(r rbacv1.PolicyRule) bool { return slices.Contains(r.Verbs, "bind") }) {
 			t.Errorf("%s: the daemon's own ClusterRole is not among the rules that were found: %v", name, rules)

@@ -26,6 +26,9 @@ kustomization would.
   {{- if not (regexMatch "^(ClusterRole|ValidatingAdmissionPolicy)(Binding)?$" $object.kind) -}}
     {{- $_ := set $object.metadata "namespace" $namespace -}}
   {{- end -}}
+  {{- with dig "spec" "paramRef" nil $object -}}
+    {{- $_ := set . "namespace" $namespace -}}
+  {{- end -}}
   {{- range $object.subjects -}}
     {{- if and (eq .kind "ServiceAccount") (eq .name "hedgerow") -}}
       {{- $_ := set . "namespace" $namespace -}}

@@ -15,3 +15,12 @@
     {{- include "hedgerow.folder" (list $ (print "components/" $component)) -}}
   {{- end -}}
 {{- end -}}
+
+{{- if .Values.copies -}}
+  {{- range include "hedgerow.read" (list . "components/copies/rbac.yaml") | fromJsonArray -}}
+    {{- if eq .kind "ClusterRole" -}}
+      {{- $_ := set . "rules" $.Values.copies -}}
+    {{- end -}}
+    {{- include "hedgerow.write" (list $ .) -}}
+  {{- end -}}
+{{- end -}}

@@ -9,7 +9,17 @@ data:
         namespaceLabels: {pod-security.kubernetes.io/enforce: baseline, cost-centre: shop}
       large:
         quota: {pods: 200}
+      unlabelled:
+        namespaceLabels: none
     tenants:
+      capped: {maxNamespaces: 1}
+      copied:
+        namespaceAnnotations: {example.com/owner: "${tenant}"}
+        copy:
+          - {kind: Secret, name: shared, from: sources}
+          - {kind: ServiceAccount, name: shared, from: sources}
+          - {kind: Service, name: shared, from: sources}
+          - {kind: Role, name: shared, from: sources}
       acme:
         id: t-1
         access: [{clusterRole: view, groups: [acme-devs]}]

@@ -28,7 +28,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: acme-lead}
 rules:
-  - {apiGroups: [hedgerow.dev], resources: [tenants], resourceNames: [acme], verbs: [use]}
+  - {apiGroups: [hedgerow.dev], resources: [tenants], resourceNames: [acme, capped], verbs: [use]}
   - {apiGroups: [hedgerow.dev], resources: [profiles], resourceNames: [large], verbs: [use]}
   - {apiGroups: [hedgerow.dev], resources: [meshes], resourceNames: [main], verbs: [use]}
   - {apiGroups: [hedgerow.dev], resources: [messagingstacks], resourceNames: [events], verbs: [use]}
@@ -59,6 +59,7 @@ kind: ClusterRole
 metadata: {name: reconciler}
 rules:
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [patch]}
+  - {apiGroups: [""], resources: [serviceaccounts], verbs: [patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -321,3 +321,57 @@ tests:
               summary: hedgerow's namespaces queue has not been empty for 15 minutes.
               runbook: docs/operating/monitoring.md#hedgerowqueuenotdraining
       - {eval_time: 20m, alertname: HedgerowQueueNotDraining}
+
+  - name: a budget is nearly used, across a change of leader; nine tenths and a budget of nothing do not count
+    interval: 1m
+    input_series:
+      - series: hedgerow_tenant_budget{job="hedgerow", namespace="ops", instance="a", tenant="acme", resource="pods"}
+        values: 100x9 stale
+      - series: hedgerow_tenant_budget_used{job="hedgerow", namespace="ops", instance="a", tenant="acme", resource="pods"}
+        values: 91x9 stale
+      - series: hedgerow_tenant_budget{job="hedgerow", namespace="ops", instance="b", tenant="acme", resource="pods"}
+        values: _x11 100x20
+      - series: hedgerow_tenant_budget_used{job="hedgerow", namespace="ops", instance="b", tenant="acme", resource="pods"}
+        values: _x11 91x8 90x10
+      - series: hedgerow_tenant_budget{job="hedgerow", namespace="ops", instance="b", tenant="acme", resource="secrets"}
+        values: 0x30
+      - series: >-
+          hedgerow_tenant_budget_used{job="hedgerow", namespace="ops", instance="b", tenant="acme", resource="secrets"}
+        values: 0x30
+    alert_rule_test:
+      - {eval_time: 14m, alertname: HedgerowBudgetNearlyUsed}
+      - eval_time: 15m
+        alertname: HedgerowBudgetNearlyUsed
+        exp_alerts:
+          - exp_labels: {severity: info, namespace: ops, tenant: acme, resource: pods}
+            exp_annotations:
+              summary: Tenant acme uses more than 90% of its budget of pods.
+              runbook: docs/operating/monitoring.md#hedgerowbudgetnearlyused
+      - {eval_time: 23m, alertname: HedgerowBudgetNearlyUsed}
+
+  - name: a tenant over its cap and its budget is no fault
+    interval: 1m
+    input_series:
+      - series: >-
+          hedgerow_namespace_problem{job="hedgerow", namespace="ops", instance="a",
+          target_namespace="shop", tenant="acme", reason="OverBudget"}
+        values: 1x30
+      - series: >-
+          hedgerow_namespace_problem{job="hedgerow", namespace="ops", instance="a",
+          target_namespace="lab", tenant="acme", reason="OverNamespaceLimit"}
+        values: 1x19 stale
+      - series: >-
+          hedgerow_namespace_problem{job="hedgerow", namespace="ops", instance="a",
+          target_namespace="demo", tenant="acme", reason="OverNamespaceLimit"}
+        values: 1x19 stale
+    alert_rule_test:
+      - {eval_time: 14m, alertname: HedgerowTenantOverNamespaceLimit}
+      - {eval_time: 15m, alertname: HedgerowNamespaceNotReady}
+      - eval_time: 15m
+        alertname: HedgerowTenantOverNamespaceLimit
+        exp_alerts:
+          - exp_labels: {severity: info, namespace: ops, tenant: acme}
+            exp_annotations:
+              summary: Tenant acme is 2 over its maxNamespaces.
+              runbook: docs/operating/monitoring.md#hedgerowtenantovernamespacelimit
+      - {eval_time: 23m, alertname: HedgerowTenantOverNamespaceLimit}

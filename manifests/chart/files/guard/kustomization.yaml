@@ -5,6 +5,7 @@ resources:
   - roles.yaml
   - namespaces.yaml
   - objects.yaml
+  - copies.yaml
   - pod-settings.yaml
   - addresses.yaml
 # Opt in here, or apply one by itself with kubectl apply -k.
@@ -12,3 +13,4 @@ resources:
 #   - components/require-tenant
 #   - components/lock-network-policies
 #   - components/wait-for-fences
+#   - components/max-namespaces

@@ -78,7 +78,7 @@ func TestSelfServiceGuide(t *testing.T) {
 	waitConverged(t, "platform")
 	g.follow(t, admin, "Admit a team")
 	refused(create("stray"), "a namespace with no tenant")
-	refused(create("stray", "hedgerow.dev/tenant=acme"), use("tenants", "acme"))
+	refused(create("stray", "hedgerow.dev/tenant=search"), use("tenants", "search"))
 	g.follow(t, team, "Work as the team")
 	// Ready has shown that the quota controller may write a budgeted quota's status.
 	waitPodsCounted(t, "maps-dev", 1)

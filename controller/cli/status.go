@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,12 +19,13 @@ func newStatusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [NAMESPACE...]",
 		Short: "Show what each namespace has, and what is wrong",
-		Long: `Show the config's revision, what each namespace has, each mesh's members, and
-what is wrong. Each namespace is compared with what it should have now, so the
-answer is accurate even right after an edit. Converged means that the daemon
-has nothing left to write, and that nothing has failed. During a rollout, only
-named namespaces that have the new config count as converged. --wait returns
-early if a halt, a manual stage or an undo waits for a person.
+		Long: `Show the config's revision, what each namespace has, each tenant's use of its
+budget and its maxNamespaces, each mesh's members, and what is wrong. Each
+namespace is compared with what it should have now, so the answer is accurate
+even right after an edit. Converged means that the daemon has nothing left to
+write, and that nothing has failed. During a rollout, only named namespaces
+that have the new config count as converged. --wait returns early if a halt, a
+manual stage or an undo waits for a person.
 
 If you have rights only in a namespace, name it. You then get its conditions,
 as the daemon last wrote them.
@@ -86,6 +88,7 @@ func printStatus(out *printer, status *inspect.Status) {
 	} else {
 		printInstallation(out, status)
 		printNamespaces(out, status.Namespaces, status.Rollout != nil && status.Rollout.Candidate != "")
+		printTenants(out, status.Tenants)
 		printMeshes(out, status.Meshes)
 		printProblems(out, status.Namespaces)
 	}
@@ -130,6 +133,10 @@ func printInstallation(out *printer, status *inspect.Status) {
 	printDaemon(out, status.Daemon)
 	printPlatform(out, status.Platform)
 	printBackstop(out, status.Backstop)
+	if len(status.UnreadCopies) > 0 {
+		out.linef("Copies: you are not allowed to list %s, so the daemon's last report is used",
+			quote.List(status.UnreadCopies, maxListed))
+	}
 	out.line()
 }
 
@@ -203,6 +210,24 @@ func readiness(n inspect.NamespaceStatus) span {
 		return span{"False", yellow}
 	default:
 		return span{"False", red}
+	}
+}
+
+// printTenants gives a row to each limit.
+func printTenants(out *printer, tenants []inspect.TenantStatus) {
+	var rows [][]span
+	for _, t := range tenants {
+		if t.MaxNamespaces != nil {
+			rows = append(rows, plainRow(t.Name, "namespaces", strconv.Itoa(len(t.Namespaces)-len(t.Waiting)),
+				strconv.Itoa(*t.MaxNamespaces), quote.List(t.Waiting, maxListed)))
+		}
+		for _, b := range t.Budget {
+			rows = append(rows, plainRow(t.Name, b.Resource, b.Used, b.Budget, ""))
+		}
+	}
+	if rows != nil {
+		out.line()
+		out.table([]string{"TENANT", "RESOURCE", "USED", "LIMIT", "WAITING"}, rows)
 	}
 }
 

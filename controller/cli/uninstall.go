@@ -28,7 +28,7 @@ Exit codes: 0 done, 1 something is left, 2 an error.`,
 	}
 	flags := addInspectFlags(cmd)
 	var options uninstall.Options
-	keep := cmd.Flags().Bool("keep", false, "keep the policies, quotas, bindings and labels that the daemon wrote")
+	keep := cmd.Flags().Bool("keep", false, "keep the daemon's policies, quotas, bindings, copies and labels")
 	cmd.Flags().BoolVar(&options.Purge, "purge", false, "delete them, unless they protect running brokers or notebooks")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "show what would be done, and write nothing")
 
@@ -60,6 +60,9 @@ Exit codes: 0 done, 1 something is left, 2 an error.`,
 func printUninstalled(out *printer, result *uninstall.Result, options uninstall.Options) {
 	for _, left := range result.Left {
 		out.line(plain("left in "+left.Namespace+": "), span{left.Reason, yellow}, plain(": "+left.Message))
+	}
+	for _, note := range result.Notes {
+		out.linef("note: %s", note)
 	}
 	switch {
 	case options.DryRun:

@@ -10,11 +10,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/controller/internal/spell"
 )
 
 // CheckOptions adjusts a check.
@@ -105,6 +107,11 @@ func (c *Cluster) Check(ctx context.Context, options CheckOptions) (*CheckResult
 	if err != nil {
 		return nil, kube.Explained(err)
 	}
+	if text, _ := configMaps.Next.Newest(); configMaps.Pending() && configMaps.Next.Error == "" {
+		if mistakes := c.Source().from.ClusterScoped(ctx, text); mistakes != nil { // The daemon has yet to find these.
+			configMaps.Next.Error, configMaps.Next.Veto = mistakes.Error(), &state.Veto{Errors: mistakes}
+		}
+	}
 	status := newConfigStatus(configMaps)
 	result := &CheckResult{
 		Source: c.cluster.Home + "/" + config.ConfigMapName, Errors: each(configMaps.Mistakes(), newMistake), Config: &status,
@@ -132,7 +139,16 @@ type warner func(text string, cfg *config.Config) []config.Error
 func ownWarnings(_ string, cfg *config.Config) []config.Error { return cfg.Warnings() }
 
 func danglingAmong(namespaces []resource.Object) warner {
-	return func(text string, _ *config.Config) []config.Error { return inventory.Dangling(text, namespaces) }
+	return func(text string, cfg *config.Config) []config.Error {
+		missing, names := inventory.Dangling(text, namespaces), snapshot.Names(namespaces)
+		for _, entry := range cfg.Copies {
+			if !slices.Contains(names, entry.From) && cfg.Listed[entry.From] == "" {
+				missing = append(missing, config.Error{Path: "copy", Message: fmt.Sprintf("there is no namespace %q%s; %s is "+
+					"not copied until it is there", entry.From, spell.Hint(entry.From, names), entry)})
+			}
+		}
+		return missing
+	}
 }
 
 // warningsOf gives those of the config in force, and then those that only its candidate has.

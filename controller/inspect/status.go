@@ -11,6 +11,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/readiness"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/internal/budget"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -38,6 +39,10 @@ type Status struct {
 	Platform   PlatformStatus    `json:"platform"`
 	Namespaces []NamespaceStatus `json:"namespaces"`
 	Meshes     []MeshStatus      `json:"meshes"`
+	// Tenants are those with a budget or maxNamespaces.
+	Tenants []TenantStatus `json:"tenants,omitempty"`
+	// UnreadCopies names the copied objects that the caller may not list. The daemon's last report stands in for them.
+	UnreadCopies []string `json:"unreadCopies,omitempty"`
 	// Warnings name each namespace and tenant that the config in force, or its candidate, names in vain.
 	Warnings []Mistake `json:"warnings,omitempty"`
 	// Backstop is nil while cluster.backstop is off, and none of its objects is left.
@@ -45,6 +50,25 @@ type Status struct {
 	// FromConditions means that the caller may not read the whole cluster. Namespaces is then what the daemon last
 	// reported, Converged is about those alone, and nothing else is known.
 	FromConditions bool `json:"fromConditions,omitempty"`
+}
+
+// TenantStatus says how a tenant stands against its limits.
+type TenantStatus struct {
+	Name string `json:"name"`
+	// Namespaces are all that it has, and Waiting those of them that are past MaxNamespaces.
+	Namespaces    []string `json:"namespaces"`
+	Waiting       []string `json:"waiting"`
+	MaxNamespaces *int     `json:"maxNamespaces,omitempty"`
+	// Budget has an item for each key, sorted.
+	Budget []BudgetStatus `json:"budget"`
+}
+
+// BudgetStatus adds up a tenant's quotas under one key. The amounts are quantities.
+type BudgetStatus struct {
+	Resource string `json:"resource"`
+	Budget   string `json:"budget"`
+	Granted  string `json:"granted"`
+	Used     string `json:"used"`
 }
 
 // BackstopStatus says whether the cluster-scoped denies are as the config asks.
@@ -172,6 +196,7 @@ func (c *Cluster) Status(ctx context.Context, namespaces ...string) (*Status, er
 		Meshes:     each(report.Meshes, func(m readiness.Mesh) MeshStatus { return MeshStatus(m) }),
 		Warnings:   warningsOf(saved, danglingAmong(report.World.Objects.All(resource.Namespace))),
 		Rollout:    activeRollout(saved),
+		Tenants:    each(report.Tenants, newTenantStatus), UnreadCopies: report.World.UnreadCopies(),
 	}
 	if status.Daemon, err = c.daemonStatus(ctx); err != nil {
 		return nil, kube.Explained(err)
@@ -192,7 +217,9 @@ func (c *Cluster) Status(ctx context.Context, namespaces ...string) (*Status, er
 func (s *Status) awaitsPerson() bool {
 	halted := s.Config.State == ConfigHalted
 	manual := s.Config.State == ConfigRollingOut && s.Rollout.State == RolloutManual
-	busy := func(n NamespaceStatus) bool { return n.Reason == ReasonPending || len(n.Pending) > 0 && !halted }
+	busy := func(n NamespaceStatus) bool {
+		return n.Reason == ReasonPending || (len(n.Pending) > 0 || n.Reason == string(model.QuotaPending)) && !halted
+	}
 	return (halted || manual || s.Config.State == ConfigUndone) && !slices.ContainsFunc(s.Namespaces, busy) &&
 		(s.Backstop == nil || len(s.Backstop.Pending) == 0 || halted)
 }
@@ -287,6 +314,15 @@ func newNamespaceStatus(n readiness.Namespace) NamespaceStatus {
 		ClientOf: n.Intent.Clients, Notebooks: n.Intent.Notebooks, Team: n.Intent.Team, Space: n.Intent.Space,
 		Ready: n.Ready, Converged: n.Ready || n.LeftAlone(), Reason: n.Reason, Problems: each(n.Problems, newProblem),
 		Pending: each(n.Changes, newChange), Conditions: n.Conditions, Revision: n.Revision,
+	}
+}
+
+func newTenantStatus(t readiness.Tenant) TenantStatus {
+	return TenantStatus{
+		Name: t.Name, Namespaces: nonNil(t.Namespaces), Waiting: nonNil(t.Waiting), MaxNamespaces: t.MaxNamespaces,
+		Budget: each(t.Totals, func(total budget.Total) BudgetStatus {
+			return BudgetStatus{string(total.Key), total.Budget.String(), total.Granted.String(), total.Used.String()}
+		}),
 	}
 }
 

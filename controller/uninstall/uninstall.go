@@ -28,6 +28,8 @@ type Result struct {
 	Changes []Change `json:"changes"`
 	// Left holds what should have gone and could not.
 	Left []Leftover `json:"left"`
+	// Notes say what becomes of the copies and budgets that stay without a purge.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Change is one write.
@@ -56,7 +58,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) (*Result, er
 		steps.DryRun = false
 	}
 	result := &Result{DryRun: options.DryRun, Changes: []Change{}, Left: []Leftover{}}
-	left, err := removal.Run(ctx, config, steps, func(change removal.Change) {
+	remains, err := removal.Run(ctx, config, steps, func(change removal.Change) {
 		if result.Changes = append(result.Changes, Change(change)); options.Progress != nil {
 			options.Progress(Change(change))
 		}
@@ -64,7 +66,8 @@ func Run(ctx context.Context, config *rest.Config, options Options) (*Result, er
 	if err != nil {
 		return nil, err
 	}
-	for _, leftover := range left {
+	result.Notes = remains.Notes
+	for _, leftover := range remains.Left {
 		result.Left = append(result.Left, Leftover(leftover))
 	}
 	return result, nil

@@ -84,6 +84,8 @@ type contents struct {
 	claims      []*corev1.PersistentVolumeClaim
 	services    []*corev1.Service
 	configMaps  []string
+	// ofTenant holds the refusals by its tenant's budget or maxNamespaces.
+	ofTenant []Refusal
 }
 
 // Namespace gives a namespace as it is in objects, which are the inventory's or a fork of them. It need not exist.
@@ -112,7 +114,7 @@ func labelsOf(objects *snapshot.Snapshot, name string) map[string]string {
 // refusals tries every workload's next pod, and every claim. The API server stops at a pod's first fault. This goes
 // on, so that all of them can be mended at once. A fault may come more than once.
 func (n *Namespace) refusals() []Refusal {
-	var refusals []Refusal
+	refusals := slices.Clone(n.ofTenant)
 	pods, claims, limits := n.podSets(), n.claimSets(), tightest(n.limitRanges)
 	for _, set := range pods {
 		for _, pod := range set.next {

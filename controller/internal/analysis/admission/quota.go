@@ -67,24 +67,40 @@ func (n *Namespace) reported() map[string]usage {
 
 func scopeKey(quota *corev1.ResourceQuota) string { return fmt.Sprint(scopes(quota)) }
 
-// checkRoom finds the keys under which a quota cannot hold all that runs, and beside it any one rollout or Job.
-func checkRoom(quota *corev1.ResourceQuota, consumers []consumer, reported usage) []Refusal {
+// steadyOf adds up what consumers always take, which is at least what a quota has reported.
+func steadyOf(consumers []consumer, reported usage) usage {
 	steady := usage{}
 	for _, c := range consumers {
 		steady.add(c.steady, 1)
 	}
-	steady.raise(reported)
-	var refusals []Refusal
-	for _, key := range names(quota.Spec.Hard) {
-		s := shortage{key: key, hard: quota.Spec.Hard[key], steady: steady}
+	return steady.raise(reported)
+}
+
+// checkRoom gives a refusal for each of a quota's shortages.
+func checkRoom(quota *corev1.ResourceQuota, consumers []consumer, reported usage) (refusals []Refusal) {
+	for _, s := range shortages(quota.Spec.Hard, consumers, steadyOf(consumers, reported)) {
+		source, own := describe(resource.ResourceQuota, quota)
+		r := s.refusal(source, "have its owner raise it, or use less")
+		if own {
+			r.remedy, r.Fix = "raise the quota, or choose a larger profile", s.fix("quota", "the namespace")
+		}
+		refusals = append(refusals, r)
+	}
+	return refusals
+}
+
+// shortages finds the keys under which hard cannot hold all that runs, and beside it any one rollout or Job.
+func shortages(hard corev1.ResourceList, consumers []consumer, steady usage) (found []*shortage) {
+	for _, key := range names(hard) {
+		s := &shortage{key: key, hard: hard[key], steady: steady}
 		for _, c := range consumers {
 			s.consider(c)
 		}
 		if s.exceeds(s.largest.extra) {
-			refusals = append(refusals, s.refusal(quota))
+			found = append(found, s)
 		}
 	}
-	return refusals
+	return found
 }
 
 // A shortage sets the demand under one key beside its quota.
@@ -113,12 +129,16 @@ func (s *shortage) consider(c consumer) {
 	}
 }
 
-func (s *shortage) refusal(quota *corev1.ResourceQuota) Refusal {
-	peak := usage{}.add(s.steady, 1).add(s.largest.extra, 1)
-	atPeak := strings.TrimSpace(s.show(peak) + " " + s.largest.occasion)
-	source, own := describe(resource.ResourceQuota, quota)
+// peak gives the most that is needed at once, and says how much of the key that is, and when.
+func (s *shortage) peak() (peak usage, text string) {
+	peak = usage{}.add(s.steady, 1).add(s.largest.extra, 1)
+	return peak, strings.TrimSpace(s.show(peak) + " " + s.largest.occasion)
+}
+
+func (s *shortage) refusal(source, remedy string) Refusal {
+	_, atPeak := s.peak()
 	r := Refusal{
-		rule:     rule{QuotaExceeded, source + " would have no room for", "have its owner raise it, or use less"},
+		rule:     rule{QuotaExceeded, source + " would have no room for", remedy},
 		Subjects: sorted(s.stopped), detail: fmt.Sprintf("%s is %s, over %s", s.key, atPeak, &s.hard),
 	}
 	if s.exceeds(nil) && s.largest.occasion != "" {
@@ -127,14 +147,16 @@ func (s *shortage) refusal(quota *corev1.ResourceQuota) Refusal {
 	if len(r.Subjects) == 0 {
 		r.Subjects = []string{"more " + string(s.key)}
 	}
-	if own {
-		r.remedy = "raise the quota, or choose a larger profile"
-		r.Fix = &Fix{[]string{"quota", string(s.key)}, tidy(s.key, peak[s.key]), s.evidence(peak, atPeak)}
-	}
 	return r
 }
 
-func (s *shortage) evidence(peak usage, amount string) string {
+// fix raises the key in one list of a tenant's entry, which limits whom.
+func (s *shortage) fix(list, whom string) *Fix {
+	peak, atPeak := s.peak()
+	return &Fix{[]string{list, string(s.key)}, tidy(s.key, peak[s.key]), s.evidence(peak, atPeak, whom)}
+}
+
+func (s *shortage) evidence(peak usage, amount, whom string) string {
 	counted := func(key corev1.ResourceName, one, many string) string {
 		if count := peak[key]; count.CmpInt64(1) != 0 {
 			return fmt.Sprintf("%s %s %s", &count, many, amount)
@@ -147,7 +169,7 @@ func (s *shortage) evidence(peak usage, amount string) string {
 	if isBytes(s.key) || isCPU(s.key) {
 		return counted(corev1.ResourcePods, "pod takes", "pods take")
 	}
-	return "the namespace needs " + amount
+	return whom + " needs " + amount
 }
 
 // show gives bytes in whole Mi, since a sum of decimal and binary amounts has no short form.

@@ -31,7 +31,7 @@ type Refusal struct {
 	rule
 	// Subjects names the workloads and claims that it stops.
 	Subjects []string
-	// Fix is nil unless a change to hedgerow's own LimitRange or ResourceQuota would cure it.
+	// Fix is nil unless a change to hedgerow's config would cure it.
 	Fix *Fix
 
 	detail string
@@ -45,7 +45,7 @@ type rule struct {
 
 // Fix is a value for a tenant's entry in the config. Of several with one path, the largest satisfies all.
 type Fix struct {
-	// Path is below the tenant, such as {"containerDefaults", "limits", "memory"} or {"quota", "requests.storage"}.
+	// Path is below the tenant, such as {"containerDefaults", "limits", "memory"} or {"budget", "requests.cpu"}.
 	Path   []string
 	Amount apiresource.Quantity
 	// Evidence is a short phrase, such as "6 claims hold 600Gi". The names in it are not escaped.

@@ -101,8 +101,8 @@ func Run(ctx context.Context, restConfig *rest.Config, options Options) ([]Findi
 	}{
 		{"platform", d.withFacts(checkPlatform)}, {enforcement, d.withFacts(d.checkEnforcement)},
 		{"addresses", d.withFacts(checkAddresses)}, {"pod-addresses", d.withFacts(d.checkPodAddresses)},
-		{"daemon", d.checkDaemon}, {"config", d.checkConfig}, {"rights", d.checkRights}, {"guard", d.checkGuard},
-		{"connections", d.checkConnections}, {"leftovers", d.checkLeftovers},
+		{"daemon", d.checkDaemon}, {"config", d.checkConfig}, {"rights", d.checkRights}, {"copies", d.checkCopies},
+		{"guard", d.checkGuard}, {"connections", d.checkConnections}, {"leftovers", d.checkLeftovers},
 	} {
 		results, err := c.run(ctx)
 		if err != nil {

@@ -35,6 +35,9 @@ func (d *doctor) checkGuard(ctx context.Context) ([]Finding, error) {
 	}
 	// An opt-in is expected once a part of it is installed.
 	expected := sets.New("hedgerow-addresses", "hedgerow-namespaces", "hedgerow-objects", "hedgerow-pod-settings")
+	if f, err := d.facts(); err == nil && len(copied(f)) > 0 {
+		expected.Insert("hedgerow-copies")
+	}
 	denying := sets.New[string]()
 	for _, policy := range policies.Items {
 		expected.Insert(policy.Name)
@@ -52,7 +55,20 @@ func (d *doctor) checkGuard(ctx context.Context) ([]Finding, error) {
 			inventory.Some(sets.List(broken))).next("apply the guard and its opt-ins again")}, nil
 	}
 	findings, err := d.checkExcludedNames(policies.Items)
+	findings = append(findings, d.checkLedgerParameter(bindings.Items)...)
 	return append(findings, found(OK, "these policies are installed and enforced: %s", join(sets.List(denying)))), err
+}
+
+// checkLedgerParameter warns if the guard looks for the tenants' ledgers where there are none.
+func (d *doctor) checkLedgerParameter(bindings []admissionv1.ValidatingAdmissionPolicyBinding) (findings []Finding) {
+	for _, binding := range bindings {
+		ref := binding.Spec.ParamRef
+		if binding.Spec.PolicyName == "hedgerow-max-namespaces" && ref != nil && ref.Namespace != d.Namespace {
+			findings = append(findings, found(Warning, "binding %s looks for the ledgers in namespace %q, so it refuses no "+
+				"namespace past maxNamespaces", binding.Name, ref.Namespace).next("set its paramRef.namespace to %s", d.Namespace))
+		}
+	}
+	return findings
 }
 
 // checkExcludedNames compares require-tenant's copy of cluster.exclude with the config, which a policy cannot read.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -113,6 +114,20 @@ func (d *doctor) checkRights(ctx context.Context) ([]Finding, error) {
 	needed = slices.DeleteFunc(needed, func(r right) bool {
 		return r.Group != "" && r.Group != guardGroup && !slices.Contains(d.groups, r.Group)
 	})
+	account, missing, err := d.daemonLacks(ctx, deployment, needed)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(missing) > 0:
+		return []Finding{found(Fault, "ServiceAccount %s may not %s", account, inventory.Some(missing)).next("%s", step)}, nil
+	}
+	return []Finding{found(OK, "ServiceAccount %s has the %d rights that it needs here", account, len(needed))}, nil
+}
+
+// daemonLacks names the daemon's ServiceAccount, and describes the rights that it does not have.
+func (d *doctor) daemonLacks(
+	ctx context.Context, deployment *appsv1.Deployment, needed []right,
+) (string, []string, error) {
 	account := cmp.Or(deployment.Spec.Template.Spec.ServiceAccountName, "default")
 	missing, err := lacking(ctx, needed, func(ctx context.Context, r *right) (bool, error) {
 		review, err := d.api.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
@@ -123,13 +138,7 @@ func (d *doctor) checkRights(ctx context.Context) ([]Finding, error) {
 		}, metav1.CreateOptions{})
 		return err == nil && review.Status.Allowed, err
 	})
-	switch {
-	case err != nil:
-		return nil, err
-	case len(missing) > 0:
-		return []Finding{found(Fault, "ServiceAccount %s may not %s", account, inventory.Some(missing)).next("%s", step)}, nil
-	}
-	return []Finding{found(OK, "ServiceAccount %s has the %d rights that it needs here", account, len(needed))}, nil
+	return account, missing, err
 }
 
 // lacking describes the rights that a review refuses.

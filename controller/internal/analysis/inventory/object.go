@@ -34,7 +34,7 @@ func (d *fileDecoder) object(c *contents, text []byte, meta metav1.TypeMeta, id 
 		}
 	}
 	// Of a definition, the planner reads only the name.
-	if sets := d.sets[kind]; sets == nil && kind.Kind != "Secret" || slices.Contains(sets, resource.Definition) {
+	if sets := d.sets[kind]; sets == nil || slices.Contains(sets, resource.Definition) {
 		c.extras = append(c.extras, extra{kind, id, text})
 	}
 	var obj resource.Object = &unstructured.Unstructured{}

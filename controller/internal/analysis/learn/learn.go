@@ -1,5 +1,5 @@
 // Package learn adds to a config what a change needs in order to break nothing: entries of connections.allow, and
-// quotas and default limits that fit. Every addition is rehearsed with the daemon's planner.
+// quotas, budgets and default limits that fit. Every addition is rehearsed with the daemon's planner.
 package learn
 
 import (

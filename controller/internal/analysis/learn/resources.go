@@ -23,11 +23,14 @@ type setting struct {
 	tenant string
 }
 
-// fitResources raises default limits and quotas until no next pod or claim is refused that a config could let in.
+// fitResources raises default limits, quotas, budgets and maxNamespaces until no next pod or claim is refused that a config could let in.
 func (l *learner) fitResources(ctx context.Context) error {
 	settings, names := map[string]setting{}, l.outcome.Shown()
 	for {
-		raised := l.raises(names, settings)
+		raised := l.restored(settings)
+		if len(raised) == 0 {
+			raised = l.raises(names, settings)
+		}
 		if len(raised) == 0 {
 			return nil
 		}
@@ -56,6 +59,24 @@ func (l *learner) fitResources(ctx context.Context) error {
 
 func (s setting) key() string { return s.tenant + " " + strings.Join(s.Path, " ") }
 
+// ofTenant reports whether the setting limits a whole tenant, and not each of its namespaces.
+func (s setting) ofTenant() bool { return s.Path[0] == "budget" || s.Path[0] == "maxNamespaces" }
+
+// restored gives the keys that a tenant had from the budget of "*", and has lost by getting one of its own.
+func (l *learner) restored(settings map[string]setting) map[string]setting {
+	lost := map[string]setting{}
+	for _, s := range settings {
+		has := l.outcome.World().Limits(s.tenant).Budget
+		for key, amount := range l.unlearned.World().Limits(s.tenant).Budget {
+			if _, kept := has[key]; !kept {
+				fix := admission.Fix{Path: []string{"budget", string(key)}, Amount: amount, Evidence: `as under "*"`}
+				lost[setting{fix, s.tenant}.key()] = setting{fix, s.tenant}
+			}
+		}
+	}
+	return lost
+}
+
 // raises gives the largest fix for each setting, if it goes beyond that setting so far. One that does not had no
 // effect, as in a namespace that is paused. Default limits come alone, since quotas count them.
 func (l *learner) raises(names sets.Set[string], settings map[string]setting) map[string]setting {
@@ -68,8 +89,11 @@ func (l *learner) raises(names sets.Set[string], settings map[string]setting) ma
 				continue
 			}
 			s, raised := setting{*refusal.Fix, tenant}, limits
-			if s.Evidence = name + ": " + s.Evidence; s.Path[0] == "quota" {
+			if s.Path[0] != "containerDefaults" {
 				raised = quotas
+			}
+			if !s.ofTenant() {
+				s.Evidence = name + ": " + s.Evidence
 			}
 			if s.exceeds(settings) && s.exceeds(raised) {
 				raised[s.key()] = s
@@ -99,7 +123,7 @@ func (l *learner) namespacesOf(tenant string) []resource.Object {
 func (l *learner) amountIn(namespace resource.Object, path []string) apiresource.Quantity {
 	own := namespace.GetLabels()
 	settings, _, known := l.unlearned.World().State.Config.Settings(own[labels.Tenant], own[labels.Profile])
-	if !known {
+	if !known || len(path) < 2 {
 		return apiresource.Quantity{}
 	}
 	lists := map[string]corev1.ResourceList{

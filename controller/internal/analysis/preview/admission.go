@@ -16,8 +16,10 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/budget"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
+	"hedgerow.dev/hedgerow/labels"
 )
 
 // TryNextPods gives, by namespace, the pods and claims that the change would have the API server refuse. The notes say
@@ -29,30 +31,57 @@ func (o *Outcome) TryNextPods(names sets.Set[string]) (refusals map[string][]adm
 			workloads[e.Ref.Namespace] = inventory.Workloads(o.future.Objects, e.Ref.Namespace)
 		}
 	}
-	after := admission.New(&o.start.Inventory)
-	before := after
+	found := admission.New(&o.start.Inventory)
+	before, after := namespacesOf(found, o.present, o.earlier), namespacesOf(found, o.future, workloads)
 	if o.present != o.start {
-		before = admission.New(&o.present.Inventory)
+		before = namespacesOf(admission.New(&o.present.Inventory), o.present, o.earlier)
 	}
 	refusals = map[string][]admission.Refusal{}
 	var untried []string
 	for name := range names {
-		old := before.Namespace(o.present.Objects, name, o.earlier[name])
-		next := after.Namespace(o.future.Objects, name, workloads[name])
+		old, next := before(name), after(name)
 		if caused := admission.Caused(old, next); len(caused) > 0 {
 			refusals[name] = caused
 		}
 		untried = append(untried, admission.Untried(old, next)...)
 	}
-	if len(after.Unreadable) > 0 {
+	if len(found.Unreadable) > 0 {
 		notes = append(notes,
-			"these objects cannot be read, so quotas were tried without them: "+inventory.Some(after.Unreadable))
+			"these objects cannot be read, so quotas were tried without them: "+inventory.Some(found.Unreadable))
 	}
 	if slices.Sort(untried); len(untried) > 0 {
 		notes = append(notes, "an operator has yet to make the pods of these, so check by hand that they fit the quota, "+
 			"the default limits and the pod security level: "+inventory.Some(untried))
 	}
 	return refusals, notes
+}
+
+// namespacesOf gives a world's namespaces by name, each under the limits that its tenant's ledger has.
+func namespacesOf(
+	found *admission.Cluster, w *rehearsal.World, workloads inventory.ByNamespace,
+) func(name string) *admission.Namespace {
+	limited := map[string]map[string]*admission.Namespace{}
+	return func(name string) *admission.Namespace {
+		// A namespace that is about to move still has the quota of its former tenant.
+		tenant := w.TenantLabel(name)
+		ref := resource.Ref{Kind: resource.ResourceQuota, Namespace: name, Name: budget.QuotaName}
+		if quota := w.Objects.Get(ref); quota != nil {
+			tenant = resource.Label(quota, labels.Tenant)
+		}
+		if limited[tenant] == nil {
+			t := admission.Tenant{Name: tenant, Ledger: w.Ledger(tenant)}
+			limited[tenant] = map[string]*admission.Namespace{}
+			for _, entry := range t.Ledger.Entries {
+				limited[tenant][entry.Name] = found.Namespace(w.Objects, entry.Name, workloads[entry.Name])
+				t.Namespaces = append(t.Namespaces, limited[tenant][entry.Name])
+			}
+			t.Limit(w.Caps)
+		}
+		if n := limited[tenant][name]; n != nil {
+			return n
+		}
+		return found.Namespace(w.Objects, name, workloads[name])
+	}
 }
 
 func (c *comparison) warnOfAdmission(edits []rehearsal.Edit) {

@@ -35,6 +35,8 @@ type Change struct {
 
 	// start is what the proposal is applied to: the present or, with a base, the present with the new files applied.
 	present, start *rehearsal.World
+	// even is start, with the room in its budgets moved as a rehearsal would move it anyway.
+	even *rehearsal.World
 	// earlier are the workloads of the present.
 	earlier  inventory.ByNamespace
 	evidence *evidence.Found
@@ -67,7 +69,19 @@ func Open(ctx context.Context, source rehearsal.Source, options Options) (c *Cha
 	if err != nil {
 		return nil, err
 	}
-	return c, c.gather(ctx, evidence.Logs{Paths: options.Flows, Stdin: options.Stdin})
+	if err := c.gather(ctx, evidence.Logs{Paths: options.Flows, Stdin: options.Stdin}); err != nil {
+		return nil, err
+	}
+	c.even, err = c.start.Evened(ctx, c.assumed())
+	return c, err
+}
+
+// assumed gives the workloads that count as running, since manifests seldom include the pods.
+func (c *Change) assumed() inventory.ByNamespace {
+	if c.start.Offline() {
+		return c.Workloads
+	}
+	return nil
 }
 
 // openBase makes the base the present, and all that the files change a part of the proposal.
@@ -85,7 +99,9 @@ func (c *Change) openBase(ctx context.Context, base rehearsal.Source) (err error
 	if c.Proposal.Config == nil {
 		c.Proposal.Config, c.Proposal.Source = head.Newest()
 	}
-	c.start = c.present.Synced(head)
+	if c.start, err = c.present.Synced(head); err != nil {
+		return err
+	}
 	if head.State.Text == config.BuiltinText && c.present.State.Text != config.BuiltinText &&
 		c.Proposal.Config == head.State.Config {
 		c.start.Note("the base has a config and the new files have none, so the built-in one is planned; " +

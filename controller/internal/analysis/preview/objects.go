@@ -49,6 +49,7 @@ func (c *comparison) objectChanges(edits []rehearsal.Edit) (changes []ObjectChan
 		if n == 0 || namespace != edits[n-1].Ref.Home() {
 			anonymous = anonymiser(namespace, c.tenantOf(namespace))
 		}
+		e = masked(e)
 		before, errBefore := manifest(e.Before)
 		after, errAfter := manifest(e.After)
 		if err := cmp.Or(errBefore, errAfter); err != nil {

@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/evidence"
-	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
@@ -36,19 +36,20 @@ func (o *Outcome) Shown() sets.Set[string] { return o.shown.Clone() }
 // Rehearse does the daemon's work to its end, on a copy. The proposal is the change's own, or that with another config.
 func (c *Change) Rehearse(ctx context.Context, proposed rehearsal.Proposal) (o *Outcome, err error) {
 	o = &Outcome{Change: c, proposed: proposed, shown: sets.New(c.asked...)}
-	if o.future, err = proposed.Apply(ctx, c.start); err != nil {
+	if o.future, err = proposed.Apply(ctx, c.even); err != nil {
 		return nil, err
 	}
 	names := o.future.NamespaceNames()
 	if len(c.asked) == 0 {
 		o.shown.Insert(names...)
 	}
-	var assumed inventory.ByNamespace
-	if c.start.Offline() {
-		assumed = c.Workloads // Manifests seldom include the pods.
-	}
-	if o.done, err = o.future.Rehearse(ctx, names, assumed); err != nil {
+	if o.done, err = o.future.Rehearse(ctx, names, c.assumed()); err != nil {
 		return nil, err
+	}
+	for i, e := range o.done.Edits {
+		if e.Ref.Kind == resource.ResourceQuota {
+			o.done.Edits[i].Before = c.start.Objects.Get(e.Ref) // A quota that does change is shown from what it is.
+		}
 	}
 	o.Network = o.future.Network()
 	for _, need := range c.evidence.Needs {

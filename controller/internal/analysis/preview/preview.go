@@ -79,7 +79,7 @@ func Run(ctx context.Context, source rehearsal.Source, options Options) (*Result
 
 // Report compares the outcome with the present. The change cannot be rehearsed again afterwards.
 func (o *Outcome) Report(ctx context.Context) (_ *Result, err error) {
-	c := &comparison{Outcome: o, Result: Result{Needs: o.Broken, Notes: slices.Clone(o.start.Notes())}}
+	c := &comparison{Outcome: o, Result: Result{Needs: o.Broken, Notes: slices.Clone(o.future.Notes())}}
 	if err := c.addAcceptance(ctx); err != nil {
 		return nil, err
 	}

@@ -151,6 +151,9 @@ func (p *prober) awaitWalls(ctx context.Context, name string) error {
 			return "the daemon has not reported on namespace " + name, nil
 		case ready.Reason == string(model.Excluded):
 			return "", fmt.Errorf("cluster.exclude in the config matches namespace %s, so it gets no walls", name)
+		case ready.Reason == string(model.OverNamespaceLimit):
+			return "", errors.New(`tenants."*" in the config has maxNamespaces: 0, so the probe's tenant gets no pods; ` +
+				"allow 1 while you probe")
 		case ready.Status != corev1.ConditionTrue:
 			return fmt.Sprintf("namespace %s is not Ready: %s: %s", name, ready.Reason, ready.Message), nil
 		}

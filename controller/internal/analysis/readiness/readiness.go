@@ -45,6 +45,7 @@ type Report struct {
 	ConfigMaps inventory.ConfigMaps
 	Namespaces []Namespace
 	Meshes     []Mesh
+	Tenants    []Tenant
 	Backstop   *Backstop
 }
 
@@ -104,6 +105,7 @@ func Read(ctx context.Context, cluster *inventory.Cluster, asked []string) (*Rep
 	}
 	return &Report{
 		World: w, ConfigMaps: configMaps, Namespaces: namespaces, Meshes: meshes(w, asked), Backstop: judgeBackstop(w),
+		Tenants: tenants(w, names, len(asked) > 0),
 	}, nil
 }
 
@@ -144,6 +146,12 @@ func judge(w *rehearsal.World, name string, fresh plan.Plan) Namespace {
 	namespace := cmp.Or(w.Objects.Namespace(name), &corev1.Namespace{})
 	ready, reported := resource.Condition(namespace, labels.ConditionReady)
 	n.Problems = slices.Concat(n.Problems, refusedWrites(namespace, n.Changes))
+	// Only the daemon knows what is wrong with a copy that the caller may not read.
+	if reason := model.Reason(ready.Reason); n.Involved && len(w.UnreadCopies()) > 0 &&
+		slices.Contains([]model.Reason{model.SourceMissing, model.CopyRefused, model.NameConflict, model.WriteFailed}, reason) &&
+		!slices.ContainsFunc(n.Problems, func(p model.Problem) bool { return p.Reason == reason }) {
+		n.Problems, n.Changes = append(n.Problems, model.Problem{Reason: reason, Message: ready.Message}), nil
+	}
 
 	switch failure := slices.IndexFunc(n.Problems, func(p model.Problem) bool { return !p.Warning }); {
 	case namespace.DeletionTimestamp != nil:

@@ -15,7 +15,7 @@ import (
 
 // Synced returns a fork of a world of files, as it is once other files have been applied in their place, and before the
 // daemon has seen that. What the daemon wrote in it stays, and so does its config. Its notes are those of both.
-func (w *World) Synced(next *World) *World {
+func (w *World) Synced(next *World) (*World, error) {
 	synced, old := w.Fork(w.State.Config, nil), w.files.Objects
 	for _, kind := range slices.Concat(all.Features.Kinds(nil), inventory.CustomKinds()) {
 		for _, obj := range w.Objects.All(kind) {
@@ -45,7 +45,7 @@ func (w *World) Synced(next *World) *World {
 		}
 	}
 	synced.SetState(w.View.Home, w.State)
-	return synced
+	return synced, synced.syncSources(next.files)
 }
 
 // applyNamespace keeps the labels and annotations that were never in the manifest, as kubectl apply does. was may be

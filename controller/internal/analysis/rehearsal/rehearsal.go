@@ -31,7 +31,7 @@ const maxPasses = 10
 
 // Result is what a rehearsal did.
 type Result struct {
-	// Edits is sorted by namespace, kind and name.
+	// Edits is sorted by namespace, kind and name. It leaves out the ledgers.
 	Edits []Edit
 	// Problems holds, by namespace, what the daemon would report in the end.
 	Problems map[string][]model.Problem
@@ -56,7 +56,7 @@ func (w *World) rehearse(
 	ctx context.Context, names []string, assumed inventory.ByNamespace, withBackstop bool,
 ) (*Result, error) {
 	s := &server{objects: w.Objects, assumed: assumed, edits: map[resource.Ref]Edit{}}
-	problems := map[string][]model.Problem{}
+	problems, budgets := map[string][]model.Problem{}, w.treasurer(s, names)
 	for pass := 1; pass <= maxPasses; pass++ {
 		var denies backstop.Result
 		if withBackstop {
@@ -78,6 +78,13 @@ func (w *World) rehearse(
 			}
 			settled = settled && len(outcome.Done) == 0
 		}
+		if !w.PoliciesOnly {
+			moved, err := budgets.shareAll(ctx)
+			if err != nil {
+				return nil, err
+			}
+			settled = settled && !moved
+		}
 		if settled {
 			edits := slices.SortedFunc(maps.Values(s.edits), inOrder(all.Features.Kinds(nil)))
 			return &Result{Edits: edits, Problems: problems, Backstop: denies.Problems}, nil
@@ -87,11 +94,12 @@ func (w *World) rehearse(
 		"report this as a bug in hedgerow")
 }
 
-// inOrder compares edits by namespace, by the place of their kind in the list, and by name.
+// inOrder compares edits by namespace, by the place of their kind in the list, and by name. Copies come last.
 func inOrder(kinds []resource.Kind) func(a, b Edit) int {
+	place := func(e Edit) uint { return uint(slices.Index(kinds, e.Ref.Kind)) }
 	return func(a, b Edit) int {
-		return cmp.Or(cmp.Compare(a.Ref.Home(), b.Ref.Home()),
-			cmp.Compare(slices.Index(kinds, a.Ref.Kind), slices.Index(kinds, b.Ref.Kind)), cmp.Compare(a.Ref.Name, b.Ref.Name))
+		return cmp.Or(cmp.Compare(a.Ref.Home(), b.Ref.Home()), cmp.Compare(place(a), place(b)),
+			cmp.Compare(a.Ref.Name, b.Ref.Name), cmp.Compare(a.Ref.Kind.Resource(), b.Ref.Kind.Resource()))
 	}
 }
 

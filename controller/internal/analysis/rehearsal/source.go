@@ -10,6 +10,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -49,13 +50,23 @@ func FromFiles(files *inventory.Files) (Source, error) {
 // Offline reports whether the source is files.
 func (s Source) Offline() bool { return s.files != nil }
 
+// ClusterScoped gives an error for each entry of copy, in a valid config, whose kind is known to be that.
+func (s Source) ClusterScoped(ctx context.Context, text string) config.Errors {
+	return config.ClusterScoped([]byte(text), func(copies resource.Copies) bool {
+		if s.Offline() {
+			return s.files.ClusterScoped(copies)
+		}
+		return s.Cluster.Client.ClusterScoped(ctx, copies)
+	})
+}
+
 // Open gives a question a world of its own. Files meet every need; a cluster is read for just this one.
 func (s Source) Open(ctx context.Context, need inventory.Need) (*World, error) {
 	if s.Offline() {
 		w := &World{Source: s, Inventory: s.files.Inventory, notes: slices.Clone(s.files.Omitted)}
 		w.Objects = w.Objects.Fork()
 		w.SetState(s.files.Home, s.files.state)
-		return w, nil
+		return w, w.FetchNamed(ctx)
 	}
 	s.Progress.Report("reading the cluster")
 	found, err := s.Cluster.Read(ctx, need)
@@ -76,7 +87,11 @@ func (w *World) LoadState(ctx context.Context) (inventory.ConfigMaps, error) {
 		return configMaps, err
 	}
 	w.SetState(w.Cluster.Home, configMaps.Next)
-	return configMaps, w.FetchNamed(ctx)
+	if err := w.FetchNamed(ctx); err != nil {
+		return configMaps, err
+	}
+	w.assumeCopies(ctx)
+	return configMaps, nil
 }
 
 // OpenNamespaces gives a world in which the namespaces exist, and have the policies that they are to be judged by.

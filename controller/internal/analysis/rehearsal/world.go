@@ -35,10 +35,16 @@ type World struct {
 	State state.State
 	// Unchecked lists the signs of platforms that the caller may not read. What the daemon last saved stands in.
 	Unchecked []string
+	// PoliciesOnly spares a rehearsal the tenants' ledgers, on which no policy depends.
+	PoliciesOnly bool
 
 	notes []string
 	// served names the namespaces of files whose objects were worked out by a rehearsal.
 	served []string
+	// copies has each kind of resource.Copies that was asked for, and whether the caller may list it. Forks share it.
+	copies map[resource.Kind]bool
+	// waited is how much time rehearsals have let pass for budgets.
+	waited time.Duration
 }
 
 // SetState puts a state in force, as the daemon in home will have it once it has seen the world's objects.
@@ -78,12 +84,12 @@ func (p partialCluster) Lookup(ref resource.Ref) (resource.Object, error) {
 	return nil, fmt.Errorf("%s is not in the files", ref)
 }
 
-// FetchNamed adds the objects that the config names. Files have them already.
+// FetchNamed adds the objects that the config names.
 func (w *World) FetchNamed(ctx context.Context) error {
-	if w.Cluster == nil {
-		return nil
-	}
 	for _, ref := range all.Features.WatchesIn(w.View.Environment) {
+		if w.Offline() || ref.Kind.Phase() == resource.PhaseCopy {
+			continue
+		}
 		answer := w.Cluster.Client.Read(ctx, model.ReadOf(ref))
 		if answer.Err != nil {
 			return answer.Err
@@ -92,7 +98,7 @@ func (w *World) FetchNamed(ctx context.Context) error {
 			w.Objects.Put(ref.Kind, obj)
 		}
 	}
-	return nil
+	return w.fetchCopies(ctx)
 }
 
 // Fork returns a copy with other labels and, unless it is the one in force, another config everywhere. The original
@@ -100,7 +106,7 @@ func (w *World) FetchNamed(ctx context.Context) error {
 func (w *World) Fork(cfg *config.Config, changes []Label) *World {
 	fork := *w
 	if fork.Objects, fork.notes = w.Objects.Fork(), slices.Clone(w.notes); cfg != w.State.Config {
-		fork.State = w.State.With(cfg)
+		fork.State = w.State.WithCopies(w.Objects, w.View.Now).With(cfg)
 		fork.State.Undo = nil
 	}
 	fork.View.Environment, fork.View.Cluster = fork.State.Environment(w.View.Home), fork.Objects
@@ -207,7 +213,9 @@ func (w *World) HasOwnLabel(name string) bool {
 
 // Note records something that the reader of an answer should know.
 func (w *World) Note(format string, args ...any) {
-	w.notes = append(w.notes, fmt.Sprintf(format, args...))
+	if note := fmt.Sprintf(format, args...); !slices.Contains(w.notes, note) {
+		w.notes = append(w.notes, note)
+	}
 }
 
 // Notes says what was assumed in reading files, and then gives what was noted.

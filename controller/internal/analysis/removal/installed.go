@@ -114,13 +114,15 @@ func (u *uninstaller) removeRest(ctx context.Context) error {
 	if err := u.removeNamed(ctx, leases, election.LeaseName); err != nil {
 		return err
 	}
-	// A daemon that is installed again needs the last accepted config for as long as any of its objects remain.
-	if u.Purge && len(u.left) == 0 {
-		archive, err := u.Client.List(ctx, model.Read{Kind: resource.Archive})
+	// A daemon that is installed again needs the last accepted config and the ledgers while any of its objects remain.
+	if u.Purge && len(u.Left) == 0 {
+		kept, err := snapshot.LoadOnly(ctx, u.Client.List,
+			resource.Ref{Kind: resource.Archive}, resource.Ref{Kind: resource.Ledger})
 		if err != nil {
 			return err
 		}
-		for _, name := range append(snapshot.Names(archive), resource.StateName) {
+		names := snapshot.Names(slices.Concat(kept.All(resource.Ledger), kept.All(resource.Archive)))
+		for _, name := range append(names, resource.StateName) {
 			if err := u.removeNamed(ctx, configMaps, name); err != nil {
 				return err
 			}

@@ -2,16 +2,19 @@ package removal
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/feature/mesh"
@@ -68,8 +71,11 @@ func (u *uninstaller) purge(ctx context.Context) error {
 		if p.objects, err = snapshot.Load(ctx, u.Client.List); err != nil {
 			return false, err
 		}
-		passes, u.left = passes+1, nil
+		passes, u.Left = passes+1, nil
 		env := u.environment(p.objects)
+		if err := p.listCopies(ctx, env); err != nil {
+			return false, err
+		}
 		for _, namespace := range p.objects.All(resource.Namespace) {
 			p.purgeNamespace(ctx, env, namespace.GetName())
 		}
@@ -85,7 +91,7 @@ func (u *uninstaller) environment(objects *snapshot.Snapshot) *model.Environment
 	// A state that cannot be read must not keep hedgerow in the cluster.
 	saved, _ := inventory.SavedState(objects)
 	if saved.Config == nil {
-		return &model.Environment{Home: u.Namespace, Config: config.Builtin(), Retiring: true}
+		saved = state.State{Config: config.Builtin(), Copied: saved.Copied}
 	}
 	env := saved.Environment(u.Namespace)
 	for _, revision := range env.Revisions() {
@@ -93,6 +99,52 @@ func (u *uninstaller) environment(objects *snapshot.Snapshot) *model.Environment
 		revision.Config.Listed = nil // These would be labelled, or even created.
 	}
 	return env
+}
+
+// listCopies adds the copies that the config names, or has named.
+func (p *pass) listCopies(ctx context.Context, env *model.Environment) error {
+	for _, kind := range copiedKinds(env) {
+		objects, err := p.Client.List(ctx, model.Read{Kind: kind})
+		switch {
+		case apierrors.IsForbidden(err):
+			p.leave(p.Namespace, model.CopiesHeld, fmt.Sprintf("you may not list %s, so its copies stay; have someone who "+
+				"may list and delete them run the uninstall again", copiesOf(kind)))
+		case err != nil && !errors.Is(err, model.ErrNotServed):
+			return err
+		}
+		for _, obj := range objects {
+			p.objects.Put(kind, obj)
+		}
+	}
+	return nil
+}
+
+func copiedKinds(env *model.Environment) (kinds []resource.Kind) {
+	for _, ref := range all.Features.WatchesIn(env) {
+		if ref.Kind.Phase() == resource.PhaseCopy && !slices.Contains(kinds, ref.Kind) {
+			kinds = append(kinds, ref.Kind)
+		}
+	}
+	return kinds
+}
+
+func copiesOf(kind resource.Kind) string {
+	return resource.Ref{Kind: kind, Name: kind.Info().Only}.String()
+}
+
+// noteKept says what stays without a purge that would have followed something.
+func (u *uninstaller) noteKept(objects *snapshot.Snapshot) {
+	var copies []string
+	for _, kind := range copiedKinds(u.environment(objects)) {
+		copies = append(copies, copiesOf(kind))
+	}
+	if copies != nil {
+		u.Notes = append(u.Notes, "the copies of "+inventory.Some(copies)+" stay, and no longer follow their sources")
+	}
+	if ledgers := objects.All(resource.Ledger); len(ledgers) > 0 {
+		u.Notes = append(u.Notes, fmt.Sprintf("each quota keeps its share of a budget, and a namespace past maxNamespaces "+
+			"keeps its quota of no pods; the ledgers stay in %s: %s", u.Namespace, inventory.Some(snapshot.Names(ledgers))))
+	}
 }
 
 func (p *pass) purgeNamespace(ctx context.Context, env *model.Environment, name string) {
@@ -139,12 +191,14 @@ func (p *pass) write(ctx context.Context, namespace string, change model.Change)
 	}
 }
 
-// closeOpenings removes the policies of open-until, which would otherwise never close.
-func (u *uninstaller) closeOpenings(ctx context.Context) error {
-	objects, err := snapshot.LoadOnly(ctx, u.Client.List, resource.Ref{Kind: resource.NetworkPolicy})
+// keep removes only the policies of open-until, which would otherwise never close.
+func (u *uninstaller) keep(ctx context.Context) error {
+	objects, err := snapshot.LoadOnly(ctx, u.Client.List, resource.Ref{Kind: resource.NetworkPolicy},
+		resource.Ref{Kind: resource.State}, resource.Ref{Kind: resource.Ledger})
 	if err != nil {
 		return err
 	}
+	u.noteKept(objects)
 	p := &pass{uninstaller: u, objects: objects}
 	for _, policy := range objects.All(resource.NetworkPolicy) {
 		if !model.BreaksGlass(policy.GetName()) || !resource.Labelled(policy) {

@@ -25,17 +25,24 @@ type Change struct{ Verb, Kind, Namespace, Name string }
 // Leftover is something that should have gone and could not.
 type Leftover struct{ Namespace, Reason, Message string }
 
+// Remains is what stays.
+type Remains struct {
+	Left []Leftover
+	// Notes are about what is meant to stay.
+	Notes []string
+}
+
 type uninstaller struct {
 	Options
+	Remains
 	*inventory.Cluster
 	metadata metadata.Interface
 	onChange func(Change)
 	changed  bool
-	left     []Leftover
 }
 
 // Run removes what is still there, tells onChange of each write, and returns what has to stay.
-func Run(ctx context.Context, config *rest.Config, options Options, onChange func(Change)) (_ []Leftover, err error) {
+func Run(ctx context.Context, config *rest.Config, options Options, onChange func(Change)) (_ *Remains, err error) {
 	u := &uninstaller{Options: options, onChange: onChange}
 	if u.Cluster, err = inventory.Connect(config, u.Namespace); err != nil {
 		return nil, err
@@ -45,7 +52,7 @@ func Run(ctx context.Context, config *rest.Config, options Options, onChange fun
 	if u.metadata, err = metadata.NewForConfig(config); err != nil {
 		return nil, fmt.Errorf("set up the metadata client: %w", err)
 	}
-	cleanUp := u.closeOpenings
+	cleanUp := u.keep
 	if u.Purge {
 		cleanUp = u.purge
 	}
@@ -59,7 +66,7 @@ func Run(ctx context.Context, config *rest.Config, options Options, onChange fun
 			return nil, fmt.Errorf("%w; nothing was changed", kube.Explained(err))
 		}
 	}
-	return u.left, nil
+	return &u.Remains, nil
 }
 
 func (u *uninstaller) record(verb model.Verb, kind, namespace, name string) {
@@ -68,5 +75,5 @@ func (u *uninstaller) record(verb model.Verb, kind, namespace, name string) {
 }
 
 func (u *uninstaller) leave(namespace string, reason model.Reason, message string) {
-	u.left = append(u.left, Leftover{Namespace: namespace, Reason: string(reason), Message: message})
+	u.Left = append(u.Left, Leftover{Namespace: namespace, Reason: string(reason), Message: message})
 }

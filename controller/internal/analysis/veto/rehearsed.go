@@ -24,6 +24,9 @@ func Reasons(ctx context.Context, present, future *rehearsal.World, proposed reh
 	}
 	labelled := present.Fork(present.State.Config, proposed.Labels)
 	mistakes, err := Proposed(labelled, future).Check(ctx, proposed.Source.Text)
+	if len(proposed.Config.Copies) > 0 {
+		mistakes = append(mistakes, future.ClusterScoped(ctx, proposed.Source.Text)...)
+	}
 	var reasons []string
 	for _, m := range mistakes {
 		reasons = append(reasons,

@@ -114,7 +114,9 @@ func (p Proposal) openings(ctx context.Context, forbids *model.Environment) (fou
 }
 
 func (p Proposal) world(present model.WholeCluster, env *model.Environment) *rehearsal.World {
-	w := &rehearsal.World{Inventory: inventory.Inventory{Objects: snapshot.Over(present)}, View: p.Present}
+	w := &rehearsal.World{
+		Inventory: inventory.Inventory{Objects: snapshot.Over(present)}, View: p.Present, PoliciesOnly: true,
+	}
 	// With verdicts that never fall due, the plans judge nothing.
 	w.View.Environment, w.View.Cluster, w.View.Verdicts = env, w.Objects, &plan.Verdicts{}
 	return w

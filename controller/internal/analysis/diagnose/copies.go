@@ -1,0 +1,98 @@
+package diagnose
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
+)
+
+// checkCopies asks for the daemon's rights on each name that it copies, or may still have copies of.
+func (d *doctor) checkCopies(ctx context.Context) (findings []Finding, _ error) {
+	f, unread := d.facts()
+	if unread != nil || len(copied(f)) == 0 {
+		return nil, nil // Other checks say what could not be read.
+	}
+	deployment, err := d.deployment()
+	if deployment == nil {
+		return nil, err
+	}
+	var allowed []string
+	for _, c := range copied(f) {
+		plural, err := d.pluralOf(ctx, c.Copies)
+		verbs, group := kube.CopyVerbs, c.GroupKind().Group
+		switch dropped := !c.Dropped.IsZero(); {
+		case err != nil:
+			return findings, err
+		case dropped && (plural == "" || !c.Listed):
+			continue // No copy can be left.
+		case dropped:
+			verbs = "list, watch, delete"
+		case plural == "":
+			findings = append(findings, found(Fault, "%s cannot be copied, because the cluster has no namespaced kind %s "+
+				"in %s", c.Copies, c.Kind, c.APIVersion).next("install its API, or correct the entry of copy"))
+			continue
+		}
+		account, missing, err := d.daemonLacks(ctx, deployment,
+			rights(strings.ReplaceAll(verbs, ",", ""), plural+"."+group, c.Name))
+		switch {
+		case err != nil:
+			return findings, err
+		case len(missing) == 0:
+			allowed = append(allowed, c.String())
+		default:
+			findings = append(findings, found(Fault, "ServiceAccount %s may not %s", account, join(missing)).
+				next("add the rule {apiGroups: [%q], resources: [%s], resourceNames: [%q], verbs: [%s]} with "+
+					"manifests/components/copies (in the chart: copies)", group, plural, c.Name, verbs))
+		}
+	}
+	if allowed != nil {
+		findings = append(findings, found(OK, "the daemon has its rights on %s", join(allowed)))
+	}
+	return findings, nil
+}
+
+// copied gives what the configs copy, and then the entries that are on record as dropped.
+func copied(f *facts) (all []state.Copied) {
+	add := func(c state.Copied) {
+		if !slices.ContainsFunc(all, func(other state.Copied) bool { return other.Same(c.Copies) }) {
+			all = append(all, c)
+		}
+	}
+	for _, revision := range f.env.Revisions() {
+		for _, entry := range revision.Config.Copies {
+			add(state.Copied{Copies: entry.Copies})
+		}
+	}
+	for _, c := range f.Copied {
+		if !c.Dropped.IsZero() {
+			add(c)
+		}
+	}
+	return all
+}
+
+// pluralOf is empty for a kind that the cluster lacks, or does not have in namespaces.
+func (d *doctor) pluralOf(ctx context.Context, copies resource.Copies) (string, error) {
+	path := "/api"
+	if copies.GroupKind().Group != "" {
+		path = "/apis"
+	}
+	var served metav1.APIResourceList
+	err := d.api.Discovery().RESTClient().Get().AbsPath(path, copies.APIVersion).Do(ctx).Into(&served)
+	for _, api := range served.APIResources {
+		if api.Kind == copies.Kind && api.Namespaced && !strings.Contains(api.Name, "/") {
+			return api.Name, nil
+		}
+	}
+	if apierrors.IsNotFound(err) {
+		return "", nil
+	}
+	return "", err
+}

@@ -56,8 +56,28 @@ func setUp(ctx context.Context, c *harness.Cluster) error {
 		}
 		shipped += manifests + "---\n"
 	}
+	shipped += copyRights
 	return nil
 }
+
+// copyRights are for the copies in testdata/config.yaml.
+const copyRights = `
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: hedgerow-copies, labels: {app.kubernetes.io/name: hedgerow}}
+rules:
+  - apiGroups: [""]
+    resources: [secrets, configmaps]
+    resourceNames: [regcred, corp-ca]
+    verbs: [list, watch, create, patch, update, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: hedgerow-copies, labels: {app.kubernetes.io/name: hedgerow}}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hedgerow-copies}
+subjects: [{kind: ServiceAccount, name: hedgerow, namespace: hedgerow-system}]
+---
+`
 
 func wantSame[T any](t *testing.T, what string, want, got T) {
 	t.Helper()
@@ -92,6 +112,7 @@ type report struct {
 		Reason    string `json:"reason"`
 		Message   string `json:"message"`
 	} `json:"left"`
+	Notes []string `json:"notes"`
 }
 
 type change struct {
@@ -129,8 +150,9 @@ func install(t *testing.T) *harness.Daemon {
 	harness.Must(t, daemon.WaitLeader(t.Context()))
 	cluster.Eventually(t, func() error {
 		objects := inventory(t, "statefulsets", "poddefaults", "network-attachment-definitions", "kialis",
-			"ciliumnetworkpolicies")
-		for _, key := range []string{"statefulsets/bus/kafka", "poddefaults/ada/gpu",
+			"ciliumnetworkpolicies", "secrets", "configmaps")
+		for _, key := range []string{"statefulsets/bus/kafka", "poddefaults/ada/gpu", "secrets/shop/regcred",
+			"configmaps/shop/corp-ca", "configmaps/hedgerow-system/hedgerow-ledger-acme",
 			"network-attachment-definitions/shop/istio-cni", "ciliumnetworkpolicies/shop/hedgerow-tenant"} {
 			if objects[key] == nil {
 				return fmt.Errorf("there is no %s", key)

@@ -69,13 +69,14 @@ func TestPurgeLeavesOnlyWorkloadsAndFencesOverPods(t *testing.T) {
 	written := []string{
 		"namespaces/shop", "namespaces/vision", "namespaces/istio-system", "kialis/istio-system/kiali",
 		"rolebindings/istio-system/viewers", "networkpolicies/shop/own-policy", "configmaps/vision/gpu",
-		"notebooks/ada/lab", "pods/bus/kafka-0",
+		"notebooks/ada/lab", "pods/bus/kafka-0", "secrets/default/regcred", "configmaps/default/corp-ca",
 	}
 	pristine := inventory(t)
 	daemon := install(t)
 	running := inventory(t)
 	wantSame(t, "a label that the tenant overrides", "restricted",
 		running["namespaces/shop"].GetLabels()["pod-security.kubernetes.io/warn"])
+	wantSame(t, "an annotation that it overrides", "acme", running["namespaces/shop"].GetAnnotations()["cost-centre"])
 
 	done := rehearsed(t, daemon, "--purge", 1)
 	kinds := slices.Compact(mapped(done.Changes, func(c change) string { return c.Kind }))
@@ -123,7 +124,11 @@ func mapped[T, U any](from []T, f func(T) U) []U {
 func TestKeepChangesNothingAndAReinstallWritesNothing(t *testing.T) {
 	daemon := install(t)
 	before := inventory(t)
-	rehearsed(t, daemon, "--keep", 0)
+	notes := strings.Join(rehearsed(t, daemon, "--keep", 0).Notes, "\n")
+	if !strings.Contains(notes, "copies of Secret regcred, ConfigMap corp-ca stay") ||
+		!strings.Contains(notes, "hedgerow-ledger-acme") {
+		t.Errorf("the notes do not say what stays: %s", notes)
+	}
 	want := before.versions()
 	for _, key := range before.labelled("name") {
 		if !slices.Contains(peoplesOwn(), key) {
@@ -273,4 +278,34 @@ func TestAMistakeChangesNothing(t *testing.T) {
 	harness.Must(t, listener.Close())
 	refused("--keep --kubeconfig "+dead, "connection refused", "check that the API server is up")
 	wantSame(t, "the cluster", before, inventory(t).versions())
+}
+
+func TestPurgeFindsTheCopiesOfADroppedEntry(t *testing.T) {
+	startAfresh(t)
+	const state = `{apiVersion: v1, kind: ConfigMap, metadata: {name: hedgerow-state, namespace: hedgerow-system},
+  data: {config.yaml: "version: 1", copies: '[{"apiVersion": "v1", "kind": "Secret", "name": "old", "listed": true}]'}}`
+	apply(t, state+`
+---
+{apiVersion: v1, kind: Secret, metadata: {name: old, namespace: shop,
+  labels: {app.kubernetes.io/managed-by: hedgerow, hedgerow.dev/feature: tenant, hedgerow.dev/copy: "true"}}}
+---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: blind, namespace: default}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: blind}, rules: [
+  {apiGroups: [""], verbs: ["*"], resources: [namespaces, configmaps, services, serviceaccounts, resourcequotas,
+    limitranges, pods]},
+  {verbs: ["*"], resources: ["*"], apiGroups: [apps, policy, networking.k8s.io, policy.networking.k8s.io, cilium.io,
+    rbac.authorization.k8s.io, admissionregistration.k8s.io, monitoring.coreos.com, coordination.k8s.io,
+    discovery.k8s.io, kiali.io, kubeflow.org, k8s.cni.cncf.io]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: blind},
+  roleRef: {kind: ClusterRole, name: blind}, subjects: [{kind: ServiceAccount, name: blind, namespace: default}]}`)
+	blind, err := cluster.KubeconfigFor(t.Context(), "default", "blind")
+	harness.Must(t, err)
+	cluster.Eventually(t, func() error {
+		_, err := cluster.Kubectl(t.Context(), "--kubeconfig", blind, "auth", "can-i", "list", "pods")
+		return err
+	})
+	hedgerow(t, "uninstall --purge --kubeconfig "+blind, 1, "CopiesHeld: you may not list Secret old")
+	hedgerow(t, "uninstall --purge", 0, "delete Secret shop/old")
 }

@@ -12,6 +12,11 @@ metadata:
     hedgerow.dev/mesh: main
     client.hedgerow.dev/bus: "true"
     pod-security.kubernetes.io/warn: baseline
+  annotations: {cost-centre: own}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: regcred, namespace: default}, stringData: {token: hunter2}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: corp-ca, namespace: default}, data: {ca.crt: one}}
 ---
 apiVersion: v1
 kind: Namespace

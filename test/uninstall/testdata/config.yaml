@@ -12,6 +12,9 @@ data:
         namespaces: [shop, bus]
         access: [{clusterRole: edit, groups: [acme-devs]}]
         namespaceLabels: {pod-security.kubernetes.io/warn: restricted}
+        namespaceAnnotations: {cost-centre: "${tenant}"}
+        maxNamespaces: 5
+        copy: [{kind: Secret, name: regcred, from: default}, {kind: ConfigMap, name: corp-ca, from: default}]
     meshes:
       main: {namespace: istio-system, networkAttachment: istio-cni}
     messaging:

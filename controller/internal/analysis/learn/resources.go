@@ -78,9 +78,10 @@ func (l *learner) restored(settings map[string]setting) map[string]setting {
 }
 
 // raises gives the largest fix for each setting, if it goes beyond that setting so far. One that does not had no
-// effect, as in a namespace that is paused. Default limits come alone, since quotas count them.
+// effect, as in a namespace that is paused. Default limits come alone, since quotas count them, and so
+// does maxNamespaces, since a budget counts only the namespaces that are served.
 func (l *learner) raises(names sets.Set[string], settings map[string]setting) map[string]setting {
-	limits, quotas := map[string]setting{}, map[string]setting{}
+	first, quotas := map[string]setting{}, map[string]setting{}
 	refusals, _ := l.outcome.TryNextPods(names)
 	for _, name := range slices.Sorted(maps.Keys(refusals)) {
 		for _, refusal := range refusals[name] {
@@ -88,8 +89,8 @@ func (l *learner) raises(names sets.Set[string], settings map[string]setting) ma
 			if refusal.Fix == nil || tenant == "" {
 				continue
 			}
-			s, raised := setting{*refusal.Fix, tenant}, limits
-			if s.Path[0] != "containerDefaults" {
+			s, raised := setting{*refusal.Fix, tenant}, first
+			if s.Path[0] == "quota" || s.Path[0] == "budget" {
 				raised = quotas
 			}
 			if !s.ofTenant() {
@@ -100,8 +101,8 @@ func (l *learner) raises(names sets.Set[string], settings map[string]setting) ma
 			}
 		}
 	}
-	if len(limits) > 0 {
-		return limits
+	if len(first) > 0 {
+		return first
 	}
 	return quotas
 }

@@ -104,12 +104,13 @@ func (w *World) atRest(tenant string) bool {
 		stored, _ := change.After.(*corev1.ConfigMap)
 		next = budget.Decode(stored)
 	}
-	return budget.Same(old.Budget, next.Budget) && slices.EqualFunc(old.Entries, next.Entries, func(a, b budget.Entry) bool {
+	stays := func(a, b budget.Entry) bool {
 		quota, caps := budget.QuotaOf(w.Objects, a.Name, tenant), w.Caps(a.Name)
-		follows := a.Grant == nil || quota != nil &&
-			(w.View.Now.Sub(a.Changed).Abs() < moveTime || budget.Has(quota.Spec.Hard, old.Hard(a, quota, caps)))
+		follows := a.Grant == nil || quota != nil && (w.View.Now.Sub(a.Changed).Abs() < moveTime ||
+			budget.Has(quota.Spec.Hard, budget.Hard(a.Grant, quota, caps, old.Over)))
 		return a.Name == b.Name && a.Place == b.Place && !a.Joining && !b.Joining && follows && !budget.Exceeds(a.Grant, caps)
-	})
+	}
+	return budget.Same(old.Budget, next.Budget) && slices.EqualFunc(old.Entries, next.Entries, stays)
 }
 
 // shareAll is share for each tenant that has a limit or a ledger, and has or had one of the namespaces.

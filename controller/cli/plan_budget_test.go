@@ -24,7 +24,7 @@ func TestPlanOfBudgets(t *testing.T) {
 	four := configYAML(limits("budget: {requests.cpu: 4}"))
 	planCases{
 		"a first budget is shared out to its end": {
-			documents: threeOfAcme(2, four), args: "--diff", code: exitNo,
+			documents: threeOfAcme(2, four), args: "--all", code: exitNo,
 			want:   []string{"requests.cpu: 1334m", "requests.cpu: 1333m", "create RoleBinding"},
 			unwant: []string{"QuotaPending", "QuotaExceeded", "ledger"},
 		},
@@ -61,7 +61,7 @@ func TestPlanOfBudgets(t *testing.T) {
 		},
 		"a namespace past the cap": {
 			documents: threeOfAcme(2, configYAML(limits("maxNamespaces: 3")), appYAML("d", "late")),
-			args:      "--diff --label d:hedgerow.dev/tenant=acme", code: exitNo, unwant: []string{"RoleBinding", "raise the quota"},
+			args:      "--all --label d:hedgerow.dev/tenant=acme", code: exitNo, unwant: []string{"RoleBinding", "raise the quota"},
 			want: []string{"OverNamespaceLimit in d", `pods: "0"`, "no room for: late (its quota would allow 0 pods)"},
 		},
 		"a lowered cap takes nothing": {

@@ -23,7 +23,7 @@ func TestPlanOfCopies(t *testing.T) {
 	secrets, base := []string{"hunter", encoded, "token"}, baseFlag(t, files(copies, token, "one")...)
 	planCases{
 		"new entries": {
-			documents: files("", token, "one"), config: copies, args: "--diff", code: exitNo, unwant: secrets,
+			documents: files("", token, "one"), config: copies, args: "--all", code: exitNo, unwant: secrets,
 			want: []string{"create Secret regcred in shop", "content: (not shown)", "create ConfigMap corp-ca", "ca: one"},
 		},
 		"as JSON": {
@@ -39,14 +39,14 @@ func TestPlanOfCopies(t *testing.T) {
 			want: []string{"No change."},
 		},
 		"dropped entries": {
-			documents: files(copies, token, "one"), config: "tenants: {}", args: "--diff", code: exitNo, unwant: secrets,
+			documents: files(copies, token, "one"), config: "tenants: {}", args: "--all", code: exitNo, unwant: secrets,
 			want: []string{"delete Secret regcred in shop", "delete ConfigMap corp-ca in shop"},
 		},
 		"entries dropped since the base": {
 			documents: files("", token, "one"), args: base, code: exitNo, want: []string{"delete Secret regcred in shop"},
 		},
 		"sources that the files lack": {
-			documents: []string{namespaceYAML("shop", acme)}, config: copies, args: "--diff", code: exitNo,
+			documents: []string{namespaceYAML("shop", acme)}, config: copies, args: "--all", code: exitNo,
 			unwant: []string{"SourceMissing"},
 			want:   []string{"content: (not read)", "taken to exist: ConfigMap corp-ca in platform, Secret regcred in platform"},
 		},

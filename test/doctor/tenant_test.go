@@ -41,8 +41,8 @@ func TestCommandsKnowCopies(t *testing.T) {
 	tenant(t, "copier")
 	create(t, `{apiVersion: v1, kind: Secret, metadata: {name: regcred, namespace: default}, stringData: {k: hunter2}}`)
 	next := trying(t, fmt.Sprintf(copies, "default"))
-	says(t, "plan --diff"+next, 1, "create Secret regcred in copier", "(not shown)")
-	says(t, "plan --diff"+next+viewer, 1, "create Secret regcred in copier", "(not read)", "you may not list these")
+	says(t, "plan --all"+next, 1, "create Secret regcred in copier", "(not shown)")
+	says(t, "plan --all"+next+viewer, 1, "create Secret regcred in copier", "(not read)", "you may not list these")
 
 	configure(t, fmt.Sprintf(copies, "defualt"))
 	says(t, "check", 0, `there is no namespace "defualt"`, `"default"`)
@@ -73,7 +73,7 @@ func TestClusterScopedCopyIsRejectedWithoutTheDaemon(t *testing.T) {
 	create(t, `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com},
   spec: {group: example.com, scope: Cluster, names: {kind: Widget, plural: widgets},
     versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}`)
-	says(t, "plan"+trying(t, config), 1, "c.yaml:2", "a Widget is cluster-scoped")
+	says(t, "plan --fail-on problem"+trying(t, config), 1, "c.yaml:2", "a Widget is cluster-scoped")
 	stopDaemon(t)
 	configure(t, config)
 	says(t, "check", 1, "a Widget is cluster-scoped")

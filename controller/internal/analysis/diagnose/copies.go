@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -38,6 +39,8 @@ func (d *doctor) checkCopies(ctx context.Context) (findings []Finding, _ error) 
 			findings = append(findings, found(Fault, "%s cannot be copied, because the cluster has no namespaced kind %s "+
 				"in %s", c.Copies, c.Kind, c.APIVersion).next("install its API, or correct the entry of copy"))
 			continue
+		case group == rbacv1.GroupName:
+			verbs += ", escalate"
 		}
 		account, missing, err := d.daemonLacks(ctx, deployment,
 			rights(strings.ReplaceAll(verbs, ",", ""), plural+"."+group, c.Name))

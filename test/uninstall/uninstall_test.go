@@ -125,7 +125,7 @@ func TestKeepChangesNothingAndAReinstallWritesNothing(t *testing.T) {
 	daemon := install(t)
 	before := inventory(t)
 	notes := strings.Join(rehearsed(t, daemon, "--keep", 0).Notes, "\n")
-	if !strings.Contains(notes, "copies of Secret regcred, ConfigMap corp-ca stay") ||
+	if !strings.Contains(notes, "copies of ConfigMap corp-ca, Secret regcred stay") ||
 		!strings.Contains(notes, "hedgerow-ledger-acme") {
 		t.Errorf("the notes do not say what stays: %s", notes)
 	}

@@ -55,6 +55,10 @@ func clusterKinds() []string {
 const clusterScoped = "a %s is cluster-scoped, so no namespace can have a copy of it; remove the entry"
 
 func (v value) copies() (all []writtenCopy) {
+	if v.isKeyword("none") {
+		v.fail(`inherited entries cannot be dropped; use a profile that lacks them, such as one with "extends: none"`)
+		return nil
+	}
 	for _, item := range v.items() {
 		var c Copy
 		if !item.succeeds(func() { c = item.copy() }) {

@@ -86,6 +86,7 @@ func TestCopyMistakes(t *testing.T) {
 		{"", "", `is missing "from"`},
 		{`, from: "${tenant}-vault"`, ".from", "namespace"},
 	})
+	checkOnlyError(t, "version: 1\nprofiles: {p: {copy: none}}", Error{2, "profiles.p.copy", "cannot be dropped"})
 }
 
 func TestTheSameCopyTwiceIsRefusedOnItsSecondLine(t *testing.T) {
@@ -124,6 +125,10 @@ func TestPlaceholderAndAnnotationMistakes(t *testing.T) {
 	})
 	checkOnlyError(t, "version: 1\ntenants: {t: {namespaceAnnotations: {a: "+strings.Repeat("x", maxAnnotations)+"}}}",
 		Error{2, "tenants.t.namespaceAnnotations", "more than 8 KiB"})
+
+	for _, unquoted := range []string{"access: {clusterRole: a, groups: [${tenant}]}", "namespaceAnnotations: {a: ${tenant}}"} {
+		checkOnlyError(t, "version: 1\nprofiles:\n  p:\n    "+unquoted, Error{4, "", "${…} in quotes"})
+	}
 
 	warnings := mustParse(t, `{version: 1, tenants: {t: {access: {clusterRole: edit, groups: "${tenant}"}}}}`).Warnings()
 	if len(warnings) != 1 || warnings[0].Path != "tenants.t.access" {

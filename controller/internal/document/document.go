@@ -62,6 +62,8 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("yaml: line %d: %s", e.Line, e.Cause) }
 
+var unquotedPlaceholder = regexp.MustCompile(`[\[{,]([\w./-]+:| )*[\w./@-]*\$\{`)
+
 // Advice gives the likeliest fix for the text that had the error.
 func (e *Error) Advice(text []byte) string {
 	cause, advice := e.Cause, "check the indentation, brackets and quotes"
@@ -79,6 +81,8 @@ func (e *Error) Advice(text []byte) string {
 		advice = `define it above, or put a value that starts with "*" in quotes`
 	case strings.Contains(cause, "expected alphabetic or numeric character"):
 		advice = `put a value that starts with "*" or "&" in quotes`
+	case strings.Contains(cause, "expected ',' or") && unquotedPlaceholder.Match(text):
+		advice = "between brackets or braces, put a value that has ${…} in quotes, and " + advice
 	case strings.Contains(cause, "tab character"), strings.Contains(cause, "cannot start any token"):
 		advice = "indent with spaces, not tabs, and put a value that starts with punctuation in quotes"
 	}

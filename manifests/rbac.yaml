@@ -54,6 +54,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [watch]
+  # Make a refused controller try again once its namespace has room. A status cannot change what runs.
+  - apiGroups: [apps]
+    resources: [replicasets/status, statefulsets/status]
+    verbs: [patch]
   # See that a fence's pods are gone before removing it. Pods are never watched or cached.
   - apiGroups: [""]
     resources: [pods]

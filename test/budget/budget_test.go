@@ -2,11 +2,15 @@ package budget
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -72,6 +76,61 @@ func TestAPodThatIsLargerThanItsShareStarts(t *testing.T) {
 	cluster.Eventually(t, func() error { return s.run(1, "1") })
 	s.deploy(0, 1, "7")
 	s.waitPods(0, 1)
+}
+
+// Each of these controllers is refused a dozen times at once, and would then pause for longer than the test waits.
+func TestControllersThatTogetherNeedAllOfTheBudgetGetIt(t *testing.T) {
+	t.Parallel()
+	s := newTenant(t, "uneven", "{budget: {requests.cpu: 10, pods: 100, requests.memory: 10000Mi}}")
+	s.audit(10_000)
+	s.serve(0, 9)
+	replicas := []int32{50, 25, 15, 7, 3}
+	for i, n := range replicas {
+		s.deploy(i, n, "100m")
+	}
+	for i, n := range replicas {
+		s.waitPods(i, int(n))
+	}
+}
+
+func TestAStatefulSetIsWokenWhenItsTenantHasRoomAgain(t *testing.T) {
+	t.Parallel()
+	s, mark := newTenant(t, "woken", "{budget: {requests.cpu: 4}}"), cluster.Audit.Mark()
+	s.audit(4000)
+	s.serve(0, 1)
+	s.deploy(0, 1, "4")
+	s.waitPods(0, 1)
+	set := map[string]string{"app": "db"}
+	sets := cluster.Client.AppsV1().StatefulSets(s.namespace(1))
+	_, err := sets.Create(t.Context(), &appsv1.StatefulSet{
+		ObjectMeta: metav1.ObjectMeta{Name: "db"},
+		Spec: appsv1.StatefulSetSpec{
+			Selector: &metav1.LabelSelector{MatchLabels: set},
+			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: set}, Spec: podSpec("3")},
+		},
+	}, metav1.CreateOptions{})
+	harness.Must(t, err)
+	cluster.Eventually(t, func() error {
+		events, err := cluster.Client.CoreV1().Events(s.namespace(1)).
+			List(t.Context(), metav1.ListOptions{FieldSelector: "reason=FailedCreate"})
+		if err == nil && !slices.ContainsFunc(events.Items, func(e corev1.Event) bool { return e.Count >= 10 }) {
+			return errors.New("the controller has yet to be refused ten times")
+		}
+		return err
+	})
+
+	s.scale(0, 0)
+	s.waitPods(1, 1)
+	cluster.Eventually(t, func() error {
+		db, err := sets.Get(t.Context(), "db", metav1.GetOptions{})
+		harness.Must(t, err)
+		woken := cluster.RequestsSince(t, mark).In(s.namespace(1)).Resource("statefulsets").Verb("patch")
+		if len(woken) == 0 || woken[0].Code != http.StatusOK || db.Status.ObservedGeneration != 1 || db.Generation != 1 {
+			return fmt.Errorf("it is at generation %d, has observed %d, and was woken by:\n%s",
+				db.Generation, db.Status.ObservedGeneration, woken)
+		}
+		return nil
+	})
 }
 
 func TestAProfilesQuotaStillCapsEachNamespace(t *testing.T) {

@@ -21,7 +21,7 @@ var (
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait.
-	if err := flag.Set("test.parallel", "12"); err != nil {
+	if err := flag.Set("test.parallel", "16"); err != nil {
 		panic(err)
 	}
 	options := harness.Options{Race: true, NoControllerManager: true}
@@ -36,7 +36,8 @@ func TestMain(m *testing.M) {
 
 func startControllers(ctx context.Context) (err error) {
 	controllers, err = cluster.StartControllers(ctx, []string{
-		"namespace-controller", "resourcequota-controller", "replicaset-controller", "clusterrole-aggregation-controller",
+		"namespace-controller", "resourcequota-controller", "replicaset-controller", "statefulset-controller",
+		"clusterrole-aggregation-controller",
 	})
 	return err
 }

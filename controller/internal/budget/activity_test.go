@@ -2,12 +2,15 @@ package budget
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 var start = time.Unix(1e9, 0)
@@ -23,44 +26,49 @@ func quotaAt(used, hard int64) *corev1.ResourceQuota {
 
 func refusedAt(seconds int, controller, requested string) *corev1.Event {
 	return &corev1.Event{
-		InvolvedObject: corev1.ObjectReference{Name: controller}, LastTimestamp: metav1.NewTime(at(seconds)),
+		InvolvedObject: corev1.ObjectReference{Kind: "ReplicaSet", Name: controller},
+		LastTimestamp:  metav1.NewTime(at(seconds)),
 		Message: `Error creating: pods "a" is forbidden: exceeded quota: hedgerow-tenant, requested: ` + requested +
 			", used: pods=1, limited: pods=1",
 	}
 }
 
-func TestARefusalLastsUntilItsControllersNextTry(t *testing.T) {
-	var a Activity
-	for _, second := range []int{0, 20, 60, 140} {
-		a = a.Refused(refusedAt(second, "web", "pods=2"), at(second))
+func TestARefusalLastsUntilRoomGoesUnused(t *testing.T) {
+	web := resource.Ref{Kind: resource.ReplicaSet, Namespace: "shop", Name: "web"}
+	a := Activity{}.Refused(refusedAt(0, "web", "pods=2"), quotaAt(1, 1), start)
+	want := func(second int, holds bool, asleep ...resource.Ref) {
+		t.Helper()
+		if got := a.asleep("shop", at(second)); len(a.holding(at(second))) > 0 != holds || !slices.Equal(got, asleep) {
+			t.Errorf("at %d s, %v are asleep, and the refusals are %+v", second, got, a.refusals)
+		}
 	}
-	if len(a.refusals) != 1 || a.Idle(at(300)) || !a.Idle(at(320)) {
-		t.Errorf("after tries for 140 s, the refusals are %+v", a.refusals)
-	}
-	if a = a.Observed(quotaAt(1, 1), quotaAt(1, 5), at(141)); len(a.refusals) != 1 {
-		t.Error("the refusal went when the room came, before any pod did")
-	}
-	if a = a.Observed(quotaAt(1, 5), quotaAt(3, 5), at(300)); len(a.refusals) != 0 {
-		t.Error("the refusal outlasts the pod's start")
-	}
-	if a = a.Refused(refusedAt(290, "web", "pods=2"), at(301)); len(a.refusals) != 0 {
-		t.Error("a new watch brings an answered refusal back")
-	}
+	want(600, true)
+	want(1300, false)
+	a = a.Observed(quotaAt(1, 1), quotaAt(1, 5), at(600))
+	want(660, true, web)
+	a = a.Woken(web, at(601)).Observed(quotaAt(1, 5), quotaAt(5, 5), at(602))
+	want(700, true) // It may want more, and its Events are dropped by now.
+	a = a.Observed(quotaAt(5, 5), quotaAt(5, 20), at(700))
+	want(700, true, web)
+	a = a.Woken(web, at(701)).Observed(quotaAt(5, 20), quotaAt(7, 20), at(702))
+	want(704, true)
+	want(706, false)
 }
 
-func TestForgedRefusalsAreBounded(t *testing.T) {
+func TestForgedAndOldRefusalsAreBounded(t *testing.T) {
 	var a Activity
 	for _, requested := range []string{"pods=1e999999999", "pods=-1", "pods=0", "pods", "pods=1,=", ""} {
-		if a = a.Refused(refusedAt(0, "web", requested), start); len(a.refusals) > 0 {
+		if a = a.Refused(refusedAt(0, "web", requested), quotaAt(1, 1), start); len(a.refusals) > 0 {
 			t.Fatalf("%q counts as %+v", requested, a.refusals)
 		}
 	}
-	for i := range 100 {
-		event := refusedAt(1e6, fmt.Sprint(i), "pods=1")
-		event.FirstTimestamp = metav1.NewTime(at(-1e6))
-		a = a.Refused(event, start)
+	if a = a.Refused(refusedAt(-60, "web", "pods=1"), quotaAt(1, 1), start); len(a.refusals) > 0 {
+		t.Fatal("an Event of a minute ago counts")
 	}
-	if len(a.refusals) != maxRefusals || !a.Idle(start.Add(longestRetry+eagerFor)) {
+	for i := range 100 {
+		a = a.Refused(refusedAt(1e6, fmt.Sprint("../", i), "pods=1"), quotaAt(1, 9), start)
+	}
+	if len(a.refusals) != maxRefusals || !a.Idle(start.Add(slowTakeUp)) || a.asleep("shop", start) != nil {
 		t.Errorf("the refusals are %+v", a.refusals)
 	}
 }
@@ -72,8 +80,8 @@ func TestUseThatARecountErasesStillCounts(t *testing.T) {
 	}
 	a = a.Observed(quotaAt(4, 9), quotaAt(1, 5), at(1))
 	m := &member{quota: quotaAt(1, 5), activity: a}
-	if got := (&planner{now: at(60)}).claim(m, corev1.ResourcePods, true).Used; got != 4 {
-		t.Errorf("%d pods count as used, want 4", got)
+	if got := (&planner{now: at(60)}).claim(m, corev1.ResourcePods, true); got.Used != 4 || got.Cap != 4 {
+		t.Errorf("got %+v, want 4 pods in use, and a quota of one less so that they are counted again", got)
 	}
 	if got := a.Observed(quotaAt(1, 5), quotaAt(4, 6), at(60)).erased; got != nil {
 		t.Errorf("after the next recount, %v still count twice", got)

@@ -96,8 +96,9 @@ func (p *planner) claim(m *member, key corev1.ResourceName, granted bool) Claim 
 		if trough, known := a.trough[key]; known && p.now.Sub(a.grew) <= growingFor {
 			c.Want = 2 * max(0, c.Used-trough)
 		}
-		if p.now.Sub(a.erasedAt) <= recountPeriod {
-			c.Used += a.erased[key]
+		// Use that may have been erased counts until the next recount. The least change of the quota brings that about.
+		if c.Used += a.erased[key]; a.erased[key] > 0 && p.now.Sub(a.erasedAt) > busyFor {
+			c.Cap = min(c.Cap, max(0, units(quota.Status.Hard, key)-1))
 		}
 		c.Held = max(c.Held, c.Used, units(quota.Status.Hard, key))
 	} else if m.Grant != nil && p.now.Sub(m.Joined) > abandonAfter && a.Idle(p.now) {
@@ -123,13 +124,11 @@ func (p *planner) addNeeds(claims map[corev1.ResourceName][]Claim) {
 	}
 	var requests []request
 	for i, m := range p.members {
-		for _, r := range m.activity.refusals {
-			if r.holds(p.now) {
-				requests = append(requests, request{r, i})
-			}
+		for _, r := range m.activity.holding(p.now) {
+			requests = append(requests, request{r, i})
 		}
 	}
-	slices.SortStableFunc(requests, func(a, b request) int { return b.last.Compare(a.last) })
+	slices.SortStableFunc(requests, func(a, b request) int { return b.heard.Compare(a.heard) })
 	left := amounts{}
 	for key, all := range claims {
 		left[key] = spare(units(p.limits.Budget, key), all)
@@ -146,7 +145,7 @@ func (p *planner) addNeeds(claims map[corev1.ResourceName][]Claim) {
 		}
 		for key, all := range claims {
 			all[r.member].Need, left[key] = all[r.member].Need+r.lacks[key], left[key]-r.lacks[key]
-			all[r.member].Eager = all[r.member].Eager || p.now.Sub(r.last) < eagerFor
+			all[r.member].Eager = all[r.member].Eager || r.eager(p.now)
 		}
 	}
 }

@@ -31,6 +31,8 @@ type Result struct {
 	Concerned []string
 	// Joined means that it gives a namespace its first entry.
 	Joined bool
+	// Asleep names the workloads that were refused a pod, and have room for it now.
+	Asleep []resource.Ref
 	// Restless means that time alone may change the next result.
 	Restless bool
 }
@@ -78,6 +80,9 @@ func Plan(
 		if allConcerned || old.Place != m.Place || old.Joining != m.Joining || !Same(old.Grant, m.Grant) ||
 			m.quota != nil && !m.untouchable && Exceeds(resource.Pick(m.quota.Spec.Hard, m.grants), m.Grant) {
 			result.Concerned = append(result.Concerned, m.Name)
+		}
+		if m.Place == Served && !m.untouchable {
+			result.Asleep = append(result.Asleep, m.activity.asleep(m.Name, now)...)
 		}
 		result.Joined = result.Joined || old.Name == ""
 		result.Restless = result.Restless || !m.activity.Idle(now) || m.Joining || m.Revoked != nil ||

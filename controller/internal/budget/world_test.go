@@ -155,7 +155,7 @@ func (w *world) admit(name string, n int64) bool {
 	w.activities[name] = w.activities[name].Refused(&corev1.Event{
 		LastTimestamp: metav1.NewTime(w.view.Now),
 		Message:       fmt.Sprintf("exceeded quota: hedgerow-tenant, requested: pods=%d, used: pods=1", n),
-	}, w.view.Now)
+	}, quota, w.view.Now)
 	return false
 }
 

@@ -22,11 +22,13 @@ const (
 	Delete Verb = "delete"
 	// Report sets hedgerow's conditions on a Namespace, and leaves the others.
 	Report Verb = "report"
+	// Wake makes a workload's controller look at it again now. After only names the workload.
+	Wake Verb = "wake"
 )
 
 // API gives the verb by which the API server knows the write.
 func (v Verb) API() string {
-	if v == Report || v == Apply {
+	if v == Report || v == Wake || v == Apply {
 		return string(Patch)
 	}
 	return string(v)

@@ -70,6 +70,8 @@ func daemonRights(home string) []right {
 		rights(own, "limitranges"),
 		rights(own, "rolebindings.rbac.authorization.k8s.io"),
 		rights("create patch watch", "events"),
+		rights("patch", "replicasets.apps/status"),
+		rights("patch", "statefulsets.apps/status"),
 		rights("list", "pods"),
 		rights("list", "clusterrolebindings.rbac.authorization.k8s.io"),
 		rights("get", "leases.coordination.k8s.io", election.LeaseName),

@@ -98,6 +98,9 @@ func (c *Client) writeRequest(change model.Change) (*rest.Request, error) {
 	case model.Report:
 		conditions, err := conditionsPatch(change.Before.(*corev1.Namespace), change.After.(*corev1.Namespace))
 		return patch(types.StrategicMergePatchType, conditions).SubResource("status"), err
+	case model.Wake:
+		// API: any change wakes the controller, and it puts this one right itself. A status cannot change what runs.
+		return patch(types.MergePatchType, []byte(`{"status":{"observedGeneration":0}}`)).SubResource("status"), nil
 	case model.Apply:
 		manifest, err := applyPatch(change.Before, change.After)
 		return patch(types.ApplyPatchType, manifest).Param("force", "true"), err

@@ -75,7 +75,9 @@ func (r *Reconciler) Enqueue(event store.Event) {
 	case resource.ResourceQuota:
 		next, _ := event.New.(*corev1.ResourceQuota)
 		if old, ok := event.Old.(*corev1.ResourceQuota); ok && budgeted(old) {
-			r.note(old, func(a budget.Activity) budget.Activity { return a.Observed(old, next, time.Now()) })
+			r.note(old.Labels[labels.Tenant], old.Namespace, func(a budget.Activity) budget.Activity {
+				return a.Observed(old, next, time.Now())
+			})
 		}
 	case resource.Ledger:
 		if name := resource.Label(event.Objects()[0], labels.Tenant); name != "" && !event.OwnWrite {
@@ -103,13 +105,12 @@ func (r *Reconciler) limited(name string) bool {
 	return env != nil && name != "" && !env.For("", name).Config.Limits(name).IsZero()
 }
 
-// note changes what is remembered of the namespace of a quota, and enqueues its tenant.
-func (r *Reconciler) note(quota *corev1.ResourceQuota, change func(budget.Activity) budget.Activity) {
-	name := quota.Labels[labels.Tenant]
+// note changes what is remembered of a namespace, and enqueues its tenant.
+func (r *Reconciler) note(name, namespace string, change func(budget.Activity) budget.Activity) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	activities := r.tenant(name).activities
-	activities[quota.Namespace] = change(activities[quota.Namespace])
+	activities[namespace] = change(activities[namespace])
 	r.queue.AddAfter(name, queue.Urgent, gather)
 }
 
@@ -182,7 +183,7 @@ func (r *Reconciler) sync(ctx context.Context, name string) error {
 		r.replan(namespace)
 	}
 	r.Metrics.SetBudget(name, r.gauges(env, name))
-	return nil
+	return r.wake(ctx, name, next.Asleep)
 }
 
 func warningKey(name string) string { return "tenant/" + name }

@@ -2,6 +2,7 @@ package budget
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -17,10 +18,15 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/status"
+	"hedgerow.dev/hedgerow/labels"
 )
 
-// listenPeriod is how soon the watch of refusals starts when it is wanted, or again when it has ended.
-const listenPeriod = time.Second
+const (
+	// listenPeriod is how soon the watch of refusals starts when it is wanted, or again when it has ended.
+	listenPeriod = time.Second
+	// One sync wakes at most maxWakes controllers, and the tenant then waits for wakePause. It can forge refusals.
+	maxWakes, wakePause = 4, 200 * time.Millisecond
+)
 
 // listen follows the Events that tell of refused pods, for as long as some tenant has a budget. They are not cached,
 // since tenants can write any number. A new watch starts with those that exist, so none is missed.
@@ -75,6 +81,24 @@ func (r *Reconciler) follow(stream watch.Interface) {
 func (r *Reconciler) hear(event *corev1.Event) {
 	ref := resource.Ref{Kind: resource.ResourceQuota, Namespace: event.Namespace, Name: budget.QuotaName}
 	if quota, ok := r.Store.Get(ref).(*corev1.ResourceQuota); ok && budgeted(quota) {
-		r.note(quota, func(a budget.Activity) budget.Activity { return a.Refused(event, time.Now()) })
+		r.note(quota.Labels[labels.Tenant], quota.Namespace, func(a budget.Activity) budget.Activity {
+			return a.Refused(event, quota, time.Now())
+		})
 	}
+}
+
+// wake makes the controllers of a tenant's workloads try again.
+func (r *Reconciler) wake(ctx context.Context, name string, workloads []resource.Ref) error {
+	for _, ref := range workloads[:min(len(workloads), maxWakes)] {
+		r.pause(name, wakePause)
+		workload := resource.Bare(ref.Kind.New(), &metav1.PartialObjectMetadata{
+			ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name},
+		})
+		_, err := r.Write(ctx, model.Change{Verb: model.Wake, Kind: ref.Kind, After: workload})
+		if err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("wake the controller of %s in namespace %s: %w", ref, ref.Namespace, err)
+		}
+		r.note(name, ref.Namespace, func(a budget.Activity) budget.Activity { return a.Woken(ref, time.Now()) })
+	}
+	return nil
 }

@@ -327,11 +327,13 @@ tests:
     input_series:
       - series: hedgerow_tenant_budget{job="hedgerow", namespace="ops", instance="a", tenant="acme", resource="pods"}
         values: 100x9 stale
-      - series: hedgerow_tenant_budget_used{job="hedgerow", namespace="ops", instance="a", tenant="acme", resource="pods"}
+      - series: >-
+          hedgerow_tenant_budget_used{job="hedgerow", namespace="ops", instance="a", tenant="acme", resource="pods"}
         values: 91x9 stale
       - series: hedgerow_tenant_budget{job="hedgerow", namespace="ops", instance="b", tenant="acme", resource="pods"}
         values: _x11 100x20
-      - series: hedgerow_tenant_budget_used{job="hedgerow", namespace="ops", instance="b", tenant="acme", resource="pods"}
+      - series: >-
+          hedgerow_tenant_budget_used{job="hedgerow", namespace="ops", instance="b", tenant="acme", resource="pods"}
         values: _x11 91x8 90x10
       - series: hedgerow_tenant_budget{job="hedgerow", namespace="ops", instance="b", tenant="acme", resource="secrets"}
         values: 0x30

@@ -36,6 +36,7 @@ func steps() []step {
 		{"Make a valid edit that is wrong", (*demo).haltAndUndo},
 		{"Read the Events", (*demo).showEvents},
 		{"Read the metrics", (*demo).showMetrics},
+		{"Give a tenant a budget and a copy", (*demo).budgetAndCopy},
 		{"Ask the doctor", (*demo).askDoctor},
 	}
 }

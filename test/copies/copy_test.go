@@ -2,6 +2,7 @@ package copies
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -64,7 +65,9 @@ hedgerow.dev/copy: "true", hedgerow.dev/feature: tenant, hedgerow.dev/tenant: NA
 	s.delete(secrets, first, "NAME")
 	s.waitSecret(first, "two")
 
-	if reads := s.requests(harness.Mark{}).Verb("get", "list", "watch").Resource("secrets"); len(reads) != 1 {
+	// A server that cannot stream a list refuses one watch first.
+	reads := s.requests(harness.Mark{}).Verb("get", "watch").Resource("secrets")
+	if len(reads.Where(func(r harness.Request) bool { return r.Code == http.StatusOK })) != 1 {
 		t.Errorf("want one watch for the entry, got:\n%s", reads)
 	}
 
@@ -182,14 +185,15 @@ func (s *scene) refuse(action, operations string) {
 spec:
   matchConstraints:
     resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [secrets], operations: [`+operations+`]}]
-    namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [NAME-1, NAME-probe]}]}
+    namespaceSelector:
+      {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [NAME-1, NAME-probe]}]}
   validations:
     - expression: "false"
       messageExpression: "'over quota: ' + string((object == null ? oldObject : object).data.key)"`)
 	s.create(policyBindings, "", "NAME", "{spec: {policyName: NAME, validationActions: ["+action+"]}}")
 
 	s.create(namespaces, "", "NAME-probe", "{}")
-	probe := s.fill(`{apiVersion: v1, kind: Secret, metadata: {name: probe, namespace: NAME-probe}, data: {key: cXVvdGVk}}`)
+	probe := s.fill(`{apiVersion: v1, kind: Secret, metadata: {name: a, namespace: NAME-probe}, data: {key: cXVvdGVk}}`)
 	cluster.Eventually(s, func() error {
 		_, err := cluster.KubectlInput(s.Context(), probe,
 			"create", "--dry-run=server", "--validate=false", "--warnings-as-errors", "-f", "-")

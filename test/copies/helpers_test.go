@@ -194,7 +194,8 @@ func (s *scene) waitEvent(namespace, reason, words string) {
 // events gives the messages of those with a reason that are in a namespace or about it.
 func (s *scene) events(namespace, reason string) (told string) {
 	s.Helper()
-	list, err := cluster.Client.CoreV1().Events("").List(s.Context(), metav1.ListOptions{FieldSelector: "reason=" + reason})
+	list, err := cluster.Client.CoreV1().Events("").
+		List(s.Context(), metav1.ListOptions{FieldSelector: "reason=" + reason})
 	harness.Must(s, err)
 	for _, event := range list.Items {
 		if name := s.fill(namespace); event.Namespace == name || event.InvolvedObject.Name == name {

@@ -2,7 +2,6 @@ package copies
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -46,7 +45,8 @@ func TestWhatTheClusterAddsToACopyCausesNoWriteNorDoesARestart(t *testing.T) {
 	mark := cluster.Audit.Mark()
 	s.patch(serviceAccounts, first, "NAME", `{secrets: [{name: own}], metadata: {annotations: {theirs: stays}},
 imagePullSecrets: [{name: regcred}, {name: NAME-dockercfg-bbbbb}]}`)
-	s.patch(claims, first, "NAME", `{spec: {volumeName: own}, metadata: {annotations: {pv.kubernetes.io/bind-completed: "yes"}}}`)
+	s.patch(claims, first, "NAME",
+		`{spec: {volumeName: own}, metadata: {annotations: {pv.kubernetes.io/bind-completed: "yes"}}}`)
 	s.patch(mice, first, "NAME", "{metadata: {finalizers: [example.com/clean-up]}}")
 	s.patch(mice, first, "NAME", "{status: {seen: copy}}", "status")
 	s.patch(mice, source, "NAME", "{status: {seen: again}}", "status")
@@ -76,7 +76,8 @@ func TestAServiceHasItsOwnAddressOrNone(t *testing.T) {
 	s.join(first)
 	for port, spec := range []string{"", "clusterIP: None", "", "type: ExternalName, externalName: db.example.com", ""} {
 		s.create(services, source, "NAME", fmt.Sprintf("{spec: {ports: [{port: %d}], %s}}", port+1, spec))
-		s.waitField(services, first, "NAME", "spec ports", fmt.Sprintf("[{port: %d, targetPort: %[1]d, protocol: TCP}]", port+1))
+		s.waitField(services, first, "NAME", "spec ports",
+			fmt.Sprintf("[{port: %d, targetPort: %[1]d, protocol: TCP}]", port+1))
 		s.waitReady(first, "Reconciled")
 		copied, err := cluster.Client.CoreV1().Services(s.fill(first)).Get(t.Context(), s.name, metav1.GetOptions{})
 		harness.Must(t, err)
@@ -113,7 +114,8 @@ func TestAClusterScopedCustomKindIsRejectedWithItsLine(t *testing.T) {
 	text := s.configText("NAME: {copy: "+mice.entry()+"}", "")
 	cluster.SetConfig(t, text)
 	defer s.configure("", "")
-	line := 1 + slices.IndexFunc(strings.Split(text, "\n"), func(line string) bool { return strings.Contains(line, s.name) })
+	before, _, _ := strings.Cut(text, s.name)
+	line := 1 + strings.Count(before, "\n")
 	cluster.Eventually(t, func() error {
 		state := s.state()
 		if got := state["error"]; !strings.Contains(got, fmt.Sprintf("line %d", line)) ||
@@ -129,11 +131,13 @@ func TestACopiedPodDefaultStandsBesideATeams(t *testing.T) {
 	s := newScene(t, "team")
 	podDefaults := kind{"kubeflow.org/v1alpha1", "PodDefault", "poddefaults"}
 	definition := harness.Parse(t, harness.ReadFile(t, cluster.Root, "test/testdata/crds/kubeflow.org_poddefaults.yaml"))
-	_, err := s.client(definitions, "").Create(t.Context(), definition[0], metav1.CreateOptions{})
+	_, err := s.client(definitions, "").
+		Apply(t.Context(), definition[0].GetName(), definition[0], metav1.ApplyOptions{FieldManager: "test"})
 	harness.Must(t, err)
 	s.waitServed(podDefaults)
 	s.create(podDefaults, source, "NAME", "{spec: {desc: copied, selector: {}}}")
-	s.create(configMaps, source, "setting", `{data: {desc: offered}, metadata: {labels: {hedgerow.dev/pod-setting: "true"}}}`)
+	s.create(configMaps, source, "setting",
+		`{data: {desc: offered}, metadata: {labels: {hedgerow.dev/pod-setting: "true"}}}`)
 	s.grant(podDefaults)
 	s.copies(podDefaults.entry())
 	s.join(first)

@@ -1,6 +1,7 @@
 package copies
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -116,7 +117,7 @@ func (s *scene) waitGone(k kind, namespace string) {
 		if apierrors.IsNotFound(err) {
 			return nil
 		}
-		return fmt.Errorf("%s %s is still in %s (%v)", k.name, s.name, s.fill(namespace), err)
+		return cmp.Or(err, fmt.Errorf("%s %s is still in %s", k.name, s.name, s.fill(namespace)))
 	})
 }
 
@@ -147,7 +148,8 @@ spec:
   versions:
     - {name: v1, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: {
         type: object, x-kubernetes-preserve-unknown-fields: true, properties: {spec: {
-          type: object, x-kubernetes-preserve-unknown-fields: true, properties: {size: {type: integer, default: 3}}}}}}}`,
+          type: object, x-kubernetes-preserve-unknown-fields: true,
+          properties: {size: {type: integer, default: 3}}}}}}}`,
 		k.resource().Group, scope, k.name, k.plural))
 	s.waitServed(k)
 }

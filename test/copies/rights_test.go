@@ -54,7 +54,8 @@ func TestTheRuleForOneSecretReachesNoOther(t *testing.T) {
 // grantWhatIsAskedFor adds the rule that a namespace's Ready gives.
 func (s *scene) grantWhatIsAskedFor(namespace string) {
 	s.Helper()
-	s.grantRules(regexp.MustCompile(`\{apiGroups: .*?\}`).FindString(s.condition(namespace, labels.ConditionReady).Message))
+	message := s.condition(namespace, labels.ConditionReady).Message
+	s.grantRules(regexp.MustCompile(`\{apiGroups: .*?\}`).FindString(message))
 }
 
 func TestTheShippedRoleAloneGivesTheRuleToAdd(t *testing.T) {

@@ -92,9 +92,9 @@ func TestCopyMistakes(t *testing.T) {
 func TestTheSameCopyTwiceIsRefusedOnItsSecondLine(t *testing.T) {
 	const start = "version: 1\nprofiles:\n  default:\n    copy:\n      - {kind: Secret, name: a, from: one}\n"
 	for rest, want := range map[string]Error{
-		"      - {kind: Secret, name: a, from: two}":                 {6, "profiles.default.copy[1]", "also copied on line 5"},
-		"  child: {copy: [{kind: Secret, name: a, from: one}]}":      {6, "profiles.child.copy[0]", "that this builds on"},
-		"tenants: {t: {copy: [{kind: Secret, name: a, from: two}]}}": {6, "tenants.t.copy[0]", "that this builds on"},
+		"      - {kind: Secret, name: a, from: b}":                 {6, "profiles.default.copy[1]", "also copied on line 5"},
+		"  child: {copy: [{kind: Secret, name: a, from: one}]}":    {6, "profiles.child.copy[0]", "that this builds on"},
+		"tenants: {t: {copy: [{kind: Secret, name: a, from: b}]}}": {6, "tenants.t.copy[0]", "that this builds on"},
 		"  p: {extends: none, copy: [{apiVersion: v2, kind: Secret, name: a, from: one}]}": {
 			6, "profiles.p.copy[0]", "is copied as v1 on line 5",
 		},
@@ -126,7 +126,7 @@ func TestPlaceholderAndAnnotationMistakes(t *testing.T) {
 	checkOnlyError(t, "version: 1\ntenants: {t: {namespaceAnnotations: {a: "+strings.Repeat("x", maxAnnotations)+"}}}",
 		Error{2, "tenants.t.namespaceAnnotations", "more than 8 KiB"})
 
-	for _, unquoted := range []string{"access: {clusterRole: a, groups: [${tenant}]}", "namespaceAnnotations: {a: ${tenant}}"} {
+	for _, unquoted := range []string{"access: {groups: [${tenant}]}", "namespaceAnnotations: {a: ${tenant}}"} {
 		checkOnlyError(t, "version: 1\nprofiles:\n  p:\n    "+unquoted, Error{4, "", "${…} in quotes"})
 	}
 

@@ -78,7 +78,8 @@ func (s *Settings) MarshalYAML() (any, error) {
 		Copies            []Copy            `yaml:"copy,omitempty"`
 		Network           Network           `yaml:"network"`
 	}{
-		noParent, printQuantities(s.Quota), defaults, s.NamespaceLabels, s.NamespaceAnnotations, s.Access, s.Copies, s.Network,
+		noParent, printQuantities(s.Quota), defaults, s.NamespaceLabels, s.NamespaceAnnotations, s.Access, s.Copies,
+		s.Network,
 	}, nil
 }
 

@@ -125,8 +125,11 @@ func (s *Store) wanted() map[resource.Ref]terms {
 			wanted[ref] = terms{}
 		case watch == resource.WhenDiscovered:
 			set := resource.Ref{Kind: ref.Kind}
-			sources := append(wanted[set].sources, ref.Namespace)
-			wanted[set] = terms{sources: slices.DeleteFunc(sources, func(name string) bool { return name == "" })}
+			all := wanted[set]
+			if ref.Namespace != "" {
+				all.sources = append(all.sources, ref.Namespace)
+			}
+			wanted[set] = all
 		case watch == resource.WhenDefined:
 			if definition := s.Get(ref.Kind.Definition()); definition != nil {
 				wanted[ref] = terms{definition: definition.GetUID()}

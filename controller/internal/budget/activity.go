@@ -42,13 +42,13 @@ func (a Activity) Observed(old, next *corev1.ResourceQuota, now time.Time) Activ
 	if next == nil {
 		return Activity{changed: now}
 	}
-	trough, fallen, risen, raised := amounts{}, amounts{}, amounts{}, false
+	trough, fallen, risen := amounts{}, amounts{}, amounts{}
 	for key := range next.Status.Used {
 		if _, counted := old.Status.Used[key]; !counted {
 			continue
 		}
 		before, after := units(old.Status.Used, key), units(next.Status.Used, key)
-		trough[key], raised = min(before, after), raised || units(next.Status.Hard, key) > units(old.Status.Hard, key)
+		trough[key] = min(before, after)
 		if least, known := a.trough[key]; known && now.Sub(a.grew) <= growingFor {
 			trough[key] = min(least, after)
 		}
@@ -72,7 +72,7 @@ func (a Activity) Observed(old, next *corev1.ResourceQuota, now time.Time) Activ
 	}
 	a.refusals = a.holding(now)
 	for i, r := range a.refusals {
-		a.refusals[i] = r.under(next, risen, raised, now)
+		a.refusals[i] = r.under(next, risen, now)
 	}
 	return a
 }

@@ -2,10 +2,12 @@ package budget
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,7 +35,7 @@ func refusedAt(seconds int, controller, requested string) *corev1.Event {
 	}
 }
 
-func TestARefusalLastsUntilRoomGoesUnused(t *testing.T) {
+func TestARefusalLastsUntilItsControllerHasItsPodsOrLeavesRoomUnused(t *testing.T) {
 	web := resource.Ref{Kind: resource.ReplicaSet, Namespace: "shop", Name: "web"}
 	a := Activity{}.Refused(refusedAt(0, "web", "pods=2"), quotaAt(1, 1), start)
 	want := func(second int, holds bool, asleep ...resource.Ref) {
@@ -46,13 +48,30 @@ func TestARefusalLastsUntilRoomGoesUnused(t *testing.T) {
 	want(1300, false)
 	a = a.Observed(quotaAt(1, 1), quotaAt(1, 5), at(600))
 	want(660, true, web)
-	a = a.Woken(web, at(601)).Observed(quotaAt(1, 5), quotaAt(5, 5), at(602))
-	want(700, true) // It may want more, and its Events are dropped by now.
+	lacking := &appsv1.ReplicaSet{Spec: appsv1.ReplicaSetSpec{Replicas: new(int32(9))}}
+	a = a.Woken(web, lacking, at(601))
+	want(603, true)
+	want(605, false)
+	a = a.Observed(quotaAt(1, 5), quotaAt(5, 5), at(602))
+	want(603, true, web)
+	a = a.Woken(web, lacking, at(603))
+	want(700, true) // It wants more, and its Events are dropped by now.
 	a = a.Observed(quotaAt(5, 5), quotaAt(5, 20), at(700))
 	want(700, true, web)
-	a = a.Woken(web, at(701)).Observed(quotaAt(5, 20), quotaAt(7, 20), at(702))
-	want(704, true)
-	want(706, false)
+	lacking.Status.Replicas = 9
+	a = a.Woken(web, lacking, at(701))
+	want(701, false)
+}
+
+func TestWhatAPodTakesIsLearntFromItsLikes(t *testing.T) {
+	pod := amounts{"pods": 1, "cpu": 100}
+	if got := pod.completed(amounts{"pods": 4, "cpu": 400, "memory": 40}); !maps.Equal(got,
+		amounts{"pods": 1, "cpu": 100, "memory": 10}) {
+		t.Errorf("after four such pods, one takes %v", got)
+	}
+	if got := pod.completed(amounts{"pods": 1, "cpu": 400, "memory": 40}); !maps.Equal(got, pod) {
+		t.Errorf("after another workload's pod, one takes %v", got)
+	}
 }
 
 func TestForgedAndOldRefusalsAreBounded(t *testing.T) {

@@ -82,7 +82,7 @@ func (p *planner) calm() bool {
 
 // claim says how a member stands in one resource. One that is to have no grant only holds what it has.
 func (p *planner) claim(m *member, key corev1.ResourceName, granted bool) Claim {
-	c := Claim{Grant: units(m.Grant, key), Cap: limitOf(m.caps, key), Joining: m.Joining, Uncounted: true}
+	c := Claim{Grant: units(m.Grant, key), Cap: limitOf(m.caps, key), Joining: m.Joining, Unsettled: true}
 	a, waited := m.activity, p.now.Sub(m.Changed)
 	if quota := m.quota; quota != nil {
 		if limit := limitOf(quota.Spec.Hard, key); limit != unlimited {
@@ -92,7 +92,7 @@ func (p *planner) claim(m *member, key corev1.ResourceName, granted bool) Claim 
 			}
 		}
 		_, counted := quota.Status.Used[key]
-		c.Used, c.Uncounted = units(quota.Status.Used, key), !counted
+		c.Used, c.Unsettled = units(quota.Status.Used, key), !counted || !m.written()
 		if trough, known := a.trough[key]; known && p.now.Sub(a.grew) <= growingFor {
 			c.Want = 2 * max(0, c.Used-trough)
 		}

@@ -2,14 +2,15 @@ package budget
 
 import (
 	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -25,9 +26,11 @@ const (
 	oldNews = 30 * time.Second
 	// longestRetry is a little more than a controller's longest pause. One that is still refused then says so again.
 	longestRetry = 20 * time.Minute
-	// A controller that leaves its room unused for takeUp after it was woken has all its pods. One that cannot be woken
+	// A controller that leaves its room unused for takeUp after it was woken has no use for it. One that cannot be woken
 	// gets slowTakeUp, which is a little more than a Job's longest pause.
 	takeUp, slowTakeUp = 3 * time.Second, 70 * time.Second
+	// wakeDelay lets a controller that is creating pods go on by itself.
+	wakeDelay = 300 * time.Millisecond
 	// eagerFor is how long unused room is more than one pod's.
 	eagerFor = 20 * time.Second
 )
@@ -35,52 +38,60 @@ const (
 var refusalPattern = regexp.MustCompile(`exceeded quota: ` + QuotaName + `, requested: (\S{1,1000}), used: `)
 
 // refusal is one controller's. Anyone in the namespace can forge it, so it moves only the tenant's own room. It lasts
-// until room goes unused, and not just until the next pod: an Event tells of one pod, and later Events are dropped.
+// until the controller has all its pods, or leaves its room unused: an Event tells of one pod, and after 25 of them the
+// controller's further Events are dropped.
 type refusal struct {
 	kind, name string
-	// lacks is what one pod takes of the resources that it did not fit. step is the least by which the use of each
-	// resource has risen since, and so about what it takes of the others.
-	lacks, step amounts
-	heard       time.Time
-	// offered, unless zero, is since when the room has gone unused. woken means that the controller was told of it, and
-	// tight that it may be too little after all.
-	offered      time.Time
-	woken, tight bool
+	// lacks is what one pod takes.
+	lacks amounts
+	heard time.Time
+	// offered, unless zero, is since when there has been room for it, and no new pod.
+	offered time.Time
+	// wakeAt, unless zero, is when to wake the controller. woken means that it has been, since it was offered the room.
+	wakeAt time.Time
+	woken  bool
 }
 
 func (r refusal) holds(now time.Time) bool {
 	patience := slowTakeUp
-	if r.woken && r.tight {
-		patience = 3 * takeUp // It outlasts the others, and then has their room too.
-	} else if r.woken {
+	if r.woken {
 		patience = takeUp
 	}
 	return now.Sub(r.heard) < longestRetry && (r.offered.IsZero() || now.Sub(r.offered) < patience)
 }
 
-// eager reports whether its namespace gets all the spare room, since nothing tells how many more pods are to come.
+// eager reports whether its namespace gets all the spare room, since more pods are likely to follow.
 func (r refusal) eager(now time.Time) bool {
 	return r.offered.IsZero() || now.Sub(r.offered) < eagerFor
 }
 
-// under gives the refusal as it stands under a quota. risen is by how much use has just risen, and raised means that the
-// quota has.
-func (r refusal) under(quota *corev1.ResourceQuota, risen amounts, raised bool, now time.Time) refusal {
-	r.step = maps.Clone(r.step)
-	for key, amount := range risen {
-		r.step[key] = min(amount, cmp.Or(r.step[key], amount))
+// under gives the refusal as it stands under a quota whose use has just risen by so much.
+func (r refusal) under(quota *corev1.ResourceQuota, risen amounts, now time.Time) refusal {
+	if len(risen) > 0 {
+		// It may have all its pods now, or have failed again and paused.
+		r.lacks, r.offered, r.wakeAt, r.woken = r.lacks.completed(risen), now, now.Add(wakeDelay), false
 	}
-	// More room is news to a controller that may have lacked some other resource.
-	news := r.offered.IsZero() || raised && (r.tight || len(r.step) == 0)
-	switch r.tight = !r.step.fit(quota); {
-	case !r.lacks.fit(quota):
+	if !r.lacks.fit(quota) {
 		r.offered, r.woken = time.Time{}, false
-	case news:
-		r.offered, r.woken = now, false
-	case len(risen) > 0:
-		r.offered = now
+	} else if r.offered.IsZero() {
+		r.offered, r.wakeAt = now, now
 	}
 	return r
+}
+
+// completed adds what a pod takes of the resources that its refusal did not name, if a rise is a number of such pods.
+func (a amounts) completed(risen amounts) amounts {
+	var pods int64
+	for key, amount := range a {
+		if pods = cmp.Or(pods, risen[key]/amount); pods == 0 || risen[key] != pods*amount {
+			return a
+		}
+	}
+	whole := amounts{}
+	for key, amount := range risen {
+		whole[key] = max(amount/pods, 1)
+	}
+	return whole
 }
 
 func (a amounts) fit(quota *corev1.ResourceQuota) bool {
@@ -95,13 +106,21 @@ func (a amounts) fit(quota *corev1.ResourceQuota) bool {
 // Refused adds an Event from the namespace of a quota, if that tells of a recent refusal by it.
 func (a Activity) Refused(event *corev1.Event, quota *corev1.ResourceQuota, now time.Time) Activity {
 	about := event.InvolvedObject
-	r := refusal{kind: about.Kind, name: about.Name, lacks: lacking(event.Message), step: amounts{}, heard: now}
+	r := refusal{kind: about.Kind, name: about.Name, lacks: lacking(event.Message), heard: now}
 	if r.lacks == nil || len(r.kind+r.name) > 2*validation.DNS1123SubdomainMaxLength ||
 		now.Sub(cmp.Or(event.LastTimestamp, event.CreationTimestamp).Time) > oldNews {
 		return a
 	}
-	others := slices.DeleteFunc(a.holding(now), func(old refusal) bool { return old.kind == r.kind && old.name == r.name })
-	a.refusals = append([]refusal{r.under(quota, nil, false, now)}, others[:min(len(others), maxRefusals-1)]...)
+	others := slices.DeleteFunc(a.holding(now), func(old refusal) bool {
+		same := old.kind == r.kind && old.name == r.name
+		for key, amount := range old.lacks {
+			if _, budgeted := quota.Status.Hard[key]; same && budgeted && r.lacks[key] == 0 {
+				r.lacks[key] = amount
+			}
+		}
+		return same
+	})
+	a.refusals = append([]refusal{r.under(quota, nil, now)}, others[:min(len(others), maxRefusals-1)]...)
 	return a
 }
 
@@ -132,11 +151,12 @@ func lacking(message string) amounts {
 // the pods that they did get make them try, and fail, a dozen times in the first second.
 func Wakeable() []resource.Kind { return []resource.Kind{resource.ReplicaSet, resource.StatefulSet} }
 
-// asleep names the workloads in a namespace that have room now, and have not been told.
+// asleep names the workloads in a namespace that are due to be woken.
 func (a Activity) asleep(namespace string, now time.Time) (refs []resource.Ref) {
 	for _, r := range a.holding(now) {
 		for _, kind := range Wakeable() {
-			if !r.offered.IsZero() && !r.woken && r.kind == kind.String() && len(validation.IsDNS1123Subdomain(r.name)) == 0 {
+			if !r.wakeAt.IsZero() && !now.Before(r.wakeAt) && r.kind == kind.String() &&
+				len(validation.IsDNS1123Subdomain(r.name)) == 0 {
 				refs = append(refs, resource.Ref{Kind: kind, Namespace: namespace, Name: r.name})
 			}
 		}
@@ -144,13 +164,29 @@ func (a Activity) asleep(namespace string, now time.Time) (refs []resource.Ref) 
 	return refs
 }
 
-// Woken notes that a workload's controller has been made to try again.
-func (a Activity) Woken(workload resource.Ref, now time.Time) Activity {
+// Woken notes that a workload's controller has been made to try again. workload is as it then stood, or nil if it is gone.
+func (a Activity) Woken(ref resource.Ref, workload resource.Object, now time.Time) Activity {
 	a.refusals = a.holding(now)
-	for i, r := range a.refusals {
-		if r.kind == workload.Kind.String() && r.name == workload.Name && !r.offered.IsZero() {
-			a.refusals[i].offered, a.refusals[i].woken = now, true
+	i := slices.IndexFunc(a.refusals, func(r refusal) bool { return r.kind == ref.Kind.String() && r.name == ref.Name })
+	switch {
+	case i < 0:
+	case !lacksPods(workload):
+		a.refusals = slices.Delete(a.refusals, i, i+1)
+	default:
+		r := &a.refusals[i]
+		if r.wakeAt, r.woken = (time.Time{}), !r.offered.IsZero(); r.woken {
+			r.offered = now
 		}
 	}
 	return a
+}
+
+func lacksPods(workload resource.Object) bool {
+	switch w := workload.(type) {
+	case *appsv1.ReplicaSet:
+		return w.Status.Replicas < ptr.Deref(w.Spec.Replicas, 1)
+	case *appsv1.StatefulSet:
+		return w.Status.Replicas < ptr.Deref(w.Spec.Replicas, 1)
+	}
+	return false
 }

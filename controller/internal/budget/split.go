@@ -16,8 +16,9 @@ type Claim struct {
 	// Need is the room that a refused pod lacked. Want is the room that it will need if it grows as it has.
 	Need, Want int64
 
-	// Pinned means that its quota cannot be changed now, and Uncounted that Used is not known yet.
-	Pinned, Uncounted bool
+	// Pinned means that its quota cannot be changed now. Unsettled means that Used is not known yet, or that the last
+	// grant has yet to be written, so that lowering it would free nothing for a while.
+	Pinned, Unsettled bool
 	// Eager means that it has just been refused a pod, and Joining that nobody gets in until it has its share.
 	Eager, Joining bool
 	// Busy means that its use has just changed.
@@ -58,7 +59,7 @@ func Split(budget int64, claims []Claim, calm bool) (grants []int64, short []boo
 	unpromised := func() int64 { return budget - sum(shares, (*share).promised) }
 	overdrawn := unpromised() < 0
 	for _, s := range movable {
-		if s.next = min(s.next, s.Cap); overdrawn && !s.Uncounted {
+		if s.next = min(s.next, s.Cap); overdrawn && !s.Unsettled {
 			s.next = min(s.next, s.target)
 		}
 	}
@@ -152,7 +153,7 @@ func takeRoom(shares []*share, unpromised int64, calm bool) {
 	}
 	surplus := func(s *share) int64 {
 		switch {
-		case s.Uncounted || s.Busy && !pressing:
+		case s.Unsettled || s.Busy && !pressing:
 			return 0
 		case s.Eager:
 			return max(0, s.next-s.target)
@@ -174,8 +175,9 @@ func giveRoom(shares []*share, free, unpromised int64, calm bool) {
 			if free < 0 || s.next >= s.target || s.next < s.Grant || !chosen(s) {
 				continue
 			}
-			// While more is about to be free, one write then is better than a part now and the rest later.
-			if next := min(s.target, s.Held+free); next == s.target || unpromised <= free {
+			// While more is about to be free, one write then is better than two, unless a pod waits for the first.
+			next := min(s.target, s.Held+free)
+			if next == s.target || unpromised <= free || s.Need > 0 && s.next < s.least && s.least <= next {
 				free, unpromised = free-max(0, next-s.Held), unpromised-max(0, next-s.promised())
 				s.next, s.Held = next, max(next, s.Held)
 			}

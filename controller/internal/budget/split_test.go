@@ -20,7 +20,7 @@ func drawClaims(t *rapid.T) (int64, []Claim) {
 	return budget, property.UpTo(t, 8, func(t *rapid.T) Claim {
 		c := Claim{
 			Grant: amount(t), Used: amount(t), Need: amount(t), Want: amount(t), Cap: property.OneOf(t, unlimited, amount(t)),
-			Pinned: seldom(t), Uncounted: seldom(t), Eager: seldom(t), Joining: seldom(t), Busy: seldom(t),
+			Pinned: seldom(t), Unsettled: seldom(t), Eager: seldom(t), Joining: seldom(t), Busy: seldom(t),
 		}
 		c.Held = max(c.Grant, c.Used, amount(t))
 		return c
@@ -73,7 +73,7 @@ func TestASplitComesToRestWithAllOfTheBudgetHandedOut(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		budget, claims := drawClaims(t)
 		for i := range claims {
-			claims[i].Pinned, claims[i].Uncounted, claims[i].Busy = false, false, false
+			claims[i].Pinned, claims[i].Unsettled, claims[i].Busy = false, false, false
 		}
 		rounds, short := settle(t, budget, claims)
 		granted := sum(claims, func(c Claim) int64 { return c.Grant })

@@ -33,7 +33,7 @@ const (
 	// restFactor is how many times as long as its plan took a busy tenant then waits.
 	restFactor = 10
 	// restlessPeriod is how often a tenant is looked at while time alone may move its room.
-	restlessPeriod = time.Second
+	restlessPeriod = 500 * time.Millisecond
 )
 
 // Reconciler has a tenant's name as its key.

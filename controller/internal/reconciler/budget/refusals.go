@@ -94,11 +94,11 @@ func (r *Reconciler) wake(ctx context.Context, name string, workloads []resource
 		workload := resource.Bare(ref.Kind.New(), &metav1.PartialObjectMetadata{
 			ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name},
 		})
-		_, err := r.Write(ctx, model.Change{Verb: model.Wake, Kind: ref.Kind, After: workload})
+		stored, err := r.Write(ctx, model.Change{Verb: model.Wake, Kind: ref.Kind, After: workload})
 		if err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("wake the controller of %s in namespace %s: %w", ref, ref.Namespace, err)
 		}
-		r.note(name, ref.Namespace, func(a budget.Activity) budget.Activity { return a.Woken(ref, time.Now()) })
+		r.note(name, ref.Namespace, func(a budget.Activity) budget.Activity { return a.Woken(ref, stored, time.Now()) })
 	}
 	return nil
 }

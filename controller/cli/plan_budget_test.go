@@ -61,8 +61,13 @@ func TestPlanOfBudgets(t *testing.T) {
 		},
 		"a namespace past the cap": {
 			documents: threeOfAcme(2, configYAML(limits("maxNamespaces: 3")), appYAML("d", "late")),
-			args:      "--all --label d:hedgerow.dev/tenant=acme", code: exitNo, unwant: []string{"RoleBinding", "raise the quota"},
-			want: []string{"OverNamespaceLimit in d", `pods: "0"`, "no room for: late (its quota would allow 0 pods)"},
+			args:      "--all --label d:hedgerow.dev/tenant=acme", code: exitNo,
+			unwant: []string{"RoleBinding", "raise the quota"},
+			want:   []string{"OverNamespaceLimit in d", `pods: "0"`, "no room for: late (its quota would allow 0 pods)"},
+		},
+		"an adopted namespace past the cap": {
+			documents: threeOfAcme(2, configYAML(limits("maxNamespaces: 3")), namespaceYAML("d", "hedgerow.dev/profile: adopt")),
+			args:      "--label d:hedgerow.dev/tenant=acme --fail-on refused",
 		},
 		"a lowered cap takes nothing": {
 			documents: threeOfAcme(2, configYAML(limits(""))), config: limits("maxNamespaces: 1"), want: []string{"No change."},

@@ -47,8 +47,10 @@ func (t Tenant) Limit(caps func(namespace string) corev1.ResourceList) {
 		switch entry := t.Ledger.Entries[i]; {
 		case entry.Place == budget.Waiting:
 			places++
-			n.ofTenant = []Refusal{t.shutOut(n, places)}
-			n.quotas = slices.DeleteFunc(n.quotas, func(q *corev1.ResourceQuota) bool { return q.Name == budget.QuotaName })
+			// One with the profile adopt has no quota to shut it out.
+			if own := slices.IndexFunc(n.quotas, isOwn); own >= 0 {
+				n.ofTenant, n.quotas = []Refusal{t.shutOut(n, places)}, slices.Delete(n.quotas, own, own+1)
+			}
 		case entry.Grant != nil:
 			n.ofTenant = overBudget
 			n.unshare(caps(n.name))
@@ -56,10 +58,12 @@ func (t Tenant) Limit(caps func(namespace string) corev1.ResourceList) {
 	}
 }
 
+func isOwn(quota *corev1.ResourceQuota) bool { return quota.Name == budget.QuotaName }
+
 // unshare puts the profile's amount, or else no limit, in the place of each that comes from a budget.
 func (n *Namespace) unshare(caps corev1.ResourceList) {
 	for i, quota := range n.quotas {
-		if quota.Name != budget.QuotaName {
+		if !isOwn(quota) {
 			continue
 		}
 		capped := &corev1.ResourceQuota{ObjectMeta: quota.ObjectMeta, Spec: quota.Spec}

@@ -23,7 +23,7 @@ type setting struct {
 	tenant string
 }
 
-// fitResources raises default limits, quotas, budgets and maxNamespaces until no next pod or claim is refused that a config could let in.
+// fitResources raises the amounts in tenants' entries until no next pod or claim is refused that a config could let in.
 func (l *learner) fitResources(ctx context.Context) error {
 	settings, names := map[string]setting{}, l.outcome.Shown()
 	for {

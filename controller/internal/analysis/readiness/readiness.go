@@ -147,8 +147,8 @@ func judge(w *rehearsal.World, name string, fresh plan.Plan) Namespace {
 	ready, reported := resource.Condition(namespace, labels.ConditionReady)
 	n.Problems = slices.Concat(n.Problems, refusedWrites(namespace, n.Changes))
 	// Only the daemon knows what is wrong with a copy that the caller may not read.
-	if reason := model.Reason(ready.Reason); n.Involved && len(w.UnreadCopies()) > 0 &&
-		slices.Contains([]model.Reason{model.SourceMissing, model.CopyRefused, model.NameConflict, model.WriteFailed}, reason) &&
+	ofCopies := []model.Reason{model.SourceMissing, model.CopyRefused, model.NameConflict, model.WriteFailed}
+	if reason := model.Reason(ready.Reason); n.Involved && len(w.UnreadCopies()) > 0 && slices.Contains(ofCopies, reason) &&
 		!slices.ContainsFunc(n.Problems, func(p model.Problem) bool { return p.Reason == reason }) {
 		n.Problems, n.Changes = append(n.Problems, model.Problem{Reason: reason, Message: ready.Message}), nil
 	}

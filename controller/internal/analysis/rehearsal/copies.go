@@ -15,7 +15,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
-	"hedgerow.dev/hedgerow/labels"
 )
 
 // standInField is all the content of a source that was not read, and so of its copies.
@@ -95,17 +94,13 @@ func (w *World) UnreadCopies() (names []string) {
 	return names
 }
 
-// assumeCopies gives each namespace that the daemon has reported on those of its copies that the caller may not list.
+// assumeCopies gives each namespace those of its copies that the caller may not list.
 func (w *World) assumeCopies(ctx context.Context) {
 	if len(w.UnreadCopies()) == 0 {
 		return
 	}
 	for _, namespace := range w.Objects.All(resource.Namespace) {
-		name := namespace.GetName()
-		if _, reported := resource.Condition(w.Objects.Namespace(name), labels.ConditionReady); !reported {
-			continue
-		}
-		for _, change := range plan.Answered(ctx, w.View, name, w.Objects).Changes {
+		for _, change := range plan.Answered(ctx, w.View, namespace.GetName(), w.Objects).Changes {
 			if change.Verb == model.Create && StandsIn(change.After) {
 				w.Objects.Put(change.Kind, change.After)
 			}

@@ -44,7 +44,7 @@ func TestPlanNotesARejectedConfigMap(t *testing.T) {
 			present := &rehearsal.World{Inventory: inventory.Inventory{Objects: snapshot.New()}}
 			present.Objects.Put(resource.Namespace, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "home"}})
 			present.SetState("home", c.saved.WithConfigMap(c.given, pristine, time.Time{}))
-			change := &Change{present: present, start: present, Proposal: rehearsal.Proposal{Config: c.tried}}
+			change := &Change{present: present, start: present, even: present, Proposal: rehearsal.Proposal{Config: c.tried}}
 			harness.Must(t, change.gather(t.Context(), evidence.Logs{}))
 			outcome, err := change.Rehearse(t.Context(), change.Proposal)
 			harness.Must(t, err)

@@ -257,6 +257,10 @@ func TestABudgetComesToARunningTenantAndGoesAgain(t *testing.T) {
 		}
 	}
 	s.waitHard(3, 2000, 2000)
+	if events := cluster.MustKubectl(t, "get", "events", "-n", s.namespace(0), "-o", "name",
+		"--field-selector", "reason=DriftRepaired"); events != "" {
+		t.Errorf("the budget was taken for a repair: %s", events)
+	}
 }
 
 func TestAPausedNamespaceKeepsItsShare(t *testing.T) {

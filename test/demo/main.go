@@ -34,9 +34,9 @@ func steps() []step {
 		{"Open one connection", (*demo).followRemedy},
 		{"Make a bad edit", (*demo).breakConfig},
 		{"Make a valid edit that is wrong", (*demo).haltAndUndo},
+		{"Give a tenant a budget and a copy", (*demo).budgetAndCopy},
 		{"Read the Events", (*demo).showEvents},
 		{"Read the metrics", (*demo).showMetrics},
-		{"Give a tenant a budget and a copy", (*demo).budgetAndCopy},
 		{"Ask the doctor", (*demo).askDoctor},
 	}
 }

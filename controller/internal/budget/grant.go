@@ -62,7 +62,7 @@ func (p *planner) share() (over []corev1.ResourceName) {
 	}
 	for i, m := range p.members {
 		m.grant(grants[i], p.now)
-		m.Joining = m.Joining && waits[i] && (!calm || p.now.Sub(m.Joined) < joinSpell)
+		m.Joining = m.Joining && waits[i] && (!calm || p.now.Sub(m.Joined) < joinSpell+settleTime)
 	}
 	return over
 }
@@ -75,7 +75,8 @@ func (p *planner) calm() bool {
 			last = m.Joined
 		}
 	}
-	return p.now.Sub(last) >= joinPause || !slices.ContainsFunc(p.members, func(m *member) bool {
+	paused := p.now.Sub(last) >= joinPause && p.now.Sub(p.recent.Joined) >= burstPause
+	return paused || p.now.Sub(last) >= joinSpell || !slices.ContainsFunc(p.members, func(m *member) bool {
 		return m.Joined.Before(last) && last.Sub(m.Joined) < joinSpell
 	})
 }

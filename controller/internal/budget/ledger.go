@@ -36,6 +36,8 @@ type Ledger struct {
 	Entries []Entry `json:"namespaces"`
 
 	index map[string]int
+	// capped means that its places were given under a maxNamespaces.
+	capped bool
 }
 
 // Place says how a namespace stands under maxNamespaces. It is empty for one that has left, or is yet to be decided.
@@ -73,7 +75,7 @@ func Decode(stored *corev1.ConfigMap) *Ledger {
 		json.Unmarshal([]byte(stored.Data[ledgerKey]), l) != nil {
 		return &Ledger{}
 	}
-	l.index = make(map[string]int, len(l.Entries))
+	l.index, l.capped = make(map[string]int, len(l.Entries)), stored.Data[limitKey] != ""
 	for i, entry := range l.Entries {
 		l.index[entry.Name] = i
 	}

@@ -26,7 +26,7 @@ type member struct {
 }
 
 // findMembers gives those that the ledger has, and then the new ones, oldest first.
-func (p *planner) findMembers(cfg *config.Reader, activities map[string]Activity) {
+func (p *planner) findMembers(cfg *config.Reader) {
 	present := map[string]*corev1.Namespace{}
 	var fresh []*corev1.Namespace
 	for _, obj := range p.cluster.List(model.Query{Kind: resource.Namespace, Scope: resource.TenantScope(p.tenant)}) {
@@ -51,7 +51,7 @@ func (p *planner) findMembers(cfg *config.Reader, activities map[string]Activity
 	for _, entry := range entries {
 		m := &member{
 			Entry: entry, namespace: present[entry.Name], quota: QuotaOf(p.cluster, entry.Name, p.tenant),
-			activity: activities[entry.Name],
+			activity: p.recent.Activities[entry.Name],
 		}
 		if p.members = append(p.members, m); m.namespace != nil {
 			p.readProfile(m, cfg)
@@ -83,7 +83,7 @@ func (p *planner) seat() {
 		switch {
 		case m.namespace == nil:
 			m.Place = ""
-		case m.Place == Served || m.Place == "" && p.wasServed(m):
+		case m.Place == Served || m.Place == "" && !p.old.capped && p.wasServed(m):
 			m.Place, served = Served, served+1
 		default:
 			m.Place = Waiting

@@ -19,8 +19,9 @@ const (
 	settleTime = 10 * time.Second
 	// abandonAfter is how long a namespace keeps a grant for which no quota can be created.
 	abandonAfter = time.Minute
-	// After two joins within joinSpell, room is moved only once there has been none for joinPause.
-	joinSpell, joinPause = 30 * time.Second, 3 * time.Second
+	// After two joins within joinSpell, room is moved only once there has been none for joinPause, and none in any tenant
+	// for burstPause; or else after joinSpell.
+	joinSpell, joinPause, burstPause = 30 * time.Second, 3 * time.Second, time.Second
 )
 
 // Result is the next step for one tenant.
@@ -43,16 +44,23 @@ type planner struct {
 	cluster model.Cluster
 	tenant  string
 	limits  config.Limits
+	recent  Recent
 	now     time.Time
 
 	old     *Ledger
 	members []*member
 }
 
-// Plan gives the next step for a tenant. activities are by namespace, and may be nil.
-func Plan(
-	env *model.Environment, cluster model.Cluster, tenant string, activities map[string]Activity, now time.Time,
-) Result {
+// Recent is what the daemon has lately seen, and has not stored. The zero value is a cluster at rest.
+type Recent struct {
+	// Activities are by namespace.
+	Activities map[string]Activity
+	// Joined is when a namespace last joined any tenant. While many do, more may be coming to this one.
+	Joined time.Time
+}
+
+// Plan gives the next step for a tenant.
+func Plan(env *model.Environment, cluster model.Cluster, tenant string, recent Recent, now time.Time) Result {
 	if env = env.For("", tenant); env.Config == nil {
 		return Result{}
 	}
@@ -60,15 +68,15 @@ func Plan(
 	stored, _ := cluster.Get(ref).(*corev1.ConfigMap)
 	p := &planner{
 		env: env, cluster: cluster, tenant: tenant, limits: env.Config.Limits(tenant), old: Decode(stored),
-		now: now.UTC().Truncate(time.Millisecond),
+		recent: recent, now: now.UTC().Truncate(time.Millisecond),
 	}
 	next := &Ledger{Budget: p.limits.Budget}
 	if !p.limits.IsZero() {
-		p.findMembers(env.Reader(), activities)
+		p.findMembers(env.Reader())
 		p.seat()
 		next.Over = p.share()
 	}
-	var result Result
+	result := Result{Restless: !p.calm()}
 	allConcerned := !Same(p.old.Budget, next.Budget) || !slices.Equal(p.old.Over, next.Over)
 	for _, m := range p.members {
 		if m.namespace == nil && m.quota == nil && m.Revoked == nil {
@@ -86,7 +94,7 @@ func Plan(
 		}
 		result.Joined = result.Joined || old.Name == ""
 		result.Restless = result.Restless || !m.activity.Idle(now) || m.Joining || m.Revoked != nil ||
-			now.Sub(m.Joined) <= joinPause || !m.settled() && now.Sub(m.Changed) <= abandonAfter+settleTime
+			!m.settled() && now.Sub(m.Changed) <= abandonAfter+settleTime
 	}
 	result.Change = write(stored, next.encode(ref, tenant, p.limits.MaxNamespaces), len(next.Entries) > 0)
 	return result

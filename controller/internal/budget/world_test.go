@@ -87,7 +87,7 @@ func (w *world) store(quota *corev1.ResourceQuota) {
 }
 
 func (w *world) split(t tester) (wrote bool) {
-	result := budget.Plan(w.view.Environment, w, "acme", w.activities, w.view.Now)
+	result := budget.Plan(w.view.Environment, w, "acme", budget.Recent{Activities: w.activities}, w.view.Now)
 	if result.Change != nil {
 		_, _ = w.Write(t.Context(), *result.Change)
 	}
@@ -174,14 +174,18 @@ func (w *world) relabel(name string, set map[string]string, paused bool) {
 }
 
 func (w *world) check(t tester) {
-	sum := int64(0)
+	stored, _ := w.Get(budget.LedgerOf("home", "acme")).(*corev1.ConfigMap)
+	ledger, sum, served := budget.Decode(stored), int64(0), 0
 	for _, name := range names {
+		if ledger.Entry(name).Place == budget.Served {
+			served++
+		}
 		if quota := w.quota(name); quota != nil {
 			sum += max(quota.Spec.Hard.Pods().Value(), quota.Status.Hard.Pods().Value())
 		}
 	}
-	if sum > pods {
-		t.Fatalf("the quotas add up to %d: %v", sum, w.All(resource.Ledger))
+	if sum > pods || served > limit {
+		t.Fatalf("the quotas add up to %d, and %d namespaces are served: %v", sum, served, stored)
 	}
 }
 
@@ -305,4 +309,18 @@ func TestASpecThatIsYetToBeEnforcedIsNotGivenAway(t *testing.T) {
 	w.sync(t, "b")
 	w.land("b")
 	w.check(t)
+}
+
+func TestANamespaceThatComesBackWaitsLikeAnyOther(t *testing.T) {
+	w := newWorld(t)
+	for _, name := range names {
+		w.relabel(name, map[string]string{labels.Tenant: "acme"}, false)
+	}
+	w.run(t, 5)
+	w.relabel("a", nil, false)
+	w.split(t)
+	w.relabel("a", map[string]string{labels.Tenant: "acme"}, false)
+	if w.run(t, 3); len(w.List(model.Query{Kind: resource.RoleBinding, Scope: "a"})) > 0 {
+		t.Error("it has kept its access, although another has its place")
+	}
 }

@@ -100,7 +100,8 @@ func (w *World) Evened(ctx context.Context, assumed inventory.ByNamespace) (*Wor
 func (w *World) atRest(tenant string) bool {
 	old := w.Ledger(tenant)
 	next := old
-	if change := budget.Plan(w.View.Environment, w.Objects, tenant, nil, w.View.Now.Add(w.waited)).Change; change != nil {
+	step := budget.Plan(w.View.Environment, w.Objects, tenant, budget.Recent{}, w.View.Now.Add(w.waited))
+	if change := step.Change; change != nil {
 		stored, _ := change.After.(*corev1.ConfigMap)
 		next = budget.Decode(stored)
 	}
@@ -144,7 +145,7 @@ func (t *treasurer) share(ctx context.Context, tenant string) (wrote bool, err e
 		wrote = t.enforce(name) || wrote
 	}
 	for step := range maxSteps {
-		next := budget.Plan(t.View.Environment, t.Objects, tenant, nil, t.View.Now.Add(t.waited))
+		next := budget.Plan(t.View.Environment, t.Objects, tenant, budget.Recent{}, t.View.Now.Add(t.waited))
 		busy := next.Change != nil
 		if busy {
 			_, _ = t.Objects.Write(ctx, *next.Change) // A snapshot refuses no ConfigMap.

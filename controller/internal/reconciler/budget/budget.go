@@ -45,6 +45,8 @@ type Reconciler struct {
 
 	mu      sync.Mutex
 	tenants map[string]*tenant
+	// joined is when a ledger last gained a namespace.
+	joined time.Time
 }
 
 // tenant is what is remembered of one that is not at rest.
@@ -135,7 +137,7 @@ func (r *Reconciler) EnqueueAll() {
 }
 
 // recall gives what is remembered of a tenant, and forgets what no longer counts.
-func (r *Reconciler) recall(name string, now time.Time) tenant {
+func (r *Reconciler) recall(name string, now time.Time) (_ tenant, joined time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	t := r.tenant(name)
@@ -143,7 +145,7 @@ func (r *Reconciler) recall(name string, now time.Time) tenant {
 	if len(t.activities) == 0 && now.After(t.pausedUntil) {
 		delete(r.tenants, name)
 	}
-	return tenant{activities: maps.Clone(t.activities), pausedUntil: t.pausedUntil}
+	return tenant{activities: maps.Clone(t.activities), pausedUntil: t.pausedUntil}, r.joined
 }
 
 // pause keeps a tenant from being planned for at least so long.
@@ -157,7 +159,7 @@ func (r *Reconciler) pause(name string, length time.Duration) {
 
 func (r *Reconciler) sync(ctx context.Context, name string) error {
 	env, now := r.Latest.Load(), time.Now()
-	t := r.recall(name, now)
+	t, joined := r.recall(name, now)
 	if env == nil || name == "" {
 		return nil
 	}
@@ -165,7 +167,7 @@ func (r *Reconciler) sync(ctx context.Context, name string) error {
 		r.queue.AddAfter(name, queue.Urgent, t.pausedUntil.Sub(now))
 		return nil
 	}
-	next := budget.Plan(env, r.Store, name, t.activities, now)
+	next := budget.Plan(env, r.Store, name, budget.Recent{Activities: t.activities, Joined: joined}, now)
 	if len(t.activities) > 0 {
 		// A tenant decides how much news there is, and must not decide how much of the daemon's time that takes.
 		r.pause(name, min(restFactor*time.Since(now), restlessPeriod))
@@ -194,7 +196,9 @@ func (r *Reconciler) write(ctx context.Context, name string, next budget.Result)
 	if err == nil {
 		pause := writePause
 		if next.Joined {
-			pause = joinPause
+			r.mu.Lock()
+			pause, r.joined = joinPause, time.Now()
+			r.mu.Unlock()
 		}
 		r.pause(name, pause)
 		r.queue.AddAfter(name, queue.Bulk, pause)

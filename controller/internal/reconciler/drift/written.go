@@ -115,8 +115,8 @@ func (w *written) name(ref resource.Ref, key string) uint64 {
 	}{ref, key})
 }
 
-// digest sums up what hedgerow decides of an owned object: its content, its own labels, and what metadata it has from
-// a source.
+// digest sums up what hedgerow decides of an owned object: its content, its own labels, which of it is from a budget,
+// and what metadata it has from a source.
 func (w *written) digest(kind resource.Kind, obj resource.Object) uint64 {
 	var hash maphash.Hash
 	hash.SetSeed(w.seed)
@@ -126,7 +126,7 @@ func (w *written) digest(kind resource.Kind, obj resource.Object) uint64 {
 		}
 	}
 	annotations := obj.GetAnnotations()
-	hash.WriteString(annotations[resource.SourceAnnotation])
+	hash.WriteString(annotations[resource.SourceAnnotation] + "," + annotations[labels.Budget])
 	for key := range strings.FieldsSeq(annotations[resource.CopiedKeysAnnotation]) {
 		hash.WriteString("," + key + "=" + resource.Label(obj, key) + "=" + annotations[key])
 	}

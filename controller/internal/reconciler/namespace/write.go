@@ -63,7 +63,7 @@ func (s *server) Write(ctx context.Context, change model.Change) (resource.Objec
 	}
 	if s.writes++; isExtra(change) {
 		s.extras--
-	} else if change.Verb != model.Report {
+	} else if change.Verb != model.Report && !change.Routine {
 		s.Reporter.DelayOthers(s.name, s.unserved)
 	}
 	s.Reporter.Wrote(&s.unreported, change, s.drift.Wrote(change, time.Now()))

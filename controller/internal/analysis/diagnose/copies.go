@@ -27,14 +27,14 @@ func (d *doctor) checkCopies(ctx context.Context) (findings []Finding, _ error) 
 	var allowed []string
 	for _, c := range copied(f) {
 		plural, err := d.pluralOf(ctx, c.Copies)
-		verbs, group := kube.CopyVerbs, c.GroupKind().Group
+		verbs, group, verdict, effect := kube.CopyVerbs, c.GroupKind().Group, Fault, ""
 		switch dropped := !c.Dropped.IsZero(); {
 		case err != nil:
 			return findings, err
 		case dropped && (plural == "" || !c.Listed):
 			continue // No copy can be left.
 		case dropped:
-			verbs = "list, watch, delete"
+			verbs, verdict, effect = "list, watch, delete", Warning, ", so copies that the config has dropped may remain"
 		case plural == "":
 			findings = append(findings, found(Fault, "%s cannot be copied, because the cluster has no namespaced kind %s "+
 				"in %s", c.Copies, c.Kind, c.APIVersion).next("install its API, or correct the entry of copy"))
@@ -50,7 +50,7 @@ func (d *doctor) checkCopies(ctx context.Context) (findings []Finding, _ error) 
 		case len(missing) == 0:
 			allowed = append(allowed, c.String())
 		default:
-			findings = append(findings, found(Fault, "ServiceAccount %s may not %s", account, join(missing)).
+			findings = append(findings, found(verdict, "ServiceAccount %s may not %s%s", account, join(missing), effect).
 				next("add the rule {apiGroups: [%q], resources: [%s], resourceNames: [%q], verbs: [%s]} with "+
 					"manifests/components/copies (in the chart: copies)", group, plural, c.Name, verbs))
 		}

@@ -148,7 +148,8 @@ func judge(w *rehearsal.World, name string, fresh plan.Plan) Namespace {
 	n.Problems = slices.Concat(n.Problems, refusedWrites(namespace, n.Changes))
 	// Only the daemon knows what is wrong with a copy that the caller may not read.
 	ofCopies := []model.Reason{model.SourceMissing, model.CopyRefused, model.NameConflict, model.WriteFailed}
-	if reason := model.Reason(ready.Reason); n.Involved && len(w.UnreadCopies()) > 0 && slices.Contains(ofCopies, reason) &&
+	reason := model.Reason(ready.Reason)
+	if n.Involved && len(w.UnreadCopies()) > 0 && slices.Contains(ofCopies, reason) &&
 		!slices.ContainsFunc(n.Problems, func(p model.Problem) bool { return p.Reason == reason }) {
 		n.Problems, n.Changes = append(n.Problems, model.Problem{Reason: reason, Message: ready.Message}), nil
 	}

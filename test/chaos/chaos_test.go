@@ -28,33 +28,36 @@ type fault struct {
 	// weight is low for those that wait out a Lease.
 	weight int
 	// ends means that the leader's process does.
-	ends  bool
-	cause func(s *storm, leader, standby *replica)
+	ends bool
+	// stalls means that the controller manager is suspended meanwhile.
+	stalls bool
+	cause  func(s *storm, leader, standby *replica)
 }
 
 func allFaults() []fault {
 	return []fault{
-		{"deposed", 22, false, (*storm).depose},
-		{"stopped", 20, true, (*storm).terminate},
-		{"killed", 2, true, (*storm).kill},
-		{"frozen", 2, false, (*storm).freeze},
-		{"cut off", 2, false, (*storm).cutOff},
-		{"API server restarted", 2, false, (*storm).restartAPIServer},
-		{"writes refused", 5, false, intrude(refusals())},
-		{"writes mutated", 5, false, intrude(mutations())},
-		{"large objects", 3, false, (*storm).writeLarge},
-		{"config rolled out", 5, false, (*storm).rollOut},
-		{"config undone", 5, false, (*storm).takeBack},
+		{name: "deposed", weight: 22, cause: (*storm).depose},
+		{name: "stopped", weight: 20, ends: true, cause: (*storm).terminate},
+		{name: "killed", weight: 2, ends: true, stalls: true, cause: (*storm).kill},
+		{name: "frozen", weight: 2, cause: (*storm).freeze},
+		{name: "cut off", weight: 2, stalls: true, cause: (*storm).cutOff},
+		{name: "API server restarted", weight: 2, cause: (*storm).restartAPIServer},
+		{name: "writes refused", weight: 5, cause: intrude(refusals())},
+		{name: "writes mutated", weight: 5, cause: intrude(mutations())},
+		{name: "large objects", weight: 3, cause: (*storm).writeLarge},
+		{name: "config rolled out", weight: 5, cause: (*storm).rollOut},
+		{name: "config undone", weight: 5, stalls: true, cause: (*storm).takeBack},
 	}
 }
 
 // storm is one run of the chaos test.
 type storm struct {
 	*churn
-	weather   *weather
-	admission *admission
-	counts    map[string]int
-	started   time.Time
+	weather     *weather
+	admission   *admission
+	controllers harness.Program
+	counts      map[string]int
+	started     time.Time
 	// goroutines holds what the elder ran at each rest.
 	goroutines []float64
 	// awaitAnswer waits for the last `hedgerow rollout`, and granted counts those that succeeded.
@@ -73,6 +76,8 @@ func TestChaos(t *testing.T) {
 		admission: startAdmission(r), counts: map[string]int{}, started: time.Now(), awaitAnswer: func() {},
 	}
 	s.ledger = newLedger()
+	s.auditor = newAuditor(s.ledger)
+	s.startControllers()
 	t.Logf("seed %d, %d faults", *seed, *faults)
 	s.populate()
 	r.addReplica()
@@ -129,12 +134,16 @@ func (s *storm) strike(f fault) {
 		s.counts["deposed"]++
 		leader, standby = standby, leader
 	}
+	if f.stalls {
+		s.suspendControllers()
+	}
 	s.stir()
 	s.ask(pick(s.random, []string{"promote"}, []string{"promote"}, []string{"promote", "--all"}, []string{"undo"})...)
 	f.cause(s, leader, standby)
 	s.awaitAnswer()
 	s.counts[f.name]++
 	s.stir()
+	s.resumeControllers()
 }
 
 func (s *storm) terminate(leader, standby *replica) {
@@ -171,9 +180,10 @@ func (s *storm) succeed(standby *replica) {
 }
 
 // restartAPIServer kills the server. Reads and the election meet the outage itself, but writes are dropped from just
-// before it to just after, since the watcher would not see them.
+// before it to just after, since the watcher would not see them. So the controller manager is killed too.
 func (s *storm) restartAPIServer(_, _ *replica) {
 	s.awaitAnswer()
+	s.controllers.Kill()
 	s.apply(func(r proxy.Request) proxy.Fault {
 		if r.Writes() {
 			return proxy.DropRequest
@@ -187,6 +197,7 @@ func (s *storm) restartAPIServer(_, _ *replica) {
 		return nil
 	})
 	s.across(func() { harness.Must(s.t, s.RestartAPIServer(s.t.Context())) })
+	s.startControllers()
 	s.apply(s.weather.rule)
 }
 
@@ -201,9 +212,10 @@ func (s *storm) settle(done int) {
 	}
 	s.rest()
 	s.check()
-	harness.Must(s.t, errors.Join(s.ledger.lagging(true), s.ledger.litter()))
+	harness.Must(s.t, errors.Join(s.ledger.lagging(true), s.ledger.litter(), s.auditor.close()))
 	s.ledger.forget()
 	for _, ns := range homes() {
+		harness.Must(s.t, s.state.provided(ns))
 		if err := s.state.exposure(ns); s.state[key{pods, ns, broker}] != nil && err != nil {
 			s.t.Fatalf("at rest, the broker in %s is uncovered: %v", ns, err)
 		}
@@ -225,6 +237,7 @@ func (s *storm) sumUp() {
 	s.t.Logf("from admission: %v", intrusions)
 	s.t.Logf("judged %d writes of the daemons", s.judged)
 	s.t.Logf("steps of the state, over %d edits: %v", len(s.ledger.editions), s.ledger.seen)
+	s.t.Logf("of budgets: %v", s.auditor.seen)
 	if *faults >= len(allFaults()) {
 		if len(tally) < len(mishaps())+1 {
 			s.t.Error("the proxies left out a kind of fault")
@@ -234,6 +247,11 @@ func (s *storm) sumUp() {
 				s.t.Errorf("the state never took the step %q", kind)
 			}
 		}
+		for _, kind := range []string{raised, moved, tightened, waited} {
+			if s.auditor.seen[kind] == 0 {
+				s.t.Errorf("the auditor never saw a %s", kind)
+			}
+		}
 	}
 	// A leader runs about 25 more than a standby.
 	if slices.Max(s.goroutines) > s.goroutines[0]+50 {
@@ -241,7 +259,8 @@ func (s *storm) sumUp() {
 	}
 	requests := s.RequestsSince(s.t, harness.Mark{})
 	unwatched := requests.Writes().Where(func(r harness.Request) bool {
-		others := r.Resource == configMaps && (r.Namespace != harness.Namespace || r.Name == "hedgerow-config")
+		others := r.Resource == quotas && r.Subresource != "" ||
+			r.Resource == configMaps && r.Name != "" && !mayWrite(key{configMaps, r.Namespace, r.Name})
 		return others || !slices.Contains(append(watched(), "leases", "events"), r.Resource)
 	})
 	if len(unwatched) > 0 {

@@ -34,10 +34,15 @@ func homes() []string {
 const configFormat = `version: 1
 rollout: %s
 profiles:
-  default: {quota: {secrets: %d}}
+  default:
+    quota: {secrets: %d}
+    copy: [{kind: ConfigMap, name: ` + copied + `, from: ` + bystander + `}]
+    namespaceAnnotations: {` + ownerKey + `: "${tenant}"}
+    access: [{clusterRole: view, groups: ["${tenant}-viewers"]}]
   open: {network: {isolate: ingress, sameTenant: false}, namespaceLabels: {tier: open}}
 tenants:
-  acme: {id: t-1, access: [{clusterRole: %s, groups: [acme-devs]}]}
+  "*": {budget: {requests.cpu: %dm}, maxNamespaces: %d}
+  acme: {id: t-1, access: [{clusterRole: %s, groups: [acme-devs]}], budget: %s, maxNamespaces: none}
 meshes:
   main: {namespace: istio-system, memberTraffic: %s}
   next: {namespace: istio-system, revision: next}
@@ -83,6 +88,9 @@ func (c *churn) populate() {
 		c.furnish(ns)
 	}
 	c.create(policies, object(c.t, fmt.Sprintf(policyFormat, bystander, "all", "{"+labels.MeshTemplate+": main}", "{}")))
+	c.MustKubectlInput(c.t, copyRights, "create", "--validate=false", "-f", "-")
+	c.create(configMaps, object(c.t,
+		`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: `+bystander+`, name: `+copied+`}, data: {ca: first}}`))
 	c.configure(layouts()[0], "name=kafka")
 	for ns, tenant := range steady() {
 		c.create(namespaces, object(c.t, `{apiVersion: v1, kind: Namespace, metadata: {name: `+ns+`}}`))
@@ -94,6 +102,7 @@ func (c *churn) populate() {
 		c.label(ns, labels.Tenant, pick(c.random, "acme", "bolt"))
 		c.label(ns, labels.Mesh, pick(c.random, "main", ""))
 	}
+	c.makeRoom()
 	for _, ns := range homes()[:len(homes())/2] {
 		c.startBroker(ns)
 	}
@@ -103,10 +112,15 @@ func (c *churn) populate() {
 func (c *churn) stir() {
 	for range 4 {
 		ns := pick(c.random, homes()...)
+		c.work(pick(c.random, homes()...))
 		switch draw := c.random.IntN(20); {
-		case draw < 11:
+		case draw < 1:
+			c.editSource()
+		case draw < 4:
+			c.label(ns, labels.Tenant, pick(c.random, "acme", "bolt"))
+		case draw < 12:
 			c.relabel(ns)
-		case draw < 14:
+		case draw < 15:
 			c.configure(pick(c.random, layouts()...),
 				pick(c.random, "name=kafka", "name=kafka", "app=kafka", "[not, a, selector]"))
 		default:
@@ -118,9 +132,14 @@ func (c *churn) stir() {
 // configure writes the next edition of the config.
 func (c *churn) configure(rollout layout, selector string) (revision string) {
 	serial := len(c.ledger.editions) + 1
-	text := fmt.Sprintf(configFormat, rollout.section, serial, pick(c.random, "edit", "view"),
-		pick(c.random, "all", "tenant"), serial, pick(c.random, "kafka", "renamed"), selector)
-	c.ledger.editions[revisionOfText(text)] = edition{serial, rollout}
+	// Each budget binds, and the least is often below what is in use.
+	amount, budget := pick[int64](c.random, 2000, 6000, 9000, noBudget), "none"
+	if amount != noBudget {
+		budget = fmt.Sprintf("{requests.cpu: %dm}", amount)
+	}
+	text := fmt.Sprintf(configFormat, rollout.section, serial, fixedBudget, maxNamespaces, pick(c.random, "edit", "view"),
+		budget, pick(c.random, "all", "tenant"), serial, pick(c.random, "kafka", "renamed"), selector)
+	c.ledger.editions[revisionOfText(text)] = edition{serial, rollout, amount}
 	given := key{configMaps, harness.Namespace, "hedgerow-config"}
 	_, err := c.patch(given, fmt.Sprintf("{data: {config.yaml: %q}}", text))
 	harness.Must(c.t, err)
@@ -150,10 +169,12 @@ func (c *churn) label(ns, name, value string) {
 
 // tamper deletes or spoils an owned object. It makes its draws first, so that a seed does not depend on what stands.
 func (c *churn) tamper(ns string) {
-	resource := pick(c.random, policies, policies, policies, bindings, quotas, limits)
+	resource := pick(c.random, policies, policies, policies, bindings, quotas, limits, configMaps)
 	which, deletes := c.random.Int(), c.random.IntN(2) == 0
 	patch := pick(c.random, `{metadata: {labels: null}}`, `{spec: {ingress: [{}]}}`, `{spec: {podSelector: null}}`)
-	if resource != policies {
+	if resource == configMaps {
+		patch = `{data: {ca: forged}}` // Without its labels, a copy is somebody else's.
+	} else if resource != policies {
 		patch = `{metadata: {labels: null}}`
 	}
 	list, err := c.resource(resource).Namespace(ns).List(c.t.Context(), metav1.ListOptions{})
@@ -185,7 +206,7 @@ func isFence(policy metav1.Object) bool {
 
 // mend takes back the mistakes in labels that rightly keep a cluster from converging.
 func (c *churn) mend() {
-	c.check()
+	c.makeRoom()
 	for _, ns := range homes() {
 		for name, value := range c.state[key{resource: namespaces, name: ns}].GetLabels() {
 			if value == typo {
@@ -212,6 +233,9 @@ func (c *churn) moveBrokers() {
 	}
 }
 
+// startBroker does nothing in a namespace whose quota has no room.
 func (c *churn) startBroker(ns string) {
-	c.create(pods, object(c.t, fmt.Sprintf(podFormat, ns, broker, "kafka")))
+	if err := c.tryCreate(pods, object(c.t, fmt.Sprintf(podFormat, ns, broker, "kafka"))); !apierrors.IsForbidden(err) {
+		harness.Must(c.t, err)
+	}
 }

@@ -73,11 +73,11 @@ func (s state) exposure(home string) error {
 // trespass says what of somebody else's a write touches.
 func trespass(before *unstructured.Unstructured, w write) error {
 	switch {
-	case w.resource != namespaces && !strings.HasPrefix(w.name, "hedgerow-"),
-		w.resource == configMaps && (w.namespace != harness.Namespace || w.key != stateKey() && !isArchived(w.name)),
+	case w.resource == configMaps && !mayWrite(w.key),
+		w.resource != namespaces && w.resource != configMaps && !strings.HasPrefix(w.name, "hedgerow-"),
 		w.resource == namespaces && (before == nil || w.deleted || !strings.HasPrefix(w.name, "home-")):
 		return errors.New("the object is somebody else's")
-	case before == nil:
+	case before == nil, w.name == copied: // A copy has the annotations of its source.
 		return nil
 	case before.GetAnnotations()[theirKey] != w.object.GetAnnotations()[theirKey],
 		before.GetAnnotations()[ballastKey] != w.object.GetAnnotations()[ballastKey]:
@@ -86,6 +86,12 @@ func trespass(before *unstructured.Unstructured, w write) error {
 		return fmt.Errorf("it changes others' labels from %v to %v", theirLabels(before), theirLabels(w.object))
 	}
 	return nil
+}
+
+// mayWrite reports whether a ConfigMap is the daemon's.
+func mayWrite(k key) bool {
+	return k == stateKey() || k.isLedger() || k.namespace == harness.Namespace && isArchived(k.name) ||
+		k.name == copied && k != sourceKey()
 }
 
 func theirLabels(namespace *unstructured.Unstructured) map[string]string {

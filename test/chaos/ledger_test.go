@@ -57,6 +57,7 @@ func steady() map[string]string {
 type edition struct {
 	serial int
 	layout
+	acmesBudget int64
 }
 
 func revisionOfText(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:10] }
@@ -109,7 +110,8 @@ type ledger struct {
 	now      saved
 	// promoted means that the present stage has been.
 	promoted bool
-	// past holds each position since the last rest. floor is, by namespace, the earliest that a write may still follow.
+	// past holds each position since the last rest. floor is, by namespace or tenant's ledger, the earliest that a write
+	// may still follow.
 	past  []position
 	floor map[string]int
 	// has holds the serial that each namespace was last given.
@@ -135,13 +137,23 @@ func (l *ledger) describe(p position) string {
 		p.stage)
 }
 
-// due gives the serial of the config that a tenant follows.
-func (l *ledger) due(p position, tenant string) int {
+// edition gives the one that has a serial.
+func (l *ledger) edition(serial int) edition {
+	for _, e := range l.editions {
+		if e.serial == serial {
+			return e
+		}
+	}
+	return edition{}
+}
+
+// followed gives the config that a tenant follows.
+func (l *ledger) followed(p position, tenant string) edition {
 	inForce := l.editions[p.inForce]
 	if cmp.Or(inForce.stages[tenant], inForce.last()) <= p.stage {
-		return l.editions[p.candidate].serial
+		return l.editions[p.candidate]
 	}
-	return inForce.serial
+	return inForce
 }
 
 // judge takes in a write that is not the test's own, and says what is wrong with it.
@@ -177,16 +189,20 @@ func secretsOf(quota *unstructured.Unstructured) int {
 // namespace has one sync at a time, so it follows the steps in their order. Only a former leader's create can come out
 // of turn, since it has no precondition.
 func (l *ledger) give(namespace, tenant string, serial int, created bool) error {
-	from := l.floor[namespace]
 	l.has[namespace] = serial
-	fits := func(p position) bool { return l.due(p, tenant) == serial }
-	if i := slices.IndexFunc(l.past[from:], fits); i >= 0 {
-		l.floor[namespace] += i
-	} else if !created || !slices.ContainsFunc(l.past, fits) {
+	fits := func(p position) bool { return l.followed(p, tenant).serial == serial }
+	if !l.follow(namespace, fits) && (!created || !slices.ContainsFunc(l.past, fits)) {
 		return fmt.Errorf("it gives config %d to the tenant %q, which had no claim to it from %s to %s",
-			serial, tenant, l.describe(l.past[from]), l.describe(l.now.position()))
+			serial, tenant, l.describe(l.past[l.floor[namespace]]), l.describe(l.now.position()))
 	}
 	return nil
+}
+
+// follow moves a floor up to the first position that fits, and reports whether one does.
+func (l *ledger) follow(name string, fits func(position) bool) bool {
+	i := slices.IndexFunc(l.past[l.floor[name]:], fits)
+	l.floor[name] += max(i, 0)
+	return i >= 0
 }
 
 // save judges a step of the state.
@@ -288,7 +304,7 @@ func (l *ledger) pass(soak time.Duration, at time.Time) error {
 func (l *ledger) lagging(all bool) error {
 	at := l.now.position()
 	for _, ns := range slices.Sorted(maps.Keys(steady())) {
-		due := l.due(at, steady()[ns])
+		due := l.followed(at, steady()[ns]).serial
 		if l.has[ns] != due && (all || due == l.editions[at.candidate].serial) {
 			return fmt.Errorf("%s has config %d under %s", ns, l.has[ns], l.describe(at))
 		}

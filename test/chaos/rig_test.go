@@ -1,5 +1,5 @@
 // Package chaos tests two real daemons while the network, the API server and they themselves fail. Each test has a
-// control plane of its own, with no controller manager: every write there is the test's or a daemon's.
+// control plane of its own, with at most the quota controller: every other write there is the test's or a daemon's.
 package chaos
 
 import (

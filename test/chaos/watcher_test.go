@@ -63,7 +63,8 @@ type write struct {
 type watcher struct {
 	*rig
 	state   state
-	ledger  *ledger // nil in a test that has no rollouts
+	ledger  *ledger  // nil in a test that has no rollouts
+	auditor *auditor // nil with it
 	judged  int
 	ownPuts map[string]bool    // by resourceVersion
 	ownDels map[types.UID]bool // The answer to a delete does not tell its resourceVersion.
@@ -184,31 +185,45 @@ func (w *watcher) replay(upTo int) error {
 	for len(w.backlog) > 0 && w.backlog[0].revision <= upTo {
 		next := w.backlog[0]
 		w.backlog = w.backlog[1:]
-		going := next.deleted || next.object.GetDeletionTimestamp() != nil // A pod goes in two writes.
-		if w.ownPuts[next.object.GetResourceVersion()] || going && w.ownDels[next.object.GetUID()] {
-			w.state.apply(next)
-			continue
-		}
-		w.judged++
-		before := w.state[next.key]
-		err := w.state.judge(next)
-		if err == nil && w.ledger != nil {
-			err = w.ledger.judge(before, next)
-		}
-		if err != nil {
-			return fmt.Errorf("revision %d, a daemon's write to %s: %w", next.revision, next.key, err)
+		if err := w.judge(next); err != nil {
+			return fmt.Errorf("revision %d, a write to %s: %w", next.revision, next.key, err)
 		}
 	}
 	return nil
 }
 
-// The test makes its own writes through these three, so that they are not taken for a daemon's.
+func (w *watcher) judge(next write) (err error) {
+	before := w.state[next.key]
+	going := next.deleted || next.object.GetDeletionTimestamp() != nil // A pod goes in two writes.
+	own := w.ownPuts[next.object.GetResourceVersion()] || going && w.ownDels[next.object.GetUID()]
+	byDaemon := !own && !onlyCounts(before, next)
+	if byDaemon {
+		w.judged++
+		if err = w.state.judge(next); err == nil && w.ledger != nil {
+			err = w.ledger.judge(before, next)
+		}
+	} else {
+		w.state.apply(next)
+	}
+	if err == nil && w.auditor != nil {
+		err = w.auditor.judge(before, next, byDaemon)
+	}
+	return err
+}
+
+// The test makes its own writes through these, so that they are not taken for a daemon's.
 
 func (w *watcher) create(resource string, obj *unstructured.Unstructured) {
 	w.t.Helper()
+	harness.Must(w.t, w.tryCreate(resource, obj))
+}
+
+func (w *watcher) tryCreate(resource string, obj *unstructured.Unstructured) error {
 	stored, err := w.resource(resource).Namespace(obj.GetNamespace()).Create(w.t.Context(), obj, metav1.CreateOptions{})
-	harness.Must(w.t, err)
-	w.ownPuts[stored.GetResourceVersion()] = true
+	if err == nil {
+		w.ownPuts[stored.GetResourceVersion()] = true
+	}
+	return err
 }
 
 // patch always changes the object. Otherwise the answer would carry the resourceVersion of a daemon's write.

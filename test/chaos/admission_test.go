@@ -40,7 +40,8 @@ webhooks:
       - apiGroups: ["*"]
         apiVersions: [v1]
         operations: [CREATE, UPDATE, DELETE]
-        resources: [namespaces, namespaces/status, networkpolicies, rolebindings, resourcequotas, limitranges, configmaps]
+        resources:
+          [namespaces, namespaces/status, networkpolicies, rolebindings, resourcequotas, limitranges, configmaps]
 `
 
 // intrusion is one thing that admission does to some of the daemons' writes.

@@ -220,15 +220,16 @@ func (c *churn) mend() {
 }
 
 // moveBrokers stops some brokers and starts others. It is for a cluster at rest: a pod that starts while its fence is
-// being deleted was not "already running".
+// being deleted was not "already running". None starts where there is no fence, since what covered it there would do so
+// by accident.
 func (c *churn) moveBrokers() {
 	c.check()
 	for _, ns := range homes() {
 		switch pod, moves := c.state[key{pods, ns, broker}], c.random.IntN(3) == 0; {
-		case moves && pod == nil:
-			c.startBroker(ns)
-		case moves:
+		case moves && pod != nil:
 			harness.Must(c.t, c.remove(pods, pod))
+		case moves && c.state[key{resource: namespaces, name: ns}].GetLabels()[labels.Messaging] != "":
+			c.startBroker(ns)
 		}
 	}
 }

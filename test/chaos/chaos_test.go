@@ -261,7 +261,8 @@ func (s *storm) sumUp() {
 	unwatched := requests.Writes().Where(func(r harness.Request) bool {
 		others := r.Resource == quotas && r.Subresource != "" ||
 			r.Resource == configMaps && r.Name != "" && !mayWrite(key{configMaps, r.Namespace, r.Name})
-		return others || !slices.Contains(append(watched(), "leases", "events"), r.Resource)
+		wakes := r.Resource == "replicasets" && r.Subresource == "status" // An Event has said that it was refused a pod.
+		return others || !wakes && !slices.Contains(append(watched(), "leases", "events"), r.Resource)
 	})
 	if len(unwatched) > 0 {
 		s.t.Errorf("the daemons wrote to others' objects:\n%s", unwatched)

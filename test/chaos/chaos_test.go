@@ -22,6 +22,9 @@ var (
 // restEvery is how many faults pass between two demands that the cluster converge.
 const restEvery = 25
 
+// leaseDuration is the daemon's.
+const leaseDuration = 15 * time.Second
+
 // fault is one thing that befalls the leader, its writes, its config or the API server.
 type fault struct {
 	name string
@@ -39,13 +42,12 @@ func allFaults() []fault {
 		{name: "deposed", weight: 22, cause: (*storm).depose},
 		{name: "stopped", weight: 20, ends: true, cause: (*storm).terminate},
 		{name: "killed", weight: 2, ends: true, stalls: true, cause: (*storm).kill},
-		{name: "frozen", weight: 2, cause: (*storm).freeze},
+		{name: "frozen through a rollout", weight: 5, cause: (*storm).freeze},
 		{name: "cut off", weight: 2, stalls: true, cause: (*storm).cutOff},
 		{name: "API server restarted", weight: 2, cause: (*storm).restartAPIServer},
 		{name: "writes refused", weight: 5, cause: intrude(refusals())},
 		{name: "writes mutated", weight: 5, cause: intrude(mutations())},
 		{name: "large objects", weight: 3, cause: (*storm).writeLarge},
-		{name: "config rolled out", weight: 5, cause: (*storm).rollOut},
 		{name: "config undone", weight: 5, stalls: true, cause: (*storm).takeBack},
 	}
 }
@@ -152,7 +154,7 @@ func (s *storm) terminate(leader, standby *replica) {
 	s.launch(leader)
 }
 
-// kill shortens the Lease that the leader leaves behind. The next two faults wait out a whole one.
+// kill shortens the Lease that the leader leaves behind.
 func (s *storm) kill(leader, standby *replica) {
 	leader.Kill()
 	s.patchLease(`{"leaseDurationSeconds": 2}`)
@@ -160,9 +162,16 @@ func (s *storm) kill(leader, standby *replica) {
 	s.launch(leader)
 }
 
+// freeze does so too, but wakes the leader only after a whole Lease. Meanwhile its successor rolls an edit out, since
+// the other faults seldom leave a candidate alone until its last stage.
 func (s *storm) freeze(leader, standby *replica) {
 	harness.Must(s.t, leader.Signal(syscall.SIGSTOP))
+	expiry := time.Now().Add(leaseDuration)
+	s.patchLease(`{"leaseDurationSeconds": 2}`)
 	s.succeed(standby)
+	s.impose()
+	s.walk(5 * time.Second) // Admission may keep a stage from ever converging.
+	s.Eventually(s.t, func() error { return unless(time.Now().After(expiry), "the Lease would not have expired") })
 	harness.Must(s.t, leader.Signal(syscall.SIGCONT))
 }
 

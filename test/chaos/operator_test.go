@@ -91,12 +91,6 @@ func (s *storm) awaitSteady() {
 	})
 }
 
-// rollOut is a fault of its own, since the others seldom leave a candidate alone until its last stage.
-func (s *storm) rollOut(_, _ *replica) {
-	s.impose()
-	s.walk(5 * time.Second) // Admission may keep a stage from ever converging.
-}
-
 // walk takes an edit through the stages of the first layout, which must be in force. It promotes those that are manual,
 // halted or stuck.
 func (s *storm) walk(stuckAfter time.Duration) {

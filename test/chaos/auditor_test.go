@@ -48,6 +48,9 @@ type account struct {
 	// quotas has the greater of each one's spec and status. grants are those of the tenant's ledger, and open has the
 	// highest that may still be on its way to each quota.
 	quotas, grants, open map[string]int64
+	// strays has the quotas from a config with no budget whose namespaces are not in the ledger. One that has left the
+	// tenant before the budget came never will be, so they count only from then on.
+	strays map[string]bool
 	// served has the namespaces that have had a place since the last rest, and whether they still have it.
 	served map[string]bool
 }
@@ -78,7 +81,8 @@ func newAuditor(l *ledger) *auditor {
 func (a *auditor) account(tenant string) *account {
 	if a.accounts[tenant] == nil {
 		a.accounts[tenant] = &account{
-			budget: noBudget, quotas: map[string]int64{}, open: map[string]int64{}, served: map[string]bool{},
+			budget: noBudget, quotas: map[string]int64{}, open: map[string]int64{},
+			strays: map[string]bool{}, served: map[string]bool{},
 		}
 	}
 	return a.accounts[tenant]
@@ -128,6 +132,11 @@ func (a *auditor) share(tenant string, w write) error {
 	if budget < min(acc.budget, total(acc.quotas)) {
 		a.seen[tightened]++
 	}
+	if budget == noBudget {
+		for name := range acc.quotas {
+			acc.strays[name] = true
+		}
+	}
 	acc.budget, acc.ceiling, acc.grants = budget, max(acc.ceiling, budget), map[string]int64{}
 	for name := range acc.served {
 		acc.served[name] = false
@@ -135,6 +144,9 @@ func (a *auditor) share(tenant string, w write) error {
 	open, served := map[string]int64{}, 0
 	for _, entry := range stored.Namespaces {
 		acc.grants[entry.Name], open[entry.Name] = cpuOf(entry.Grant), max(cpuOf(entry.Grant), acc.open[entry.Name])
+		if acc.strays[entry.Name] {
+			acc.strays[entry.Name], acc.ceiling = false, noBudget
+		}
 		switch entry.Place {
 		case "served":
 			acc.served[entry.Name], served = true, served+1
@@ -171,19 +183,23 @@ func (a *auditor) limit(tenant string, before *unstructured.Unstructured, w writ
 		acc.open[ns] = spec
 	}
 	// Whether the tenant may still follow that config is judged apart.
-	if a.ledger.edition(secretsOf(w.object)).budgetOf(tenant) == noBudget {
+	unbudgeted := a.ledger.edition(secretsOf(w.object)).budgetOf(tenant) == noBudget
+	_, listed := acc.grants[ns]
+	if acc.strays[ns] = unbudgeted && !listed; unbudgeted {
 		acc.ceiling = noBudget
 	}
 }
 
 // balance checks the sum, and lowers the ceiling to what the quotas have or have been promised.
 func (acc *account) balance() error {
-	if sum := total(acc.quotas); sum > acc.ceiling {
+	counted := maps.Clone(acc.quotas)
+	maps.DeleteFunc(counted, func(ns string, _ int64) bool { return acc.strays[ns] })
+	if sum := total(counted); sum > acc.ceiling {
 		return fmt.Errorf("the tenant's quotas add up to %dm, and may be at most %dm under a budget of %dm: %v; granted: %v",
-			sum, acc.ceiling, acc.budget, acc.quotas, acc.grants)
+			sum, acc.ceiling, acc.budget, counted, acc.grants)
 	}
 	held := maps.Clone(acc.open)
-	for ns, amount := range acc.quotas {
+	for ns, amount := range counted {
 		held[ns] = max(held[ns], amount)
 	}
 	acc.ceiling = min(acc.ceiling, max(acc.budget, total(held)))

@@ -170,6 +170,8 @@ func (l *ledger) judge(before *unstructured.Unstructured, w write) error {
 			return err
 		}
 		return l.save(after)
+	case w.resource == quotas && before == nil && secretsOf(w.object) == 0:
+		// A quota that is deleted under a mistyped profile comes back with the budget's keys alone.
 	// A mistyped profile freezes a quota, but its labels still follow the tenant.
 	case w.resource == quotas && (before == nil || secretsOf(before) != secretsOf(w.object)):
 		return l.give(w.namespace, w.object.GetLabels()[labels.Tenant], secretsOf(w.object), before == nil)

@@ -38,7 +38,7 @@ func (l *learner) fitResources(ctx context.Context) error {
 			// A tenant's entry goes over the profiles of all its namespaces, and must take nothing from any of them.
 			for _, namespace := range l.namespacesOf(s.tenant) {
 				names.Insert(namespace.GetName())
-				if has := l.amountIn(namespace, s.Path); s.Amount.Cmp(has) < 0 {
+				if has := l.amountIn(namespace.GetName(), s.Path); s.Amount.Cmp(has) < 0 {
 					s.Amount = has
 				}
 			}
@@ -77,16 +77,16 @@ func (l *learner) restored(settings map[string]setting) map[string]setting {
 	return lost
 }
 
-// raises gives the largest fix for each setting, if it goes beyond that setting so far. One that does not had no
-// effect, as in a namespace that is paused. Default limits come alone, since quotas count them, and so
-// does maxNamespaces, since a budget counts only the namespaces that are served.
+// raises gives the largest fix for each setting, if it goes beyond the config and the additions so far. One that does
+// not has no effect, as in a namespace that is paused. Default limits come alone, since quotas count them, and so does
+// maxNamespaces, since a budget counts only the namespaces that are served.
 func (l *learner) raises(names sets.Set[string], settings map[string]setting) map[string]setting {
 	first, quotas := map[string]setting{}, map[string]setting{}
 	refusals, _ := l.outcome.TryNextPods(names)
 	for _, name := range slices.Sorted(maps.Keys(refusals)) {
 		for _, refusal := range refusals[name] {
 			tenant := l.tenantOf(name)
-			if refusal.Fix == nil || tenant == "" {
+			if fix := refusal.Fix; fix == nil || tenant == "" || fix.Amount.Cmp(l.amountIn(name, fix.Path)) <= 0 {
 				continue
 			}
 			s, raised := setting{*refusal.Fix, tenant}, first
@@ -120,11 +120,15 @@ func (l *learner) namespacesOf(tenant string) []resource.Object {
 	return l.unlearned.World().Objects.List(model.Query{Kind: resource.Namespace, Scope: resource.TenantScope(tenant)})
 }
 
-// amountIn gives what a namespace has at a path without the additions, or zero.
-func (l *learner) amountIn(namespace resource.Object, path []string) apiresource.Quantity {
-	own := namespace.GetLabels()
-	settings, _, known := l.unlearned.World().State.Config.Settings(own[labels.Tenant], own[labels.Profile])
-	if !known || len(path) < 2 {
+// amountIn gives what the config has for a namespace at a path, without the additions, or zero. The tenant's own
+// profile stands in for one that is unknown.
+func (l *learner) amountIn(namespace string, path []string) apiresource.Quantity {
+	w, tenant := l.unlearned.World(), l.tenantOf(namespace)
+	settings, _, known := w.State.Config.Settings(tenant, w.Objects.Namespace(namespace).Labels[labels.Profile])
+	if !known {
+		settings, _, _ = w.State.Config.Settings(tenant, "")
+	}
+	if len(path) < 2 {
 		return apiresource.Quantity{}
 	}
 	lists := map[string]corev1.ResourceList{

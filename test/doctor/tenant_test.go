@@ -46,7 +46,8 @@ func TestCommandsKnowCopies(t *testing.T) {
 
 	configure(t, fmt.Sprintf(copies, "defualt"))
 	says(t, "check", 0, `there is no namespace "defualt"`, `"default"`)
-	want(t, "", `fault copies: {apiGroups: [""], resources: [secrets], resourceNames: ["regcred"], verbs: [list, watch,`)
+	want(t, "", `fault copies: {apiGroups: [""], resources: [secrets], resourceNames: ["regcred"], verbs: [list, watch,`,
+		"fault copies: may not list, watch, create, patch, update, delete Secret regcred")
 	create(t, clusterRole("copier", `{apiGroups: [""], resources: [secrets], resourceNames: [regcred],
   verbs: [list, watch, create, patch, update, delete]}`),
 		`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: copier},

@@ -6,12 +6,9 @@ import (
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
-	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 // checkCopies asks for the daemon's rights on each name that it copies, or may still have copies of.
@@ -26,7 +23,7 @@ func (d *doctor) checkCopies(ctx context.Context) (findings []Finding, _ error) 
 	}
 	var allowed []string
 	for _, c := range copied(f) {
-		plural, err := d.pluralOf(ctx, c.Copies)
+		plural, err := d.Client.PluralOf(ctx, c.Copies)
 		verbs, group, verdict, effect := kube.CopyVerbs, c.GroupKind().Group, Fault, ""
 		switch dropped := !c.Dropped.IsZero(); {
 		case err != nil:
@@ -50,7 +47,10 @@ func (d *doctor) checkCopies(ctx context.Context) (findings []Finding, _ error) 
 		case len(missing) == 0:
 			allowed = append(allowed, c.String())
 		default:
-			findings = append(findings, found(verdict, "ServiceAccount %s may not %s%s", account, join(missing), effect).
+			for i := range missing {
+				missing[i], _, _ = strings.Cut(missing[i], " ") // The verb.
+			}
+			findings = append(findings, found(verdict, "ServiceAccount %s may not %s %s%s", account, join(missing), c, effect).
 				next("add the rule {apiGroups: [%q], resources: [%s], resourceNames: [%q], verbs: [%s]} with "+
 					"manifests/components/copies (in the chart: copies)", group, plural, c.Name, verbs))
 		}
@@ -79,23 +79,4 @@ func copied(f *facts) (all []state.Copied) {
 		}
 	}
 	return all
-}
-
-// pluralOf is empty for a kind that the cluster lacks, or does not have in namespaces.
-func (d *doctor) pluralOf(ctx context.Context, copies resource.Copies) (string, error) {
-	path := "/api"
-	if copies.GroupKind().Group != "" {
-		path = "/apis"
-	}
-	var served metav1.APIResourceList
-	err := d.api.Discovery().RESTClient().Get().AbsPath(path, copies.APIVersion).Do(ctx).Into(&served)
-	for _, api := range served.APIResources {
-		if api.Kind == copies.Kind && api.Namespaced && !strings.Contains(api.Name, "/") {
-			return api.Name, nil
-		}
-	}
-	if apierrors.IsNotFound(err) {
-		return "", nil
-	}
-	return "", err
 }

@@ -35,6 +35,15 @@ func (c *Client) ClusterScoped(ctx context.Context, copies resource.Copies) bool
 	return api != nil && !api.Namespaced
 }
 
+// PluralOf is empty for a kind that the server lacks, or does not have in namespaces.
+func (c *Client) PluralOf(ctx context.Context, copies resource.Copies) (string, error) {
+	api, err := c.served(ctx, schema.FromAPIVersionAndKind(copies.APIVersion, copies.Kind))
+	if api == nil || !api.Namespaced {
+		return "", err
+	}
+	return api.Name, nil
+}
+
 // CopyVerbs are the rights that the daemon needs on the name of a copy. It creates one by server-side apply, since RBAC
 // can limit only that kind of create to a name.
 const CopyVerbs = "list, watch, create, patch, update, delete"

@@ -83,7 +83,7 @@ func TestLearnFitsATenantsLimits(t *testing.T) {
     budget:
       # as under "*"
       pods: 50
-      # 12 pods take 2700m in a rollout of late
+      # 12 pods take 2700m in a rollout of late in d
       requests.cpu: 3
     # d is namespace number 4
     maxNamespaces: 4
@@ -94,5 +94,28 @@ func TestLearnFitsATenantsLimits(t *testing.T) {
 	}
 	if again := learnFiles(t, documents, want, join); again.stdout != got.stdout {
 		t.Errorf("a second run gives:\n%s", again.stdout)
+	}
+}
+
+func TestLearnAddsNothingTwiceWhereTheDaemonWritesNothing(t *testing.T) {
+	const quota = `{apiVersion: v1, kind: ResourceQuota, spec: {hard: {pods: 2}}, metadata: {name: hedgerow-tenant,
+  namespace: a, labels: {app.kubernetes.io/managed-by: hedgerow, hedgerow.dev/feature: tenant, ` + acme + `}}}`
+	const size = "limits: {cpu: 10m, memory: 1Mi}"
+	for name, namespace := range map[string]string{
+		"an unknown profile": namespaceYAML("a", acme+", hedgerow.dev/profile: gone"),
+		"paused": `{apiVersion: v1, kind: Namespace,
+  metadata: {name: a, labels: {` + acme + `}, annotations: {hedgerow.dev/paused: "true"}}}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			base := baseFlag(t, namespace, quota)
+			documents := []string{namespace, quota, workloadYAML("StatefulSet", "a", "app", 30, size)}
+			first := learnFiles(t, documents, "", base).stdout
+			if !strings.Contains(first, "pods: 30") {
+				t.Fatalf("the quota is not raised:\n%s", first)
+			}
+			if again := learnFiles(t, documents, strings.TrimPrefix(first, "version: 1\n"), base).stdout; again != first {
+				t.Errorf("a second run gives:\n%s", again)
+			}
+		})
 	}
 }

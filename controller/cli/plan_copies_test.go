@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -10,14 +11,17 @@ func TestPlanOfCopies(t *testing.T) {
 		copies = `profiles: {default: {copy: [{kind: Secret, name: regcred, from: platform},
   {kind: ConfigMap, name: corp-ca, from: platform}]}}`
 		widgets = "profiles: {default: {copy: [{apiVersion: example.com/v1, kind: Widget, name: w, from: platform}]}}"
+
+		fullOfSecrets = `{apiVersion: v1, kind: ResourceQuota, metadata: {name: theirs, namespace: shop},
+  spec: {hard: {count/secrets: 5}}, status: {used: {count/secrets: 5}}}`
 	)
 	secret := func(content string) string {
 		return `{apiVersion: v1, kind: Secret, metadata: {name: regcred, namespace: platform,
   annotations: {checksum: hunter2}}, ` + content + "}"
 	}
-	files := func(config, token, ca string) []string {
-		return []string{namespaceYAML("shop", acme), configYAML(config), secret(token), fmt.Sprintf(
-			"{apiVersion: v1, kind: ConfigMap, metadata: {name: corp-ca, namespace: platform}, data: {ca: %s}}", ca)}
+	files := func(config, token, ca string, more ...string) []string {
+		return append(more, namespaceYAML("shop", acme), configYAML(config), secret(token), fmt.Sprintf(
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: corp-ca, namespace: platform}, data: {ca: %s}}", ca))
 	}
 	const token, encoded = "stringData: {token: hunter2}", "aHVudGVyMg"
 	secrets, base := []string{"hunter", encoded, "token"}, baseFlag(t, files(copies, token, "one")...)
@@ -62,6 +66,18 @@ func TestPlanOfCopies(t *testing.T) {
   metadata: {name: widgets.example.com}, spec: {group: example.com, scope: Cluster, names: {kind: Widget}}}`,
 				namespaceYAML("shop", acme)},
 			config: widgets, code: exitNo, want: []string{"ConfigRejected", "a Widget is cluster-scoped"},
+		},
+		"no room for a new copy": {
+			documents: files("", token, "one"), config: copies + "\ntenants: {acme: {quota: {configmaps: 1}}}", code: exitNo,
+			want: []string{"QuotaExceeded in shop", "new copies (configmaps is 2, over 1)"},
+		},
+		"no room for it beside what a quota reports": {
+			documents: files("", token, "one", fullOfSecrets), config: copies, code: exitNo,
+			want: []string{"ResourceQuota theirs would have no room for: new copies (count/secrets is 6, over 5)"},
+		},
+		"a copy in the place of another": {
+			documents: files(copies, token, "one", fullOfSecrets), config: strings.Replace(copies, "regcred", "other", 1),
+			code: exitNo, want: []string{"create Secret other"}, unwant: []string{"QuotaExceeded"},
 		},
 		"annotations": {
 			documents: []string{namespaceYAML("shop", acme)}, code: exitNo, want: []string{"+    cost-centre: acme"},

@@ -84,6 +84,8 @@ type contents struct {
 	claims      []*corev1.PersistentVolumeClaim
 	services    []*corev1.Service
 	configMaps  []string
+	// newCopies is how many more copies a change leaves, by the keys that count them.
+	newCopies usage
 	// ofTenant holds the refusals by its tenant's budget or maxNamespaces.
 	ofTenant []Refusal
 }

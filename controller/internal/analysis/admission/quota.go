@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
 
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -34,7 +35,16 @@ func (n *Namespace) consumers(quota *corev1.ResourceQuota, pods []podSet, claims
 		services.add(serviceUsage(&service.Spec), 1)
 	}
 	return append(all, consumer{name: "new Services", steady: services},
-		consumer{name: "new ConfigMaps", steady: configMapUsage(n.configMaps)})
+		consumer{name: "new ConfigMaps", steady: configMapUsage(n.configMaps)},
+		consumer{name: "new copies", steady: n.newCopies})
+}
+
+// CountCopies adds so many copies of a kind, or takes them away. No quota has reported them yet.
+func (n *Namespace) CountCopies(kind resource.Kind, count int64) {
+	// A plural that is guessed wrong is in no quota.
+	plural, _ := meta.UnsafeGuessKindToResource(kind.Info().GroupVersion.WithKind(kind.Info().Name))
+	key := corev1.ResourceName(plural.GroupResource().String())
+	n.newCopies = usage{}.add(n.newCopies, 1).add(usage{key: number(1), "count/" + key: number(1)}, count)
 }
 
 // Pods are replaced one by one, so there must be room both for those that run and for their successors.
@@ -55,13 +65,15 @@ func (s podSet) consumer(quota *corev1.ResourceQuota) consumer {
 	return consumer{s.name, running.raise(usage{}.add(each, count)), usage{}.add(each, s.steady+s.extra-count), s.occasion}
 }
 
-// reported gives what the cluster's quotas have counted, by scopeKey. That covers Secrets and other kinds that are not
-// read.
+// reported gives what the cluster's quotas have counted, and the new copies, by scopeKey. That covers Secrets and other
+// kinds that are not read.
 func (n *Namespace) reported() map[string]usage {
 	used := map[string]usage{}
 	for _, quota := range list[*corev1.ResourceQuota](n.cluster.found, resource.ResourceQuota, n.name) {
 		used[scopeKey(quota)] = usage{}.raise(used[scopeKey(quota)]).raise(usage(quota.Status.Used))
 	}
+	whole := scopeKey(&corev1.ResourceQuota{})
+	used[whole] = usage{}.add(used[whole], 1).add(n.newCopies, 1)
 	return used
 }
 
@@ -124,7 +136,7 @@ func (s *shortage) consider(c consumer) {
 	if extra.Cmp(s.largest.extra[s.key]) > 0 {
 		s.largest = c
 	}
-	if (!steady.IsZero() || !extra.IsZero()) && s.exceeds(c.extra) {
+	if (steady.Sign() > 0 || extra.Sign() > 0) && s.exceeds(c.extra) {
 		s.stopped = append(s.stopped, c.name)
 	}
 }

@@ -98,7 +98,9 @@ func (t Tenant) checkBudget() (refusals []Refusal) {
 		own := n.consumers(whole, n.podSets(), n.claimSets())
 		steady.add(steadyOf(own, n.reported()[scopeKey(whole)]), 1)
 		for _, c := range own {
-			c.name = n.name + "/" + c.name
+			if c.name = n.name + "/" + c.name; c.occasion != "" {
+				c.occasion += " in " + n.name
+			}
 			consumers = append(consumers, c)
 		}
 	}

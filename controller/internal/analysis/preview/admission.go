@@ -32,10 +32,12 @@ func (o *Outcome) TryNextPods(names sets.Set[string]) (refusals map[string][]adm
 		}
 	}
 	found := admission.New(&o.start.Inventory)
-	before, after := namespacesOf(found, o.present, o.earlier), namespacesOf(found, o.future, workloads)
+	earlier := found
 	if o.present != o.start {
-		before = namespacesOf(admission.New(&o.present.Inventory), o.present, o.earlier)
+		earlier = admission.New(&o.present.Inventory)
 	}
+	before := namespacesOf(earlier, o.present, o.earlier, nil)
+	after := namespacesOf(found, o.future, workloads, o.done.Edits)
 	refusals = map[string][]admission.Refusal{}
 	var untried []string
 	for name := range names {
@@ -56,10 +58,29 @@ func (o *Outcome) TryNextPods(names sets.Set[string]) (refusals map[string][]adm
 	return refusals, notes
 }
 
-// namespacesOf gives a world's namespaces by name, each under the limits that its tenant's ledger has.
+// namespacesOf gives a world's namespaces by name, each under the limits that its tenant's ledger has. The edits are
+// those that led to the world.
 func namespacesOf(
-	found *admission.Cluster, w *rehearsal.World, workloads inventory.ByNamespace,
+	found *admission.Cluster, w *rehearsal.World, workloads inventory.ByNamespace, edits []rehearsal.Edit,
 ) func(name string) *admission.Namespace {
+	copies := map[string][]rehearsal.Edit{}
+	for _, e := range edits {
+		if e.Ref.Kind.Phase() == resource.PhaseCopy {
+			copies[e.Ref.Namespace] = append(copies[e.Ref.Namespace], e)
+		}
+	}
+	open := func(name string) *admission.Namespace {
+		n := found.Namespace(w.Objects, name, workloads[name])
+		for _, e := range copies[name] {
+			switch {
+			case e.Before == nil && e.After != nil:
+				n.CountCopies(e.Ref.Kind, 1)
+			case e.Before != nil && e.After == nil:
+				n.CountCopies(e.Ref.Kind, -1)
+			}
+		}
+		return n
+	}
 	limited := map[string]map[string]*admission.Namespace{}
 	return func(name string) *admission.Namespace {
 		// A namespace that is about to move still has the quota of its former tenant.
@@ -72,7 +93,7 @@ func namespacesOf(
 			t := admission.Tenant{Name: tenant, Ledger: w.Ledger(tenant)}
 			limited[tenant] = map[string]*admission.Namespace{}
 			for _, entry := range t.Ledger.Entries {
-				limited[tenant][entry.Name] = found.Namespace(w.Objects, entry.Name, workloads[entry.Name])
+				limited[tenant][entry.Name] = open(entry.Name)
 				t.Namespaces = append(t.Namespaces, limited[tenant][entry.Name])
 			}
 			t.Limit(w.Caps)
@@ -80,7 +101,7 @@ func namespacesOf(
 		if n := limited[tenant][name]; n != nil {
 			return n
 		}
-		return found.Namespace(w.Objects, name, workloads[name])
+		return open(name)
 	}
 }
 

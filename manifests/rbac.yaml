@@ -54,7 +54,7 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [watch]
-  # Make a refused controller try again once its namespace has room. A status cannot change what runs.
+  # Make a refused controller try again once its namespace has room.
   - apiGroups: [apps]
     resources: [replicasets/status, statefulsets/status]
     verbs: [patch]

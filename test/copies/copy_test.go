@@ -171,6 +171,29 @@ NAME-bare: {profile: NAME-bare}`)
 	s.wantOrder(mark, first, "delete secrets", "create rolebindings")
 }
 
+// The daemon takes each finalizer off after 10 seconds, with an update.
+func TestWhatAFinalizerKeepsHasNotGone(t *testing.T) {
+	t.Parallel()
+	const hold = "{metadata: {finalizers: [example.com/hold]}}"
+	s := newScene(t, "held")
+	s.serve(first, second)
+	s.create(namespaces, "", "NAME-vault", "{}")
+	s.putSecret("NAME-vault", "vault")
+	s.configure("NAME: {"+devs+"}", `
+NAME: {profile: NAME, copy: `+secretEntry+`}
+NAME-other: {profile: NAME, copy: {kind: Secret, name: NAME, from: NAME-vault}}
+NAME-bare: {profile: NAME}`)
+	s.patch(roleBindings, first, "hedgerow-tenant-profile-NAME-edit", hold)
+	s.patch(secrets, second, "NAME", hold)
+
+	mark := cluster.Audit.Mark()
+	s.label(first, labels.Tenant, "NAME-other")
+	s.label(second, labels.Tenant, "NAME-bare")
+	s.waitAccess(first, "edit:NAME-other-devs")
+	s.wantOrder(mark, first, "update rolebindings", "update secrets")
+	s.wantOrder(mark, second, "update secrets", "create rolebindings")
+}
+
 func TestASourceInOneOfTheTenantsNamespacesIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, "own")

@@ -31,6 +31,7 @@ var (
 	services            = kind{"v1", "Service", "services"}
 	claims              = kind{"v1", "PersistentVolumeClaim", "persistentvolumeclaims"}
 	roles               = kind{"rbac.authorization.k8s.io/v1", "Role", "roles"}
+	roleBindings        = kind{"rbac.authorization.k8s.io/v1", "RoleBinding", "rolebindings"}
 	clusterRoles        = kind{"rbac.authorization.k8s.io/v1", "ClusterRole", "clusterroles"}
 	clusterRoleBindings = kind{"rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "clusterrolebindings"}
 	definitions         = kind{"apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions"}

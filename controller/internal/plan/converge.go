@@ -36,7 +36,8 @@ type Server interface {
 
 // Writer makes changes.
 type Writer interface {
-	// Write makes a change and returns the object as stored. The view's Cluster must show it from then on.
+	// Write makes a change and returns the object as stored. The view's Cluster must show it from then on. A delete
+	// that returns an object has not yet removed it.
 	Write(ctx context.Context, change model.Change) (resource.Object, error)
 }
 
@@ -136,7 +137,7 @@ func (o *Outcome) carryOut(ctx context.Context, features *feature.Set, server Wr
 			o.failed[attempt{change.Ref(), change.Feature}] = true
 			continue
 		}
-		done[i], written[change.Ref()] = true, true
+		done[i], written[change.Ref()] = change.Verb != model.Delete || stored == nil, true
 		o.Done = append(o.Done, change)
 		if copier, ok := features.Get(change.Feature).(feature.Copier); ok {
 			if source, copied := sourceOf(features, change); copied {

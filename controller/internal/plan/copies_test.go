@@ -65,6 +65,13 @@ func TestTheNextTenantsCopyWaitsUntilTheFormerIsOut(t *testing.T) {
 	w.wantWrites("shop", "update Secret key", admitBolt)
 }
 
+func TestNobodyNewGetsInBetweenACopyAndItsReplacement(t *testing.T) {
+	w := copiedTo(t, "Secret", "shared")
+	w.add(copiesOf("Secret"), "{apiVersion: v1, kind: Secret, metadata: {name: key, namespace: vault}, type: other}")
+	w.label("shop", "tenant=bolt", "profile=vault")
+	w.wantWrites("shop", evictAcme, "delete Secret key", "create Secret key", admitBolt)
+}
+
 func TestWithoutItsSourceACopyFromElsewhereLetsNobodyIn(t *testing.T) {
 	w := copiedTo(t, "Secret", "shared")
 	w.configure(copyConfig + "tenants: {acme: {access: {clusterRole: view, users: ada}}}")

@@ -89,7 +89,8 @@ func (p *planner) write(w wanted) *step {
 		return &step{Change: change}
 	}
 	if !w.Kind.Updatable(have, w.Object) {
-		// The next plan creates it again.
+		// The next plan creates it again. Access, which a feature asks for last, waits for that.
+		w.by.WithholdAccess = w.by.WithholdAccess || w.Kind.Phase() < resource.PhaseAccess
 		return p.remove(resource.Item{Kind: w.Kind, Object: have}, w.by.Name)
 	}
 	change.Verb, change.Before = model.Update, have
@@ -103,18 +104,22 @@ func (p *planner) write(w wanted) *step {
 // remove gives the step that takes an object away. It is blocked while the object's finalizers have their turn.
 func (p *planner) remove(owned resource.Item, feature labels.Feature) *step {
 	change := model.Change{Verb: model.Delete, Kind: owned.Kind, Before: owned.Object, Feature: feature}
-	if deleted := owned.Object.GetDeletionTimestamp(); deleted != nil {
-		if owned.Kind.AwaitsFinalizers() {
-			p.desiredBy(feature).Await(model.WriteFailed, "%s is being deleted, and nobody new gets access until it has "+
-				"gone; see what keeps its finalizers: %s", owned.Ref(), quote.Join(owned.Object.GetFinalizers(), ", "))
-			return &step{Change: change, blocked: true}
-		}
-		if wait := deleted.Add(finalizerGrace).Sub(p.in.Now); wait > 0 {
-			p.RequeueAfter(wait)
-			return &step{Change: change, blocked: true}
-		}
-		change.Verb, change.After = model.Update, owned.Object.DeepCopyObject().(resource.Object)
-		change.After.SetFinalizers(nil)
+	deleted := owned.Object.GetDeletionTimestamp()
+	if deleted == nil {
+		return &step{Change: change}
 	}
-	return &step{Change: change}
+	if !owned.Kind.AwaitsFinalizers() {
+		wait := deleted.Add(finalizerGrace).Sub(p.in.Now)
+		if wait <= 0 {
+			change.Verb, change.After = model.Update, owned.Object.DeepCopyObject().(resource.Object)
+			change.After.SetFinalizers(nil)
+			return &step{Change: change}
+		}
+		p.RequeueAfter(wait)
+	}
+	if owned.Kind.CountsUntilGone() {
+		p.desiredBy(feature).Await(model.WriteFailed, "%s is being deleted, and copies and new access may have to wait "+
+			"until it has gone; see what keeps its finalizers: %s", owned.Ref(), quote.Join(owned.Object.GetFinalizers(), ", "))
+	}
+	return &step{Change: change, blocked: true}
 }

@@ -213,6 +213,7 @@ func TestAFinalizerKeepsAccessOnlyBriefly(t *testing.T) {
 	w.Put(resource.RoleBinding, binding)
 	w.label("shop", "tenant-")
 	outcome := w.wantWrites("shop")
+	w.wantReasons(outcome, model.WriteFailed)
 
 	w.now = w.now.Add(outcome.After)
 	change := plan.Answered(context.Background(), w.view(), "shop", w).Changes[0]

@@ -58,6 +58,10 @@ func (k Kind) AwaitsFinalizers() bool {
 	return k.Info().Ownership == AsCopy && !k.Holds("Secret") && !k.Holds("ConfigMap")
 }
 
+// CountsUntilGone reports whether an object that a finalizer keeps after its delete holds back what waits for that.
+// A binding still lets its people in, and a copy can still be read.
+func (k Kind) CountsUntilGone() bool { return k.Phase() == PhaseAccess || k.Phase() == PhaseCopy }
+
 // Holds reports whether a kind's objects are of one kind of the core API group.
 func (k Kind) Holds(coreKind string) bool {
 	return k.Info().Name == coreKind && k.Info().GroupVersion.Group == ""

@@ -20,8 +20,9 @@ import (
 	"hedgerow.dev/hedgerow/labels"
 )
 
-// Write makes one change, and returns the object as it was stored: nil after a delete. All but a create carry the
-// resourceVersion that was planned on, so a write from a stale cache, or a deposed leader, is refused.
+// Write makes one change, and returns the object as it was stored. After a delete that is nil, unless a finalizer keeps
+// an object that CountsUntilGone. All but a create carry the resourceVersion that was planned on, so a write from a
+// stale cache, or a deposed leader, is refused.
 func (c *Client) Write(ctx context.Context, change model.Change) (resource.Object, error) {
 	stored, err := c.write(ctx, change)
 	return stored, withRule(c.inUse(change.Kind), withoutContent(change, err))
@@ -39,13 +40,17 @@ func (c *Client) write(ctx context.Context, change model.Change) (resource.Objec
 		return nil, err
 	}
 	result := request.Timeout(requestTimeout).Do(ctx)
+	stored := change.Kind.New()
 	if change.Verb == model.Delete {
+		// API: the answer is a Status, or the object.
+		if change.Kind.CountsUntilGone() && result.Into(stored) == nil && len(stored.GetFinalizers()) > 0 {
+			return stored, nil
+		}
 		if err := result.Error(); !apierrors.IsNotFound(err) {
 			return nil, err
 		}
 		return nil, nil
 	}
-	stored := change.Kind.New()
 	if err := result.Into(stored); err != nil {
 		return nil, err
 	}
@@ -99,7 +104,7 @@ func (c *Client) writeRequest(change model.Change) (*rest.Request, error) {
 		conditions, err := conditionsPatch(change.Before.(*corev1.Namespace), change.After.(*corev1.Namespace))
 		return patch(types.StrategicMergePatchType, conditions).SubResource("status"), err
 	case model.Wake:
-		// API: any change wakes the controller, and it puts this one right itself. A status cannot change what runs.
+		// API: any change wakes the controller, and it puts this one right itself.
 		return patch(types.MergePatchType, []byte(`{"status":{"observedGeneration":0}}`)).SubResource("status"), nil
 	case model.Apply:
 		manifest, err := applyPatch(change.Before, change.After)

@@ -149,7 +149,7 @@ func (s *Store) Write(ctx context.Context, change model.Change) (resource.Object
 	stored, err := s.client.Write(ctx, change)
 	switch {
 	case err != nil:
-	case change.Removes():
+	case change.Removes() && (stored == nil || len(stored.GetFinalizers()) == 0):
 		cache.remember(write{object: change.Before, deleted: true})
 	default:
 		kept := s.trim(change.Kind, stored)

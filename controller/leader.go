@@ -40,7 +40,7 @@ func (d *daemon) reconcile(ctx context.Context, lease election.Lease) {
 	shared.Reporter = status.NewReporter(shared.Writer, keys)
 	l := &leader{
 		reporter: shared.Reporter, namespaces: namespace.New(shared, keys), kialis: kiali.New(shared),
-		backstop: backstop.New(shared), budgets: budget.New(shared, func(name string) { keys.Add(name, queue.Urgent) }),
+		backstop: backstop.New(shared), budgets: budget.New(shared, keys),
 	}
 	l.config = config.New(shared, config.Options{
 		Namespace: d.Namespace, Resolvers: d.resolvers, OnChange: l.enqueue, OnSync: d.setObstacle,

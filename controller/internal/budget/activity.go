@@ -24,7 +24,7 @@ type Activity struct {
 	changed, grew time.Time
 	// trough is the least use since the namespace began to grow.
 	trough amounts
-	// erased is use that a recount may have missed, since that time.
+	// erased is the use before a recount that may have missed some of it, at that time.
 	erased   amounts
 	erasedAt time.Time
 	// refusals has the newest first.
@@ -42,7 +42,7 @@ func (a Activity) Observed(old, next *corev1.ResourceQuota, now time.Time) Activ
 	if next == nil {
 		return Activity{changed: now}
 	}
-	trough, fallen, risen := amounts{}, amounts{}, amounts{}
+	trough, fallenFrom, risen := amounts{}, amounts{}, amounts{}
 	for key := range next.Status.Used {
 		if _, counted := old.Status.Used[key]; !counted {
 			continue
@@ -53,18 +53,18 @@ func (a Activity) Observed(old, next *corev1.ResourceQuota, now time.Time) Activ
 			trough[key] = min(least, after)
 		}
 		if after < before {
-			fallen[key] = before - after
+			fallenFrom[key] = before
 		} else if after > before {
 			risen[key] = after - before
 		}
 	}
 	// API: the controller counts again when it takes up a new spec, from a cache that may lack the newest pods.
-	if resized := !Same(old.Status.Hard, next.Status.Hard); resized && len(fallen) > 0 && now.Sub(a.grew) < busyFor {
-		a.erased, a.erasedAt = fallen, now
-	} else if resized || len(fallen) > 0 {
+	if resized := !Same(old.Status.Hard, next.Status.Hard); resized && len(fallenFrom) > 0 && now.Sub(a.grew) < busyFor {
+		a.erased, a.erasedAt = fallenFrom, now
+	} else if resized || len(fallenFrom) > 0 {
 		a.erased = nil
 	}
-	if len(risen)+len(fallen) > 0 {
+	if len(risen)+len(fallenFrom) > 0 {
 		a.changed, a.trough = now, trough
 	}
 	if len(risen) > 0 {

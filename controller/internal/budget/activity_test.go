@@ -102,7 +102,22 @@ func TestUseThatARecountErasesStillCounts(t *testing.T) {
 	if got := (&planner{now: at(60)}).claim(m, corev1.ResourcePods, true); got.Used != 4 || got.Cap != 4 {
 		t.Errorf("got %+v, want 4 pods in use, and a quota of one less so that they are counted again", got)
 	}
+	if got := (&planner{now: at(400)}).claim(m, corev1.ResourcePods, true); got.Used != 1 {
+		t.Errorf("got %+v, although the quota controller has counted again by itself", got)
+	}
+	m.quota = quotaAt(1, 1)
+	if got := (&planner{now: at(60)}).claim(m, corev1.ResourcePods, true); got.Cap != unlimited {
+		t.Errorf("got %+v, but a quota with no room can only be raised", got)
+	}
 	if got := a.Observed(quotaAt(1, 5), quotaAt(4, 6), at(60)).erased; got != nil {
 		t.Errorf("after the next recount, %v still count twice", got)
+	}
+}
+
+func TestAKeyThatNothingCountsIsNotWaitedFor(t *testing.T) {
+	quota := quotaAt(0, 9)
+	quota.Spec.Hard, quota.Status.Used = quota.Status.Hard, nil
+	if got := (&planner{now: start}).claim(&member{quota: quota}, corev1.ResourcePods, true); got.Unsettled {
+		t.Errorf("got %+v, which can never give up room", got)
 	}
 }

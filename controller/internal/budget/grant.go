@@ -29,8 +29,8 @@ func (p *planner) share() (over []corev1.ResourceName) {
 	budget := p.limits.Budget
 	grants := make([]corev1.ResourceList, len(p.members))
 	for i, m := range p.members {
-		if p.now.Sub(m.Changed) > settleTime {
-			m.Revoked = nil
+		if p.now.Sub(m.RevokedAt) > settleTime {
+			m.Revoked, m.RevokedAt = nil, time.Time{}
 		}
 		if m.Place != Served || !m.limited || budget == nil || m.untouchable && m.Grant == nil {
 			m.Joining = false
@@ -48,7 +48,7 @@ func (p *planner) share() (over []corev1.ResourceName) {
 	}
 	p.addNeeds(claims)
 
-	waits, calm := make([]bool, len(p.members)), p.calm()
+	waits, calm, sinceJoin := make([]bool, len(p.members)), p.calm(), p.now.Sub(p.lastJoin())
 	for _, key := range Keys(budget) {
 		next, short := Split(units(budget, key), claims[key], calm)
 		for i := range p.members {
@@ -62,23 +62,30 @@ func (p *planner) share() (over []corev1.ResourceName) {
 	}
 	for i, m := range p.members {
 		m.grant(grants[i], p.now)
-		m.Joining = m.Joining && waits[i] && (!calm || p.now.Sub(m.Joined) < joinSpell+settleTime)
+		// Once room has had the time to move, a namespace gets in with what it has.
+		m.Joining = m.Joining && waits[i] && sinceJoin < joinSpell+settleTime &&
+			p.now.Sub(m.Joined) < longestJoin+settleTime
 	}
 	return over
 }
 
-// calm reports whether namespaces have stopped joining, or only one lot has.
-func (p *planner) calm() bool {
-	var last time.Time
+func (p *planner) lastJoin() (last time.Time) {
 	for _, m := range p.members {
 		if m.Joined.After(last) {
 			last = m.Joined
 		}
 	}
+	return last
+}
+
+// calm reports whether room may move: namespaces have stopped joining, only one lot has, or one has waited too long.
+func (p *planner) calm() bool {
+	last := p.lastJoin()
 	paused := p.now.Sub(last) >= joinPause && p.now.Sub(p.recent.Joined) >= burstPause
-	return paused || p.now.Sub(last) >= joinSpell || !slices.ContainsFunc(p.members, func(m *member) bool {
-		return m.Joined.Before(last) && last.Sub(m.Joined) < joinSpell
-	})
+	justBefore := func(m *member) bool { return m.Joined.Before(last) && last.Sub(m.Joined) < joinSpell }
+	overdue := func(m *member) bool { return m.Joining && p.now.Sub(m.Joined) >= longestJoin }
+	return paused || p.now.Sub(last) >= joinSpell || !slices.ContainsFunc(p.members, justBefore) ||
+		slices.ContainsFunc(p.members, overdue)
 }
 
 // claim says how a member stands in one resource. One that is to have no grant only holds what it has.
@@ -92,16 +99,22 @@ func (p *planner) claim(m *member, key corev1.ResourceName, granted bool) Claim 
 				c.Grant = limit
 			}
 		}
-		_, counted := quota.Status.Used[key]
+		// API: a key that nothing counts, such as that of a kind which is not served, never comes into status.used.
+		_, counted := quota.Status.Hard[key]
 		c.Used, c.Unsettled = units(quota.Status.Used, key), !counted || !m.written()
 		if trough, known := a.trough[key]; known && p.now.Sub(a.grew) <= growingFor {
 			c.Want = 2 * max(0, c.Used-trough)
 		}
-		// Use that may have been erased counts until the next recount. The least change of the quota brings that about.
-		if c.Used += a.erased[key]; a.erased[key] > 0 && p.now.Sub(a.erasedAt) > busyFor {
-			c.Cap = min(c.Cap, max(0, units(quota.Status.Hard, key)-1))
+		// Use that may have been erased counts until the next recount. The least change of the quota brings that about:
+		// it is lowered by one, or if it has no room, raised to that use.
+		enforced, since := units(quota.Status.Hard, key), p.now.Sub(a.erasedAt)
+		if a.erased[key] > c.Used && since <= recountPeriod {
+			if since > busyFor && enforced > c.Used {
+				c.Cap = min(c.Cap, enforced-1)
+			}
+			c.Used = a.erased[key]
 		}
-		c.Held = max(c.Held, c.Used, units(quota.Status.Hard, key))
+		c.Held = max(c.Held, c.Used, enforced)
 	} else if m.Grant != nil && p.now.Sub(m.Joined) > abandonAfter && a.Idle(p.now) {
 		c.Cap = 0
 	}
@@ -163,7 +176,7 @@ func (m *member) grant(next corev1.ResourceList, now time.Time) {
 				revoked[key] = amount
 			}
 		}
-		m.Revoked = revoked
+		m.Revoked, m.RevokedAt = revoked, now
 	}
 	m.Grant, m.Changed = next, now
 }

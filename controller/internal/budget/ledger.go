@@ -56,8 +56,9 @@ type Entry struct {
 	// Grant is its part of the budget. Joining means that it has yet to get its first fair share.
 	Grant   corev1.ResourceList `json:"grant,omitempty"`
 	Joining bool                `json:"joining,omitempty"`
-	// Revoked is an earlier, higher grant whose write may still be on its way.
-	Revoked corev1.ResourceList `json:"revoked,omitempty"`
+	// Revoked is an earlier, higher grant whose write may still have been on its way at RevokedAt.
+	Revoked   corev1.ResourceList `json:"revoked,omitempty"`
+	RevokedAt time.Time           `json:"revokedAt,omitzero"`
 	// Joined is when it first had a Grant, and Changed when that last changed.
 	Joined  time.Time `json:"joined,omitzero"`
 	Changed time.Time `json:"changed,omitzero"`
@@ -100,7 +101,7 @@ func (l *Ledger) encode(ref resource.Ref, tenant string, limit *int) *corev1.Con
 	}
 	if limit != nil {
 		encoded.Data[limitKey] = strconv.Itoa(*limit)
-		if len(slices.DeleteFunc(slices.Clone(l.Entries), func(e Entry) bool { return e.Place == "" })) >= *limit {
+		if len(slices.DeleteFunc(slices.Clone(l.Entries), func(e Entry) bool { return e.Place != Served })) >= *limit {
 			encoded.Labels[labels.Full] = "true"
 		}
 	}

@@ -76,7 +76,8 @@ func (p *planner) readProfile(m *member, cfg *config.Reader) {
 	}
 }
 
-// seat gives each namespace its place. One that has been served keeps its own, whatever the limit is.
+// seat gives each namespace its place. One that has been served keeps its own, whatever the limit is. One that is
+// terminating gets none, since it may never go.
 func (p *planner) seat() {
 	served := 0
 	for _, m := range p.members {
@@ -90,7 +91,8 @@ func (p *planner) seat() {
 		}
 	}
 	for _, m := range p.members {
-		if limit := p.limits.MaxNamespaces; m.Place == Waiting && (limit == nil || served < *limit) {
+		limit := p.limits.MaxNamespaces
+		if m.Place == Waiting && (limit == nil || served < *limit && m.namespace.DeletionTimestamp == nil) {
 			m.Place, served = Served, served+1
 		}
 	}

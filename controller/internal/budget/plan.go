@@ -22,6 +22,8 @@ const (
 	// After two joins within joinSpell, room is moved only once there has been none for joinPause, and none in any tenant
 	// for burstPause; or else after joinSpell.
 	joinSpell, joinPause, burstPause = 30 * time.Second, 3 * time.Second, time.Second
+	// longestJoin is how long a namespace waits for room to move, however many join after it.
+	longestJoin = 2 * time.Minute
 )
 
 // Result is the next step for one tenant.

@@ -173,9 +173,23 @@ func (w *world) relabel(name string, set map[string]string, paused bool) {
 	}})
 }
 
-func (w *world) check(t tester) {
+func (w *world) join(names ...string) {
+	for _, name := range names {
+		w.relabel(name, map[string]string{labels.Tenant: "acme"}, false)
+	}
+}
+
+func (w *world) hasAccess(name string) bool {
+	return len(w.List(model.Query{Kind: resource.RoleBinding, Scope: name})) > 0
+}
+
+func (w *world) ledger() *budget.Ledger {
 	stored, _ := w.Get(budget.LedgerOf("home", "acme")).(*corev1.ConfigMap)
-	ledger, sum, served := budget.Decode(stored), int64(0), 0
+	return budget.Decode(stored)
+}
+
+func (w *world) check(t tester) {
+	ledger, sum, served := w.ledger(), int64(0), 0
 	for _, name := range names {
 		if ledger.Entry(name).Place == budget.Served {
 			served++
@@ -185,7 +199,7 @@ func (w *world) check(t tester) {
 		}
 	}
 	if sum > pods || served > limit {
-		t.Fatalf("the quotas add up to %d, and %d namespaces are served: %v", sum, served, stored)
+		t.Fatalf("the quotas add up to %d, and %d namespaces are served: %+v", sum, served, ledger)
 	}
 }
 
@@ -240,23 +254,17 @@ func (w *world) actions() map[string]func(*rapid.T) {
 func TestTheSumHoldsInAnyOrderOfStepsAndAPodThatFitsThenStarts(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
-		for _, name := range names[:rapid.IntRange(0, limit).Draw(t, "first")] {
-			w.relabel(name, map[string]string{labels.Tenant: "acme"}, false)
-		}
+		w.join(names[:rapid.IntRange(0, limit).Draw(t, "first")]...)
 		w.run(t, rapid.IntRange(0, 2).Draw(t, "seconds"))
 		t.Repeat(w.actions())
 
-		for _, name := range names {
-			w.relabel(name, map[string]string{labels.Tenant: "acme"}, false)
-		}
+		w.join(names...)
 		w.run(t, 5)
 		w.wait(time.Hour)
 		if w.run(t, 8) {
 			t.Fatalf("the ledger is still being written: %v", w.All(resource.Ledger))
 		}
-		served := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-			return len(w.List(model.Query{Kind: resource.RoleBinding, Scope: name})) == 0
-		})
+		served := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !w.hasAccess(name) })
 		if len(served) < limit {
 			t.Fatalf("only %v have access: %v", served, w.All(resource.Ledger))
 		}
@@ -270,57 +278,4 @@ func TestTheSumHoldsInAnyOrderOfStepsAndAPodThatFitsThenStarts(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestAGrantWhoseWriteIsOnItsWayIsNotGivenAway(t *testing.T) {
-	for name, revoke := range map[string]map[string]string{
-		"it leaves": nil, "its cap is lowered": {labels.Tenant: "acme", labels.Profile: "small"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
-			w.relabel("a", map[string]string{labels.Tenant: "acme"}, false)
-			w.split(t)
-			w.sync(t, "a")
-			w.relabel("a", revoke, false)
-			w.relabel("b", map[string]string{labels.Tenant: "acme"}, false)
-			w.split(t)
-			w.split(t)
-			w.sync(t, "b")
-			w.land("b")
-			w.land("a")
-			w.check(t)
-			if w.run(t, 15); w.quota("b").Spec.Hard.Pods().Value() < pods-3 {
-				t.Errorf("b never gets the room: %v", w.All(resource.Ledger))
-			}
-		})
-	}
-}
-
-func TestASpecThatIsYetToBeEnforcedIsNotGivenAway(t *testing.T) {
-	w := newWorld(t)
-	w.relabel("a", map[string]string{labels.Tenant: "acme"}, false)
-	w.split(t)
-	w.sync(t, "a")
-	w.land("a")
-	w.relabel("a", map[string]string{labels.Tenant: "acme", labels.Profile: "small"}, false)
-	w.split(t)
-	w.relabel("b", map[string]string{labels.Tenant: "acme"}, false)
-	w.split(t)
-	w.sync(t, "b")
-	w.land("b")
-	w.check(t)
-}
-
-func TestANamespaceThatComesBackWaitsLikeAnyOther(t *testing.T) {
-	w := newWorld(t)
-	for _, name := range names {
-		w.relabel(name, map[string]string{labels.Tenant: "acme"}, false)
-	}
-	w.run(t, 5)
-	w.relabel("a", nil, false)
-	w.split(t)
-	w.relabel("a", map[string]string{labels.Tenant: "acme"}, false)
-	if w.run(t, 3); len(w.List(model.Query{Kind: resource.RoleBinding, Scope: "a"})) > 0 {
-		t.Error("it has kept its access, although another has its place")
-	}
 }

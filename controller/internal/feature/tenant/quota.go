@@ -56,16 +56,23 @@ func (t tenancy) share(caps corev1.ResourceList, limits config.Limits, ledger *b
 		existing.Annotations[labels.Budget] == quota.Annotations[labels.Budget] {
 		t.Routine = resource.RefTo(resource.ResourceQuota, existing)
 	}
-	switch {
-	case entry.Joining || !budget.Same(ledger.Budget, limits.Budget) || budget.Exceeds(entry.Grant, caps):
+	if entry.Joining || !budget.Same(ledger.Budget, limits.Budget) || budget.Exceeds(entry.Grant, caps) {
 		t.await("the budget of tenant %s is being shared out", t.name)
-	case existing == nil || !budget.Has(existing.Status.Hard, hard):
-		t.await("the API server does not yet enforce this namespace's share of the budget of tenant %s; if that lasts, "+
-			"check that the quota controller of kube-controller-manager is running", t.name)
+	} else {
+		t.awaitEnforced(hard)
 	}
 	if len(ledger.Over) > 0 {
 		t.Warn(model.OverBudget, "tenant %s uses more %s than its budget, so its namespaces get no more; nothing is "+
 			"evicted; scale something down, or raise the budget", t.name, quote.Join(ledger.Over, ", "))
+	}
+}
+
+// awaitEnforced waits until the quota's status has the budget's part of it.
+func (t tenancy) awaitEnforced(budgeted corev1.ResourceList) {
+	existing := budget.QuotaOf(t.in.Cluster, t.in.Namespace.Name, t.name)
+	if existing == nil || !budget.Has(existing.Status.Hard, budgeted) {
+		t.await("the API server does not yet enforce this namespace's share of the budget of tenant %s; if that lasts, "+
+			"check that the quota controller of kube-controller-manager is running", t.name)
 	}
 }
 
@@ -83,6 +90,9 @@ func (t tenancy) shutOut(caps corev1.ResourceList, limits config.Limits) {
 	t.ownQuota(merge(caps, corev1.ResourceList{corev1.ResourcePods: zero}), nothing)
 	t.Fail(model.OverNamespaceLimit, "tenant %s may have %d namespaces, and this one joined after those, so it gets no "+
 		"pods and no access; delete another, or raise maxNamespaces", t.name, *limits.MaxNamespaces)
+	if limits.Budget != nil {
+		t.awaitEnforced(nothing)
+	}
 }
 
 // ownQuota asks for a quota with the profile's keys and the budget's, unless there is none of either.

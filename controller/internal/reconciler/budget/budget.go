@@ -34,14 +34,16 @@ const (
 	restFactor = 10
 	// restlessPeriod is how often a tenant is looked at while time alone may move its room.
 	restlessPeriod = 500 * time.Millisecond
+	// maxUrgent is how many of a tenant's namespaces one plan puts in line with other tenants' walls. One forged Event
+	// can move the room of all of them.
+	maxUrgent = 32
 )
 
 // Reconciler has a tenant's name as its key.
 type Reconciler struct {
 	*reconciler.Shared
-	queue *queue.Queue
-	// replan enqueues a namespace.
-	replan func(name string)
+	// queue has the tenants, and namespaces is the namespace reconciler's.
+	queue, namespaces *queue.Queue
 
 	mu      sync.Mutex
 	tenants map[string]*tenant
@@ -56,9 +58,9 @@ type tenant struct {
 }
 
 // New returns a reconciler with nothing enqueued.
-func New(shared *reconciler.Shared, replan func(namespace string)) *Reconciler {
+func New(shared *reconciler.Shared, namespaces *queue.Queue) *Reconciler {
 	return &Reconciler{
-		Shared: shared, queue: queue.New("budgets", shared.Metrics.Workqueue()), replan: replan,
+		Shared: shared, queue: queue.New("budgets", shared.Metrics.Workqueue()), namespaces: namespaces,
 		tenants: map[string]*tenant{},
 	}
 }
@@ -181,8 +183,12 @@ func (r *Reconciler) sync(ctx context.Context, name string) error {
 		}
 	}
 	r.Reporter.Warn(warningKey(name), nil)
-	for _, namespace := range next.Concerned {
-		r.replan(namespace)
+	for i, namespace := range next.Concerned {
+		if i < maxUrgent {
+			r.namespaces.Add(namespace, queue.Urgent)
+		} else {
+			r.namespaces.Add(namespace, queue.Bulk)
+		}
 	}
 	r.Metrics.SetBudget(name, r.gauges(env, name))
 	return r.wake(ctx, name, next.Asleep)

@@ -47,16 +47,13 @@ func TestFiveOfTwentyGetAccessAndTheSameFiveAfterARestart(t *testing.T) {
 	}
 	late := slices.IndexFunc(all, func(i int) bool { return !slices.Contains(first, i) })
 	cluster.Eventually(t, func() error {
-		if quota := s.quota(late); len(quota.Status.Hard) == 0 {
-			return fmt.Errorf("the quota of %s is not enforced", s.namespace(late))
+		if fenced := s.condition(late, labels.ConditionFenced); fenced.Message != "tenant" {
+			return fmt.Errorf("past the limit, Fenced is %q", fenced.Message)
 		}
 		return nil
 	})
 	if err := s.run(late, "1m"); err == nil || !strings.Contains(err.Error(), "limited: pods=0") {
 		t.Errorf("a pod past the limit got %v", err)
-	}
-	if fenced := s.condition(late, labels.ConditionFenced); fenced.Message != "tenant" {
-		t.Errorf("past the limit, Fenced is %q", fenced.Message)
 	}
 
 	// Nothing is in motion, so a restart has nothing to write.

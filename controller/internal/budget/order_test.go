@@ -1,7 +1,6 @@
 package budget_test
 
 import (
-	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -138,7 +137,7 @@ func TestPastTheCapFencedWaitsUntilNoPodCanStart(t *testing.T) {
 	w.sync(t, "d")
 	w.land("d")
 	w.sync(t, "d")
-	fenced := func() bool { return slices.Contains(plan.Answered(t.Context(), w.view, "d", w).Fenced, labels.FeatureTenant) }
+	fenced := func() bool { return len(plan.Answered(t.Context(), w.view, "d", w).Fenced) > 0 }
 	if fenced() {
 		t.Error("it is Fenced, and its quota limits nothing yet")
 	}

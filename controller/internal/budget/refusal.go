@@ -164,7 +164,7 @@ func (a Activity) asleep(namespace string, now time.Time) (refs []resource.Ref) 
 	return refs
 }
 
-// Woken notes that a workload's controller has been made to try again. workload is as it then stood, or nil if it is gone.
+// Woken notes that a workload's controller has been made to try again. workload is as it then stood, or nil if gone.
 func (a Activity) Woken(ref resource.Ref, workload resource.Object, now time.Time) Activity {
 	a.refusals = a.holding(now)
 	i := slices.IndexFunc(a.refusals, func(r refusal) bool { return r.kind == ref.Kind.String() && r.name == ref.Name })

@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -49,17 +50,21 @@ func TestARefusalLastsUntilItsControllerHasItsPodsOrLeavesRoomUnused(t *testing.
 	a = a.Observed(quotaAt(1, 1), quotaAt(1, 5), at(600))
 	want(660, true, web)
 	lacking := &appsv1.ReplicaSet{Spec: appsv1.ReplicaSetSpec{Replicas: new(int32(9))}}
-	a = a.Woken(web, lacking, at(601))
+	a = a.Woken(web, lacking, nil, at(601))
 	want(603, true)
 	want(605, false)
 	a = a.Observed(quotaAt(1, 5), quotaAt(5, 5), at(602))
 	want(603, true, web)
-	a = a.Woken(web, lacking, at(603))
+	a = a.Woken(web, lacking, nil, at(603))
 	want(700, true) // It wants more, and its Events are dropped by now.
 	a = a.Observed(quotaAt(5, 5), quotaAt(5, 20), at(700))
 	want(700, true, web)
+	if refused := a.Woken(web, nil, errors.New("forbidden"), at(700)); refused.asleep("shop", at(701)) != nil ||
+		len(refused.holding(at(760))) == 0 {
+		t.Errorf("after a wake that is refused, the refusals are %+v", refused.refusals)
+	}
 	lacking.Status.Replicas = 9
-	a = a.Woken(web, lacking, at(701))
+	a = a.Woken(web, lacking, nil, at(701))
 	want(701, false)
 }
 

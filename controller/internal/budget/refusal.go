@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
@@ -164,17 +165,17 @@ func (a Activity) asleep(namespace string, now time.Time) (refs []resource.Ref) 
 	return refs
 }
 
-// Woken notes that a workload's controller has been made to try again. workload is as it then stood, or nil if gone.
-func (a Activity) Woken(ref resource.Ref, workload resource.Object, now time.Time) Activity {
+// Woken notes the answer to waking a workload's controller. One that may not be woken is waited for like a Job's.
+func (a Activity) Woken(ref resource.Ref, workload resource.Object, err error, now time.Time) Activity {
 	a.refusals = a.holding(now)
 	i := slices.IndexFunc(a.refusals, func(r refusal) bool { return r.kind == ref.Kind.String() && r.name == ref.Name })
 	switch {
 	case i < 0:
-	case !lacksPods(workload):
+	case apierrors.IsNotFound(err) || err == nil && !lacksPods(workload):
 		a.refusals = slices.Delete(a.refusals, i, i+1)
 	default:
 		r := &a.refusals[i]
-		if r.wakeAt, r.woken = (time.Time{}), !r.offered.IsZero(); r.woken {
+		if r.wakeAt, r.woken = (time.Time{}), err == nil && !r.offered.IsZero(); r.woken {
 			r.offered = now
 		}
 	}

@@ -95,10 +95,12 @@ func (r *Reconciler) wake(ctx context.Context, name string, workloads []resource
 			ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name},
 		})
 		stored, err := r.Write(ctx, model.Change{Verb: model.Wake, Kind: ref.Kind, After: workload})
+		if !kube.Transient(err) {
+			r.note(name, ref.Namespace, func(a budget.Activity) budget.Activity { return a.Woken(ref, stored, err, time.Now()) })
+		}
 		if err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("wake the controller of %s in namespace %s: %w", ref, ref.Namespace, err)
 		}
-		r.note(name, ref.Namespace, func(a budget.Activity) budget.Activity { return a.Woken(ref, stored, time.Now()) })
 	}
 	return nil
 }

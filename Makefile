@@ -27,7 +27,7 @@ CONCURRENT = $(shell grep -rlE --include '*.go' '^[[:space:]]+go [a-z]|"sync|/sy
 SELECTED = $(or $(shell go list $(PACKAGES)),$(error PACKAGES names no package))
 RACED = $(if $(RACE),$(filter $(CONCURRENT),$(SELECTED)))
 # The longest start first, so that the others fill the time in which they wait.
-LONGEST := %/test/e2e %/test/chaos %/test/release %/test/platforms %/test/rollout %/test/budget
+LONGEST := %/test/e2e %/test/chaos %/test/release %/test/platforms %/test/rollout %/test/budget %/test/copies
 OTHERS = $(strip $(filter $(LONGEST),$(SELECTED)) $(filter-out $(LONGEST) $(RACED),$(SELECTED)))
 # Kustomize imports Go's plugin package. With cgo on, that keeps the linker from dropping unused code, and doubles the
 # size of a binary. This tag leaves the import out.

@@ -101,8 +101,22 @@ func (o *Outcome) Continue(ctx context.Context, view View, name string, server S
 		if !o.carryOut(ctx, view.Features, server) {
 			return
 		}
+		if view.Postpone != nil && o.onlyUpdated() && !Unserved(o.Namespace) && view.Postpone() {
+			o.Pending = true
+			return
+		}
 	}
 	o.Failed = append(o.Failed, newFailure(view.Features, o.Done[len(o.Done)-1], errUnsettled))
+}
+
+// onlyUpdated reports whether all that was planned is done, and was to update limits and copies. No other write can
+// follow from those.
+func (o *Outcome) onlyUpdated() bool {
+	return len(o.Done) == len(o.Changes) && len(o.Failed) == 0 && !o.Deferred && !o.Unjudged &&
+		!slices.ContainsFunc(o.Done, func(c model.Change) bool {
+			return c.Verb != model.Update || c.Removes() || c.Kind.Phase() < resource.PhaseDefaults ||
+				c.Kind.Phase() > resource.PhaseQuota
+		}) && !slices.ContainsFunc(o.Problems, func(p model.Problem) bool { return !p.Warning })
 }
 
 // CarryOut tries changes that no namespace's plan has, each once.

@@ -3,9 +3,11 @@ package resource
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/json"
 	"maps"
 	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -68,13 +70,29 @@ func DigestOf(obj Object) Digest {
 	if condensed, ok := obj.(*Condensed); ok {
 		return condensed.Digest
 	}
-	var content any = Fields(obj.(*unstructured.Unstructured))
+	content := Fields(obj.(*unstructured.Unstructured))
 	// A copy's source has had its defaults from the same server. And in a ConfigMap, "protocol: TCP" is no default.
-	if Label(obj, labels.Copy) == "" {
-		content = undefaulted(content)
+	if Label(obj, labels.Copy) != "" {
+		return sha256.Sum256(appendValue(make([]byte, 0, 4<<10), content))
 	}
-	text, _ := json.Marshal(content) // It is all JSON values.
+	text, _ := json.Marshal(undefaulted(content)) // It is all JSON values.
 	return sha256.Sum256(text)
+}
+
+// appendValue encodes what was decoded from JSON. It is several times quicker than JSON for a Secret's long strings.
+func appendValue(out []byte, value any) []byte {
+	switch value := value.(type) {
+	case string:
+		return append(binary.AppendUvarint(append(out, '"'), uint64(len(value))), value...)
+	case map[string]any:
+		out = append(out, '{')
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			out = appendValue(appendValue(out, key), value[key])
+		}
+		return append(out, '}')
+	}
+	text, _ := json.Marshal(value)
+	return append(append(append(out, '('), text...), ')')
 }
 
 // Fields gives a custom object's content. The map is new, and its values are the object's.

@@ -53,6 +53,12 @@ func (r *Reporter) Wrote(pending *Pending, change model.Change, repair bool) {
 // means that it has had none before.
 func (r *Reporter) DelayOthers(namespace string, unserved bool) { r.delay.wrote(namespace, unserved) }
 
+// Postpone reports whether a report of the namespace would have to wait now. If so, its key comes again.
+func (r *Reporter) Postpone(namespace string, pending *Pending) bool {
+	pending.due = cmp.Or(pending.due, time.Now())
+	return r.delay.postpone(namespace, waiter{since: pending.due})
+}
+
 // Report sets the conditions through the server, and then the gauges and the Events, unless other namespaces wait for
 // their policies. finished means that all has been said, and that hedgerow has nothing more to do with the namespace.
 func (r *Reporter) Report(

@@ -58,18 +58,21 @@ func New(config *rest.Config, home string) (*Client, error) {
 	return &Client{home: home, config: config, connection: connection}, nil
 }
 
-// restClient speaks protobuf for a kind with a Go type, and JSON for any other.
+// restClient speaks protobuf for a kind with a wireType, and JSON for any other.
 func (c *Client) restClient(kind resource.Kind) *rest.RESTClient {
 	if client, made := c.kinds.Load(kind); made {
 		return client.(*rest.RESTClient)
 	}
 	config, version := dynamic.ConfigFor(c.config), kind.Info().GroupVersion
-	if kind.Typed() {
+	if example := wireType(kind); example != nil {
 		scheme := runtime.NewScheme()
-		scheme.AddKnownTypes(version, kind.New())
+		scheme.AddKnownTypes(version, example)
 		scheme.AddKnownTypes(metav1.SchemeGroupVersion, &metav1.PartialObjectMetadata{})
 		metav1.AddToGroupVersion(scheme, version)
 		config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+		if !kind.Typed() {
+			config.NegotiatedSerializer = viaWireType{NegotiatedSerializer: config.NegotiatedSerializer, kind: kind}
+		}
 		config.ContentType = runtime.ContentTypeProtobuf
 		config.AcceptContentTypes = runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON
 	}
@@ -106,6 +109,9 @@ func (c *Client) listRequest(read model.Read, options metav1.ListOptions) *rest.
 			as += "List"
 		}
 		request.SetHeader("Accept", runtime.ContentTypeProtobuf+as+","+runtime.ContentTypeJSON+as+","+runtime.ContentTypeJSON)
+	}
+	if !read.Kind.Typed() && !options.Watch {
+		request.SetHeader("Accept", runtime.ContentTypeJSON) // Page decodes protobuf only into a Go type.
 	}
 	return request.SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }

@@ -236,6 +236,7 @@ func TestEveryMetricIsDocumentedAndWellNamed(t *testing.T) {
 	m, reg := setUp()
 	m.SetConfigValid(true)
 	m.SetRollout(metrics.Rollout{})
+	m.SetBudget("acme", []metrics.Budget{{Resource: "pods"}})
 	m.FollowReadiness(func() error { return nil })
 	m.ObserveWrite("LimitRange", "create", "ok")
 	m.ObserveDrift("LimitRange")

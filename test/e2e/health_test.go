@@ -22,7 +22,7 @@ func revokeAtHome(t *testing.T, verb string) (restore func()) {
 	}
 	restore = func() { set(shipped, true) }
 	t.Cleanup(restore)
-	set(strings.Replace(shipped, `"verbs":["`+verb+`"]`, `"verbs":["watch"]`, 1), false)
+	set(strings.Replace(shipped, `"`+verb+`"`, `"watch"`, 1), false)
 	return restore
 }
 

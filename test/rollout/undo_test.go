@@ -182,7 +182,7 @@ func TestANewLeaderThatCannotListTheArchiveStillServes(t *testing.T) {
 func TestEditsGoOnWhileTheArchiveIsRefusedAndAreStoredLater(t *testing.T) {
 	s := begin(t, "")
 	create := authorizationv1.ResourceAttributes{Namespace: harness.Namespace, Resource: "configmaps", Verb: "create"}
-	restore := s.deny(create, "role", `"create","delete"`, `"delete"`)
+	restore := s.deny(create, "role", `"create","update"`, `"update"`)
 	defer restore()
 	early := s.edit(s.config(1))
 	s.edit(s.config(2))

@@ -223,7 +223,7 @@ func (w *world) actions() map[string]func(*rapid.T) {
 	return map[string]func(*rapid.T){
 		"":        func(t *rapid.T) { w.check(t) },
 		"split":   func(t *rapid.T) { w.split(t) },
-		"sync":    func(t *rapid.T) { w.sync(t, some(t)) },
+		"replan":  func(t *rapid.T) { w.sync(t, some(t)) },
 		"land":    func(t *rapid.T) { w.land(some(t)) },
 		"recount": func(t *rapid.T) { w.recount(some(t)) },
 		"run":     func(t *rapid.T) { w.run(t, 1) },

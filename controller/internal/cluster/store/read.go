@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -95,15 +96,14 @@ const catchUpPatience = 10 * time.Second
 // if there is a ledger. A new leader needs that. A create has no precondition: planned without a fence that the last
 // leader recorded, it would uncover its pods. And no precondition on one quota protects their sum.
 func (s *Store) CatchUp(ctx context.Context) error {
-	for _, kind := range []resource.Kind{resource.Namespace, resource.Ledger, resource.ResourceQuota} {
-		if kind == resource.ResourceQuota && len(s.All(resource.Ledger)) == 0 {
-			break
-		}
-		if err := s.catchUp(ctx, resource.Ref{Kind: kind}); err != nil {
-			return err
-		}
+	if err := s.catchUp(ctx, resource.Ref{Kind: resource.Namespace}); err != nil {
+		return err
 	}
-	return nil
+	err := s.catchUp(ctx, resource.Ref{Kind: resource.Ledger})
+	if len(s.All(resource.Ledger)) == 0 {
+		return nil // If one is hidden by the error, creating it again fails, and nothing is granted.
+	}
+	return errors.Join(err, s.catchUp(ctx, resource.Ref{Kind: resource.ResourceQuota}))
 }
 
 func (s *Store) catchUp(ctx context.Context, set resource.Ref) error {

@@ -8,6 +8,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/quote"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -96,12 +97,12 @@ func Converge(ctx context.Context, view View, name string, server Server) Outcom
 
 // Continue goes on converging, under a view that may have changed.
 func (o *Outcome) Continue(ctx context.Context, view View, name string, server Server) {
-	for range maxRounds {
+	for round := range maxRounds {
 		o.Plan = Answered(ctx, view, name, server)
 		if !o.carryOut(ctx, view.Features, server) {
 			return
 		}
-		if view.Postpone != nil && o.onlyUpdated() && !Unserved(o.Namespace) && view.Postpone() {
+		if round == 0 && view.Postpone != nil && o.onlyUpdated() && o.fencedAsTold() && view.Postpone() {
 			o.Pending = true
 			return
 		}
@@ -117,6 +118,12 @@ func (o *Outcome) onlyUpdated() bool {
 			return c.Verb != model.Update || c.Removes() || c.Kind.Phase() < resource.PhaseDefaults ||
 				c.Kind.Phase() > resource.PhaseQuota
 		}) && !slices.ContainsFunc(o.Problems, func(p model.Problem) bool { return !p.Warning })
+}
+
+// fencedAsTold reports whether the Fenced condition is up to date. Pods may be waiting for it otherwise.
+func (o *Outcome) fencedAsTold() bool {
+	told, _ := resource.Condition(o.Namespace, labels.ConditionFenced)
+	return told.Message == quote.Join(o.Fenced, model.FencedSeparator)
 }
 
 // CarryOut tries changes that no namespace's plan has, each once.

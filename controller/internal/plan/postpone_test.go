@@ -18,19 +18,22 @@ import (
 
 func TestOnlyThePlanAfterAnUpdateOfLimitsIsPostponed(t *testing.T) {
 	cluster := snapshot.New()
-	cluster.Put(resource.Namespace, &corev1.Namespace{
-		ObjectMeta: metav1.ObjectMeta{Name: "shop", Labels: map[string]string{labels.Tenant: "acme"}},
-		Status:     corev1.NamespaceStatus{Conditions: []corev1.NamespaceCondition{{Type: labels.ConditionReady}}},
-	})
 	for _, step := range []struct {
-		profile   string
-		postponed bool
+		profile, fenced string
+		postponed       bool
 	}{
-		{"quota: {pods: 1}", false},
-		{"quota: {pods: 2}", true},
-		{"quota: {pods: 3}, network: {sameTenant: false}", false},
-		{"quota: {pods: 4}, network: {sameTenant: false}, access: {clusterRole: edit, groups: devs}", false},
+		{"quota: {pods: 0}", "", false},
+		{"quota: {pods: 1}", "", false},
+		{"quota: {pods: 2}", "tenant", true},
+		{"quota: {pods: 3}, network: {sameTenant: false}", "tenant", false},
+		{"quota: {pods: 4}, network: {sameTenant: false}, access: {clusterRole: edit, groups: devs}", "tenant", false},
 	} {
+		cluster.Put(resource.Namespace, &corev1.Namespace{
+			ObjectMeta: metav1.ObjectMeta{Name: "shop", Labels: map[string]string{labels.Tenant: "acme"}},
+			Status: corev1.NamespaceStatus{
+				Conditions: []corev1.NamespaceCondition{{Type: labels.ConditionFenced, Message: step.fenced}},
+			},
+		})
 		cfg, err := config.Parse(fmt.Appendf(nil, "version: 1\nprofiles: {default: {%s}}", step.profile))
 		if err != nil {
 			t.Fatal(err)

@@ -2,10 +2,10 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
@@ -100,10 +100,13 @@ func (s *Store) CatchUp(ctx context.Context) error {
 		return err
 	}
 	err := s.catchUp(ctx, resource.Ref{Kind: resource.Ledger})
-	if len(s.All(resource.Ledger)) == 0 {
-		return nil // If one is hidden by the error, creating it again fails, and nothing is granted.
+	switch none := len(s.All(resource.Ledger)) == 0; {
+	case none && (err == nil || apierrors.IsForbidden(err)):
+		return nil // If the refusal hides one, creating it again fails, and nothing is granted.
+	case err != nil:
+		return err
 	}
-	return errors.Join(err, s.catchUp(ctx, resource.Ref{Kind: resource.ResourceQuota}))
+	return s.catchUp(ctx, resource.Ref{Kind: resource.ResourceQuota})
 }
 
 func (s *Store) catchUp(ctx context.Context, set resource.Ref) error {

@@ -119,8 +119,8 @@ func (c *copier) change(ctx context.Context, s *series, name string) error {
 	if err := errors.Join(c.rest(ctx), c.wantEverywhere(ctx, source)); err != nil {
 		return err
 	}
-	requests, err := c.Audit.Since(mark)
-	s.times, s.requests = append(s.times, took), append(s.requests, requests.Writes().Where(notLease)...)
+	writes, err := c.writesSince(mark)
+	s.times, s.requests = append(s.times, took), append(s.requests, writes...)
 	return err
 }
 

@@ -68,8 +68,7 @@ func (p *planner) readProfile(m *member, cfg *config.Reader) {
 		return
 	}
 	// What came from a profile is frozen, so its share can shrink and not grow.
-	ref := resource.Ref{Kind: resource.ResourceQuota, Namespace: m.Name, Name: QuotaName}
-	if frozen, ok := p.cluster.Get(ref).(*corev1.ResourceQuota); ok {
+	if frozen := QuotaIn(p.cluster, m.Name); frozen != nil {
 		m.limited, m.caps = true, frozen.Spec.Hard
 	} else {
 		m.limited = (&feature.Input{Namespace: m.namespace}).WasFenced(labels.FeatureTenant)

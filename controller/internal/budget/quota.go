@@ -16,11 +16,17 @@ import (
 // QuotaName is that of the one ResourceQuota which hedgerow gives a namespace.
 const QuotaName = resource.NamePrefix + string(labels.FeatureTenant)
 
+// QuotaIn gives a namespace's quota of that name, whichever tenant it is from, or nil.
+func QuotaIn(cluster model.Cluster, namespace string) *corev1.ResourceQuota {
+	ref := resource.Ref{Kind: resource.ResourceQuota, Namespace: namespace, Name: QuotaName}
+	quota, _ := cluster.Get(ref).(*corev1.ResourceQuota)
+	return quota
+}
+
 // QuotaOf gives the quota that a namespace has from a tenant, or nil. Until it is rewritten, that of a namespace which
 // has moved is still its former tenant's.
 func QuotaOf(cluster model.Cluster, namespace, tenant string) *corev1.ResourceQuota {
-	ref := resource.Ref{Kind: resource.ResourceQuota, Namespace: namespace, Name: QuotaName}
-	if quota, ok := cluster.Get(ref).(*corev1.ResourceQuota); ok && quota.Labels[labels.Tenant] == tenant {
+	if quota := QuotaIn(cluster, namespace); quota != nil && quota.Labels[labels.Tenant] == tenant {
 		return quota
 	}
 	return nil

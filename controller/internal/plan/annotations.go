@@ -10,6 +10,9 @@ import (
 // reannotate gives the Namespace's annotations with one feature's brought up to date, and reports whether it sets any.
 func (p *planner) reannotate(d *desired) (next relabelling, sets bool) {
 	current, recorded := p.Namespace.Annotations, p.in.Applied.Annotations
+	if len(d.Annotations)+len(recorded) == 0 {
+		return relabelling{values: current}, false
+	}
 	next = newRelabelling(current, recorded)
 	for key, value := range d.Annotations {
 		if _, known := recorded[key]; known || p.knowsAnnotations(d) {

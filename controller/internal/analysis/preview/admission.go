@@ -85,8 +85,7 @@ func namespacesOf(
 	return func(name string) *admission.Namespace {
 		// A namespace that is about to move still has the quota of its former tenant.
 		tenant := w.TenantLabel(name)
-		ref := resource.Ref{Kind: resource.ResourceQuota, Namespace: name, Name: budget.QuotaName}
-		if quota := w.Objects.Get(ref); quota != nil {
+		if quota := budget.QuotaIn(w.Objects, name); quota != nil {
 			tenant = resource.Label(quota, labels.Tenant)
 		}
 		if limited[tenant] == nil {

@@ -124,7 +124,8 @@ func (t *treasurer) shareAll(ctx context.Context) (wrote bool, err error) {
 	}
 	for _, ledger := range t.Objects.All(resource.Ledger) {
 		tenant := resource.Label(ledger, labels.Tenant)
-		if slices.ContainsFunc(t.Ledger(tenant).Entries, func(e budget.Entry) bool { return t.names.Has(e.Name) }) {
+		if !tenants.Has(tenant) &&
+			slices.ContainsFunc(t.Ledger(tenant).Entries, func(e budget.Entry) bool { return t.names.Has(e.Name) }) {
 			tenants.Insert(tenant)
 		}
 	}
@@ -180,13 +181,12 @@ func (t *treasurer) writeQuota(ctx context.Context, name string) bool {
 
 // enforce gives a quota with a share the status that the quota controller would, and reports whether that is news.
 func (t *treasurer) enforce(name string) bool {
-	ref := resource.Ref{Kind: resource.ResourceQuota, Namespace: name, Name: budget.QuotaName}
-	quota, _ := t.Objects.Get(ref).(*corev1.ResourceQuota)
+	quota := budget.QuotaIn(t.Objects, name)
 	if quota == nil || quota.Annotations[labels.Budget] == "" {
 		return false
 	}
 	// A write has no status, so the last one that was seen is with the edit.
-	earlier, _ := t.server.edits[ref].Before.(*corev1.ResourceQuota)
+	earlier, _ := t.server.edits[resource.RefTo(resource.ResourceQuota, quota)].Before.(*corev1.ResourceQuota)
 	if earlier == nil {
 		earlier = quota
 	}

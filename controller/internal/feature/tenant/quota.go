@@ -36,8 +36,9 @@ func (t tenancy) limit(caps corev1.ResourceList) budget.Place {
 	case entry.Place == budget.Waiting:
 		t.shutOut(caps, limits)
 	case entry.Place == "" || !slices.Equal(budget.Keys(entry.Grant), budget.Keys(limits.Budget)) && limits.Budget != nil:
-		t.Keep(resource.ResourceQuota, t.in.Cluster.Get(
-			resource.Ref{Kind: resource.ResourceQuota, Namespace: t.in.Namespace.Name, Name: budget.QuotaName}))
+		if quota := budget.QuotaIn(t.in.Cluster, t.in.Namespace.Name); quota != nil {
+			t.Keep(resource.ResourceQuota, quota)
+		}
 		t.await("the daemon has yet to enter this namespace in the ledger of tenant %s", t.name)
 	case limits.Budget == nil:
 		t.ownQuota(caps, nil)

@@ -79,8 +79,7 @@ func (r *Reconciler) follow(stream watch.Interface) {
 
 // hear goes by the namespace that an Event is stored in, which is all that its author cannot choose.
 func (r *Reconciler) hear(event *corev1.Event) {
-	ref := resource.Ref{Kind: resource.ResourceQuota, Namespace: event.Namespace, Name: budget.QuotaName}
-	if quota, ok := r.Store.Get(ref).(*corev1.ResourceQuota); ok && budgeted(quota) {
+	if quota := budget.QuotaIn(r.Store, event.Namespace); quota != nil && budgeted(quota) {
 		r.note(quota.Labels[labels.Tenant], quota.Namespace, func(a budget.Activity) budget.Activity {
 			return a.Refused(event, quota, time.Now())
 		})

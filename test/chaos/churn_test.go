@@ -88,7 +88,7 @@ func (c *churn) populate() {
 		c.furnish(ns)
 	}
 	c.create(policies, object(c.t, fmt.Sprintf(policyFormat, bystander, "all", "{"+labels.MeshTemplate+": main}", "{}")))
-	c.MustKubectlInput(c.t, copyRights, "create", "--validate=false", "-f", "-")
+	c.MustKubectlInput(c.t, harness.CopyRights([]string{"configmaps"}, copied), "create", "--validate=false", "-f", "-")
 	c.create(configMaps, object(c.t,
 		`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: `+bystander+`, name: `+copied+`}, data: {ca: first}}`))
 	c.configure(layouts()[0], "name=kafka")

@@ -21,22 +21,6 @@ const (
 	copied   = "corp-ca"
 	ownerKey = "example.com/owner"
 
-	copyRights = `
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {name: copies}
-rules:
-  - apiGroups: [""]
-    resources: [configmaps]
-    resourceNames: [` + copied + `]
-    verbs: [list, watch, create, patch, update, delete]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: copies}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: copies}
-subjects: [{kind: User, name: "` + harness.DaemonUser + `"}]
-`
 	workerFormat = `{apiVersion: v1, kind: Pod, metadata: {namespace: %s, name: %s},
   spec: {containers: [{name: main, image: none, resources: {limits: {cpu: %s}}}]}}`
 )

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -38,6 +39,23 @@ spec:
     - {name: dns-tcp, port: 53, protocol: TCP}
     - {name: metrics, port: 9153, protocol: TCP}
 `
+
+// CopyRights gives the manifests of components/copies, with the rule for some names of some core resources.
+func CopyRights(resources []string, names ...string) string {
+	return fmt.Sprintf(`
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: hedgerow-copies, labels: {app.kubernetes.io/name: hedgerow}}
+rules: [{apiGroups: [""], resources: [%s], resourceNames: [%s], verbs: [list, watch, create, patch, update, delete]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: hedgerow-copies, labels: {app.kubernetes.io/name: hedgerow}}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hedgerow-copies}
+subjects: [{kind: ServiceAccount, name: %s, namespace: %s}]
+---
+`, strings.Join(resources, ", "), strings.Join(names, ", "), ServiceAccount, Namespace)
+}
 
 func (c *Cluster) seed(ctx context.Context) error {
 	// The API server makes its own namespaces and Service in the background, after it is ready.

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hedgerow.dev/hedgerow/controller/doctor"
+	"hedgerow.dev/hedgerow/controller/internal/analysis/probe"
 )
 
 func newDoctorCommand() *cobra.Command {
@@ -59,8 +60,10 @@ Exit codes: 0 no fault was found, 1 a fault, 2 an error.`,
 }
 
 func printFindings(out *printer, findings []doctor.Finding) {
-	colours := map[string]colour{doctor.OK: green, doctor.Warning: yellow, doctor.Unknown: yellow, doctor.Fault: red}
-	counts := map[string]int{}
+	colours := map[doctor.Verdict]colour{
+		doctor.OK: green, doctor.Warning: yellow, doctor.Unknown: yellow, doctor.Fault: red,
+	}
+	counts := map[doctor.Verdict]int{}
 	for _, f := range findings {
 		counts[f.Verdict]++
 		out.line(span{fmt.Sprintf("%-9s", f.Verdict), colours[f.Verdict]}, plain(f.Check+": "+f.Message))
@@ -75,9 +78,9 @@ func printFindings(out *printer, findings []doctor.Finding) {
 
 func newProbePodCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:    doctor.AgentCommand,
+		Use:    probe.Command,
 		Short:  "Run inside a pod that doctor --probe starts",
 		Hidden: true,
-		RunE:   func(cmd *cobra.Command, args []string) error { return doctor.Agent(cmd.Context(), args) },
+		RunE:   func(cmd *cobra.Command, args []string) error { return probe.Agent(cmd.Context(), args) },
 	}
 }

@@ -108,14 +108,7 @@ func ask[T any](flags *sourceFlags, question func(*inspect.Source) (T, error)) (
 		return none, err
 	}
 	source.Progress = setActivity
-	answer, err := question(source)
-	if err != nil {
-		// What was left out is often why a name is not found.
-		for _, note := range source.Omitted() {
-			err = fmt.Errorf("%w\nnote: %s", err, note)
-		}
-	}
-	return answer, err
+	return question(source)
 }
 
 // progressDelay is how long a command may work before it says what it is doing.

@@ -10,22 +10,21 @@ import (
 	"k8s.io/client-go/rest"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/diagnose"
-	"hedgerow.dev/hedgerow/controller/internal/analysis/probe"
 )
 
-// The verdicts of a Finding. Unknown means that something could not be read or told, and is never a pass.
+// Verdict says how a Finding is to be taken.
+type Verdict string
+
+// The verdicts. Unknown means that something could not be read or told, and is never a pass.
 const (
-	OK      = diagnose.OK
-	Warning = diagnose.Warning
-	Unknown = diagnose.Unknown
-	Fault   = diagnose.Fault
+	OK      Verdict = diagnose.OK
+	Warning Verdict = diagnose.Warning
+	Unknown Verdict = diagnose.Unknown
+	Fault   Verdict = diagnose.Fault
 )
 
 // DefaultTimeout is that of a probe.
 const DefaultTimeout = 3 * time.Minute
-
-// AgentCommand is the subcommand that a probe's pods run. It must call Agent.
-const AgentCommand = probe.Command
 
 // Options says what to examine.
 type Options struct {
@@ -46,9 +45,9 @@ type Report struct {
 
 // Finding is one thing that a check found.
 type Finding struct {
-	Check   string `json:"check"`
-	Verdict string `json:"verdict"`
-	Message string `json:"message"`
+	Check   string  `json:"check"`
+	Verdict Verdict `json:"verdict"`
+	Message string  `json:"message"`
 	// Next is the step to take. Only an OK finding can lack one.
 	Next string `json:"next,omitempty"`
 }
@@ -64,11 +63,8 @@ func Run(ctx context.Context, config *rest.Config, options Options) (*Report, er
 		return nil, err
 	}
 	report := &Report{}
-	for _, finding := range findings {
-		report.Findings = append(report.Findings, Finding(finding))
+	for _, f := range findings {
+		report.Findings = append(report.Findings, Finding{f.Check, Verdict(f.Verdict), f.Message, f.Next})
 	}
 	return report, nil
 }
-
-// Agent does the work of a probe's pod, given the arguments after AgentCommand.
-func Agent(ctx context.Context, args []string) error { return probe.Agent(ctx, args) }

@@ -69,6 +69,8 @@ const (
 	ConfigHalted ConfigState = "halted"
 	// ConfigUndone means that another revision is in force until the ConfigMap next changes.
 	ConfigUndone ConfigState = "undone"
+	// ConfigUnknown means that the caller may not read it.
+	ConfigUnknown ConfigState = "unknown"
 )
 
 // ConfigStatus describes a cluster's config.

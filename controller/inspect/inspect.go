@@ -84,8 +84,14 @@ func ReadFiles(files Files) (*Source, error) {
 	return &Source{from: source, omitted: found.Omitted}, nil
 }
 
-// Omitted says what was passed over or assumed in reading files. Each answer has the same among its notes.
-func (s *Source) Omitted() []string { return nonNil(s.omitted) }
+// explained adds to a question's error what was left out of the files, which is often why a name is not found.
+func (s *Source) explained(err error) error {
+	err = kube.Explained(err)
+	for _, note := range s.omitted {
+		err = fmt.Errorf("%w\nnote: %s", err, note)
+	}
+	return err
+}
 
 func (s *Source) source() rehearsal.Source {
 	source := s.from

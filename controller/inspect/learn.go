@@ -5,7 +5,6 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/evidence"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/learn"
-	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/config/edit"
 )
 
@@ -40,7 +39,7 @@ type LeftBroken struct {
 func (s *Source) Learn(ctx context.Context, options PlanOptions) (*Learnt, error) {
 	result, err := learn.Run(ctx, s.source(), options.internal())
 	if err != nil {
-		return nil, kube.Explained(err)
+		return nil, s.explained(err)
 	}
 	return &Learnt{
 		Config: result.Config, Plan: newPlan(result.Plan),

@@ -5,7 +5,6 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/explain"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
-	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
@@ -60,7 +59,7 @@ func (s *Source) MapAfter(ctx context.Context, p Proposal, namespaces ...string)
 	}
 	graph, err := explain.Map(ctx, s.source(), proposed, namespaces)
 	if err != nil {
-		return nil, kube.Explained(err)
+		return nil, s.explained(err)
 	}
 	return &Map{
 		Nodes: each(graph.Nodes, func(n explain.Node) Node { return Node{n.ID, End(n.End)} }),

@@ -8,7 +8,6 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/impact"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/preview"
-	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
@@ -142,7 +141,7 @@ type Party struct {
 func (s *Source) Plan(ctx context.Context, options PlanOptions) (*Plan, error) {
 	result, err := preview.Run(ctx, s.source(), options.internal())
 	if err != nil {
-		return nil, kube.Explained(err)
+		return nil, s.explained(err)
 	}
 	return newPlan(result), nil
 }

@@ -6,7 +6,6 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/explain"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
-	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
@@ -109,7 +108,7 @@ func (s *Source) ReachAfter(ctx context.Context, p Proposal, from, to, port stri
 	}
 	a, err := explain.Reach(ctx, s.source(), proposed, from, to, port)
 	if err != nil {
-		return nil, kube.Explained(err)
+		return nil, s.explained(err)
 	}
 	return &Reach{
 		Allowed: a.Allowed, Unknown: a.Unknown, From: End(a.From), To: End(a.To), Port: a.Port,

@@ -144,9 +144,6 @@ type NamespaceStatus struct {
 	Conditions []corev1.NamespaceCondition `json:"conditions,omitempty"`
 }
 
-// ConfigUnknown is the state of a config that the caller may not read.
-const ConfigUnknown ConfigState = "unknown"
-
 // Problem is something that is wrong. Its message names the thing, the cause and the next step.
 type Problem struct {
 	// Feature is empty for a problem of the whole namespace.

@@ -8,7 +8,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/analysis/audit"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/explain"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
-	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
@@ -103,7 +102,7 @@ func (s *Source) MapByTenant(ctx context.Context, p Proposal) (*TenantMap, error
 	}
 	graph, err := explain.TenantMap(ctx, s.source(), proposed)
 	if err != nil {
-		return nil, kube.Explained(err)
+		return nil, s.explained(err)
 	}
 	m := &TenantMap{
 		Namespaces: each(graph.Namespaces, func(n audit.Namespace) MappedNamespace { return MappedNamespace(n) }),

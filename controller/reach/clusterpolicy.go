@@ -123,20 +123,20 @@ func (p *ClusterPolicy) read(content any) error {
 	if err != nil {
 		return fmt.Errorf("spec: %w; correct that field", err)
 	}
-	actions := []string{"Allow", deny, pass}
+	actions := []string{"Allow", Deny, Pass}
 	switch p.kind {
 	case "ClusterNetworkPolicy":
-		actions[0] = accept
+		actions[0] = Accept
 	case "AdminNetworkPolicy":
-		spec.Tier = adminTier
+		spec.Tier = AdminTier
 	case "BaselineAdminNetworkPolicy":
 		// It has no priority, and is the last word of its own API.
-		spec.Tier, spec.Priority, actions = baselineTier, new(int32(math.MaxInt32)), actions[:2]
+		spec.Tier, spec.Priority, actions = BaselineTier, new(int32(math.MaxInt32)), actions[:2]
 	default:
 		return errors.New("this kind is no cluster-scoped network policy")
 	}
 	switch {
-	case spec.Tier != adminTier && spec.Tier != baselineTier:
+	case spec.Tier != AdminTier && spec.Tier != BaselineTier:
 		return fmt.Errorf("spec.tier: unknown tier %q; use Admin or Baseline", spec.Tier)
 	case spec.Priority == nil:
 		return errors.New("spec.priority is missing; give one from 0 to 1000")
@@ -167,7 +167,7 @@ func (p *ClusterPolicy) readRules(
 			return nil, fmt.Errorf("%s: unknown action %q; use %s", spec.path(), w.Action, strings.Join(actions, " or "))
 		}
 		if w.Action == actions[0] {
-			spec.Action = accept
+			spec.Action = Accept
 		}
 		err = cmp.Or(spec.readPorts(slices.Concat(w.Ports, w.Protocols)), spec.readPeers(w.peers(direction)))
 		if err != nil {
@@ -178,7 +178,7 @@ func (p *ClusterPolicy) readRules(
 			r.peers = nil // In a NetworkPolicy that would be everyone.
 		}
 		rules, p.specs = append(rules, tierRule{r, spec.TierRule, spec.Partial}), append(p.specs, spec)
-		p.onlyDenies = p.onlyDenies && spec.Action == deny
+		p.onlyDenies = p.onlyDenies && spec.Action == Deny
 	}
 	return rules, errors.Join(ps.errs...)
 }
@@ -224,8 +224,8 @@ func (r *TierRuleSpec) addNetworks(cidrs ...string) {
 // API: with a peer that has no known field, an Accept matches no traffic, and a Deny or a Pass denies all.
 func (r *TierRuleSpec) failClosed() {
 	r.Peers, r.Ports, r.Partial, r.FailsClosed = nil, nil, false, true
-	if r.Action != accept {
-		r.Action, r.Peers = deny, []networkingv1.NetworkPolicyPeer{{NamespaceSelector: &metav1.LabelSelector{}}}
+	if r.Action != Accept {
+		r.Action, r.Peers = Deny, []networkingv1.NetworkPolicyPeer{{NamespaceSelector: &metav1.LabelSelector{}}}
 		r.addNetworks("0.0.0.0/0", "::/0")
 	}
 }

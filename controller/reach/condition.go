@@ -75,12 +75,12 @@ func (c *condition) under(t tier, below selector.Formula) selector.Formula {
 				besides = flag(unaddressed, r.String())
 			}
 			match := selector.All(subject, c.matches(&r.rule, besides))
-			if r.Action == accept {
+			if r.Action == Accept {
 				accepted = selector.Any(match, accepted)
 			} else {
 				accepted = selector.All(accepted, match.Not())
 			}
-			if r.Action == deny {
+			if r.Action == Deny {
 				spared = selector.All(spared, match.Not())
 			} else {
 				spared = selector.Any(match, spared)

@@ -37,7 +37,7 @@ func (n *Network) Rulings(from, to Endpoint) []Ruling {
 	}
 	open := n.Ports(from, to)
 	for i, r := range found {
-		if found[i].Ports = r.Ports.Subtract(open); r.Action == accept {
+		if found[i].Ports = r.Ports.Subtract(open); r.Action == Accept {
 			found[i].Ports = r.Ports.Intersect(open)
 		}
 	}
@@ -50,7 +50,7 @@ func (t tier) rule(g *gate, unmatched PortSet, found *[]Ruling) PortSet {
 	for _, r := range t.matching(g) {
 		ports := r.portsAt(g.declared).Intersect(unmatched)
 		unmatched = unmatched.Subtract(ports)
-		if r.Action == pass {
+		if r.Action == Pass {
 			passed = passed.Union(ports)
 		} else if i := slices.IndexFunc(*found, func(f Ruling) bool { return f.TierRule == r.TierRule }); i >= 0 {
 			(*found)[i].Ports = (*found)[i].Ports.Union(ports) // It has matched over another address family.

@@ -10,19 +10,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// The tiers, and what a rule of one can do. The Allow of the v1alpha1 kinds is an accept.
+// The values of a [TierRule]'s Tier and Action.
 const (
-	adminTier    = "Admin"
-	baselineTier = "Baseline"
+	AdminTier    = "Admin"
+	BaselineTier = "Baseline"
 
-	accept = "Accept"
-	deny   = "Deny"
-	pass   = "Pass"
+	Accept = "Accept"
+	Deny   = "Deny"
+	Pass   = "Pass"
 )
 
 // TierRule names one rule of a [ClusterPolicy].
 type TierRule struct {
-	// Tier is Admin or Baseline. Kind and Policy are the object's kind and name.
+	// Kind and Policy are the object's kind and name.
 	Tier   string `json:"tier"`
 	Kind   string `json:"kind"`
 	Policy string `json:"policy"`
@@ -30,7 +30,7 @@ type TierRule struct {
 	Direction networkingv1.PolicyType `json:"direction"`
 	Rule      int                     `json:"rule"`
 	Name      string                  `json:"name,omitempty"`
-	// Action is Accept, Deny or Pass. The Allow of the v1alpha1 kinds is given as Accept.
+	// Action is Accept for the Allow of the v1alpha1 kinds too.
 	Action string `json:"action"`
 }
 
@@ -79,7 +79,7 @@ type tier []*ClusterPolicy
 func (n *Network) WithTiers(policies []*ClusterPolicy) *Network {
 	tiered := &Network{namespaces: n.namespaces}
 	for _, p := range slices.SortedFunc(slices.Values(policies), comparePolicies) {
-		if p.tier == adminTier {
+		if p.tier == AdminTier {
 			tiered.admin = append(tiered.admin, p)
 		} else {
 			tiered.baseline = append(tiered.baseline, p)
@@ -130,11 +130,11 @@ func (t tier) decide(g *gate, port Port, d *Decision) bool {
 		switch {
 		case !r.opens(port, g.declared):
 			continue
-		case r.Action == pass:
+		case r.Action == Pass:
 			d.PassedBy = append(d.PassedBy, r.TierRule)
 			return false
 		}
-		d.Allowed, d.DecidedBy, d.Policy, d.Rule = r.Action == accept, new(r.TierRule), "", 0
+		d.Allowed, d.DecidedBy, d.Policy, d.Rule = r.Action == Accept, new(r.TierRule), "", 0
 		return true
 	}
 	return false
@@ -146,11 +146,11 @@ func (t tier) over(g *gate, below PortSet) PortSet {
 	for _, r := range slices.Backward(t.matching(g)) {
 		ports := r.portsAt(g.declared)
 		switch r.Action {
-		case accept:
+		case Accept:
 			open = open.Union(ports)
-		case deny:
+		case Deny:
 			open = open.Subtract(ports)
-		case pass:
+		case Pass:
 			open = open.Subtract(ports).Union(ports.Intersect(below))
 		}
 	}

@@ -88,20 +88,20 @@ func (c *cluster) readRules(namespace string) {
 		}
 	}
 	for _, t := range c.network.TierRulesIn(namespace) {
-		if len(t.Peers) > 0 && t.Action != pass {
+		if len(t.Peers) > 0 && t.Action != reach.Pass {
 			c.readTierRule(namespace, t)
 		}
 	}
 }
 
 func (c *cluster) readTierRule(namespace string, t *reach.TierRuleSpec) {
-	g := grant{pods: t.Pods, origins: []Origin{tierOrigin(t)}, tierRule: t, unisolated: t.Tier != adminTier}
+	g := grant{pods: t.Pods, origins: []Origin{tierOrigin(t)}, tierRule: t, unisolated: t.Tier != reach.AdminTier}
 	if g.unisolated {
 		if g.isolating, _ = c.isolating(namespace, t.Direction); selector.Covered(t.Pods, g.isolating...) {
 			return
 		}
 	}
-	like := allowance{direction: t.Direction, ports: portsOf(t.Ports), denies: t.Action == deny}
+	like := allowance{direction: t.Direction, ports: portsOf(t.Ports), denies: t.Action == reach.Deny}
 	for _, p := range c.peersOf(namespace, rule{t.Direction, t.Peers, t.Ports}, false) {
 		if like.peer = p.peer; !like.denies || !p.byAddress {
 			c.grant(namespace, like, g)

@@ -9,13 +9,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-// The words of reach.TierRule.
-const (
-	adminTier = "Admin"
-	pass      = "Pass"
-	deny      = "Deny"
-)
-
 // A passage is some namespaces that let the same ports pass by one allowance.
 type passage struct {
 	*Side
@@ -84,9 +77,9 @@ func (j judgement) under(rules []*reach.TierRuleSpec) verdict {
 	v := verdict{j.grant.namespace, j.allowance.ports, j.pods.Size() > 0 || !j.grant.allPods(), j.grant.origins, nil}
 	// An earlier rule of the tier has the last word on settled for all these connections, and on spared for some.
 	var settled, spared reach.PortSet
-	tier := adminTier
+	tier := reach.AdminTier
 	for _, r := range rules {
-		if r == j.grant.tierRule || r.Tier != adminTier && !j.grant.unisolated {
+		if r == j.grant.tierRule || r.Tier != reach.AdminTier && !j.grant.unisolated {
 			break
 		}
 		if r.Tier != tier {
@@ -103,7 +96,7 @@ func (j judgement) under(rules []*reach.TierRuleSpec) verdict {
 			surely = ports.Numbers.Subtract(settled)
 		}
 		switch settled = settled.Union(surely); {
-		case r.Action == deny:
+		case r.Action == reach.Deny:
 			v.ports = v.ports.without(surely.Subtract(spared))
 			if !concerned.Intersect(v.ports.widest()).IsEmpty() {
 				v.limitedBy = append(v.limitedBy, tierOrigin(r))
@@ -111,7 +104,7 @@ func (j judgement) under(rules []*reach.TierRuleSpec) verdict {
 		case j.grant.tierRule != nil && j.grant.tierRule.Tier == tier:
 			// What an earlier rule takes never comes to the grant's own, so one that passes some pods leaves only the rest.
 			v.ports = v.ports.without(surely)
-			v.somePods = v.somePods || r.Action == pass && !concerned.Intersect(v.ports.widest()).IsEmpty()
+			v.somePods = v.somePods || r.Action == reach.Pass && !concerned.Intersect(v.ports.widest()).IsEmpty()
 		default:
 			spared = spared.Union(concerned)
 		}

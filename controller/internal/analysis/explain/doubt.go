@@ -60,10 +60,10 @@ type openRule struct {
 func (g gate) doubts(tiers []*reach.TierRuleSpec, policies []*networkingv1.NetworkPolicy) []string {
 	g.verdicts = sets.New[bool]()
 	switch {
-	case !g.passes(adminTier, tiers):
+	case !g.passes(reach.AdminTier, tiers):
 	case len(policies) > 0:
 		g.verdicts.Insert(g.admits(policies))
-	case g.passes(baselineTier, tiers):
+	case g.passes(reach.BaselineTier, tiers):
 		g.verdicts.Insert(true)
 	}
 	if g.verdicts.Len() == 1 {
@@ -91,10 +91,10 @@ func (g *gate) passes(tier string, rules []*reach.TierRuleSpec) (could bool) {
 			continue
 		}
 		m := g.try(r.Action+" in "+r.String(), r.Peers, r.Ports)
-		if m != never && r.Action == "Pass" {
+		if m != never && r.Action == reach.Pass {
 			could = true
 		} else if m != never {
-			g.verdicts.Insert(r.Action == "Accept")
+			g.verdicts.Insert(r.Action == reach.Accept)
 		}
 		if m == surely {
 			return could

@@ -51,7 +51,7 @@ func drawPolicies(
 			"{metadata: {name: p, namespace: own}, spec: {policyTypes: [%s], %s: %s}}",
 			direction, strings.ToLower(direction), rules), &networkingv1.NetworkPolicy{}))
 	}
-	for _, tier := range []string{adminTier, baselineTier} {
+	for _, tier := range []string{reach.AdminTier, reach.BaselineTier} {
 		rules := drawList(t, 2, func(t *rapid.T) string {
 			return fmt.Sprintf("{action: %s, %s: [{pods: {namespaceSelector: %s, podSelector: %s}}]%s}",
 				property.OneOf(t, "Accept", "Deny", "Pass"), peers, drawSelector(t), drawSelector(t),

@@ -13,11 +13,6 @@ import (
 	"hedgerow.dev/hedgerow/controller/reach"
 )
 
-const (
-	adminTier    = "Admin"
-	baselineTier = "Baseline"
-)
-
 const unreadPolicy = "UnreadPolicy"
 
 // TierCaveats says what was not judged of the tiers over some namespaces, and what the deciding rules depend on.
@@ -111,9 +106,9 @@ func deciding(paths []Path) (rules []reach.TierRule) {
 func noteDenials(w *rehearsal.World, paths []Path) (denied bool) {
 	for _, rule := range deciding(paths) {
 		switch {
-		case rule.Action != "Deny":
+		case rule.Action != reach.Deny:
 			continue
-		case rule.Tier == adminTier:
+		case rule.Tier == reach.AdminTier:
 			w.Note("no label, config rule or NetworkPolicy can allow what the Admin tier denies; %s", change(w, rule))
 		default:
 			w.Note("no remedy is offered for what the Baseline tier denies; add a NetworkPolicy that allows it at that "+
@@ -132,7 +127,7 @@ func change(w *rehearsal.World, rule reach.TierRule) string {
 	}); {
 	case !own:
 		return "change " + rule.Kind + " " + rule.Policy
-	case rule.Tier == adminTier:
+	case rule.Tier == reach.AdminTier:
 		return rule.Policy + " is hedgerow's backstop, so change connections.never in the config"
 	}
 	return "see in hedgerow status why the namespace has no walls, since this is hedgerow's backstop for them"

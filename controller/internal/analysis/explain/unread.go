@@ -167,7 +167,7 @@ func (d doubter) question(decision *reach.Decision, g gate, end foundEnd) (doubt
 		doubt.DependsOn = g.doubts(d.network.TierRulesIn(g.own.Namespace),
 			policiesNamed(d.w, g.own.Namespace, decision.IsolatedBy))
 	}
-	byAdmin := g.far == nil && decision.DecidedBy != nil && decision.DecidedBy.Tier == adminTier
+	byAdmin := g.far == nil && decision.DecidedBy != nil && decision.DecidedBy.Tier == reach.AdminTier
 	switch {
 	case d.tiers.AdminUnread:
 		doubt.DependsOn = append(doubt.DependsOn, "the Admin tier, which you may not list")

@@ -16,7 +16,7 @@ const globex = `  globex:
 
 // budgetAndCopy fails unless a tenant's quotas come to its budget, and each of its namespaces gets the copy.
 func (d *demo) budgetAndCopy(ctx context.Context) error {
-	d.sayf("The daemon may copy only the names that you give it a right on.")
+	d.sayf("The daemon needs a right for each object that it copies.")
 	for _, command := range []string{
 		"-n default create configmap corp-ca --from-literal=ca.crt=example",
 		"create clusterrole corp-ca --resource=configmaps --resource-name=corp-ca --verb=create,patch,update,delete",

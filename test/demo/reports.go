@@ -74,5 +74,5 @@ func (d *demo) showMetrics(ctx context.Context) error {
 
 func (d *demo) askDoctor(ctx context.Context) error {
 	d.sayf("This cluster has no network plugin and no guard, and the doctor says so.")
-	return d.hedgerow(ctx, 0, "", "doctor")
+	return d.hedgerow(ctx, 0, "the guard is not installed", "doctor")
 }

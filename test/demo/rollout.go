@@ -17,7 +17,7 @@ const (
 // haltAndUndo fails unless a quota that refuses pods stops at the first tenant, and one command takes it back.
 func (d *demo) haltAndUndo(ctx context.Context) error {
 	original := d.config
-	d.sayf("One edit has tenant globex get each later one first:\n+ %s", stages)
+	d.sayf("From now on, tenant globex gets each edit first:\n+ %s", stages)
 	if err := d.configure(ctx, original+stages); err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (d *demo) haltAndUndo(ctx context.Context) error {
 }
 
 func (d *demo) halt(ctx context.Context) error {
-	d.sayf("The next has Mi for Gi:\n+ %s\n", wrongEdit)
+	d.sayf("The next edit says Mi where it means Gi:\n+ %s\n", wrongEdit)
 	if err := d.writeConfig(ctx, d.config+wrongEdit); err != nil {
 		return err
 	}

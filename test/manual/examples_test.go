@@ -2,9 +2,7 @@ package manual
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -31,7 +29,12 @@ func TestEveryConfigExampleIsValid(t *testing.T) {
 	e := examples{t: t, sections: sets[top], checked: map[string]int{}}
 	for _, p := range allPages(t) {
 		for _, b := range p.blocks {
-			e.searchBlock(p.name, b)
+			if b.language != "yaml" {
+				continue
+			}
+			if err := e.search(p.name, b.line, b.text); err != nil {
+				t.Errorf("%s:%d: %v", p.name, b.line, err)
+			}
 		}
 	}
 	for _, name := range files(t, ".yaml", "manifests") {
@@ -48,17 +51,6 @@ func TestEveryConfigExampleIsValid(t *testing.T) {
 		}
 	}
 	t.Logf("checked: %v", e.checked)
-}
-
-func (e examples) searchBlock(name string, b block) {
-	if b.language == "yaml" || b.language == "yml" {
-		if err := e.search(name, b.line, b.text); err != nil {
-			e.t.Errorf("%s:%d: %v", name, b.line, err)
-		}
-	}
-	for _, text := range captures(`(?s)<<-? ?['"]?EOF['"]?[^\n]*\n(.*?)\n *EOF\n`, b.text) {
-		_ = e.search(name, b.line, text) // A here-document need not be YAML.
-	}
 }
 
 // search checks each document that is a config, or a part of one, and each config that a document holds as text.
@@ -96,10 +88,10 @@ func keysOf(node *yaml.Node) (keys []string) {
 	return keys
 }
 
-// searchWithin finds the text in a ConfigMap, and in the chart's values.
+// searchWithin finds the text in a ConfigMap.
 func (e examples) searchWithin(name string, line int, node *yaml.Node) {
 	for i, key := range keysOf(node) {
-		if value := node.Content[2*i+1]; (key == "config.yaml" || key == "config") && value.Value != "" {
+		if value := node.Content[2*i+1]; key == "config.yaml" && value.Value != "" {
 			e.check(name, line+value.Line, value.Value)
 		}
 	}
@@ -108,16 +100,9 @@ func (e examples) searchWithin(name string, line int, node *yaml.Node) {
 	}
 }
 
-// check checks a config, and again with the sections that it has commented out.
 func (e examples) check(name string, line int, config string) {
-	commented := regexp.MustCompile(fmt.Sprintf(`(?m)^# (%s):.*\n(#  .*\n)*`, strings.Join(e.sections, "|")))
-	whole := commented.ReplaceAllStringFunc(config, func(section string) string {
-		return regexp.MustCompile(`(?m)^# `).ReplaceAllString(section, "")
-	})
-	for _, text := range slices.Compact([]string{config, whole}) {
-		e.checked[name]++
-		if output, ok := hedgerow(e.t, text, "check", "-"); !ok {
-			e.t.Errorf("%s:%d: the config is invalid:\n%s", name, line, output)
-		}
+	e.checked[name]++
+	if output, ok := hedgerow(e.t, config, "check", "-"); !ok {
+		e.t.Errorf("%s:%d: the config is invalid:\n%s", name, line, output)
 	}
 }

@@ -116,22 +116,18 @@ func (term terminal) run(ctx context.Context, e exchange) error {
 		return err
 	}
 	if !matches(e.output, output.String()) {
-		return fmt.Errorf("$ %sprinted:\n%s\nbut the page shows:\n%s", e.command, &output, e.output)
+		return fmt.Errorf("$ %s\nprinted:\n%s\nbut the page shows:\n%s", e.command, &output, e.output)
 	}
 	return nil
 }
 
-// An exchange is a command, with its here-document if it has one, and the output that the page shows for it.
+// An exchange is a command, and the output that the page shows for it.
 type exchange struct{ command, output string }
 
 func exchanges(session string) (all []exchange) {
 	for _, text := range regexp.MustCompile(`(?m)^\$ `).Split(session, -1)[1:] {
-		end := "\n"
-		if strings.Contains(text, "<<EOF\n") {
-			end = "\nEOF\n"
-		}
-		command, output, _ := strings.Cut(text, end)
-		all = append(all, exchange{command + end, output})
+		command, output, _ := strings.Cut(text, "\n")
+		all = append(all, exchange{command, output})
 	}
 	return all
 }

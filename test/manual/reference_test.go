@@ -210,3 +210,12 @@ func TestEveryChartValueIsDocumented(t *testing.T) {
 	harness.Must(t, yaml.Unmarshal([]byte(read(t, "manifests/chart/values.yaml")), &values))
 	wantOnPage(t, "docs/reference/chart.md", leaves("", values.Content[0]), "guard.waitForFences")
 }
+
+func TestChartHasTheVersionOfTheRelease(t *testing.T) {
+	var chart struct{ Version string }
+	harness.Must(t, yaml.Unmarshal([]byte(read(t, "manifests/chart/Chart.yaml")), &chart))
+	const notes = "docs/operating/upgrade.md"
+	if want := "This release is v" + chart.Version + "."; !strings.Contains(read(t, notes), want) {
+		t.Errorf("the chart's version is %s, but %s does not say %q", chart.Version, notes, want)
+	}
+}

@@ -61,8 +61,7 @@ func ReadFiles(files Files) (*Source, error) {
 	if err := inventory.CheckNamespaceName(files.DefaultNamespace); err != nil && files.DefaultNamespace != "" {
 		return nil, fmt.Errorf("--default-namespace %w", err)
 	}
-	found, err := inventory.FromFiles(files.Paths, files.Stdin, files.Namespace,
-		inventory.DefaultNamespace(files.DefaultNamespace))
+	found, err := inventory.FromFiles(files.Paths, files.Stdin, files.Namespace, files.DefaultNamespace)
 	if err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ type scenarios map[string]scenario
 func (s scenario) refusals(t *testing.T) []Refusal {
 	t.Helper()
 	read := func(text string) *inventory.Inventory {
-		files, err := inventory.FromFiles([]string{"-"}, strings.NewReader(text), "home")
+		files, err := inventory.FromFiles([]string{"-"}, strings.NewReader(text), "home", "")
 		harness.Must(t, err)
 		return &files.Inventory
 	}

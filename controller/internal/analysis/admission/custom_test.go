@@ -44,7 +44,7 @@ func TestPodsThatAnOperatorMakesUpAreNotGuessed(t *testing.T) {
 	launcher := pod("virt-launcher-vm-x"+ownedBy("VirtualMachineInstance", "vm"), running(""))
 	strict := namespace("pod-security.kubernetes.io/enforce: restricted")
 	in := func(text string) *Namespace {
-		files, err := inventory.FromFiles([]string{"-"}, strings.NewReader(text), "home")
+		files, err := inventory.FromFiles([]string{"-"}, strings.NewReader(text), "home", "")
 		harness.Must(t, err)
 		return New(&files.Inventory).Namespace(files.Objects, "default", inventory.Workloads(files.Objects, "default"))
 	}

@@ -51,8 +51,8 @@ func podsOf(w *inventory.Workload, pods ...inventory.Pod) Party {
 	return Party{End: w.End(), Workload: w, Pods: slices.Clip(pods)}
 }
 
-// addresses gives hosts outside the cluster.
-func addresses(prefix netip.Prefix) Party {
+// hostsIn gives hosts outside the cluster.
+func hostsIn(prefix netip.Prefix) Party {
 	name := prefix.Masked().String()
 	if prefix.IsSingleIP() {
 		name = prefix.Addr().String()

@@ -54,7 +54,7 @@ func (f *finder) sourceRanges(service *corev1.Service, e Evidence) (from []Party
 		case prefix.Bits() == 0:
 			return []Party{anyone()}
 		default:
-			from = append(from, addresses(prefix))
+			from = append(from, hostsIn(prefix))
 		}
 	}
 	if service.Spec.ExternalTrafficPolicy != corev1.ServiceExternalTrafficPolicyLocal {

@@ -57,106 +57,106 @@ func (logs Logs) AddTo(ctx context.Context, states ...*Found) error {
 	if len(logs.Paths) == 0 {
 		return nil
 	}
-	var ledgers []*ledger
+	var tallies []*tally
 	for _, found := range states {
-		ledgers = append(ledgers, newLedger(found.finder))
+		tallies = append(tallies, newTally(found.finder))
 	}
 	summary, err := flowlog.Read(ctx, logs.Paths, logs.Stdin, func(r flowlog.Record) {
-		for _, l := range ledgers {
-			l.add(r)
+		for _, t := range tallies {
+			t.add(r)
 		}
 	})
 	if err != nil {
 		return err
 	}
-	for i, l := range ledgers {
-		l.Records += summary.Unreadable
-		l.Unreadable, l.Lost, l.Notes = summary.Unreadable, summary.Lost, slices.Clip(summary.Notes)
-		l.orientUnmarked()
-		l.learn()
-		l.listUnseen()
-		l.addCaveats()
-		*states[i] = *l.found(&l.Flows)
+	for i, t := range tallies {
+		t.Records += summary.Unreadable
+		t.Unreadable, t.Lost, t.Notes = summary.Unreadable, summary.Lost, slices.Clip(summary.Notes)
+		t.orientUnmarked()
+		t.resolve()
+		t.listUnseen()
+		t.addCaveats()
+		*states[i] = *t.found(&t.Flows)
 	}
 	return nil
 }
 
-// learn turns the links into needs and gaps, and gives their records a fate.
-func (l *ledger) learn() {
+// resolve turns the links into needs and gaps, and gives their records a fate.
+func (t *tally) resolve() {
 	// One record may show a Service where another shows its pod, so the verdict waits until both have been followed.
-	routes, outcomes := make([][]Need, len(l.order)), map[Key]outcome{}
-	for i, link := range l.order {
-		routes[i] = l.ends.follow(link)
+	routes, outcomes := make([][]Need, len(t.order)), map[Key]outcome{}
+	for i, link := range t.order {
+		routes[i] = t.ends.follow(link)
 		for _, n := range routes[i] {
-			outcomes[n.Key()] |= l.links[link].outcome
-			l.ends.seen[n.To.Workload] = true
+			outcomes[n.Key()] |= t.links[link].outcome
+			t.ends.seen[n.To.Workload] = true
 		}
 	}
 	learnt := map[Key]sightings{}
-	for i, link := range l.order {
-		t, before := l.links[link], len(learnt)
+	for i, link := range t.order {
+		sum, before := t.links[link], len(learnt)
 		passed := slices.DeleteFunc(slices.Clone(routes[i]), func(n Need) bool { return !outcomes[n.Key()].gotThrough() })
-		switch records := t.passed.records(); {
+		switch records := sum.passed.records(); {
 		case records == 0:
-		case len(routes[i]) == 0 && t.outcome.gotThrough():
-			l.Unresolved += records
-			l.report(gapFlowEnd, fmt.Sprintf("%s -> %s %s", link.client, link.server, link.port), link.client, link.server)
+		case len(routes[i]) == 0 && sum.outcome.gotThrough():
+			t.Unresolved += records
+			t.report(gapFlowEnd, fmt.Sprintf("%s -> %s %s", link.client, link.server, link.port), link.client, link.server)
 		case len(passed) == 0:
-			l.Dropped += records
+			t.Dropped += records
 		default:
 			for _, n := range passed {
-				learnt[n.Key()] = learnt[n.Key()].plus(t.passed...)
+				learnt[n.Key()] = learnt[n.Key()].plus(sum.passed...)
 			}
 			first := min(len(learnt)-before, 1)
-			l.Used += first
-			l.Duplicate += records - first
+			t.Used += first
+			t.Duplicate += records - first
 		}
 	}
 	for _, n := range slices.Concat(routes...) { // One that did not get through has no sighting.
 		for _, s := range learnt[n.Key()] {
-			l.need(n.From, n.To, n.Port, Evidence{"Flow", s.String()})
+			t.need(n.From, n.To, n.Port, Evidence{"Flow", s.String()})
 		}
 	}
 }
 
 // report records a gap in the namespace of each end.
-func (l *ledger) report(cause, subject string, ends ...flowEnd) {
+func (t *tally) report(cause, subject string, ends ...flowEnd) {
 	for _, end := range ends {
 		if end.namespace != "" {
-			l.gap(end.namespace, cause, subject)
+			t.gap(end.namespace, cause, subject)
 		}
 	}
 }
 
-func (l *ledger) listUnseen() {
-	for _, w := range l.everyWorkload() {
-		if !l.ends.seen[w] {
-			l.Unseen = append(l.Unseen, podsOf(w).End)
+func (t *tally) listUnseen() {
+	for _, w := range t.everyWorkload() {
+		if !t.ends.seen[w] {
+			t.Unseen = append(t.Unseen, w.End())
 		}
 	}
 }
 
 // addCaveats says what the logs that were read cannot show.
-func (l *ledger) addCaveats() {
+func (t *tally) addCaveats() {
 	var all sightings
 	var nodes []string
-	for _, link := range l.order {
-		t := l.links[link]
-		all = all.plus(t.passed...)
-		if link.client.role == flowlog.Node && !link.client.apiServer && len(t.passed) > 0 && t.outcome.gotThrough() {
+	for _, link := range t.order {
+		sum := t.links[link]
+		all = all.plus(sum.passed...)
+		if link.client.role == flowlog.Node && !link.client.apiServer && len(sum.passed) > 0 && sum.outcome.gotThrough() {
 			nodes = append(nodes, link.client.String())
 		}
 	}
 	for _, s := range all {
 		switch s.format {
 		case flowlog.NetObserv:
-			l.Notes = append(l.Notes, "NetObserv samples unless its sampling is 1, so a rare connection may be missing")
+			t.Notes = append(t.Notes, "NetObserv samples unless its sampling is 1, so a rare connection may be missing")
 		case flowlog.GKE:
-			l.Notes = append(l.Notes, "GKE logs only the connections of pods that a NetworkPolicy selects")
+			t.Notes = append(t.Notes, "GKE logs only the connections of pods that a NetworkPolicy selects")
 		}
 	}
 	if slices.Sort(nodes); len(nodes) > 0 {
-		l.Notes = append(l.Notes, fmt.Sprintf("some clients are nodes (%s), which stand for pods on the host network or "+
+		t.Notes = append(t.Notes, fmt.Sprintf("some clients are nodes (%s), which stand for pods on the host network or "+
 			"for clients behind NAT; such a client may come from another node next time", inventory.Some(slices.Compact(nodes))))
 	}
 }

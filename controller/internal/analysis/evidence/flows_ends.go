@@ -9,7 +9,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/flowlog"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
-	cluster "hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
@@ -84,8 +84,8 @@ func newFlowEnds(f *finder) *flowEnds {
 		finder: f, names: newPodNames(f.workloads), apiServers: map[netip.Addr]bool{}, apiPorts: []int32{443, 6443},
 		remembered: map[flowlog.End]flowEnd{}, unknown: map[flowEnd]bool{}, seen: map[*inventory.Workload]bool{},
 	}
-	for _, address := range cluster.Discover(f.Objects) {
-		if address.Role == cluster.APIServerService || address.Role == cluster.APIServerEndpoint {
+	for _, address := range addresses.Discover(f.Objects) {
+		if address.Role == addresses.APIServerService || address.Role == addresses.APIServerEndpoint {
 			e.apiServers[address.IP] = true
 			e.apiPorts = append(e.apiPorts, address.Port.IntVal)
 		}
@@ -190,7 +190,7 @@ func (e flowEnd) party(isAPIServer bool) (Party, bool) {
 	case isAPIServer:
 		return apiServer(), true
 	}
-	return addresses(netip.PrefixFrom(e.ip, e.ip.BitLen())), e.ip.IsValid()
+	return hostsIn(netip.PrefixFrom(e.ip, e.ip.BitLen())), e.ip.IsValid()
 }
 
 // through follows a port of a Service, which may be nil, to its pods.

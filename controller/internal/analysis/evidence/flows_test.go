@@ -276,7 +276,7 @@ func TestCaveatsOfFlows(t *testing.T) {
 }
 
 func TestPassingPodsAndClientsLeaveNothingBehind(t *testing.T) {
-	l := newLedger(flowCluster(t).finder)
+	l := newTally(flowCluster(t).finder)
 	db := flowlog.End{Namespace: "data", Pod: "db-0"}
 	for i := range 2 * maxUnmarked {
 		for _, client := range []flowlog.End{

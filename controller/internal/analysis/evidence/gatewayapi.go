@@ -186,7 +186,7 @@ func (f *finder) gatewayPods(gateways []*gateway) map[*gateway][]Party {
 	for _, class := range decode[gatewayClass](f, gatewayClassKind) {
 		classes[class.Name] = proxyClass{class.Name, class.Spec.ControllerName, class.Labels[instanceLabel]}
 	}
-	index, proxies, pods := f.indexPods(), f.findProxies(), map[*gateway][]Party{}
+	index, proxies, pods := f.pods(), f.findProxies(), map[*gateway][]Party{}
 	for _, g := range gateways {
 		own := slices.Concat(
 			index.find(inNamespaces(g.Namespace), withLabels(map[string]string{gatewayGroup + "/gateway-name": g.Name})),

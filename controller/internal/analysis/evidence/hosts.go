@@ -83,6 +83,6 @@ func (f *finder) needAddress(from Party, ip netip.Addr, number int32, e Evidence
 	case h.pod.Workload != nil && !h.onHostNetwork():
 		f.need(from, h.pod, port, e)
 	default:
-		f.need(from, addresses(netip.PrefixFrom(ip, ip.BitLen())), port, e)
+		f.need(from, hostsIn(netip.PrefixFrom(ip, ip.BitLen())), port, e)
 	}
 }

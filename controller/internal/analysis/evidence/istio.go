@@ -106,7 +106,7 @@ func (f *finder) needIstioRoute(from []Party, vs *virtualService, route istioRou
 // istioGatewayPods gives each Gateway's pods by its nameOf. A selector holds in every namespace, but where it matches
 // in several, only the pods beside the Gateway are sure to be meant.
 func (f *finder) istioGatewayPods() map[string][]Party {
-	index, pods := f.indexPods(), map[string][]Party{}
+	index, pods := f.pods(), map[string][]Party{}
 	for _, g := range decode[istioGateway](f, istioGatewayKind) {
 		if len(g.Spec.Selector) == 0 {
 			continue

@@ -65,12 +65,10 @@ func (monitors) find(f *finder) {
 			}
 		}
 	}
-	if all := decode[monitor](f, podMonitorKind); len(all) > 0 {
-		for _, s := range f.scrapes(servers, podMonitorKind, all) {
-			to := f.pods().find(s.namespaces, s.Spec.Selector)
-			for _, endpoint := range s.Spec.PodMetricsEndpoints {
-				f.scrapePods(s, to, endpoint)
-			}
+	for _, s := range f.scrapes(servers, podMonitorKind, decode[monitor](f, podMonitorKind)) {
+		to := f.pods().find(s.namespaces, s.Spec.Selector)
+		for _, endpoint := range s.Spec.PodMetricsEndpoints {
+			f.scrapePods(s, to, endpoint)
 		}
 	}
 }

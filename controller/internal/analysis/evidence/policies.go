@@ -33,9 +33,6 @@ func (networkPolicies) find(f *finder) {
 		_, owned := resource.NetworkPolicy.Owner(obj)
 		return owned
 	})
-	if len(policies) == 0 {
-		return
-	}
 	r := policyReader{finder: f, peers: map[[2]string]policyPeer{}}
 	for _, policy := range snapshot.As[*networkingv1.NetworkPolicy](policies) {
 		spec := policy.Spec

@@ -42,7 +42,7 @@ func app(id string) string {
 
 func readManifests(t testing.TB, path, stdin string) (*inventory.Inventory, inventory.ByNamespace) {
 	t.Helper()
-	files, err := inventory.FromFiles([]string{path}, strings.NewReader(stdin), "hedgerow")
+	files, err := inventory.FromFiles([]string{path}, strings.NewReader(stdin), "hedgerow", "")
 	if err != nil {
 		t.Fatal(err)
 	}

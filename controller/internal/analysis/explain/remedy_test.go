@@ -66,7 +66,7 @@ connections:
 `, rapid.Bool().Draw(t, "sameNamespace"), property.OneOf(t, "", "{from: "+end()+", to: "+end()+"}"))
 	text := strings.Join(append(manifests, s.config), "\n---\n")
 	t.Log(text)
-	files, err := inventory.FromFiles([]string{"-"}, strings.NewReader(text), "home")
+	files, err := inventory.FromFiles([]string{"-"}, strings.NewReader(text), "home", "")
 	must(t, err)
 	s.source, err = rehearsal.FromFiles(files)
 	must(t, err)

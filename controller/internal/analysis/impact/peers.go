@@ -150,9 +150,7 @@ func (c *Change) namespaces(workloads []Workload) map[string]*namespace {
 
 func namespaceNamed(namespaces map[string]*namespace, name string) *namespace {
 	if namespaces[name] == nil {
-		namespaces[name] = &namespace{
-			name: name, labels: [2]map[string]string{{corev1.LabelMetadataName: name}, {corev1.LabelMetadataName: name}},
-		}
+		namespaces[name] = &namespace{name: name, labels: [2]map[string]string{{}, {}}}
 	}
 	return namespaces[name]
 }

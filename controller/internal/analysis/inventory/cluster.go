@@ -188,25 +188,30 @@ func (r *reader) readForeign(ctx context.Context, kinds map[schema.GroupKind]for
 			where = append(slices.Clone(scopes), model.IstioRoot)
 		}
 		for _, namespace := range where {
-			r.start(func() ([]resource.Object, error) { return r.surveyForeign(ctx, kind, namespace) },
-				func(obj resource.Object) {
-					r.Foreign = append(r.Foreign, Foreign{foreign.product, kind.Kind, obj.GetNamespace(), obj.GetName()})
-				})
+			r.survey(ctx, kind, namespace, func(err error) error {
+				if r.need.Planner {
+					return err
+				}
+				r.Unlisted = append(r.Unlisted, kind) // Its objects would only have been named in a caveat.
+				return nil
+			}, func(obj resource.Object) {
+				r.Foreign = append(r.Foreign, Foreign{foreign.product, kind.Kind, obj.GetNamespace(), obj.GetName()})
+			})
 		}
 	}
 }
 
-// surveyForeign lets a question about some namespaces go on without a kind that may not be listed: its objects would
-// only have been named in a caveat.
-func (r *reader) surveyForeign(
-	ctx context.Context, kind schema.GroupKind, namespace string,
-) ([]resource.Object, error) {
-	objects, err := r.client.Survey(ctx, kind, namespace)
-	if r.need.Planner || !apierrors.IsForbidden(err) {
-		return objects, err
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.Unlisted = append(r.Unlisted, kind)
-	return nil, nil
+// survey is start for a kind that the cluster may lack. If it may not be listed, forbidden decides whether to go on.
+func (r *reader) survey(
+	ctx context.Context, kind schema.GroupKind, namespace string, forbidden func(error) error, keep func(resource.Object),
+) {
+	r.start(func() ([]resource.Object, error) {
+		objects, err := r.client.Survey(ctx, kind, namespace)
+		if !apierrors.IsForbidden(err) {
+			return objects, err
+		}
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return nil, forbidden(err)
+	}, keep)
 }

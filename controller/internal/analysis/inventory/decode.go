@@ -80,14 +80,13 @@ type metadata struct {
 // fileDecoder decodes one file. It is safe for concurrent use.
 type fileDecoder struct {
 	*decoder
-	*options
 	file
 	// matters is seemsOurs, worked out once.
 	matters func() bool
 }
 
 // decodeAll uses every processor. Of several errors it returns the first, so that two runs agree.
-func decodeAll(d *decoder, o *options, files []file) ([]*contents, error) {
+func decodeAll(d *decoder, files []file) ([]*contents, error) {
 	byFile := make([][]*contents, len(files))
 	var readers, workers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0))
@@ -95,7 +94,7 @@ func decodeAll(d *decoder, o *options, files []file) ([]*contents, error) {
 	for i, f := range files {
 		readers.Go(func() error {
 			matters := sync.OnceValue(func() bool { return d.seemsOurs(f) })
-			byFile[i] = (&fileDecoder{d, o, f, matters}).decodeFile(&workers)
+			byFile[i] = (&fileDecoder{d, f, matters}).decodeFile(&workers)
 			files[i].text = nil // It is freed once the workers have finished with it.
 			return nil
 		})

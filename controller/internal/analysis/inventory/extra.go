@@ -11,13 +11,10 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	strictjson "sigs.k8s.io/json"
 
-	"hedgerow.dev/hedgerow/controller/internal/document"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
@@ -58,10 +55,7 @@ func Decode[T any, P interface {
 	byName := map[types.NamespacedName]P{}
 	for _, text := range e.byKind[kind] {
 		obj := P(new(T))
-		err := document.CheckQuantities(text, obj)
-		if err == nil {
-			err = strictjson.UnmarshalCaseSensitivePreserveInts(text, obj)
-		}
+		err := fill(obj, text)
 		obj.SetNamespace(cmp.Or(obj.GetNamespace(), e.namespace, metav1.NamespaceDefault))
 		name := types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.GetName()}
 		if first, twice := byName[name]; twice && err == nil && !equality.Semantic.DeepEqual(first, obj) {
@@ -79,15 +73,9 @@ func Decode[T any, P interface {
 }
 
 func (r *reader) readExtras(ctx context.Context, kind schema.GroupKind) {
-	r.start(func() ([]resource.Object, error) {
-		objects, err := r.client.Survey(ctx, kind, metav1.NamespaceAll)
-		if !apierrors.IsForbidden(err) {
-			return objects, err
-		}
-		r.mu.Lock()
-		defer r.mu.Unlock()
+	r.survey(ctx, kind, metav1.NamespaceAll, func(error) error {
 		r.Extras.forbidden = append(r.Extras.forbidden, kind.String())
-		return nil, nil
+		return nil
 	}, func(obj resource.Object) {
 		text, _ := json.Marshal(obj) // It was JSON a moment ago.
 		r.Extras.add(kind, text)

@@ -31,30 +31,18 @@ type Files struct {
 	Configs []Config
 }
 
-// Option changes how manifests are read.
-type Option func(*options)
-
-type options struct {
-	// namespace is for the objects that name none. If it is empty they are in "default", and a note says so.
-	namespace string
-}
-
-// DefaultNamespace places the objects that name no namespace.
-func DefaultNamespace(name string) Option { return func(o *options) { o.namespace = name } }
-
 // FromFiles reads manifests, and renders kustomizations. What it passes over, and could matter, is in Omitted.
-func FromFiles(paths []string, stdin io.Reader, home string, with ...Option) (*Files, error) {
+// defaultNamespace is for the objects that name none. If it is empty they are in "default", and a note says so.
+func FromFiles(paths []string, stdin io.Reader, home, defaultNamespace string) (*Files, error) {
 	a := assembly{
-		decoder: newDecoder(), Files: &Files{Home: home}, first: map[identity]definition{}, overlapping: sets.New[string](),
-	}
-	for _, option := range with {
-		option(&a.options)
+		decoder: newDecoder(defaultNamespace), Files: &Files{Home: home},
+		first: map[identity]definition{}, overlapping: sets.New[string](),
 	}
 	in, err := readFiles(paths, stdin)
 	if err != nil {
 		return nil, err
 	}
-	docs, err := decodeAll(a.decoder, &a.options, in.files)
+	docs, err := decodeAll(a.decoder, in.files)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +90,6 @@ type definition struct {
 type assembly struct {
 	*decoder
 	*Files
-	options
 	first map[identity]definition
 	// overlapping names the kustomizations that give an object that another gives too.
 	overlapping sets.Set[string]

@@ -25,7 +25,7 @@ const (
 )
 
 func read(text string) (*Files, error) {
-	return FromFiles([]string{Stdin}, strings.NewReader(text), "hedgerow-system")
+	return FromFiles([]string{Stdin}, strings.NewReader(text), "hedgerow-system", "")
 }
 
 // wantWorkloads compares those of the default namespace, each with its pods.
@@ -110,7 +110,7 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestTheSizeLimitEndsAnEndlessInput(t *testing.T) {
-	in := &input{size: MaxSize - 1000, stdin: endless{}}
+	in := &input{size: maxSize - 1000, stdin: endless{}}
 	harness.Must(t, in.count("first", make([]byte, 1000)))
 	if _, err := in.read(Stdin); err == nil || !strings.Contains(err.Error(), "larger than 256 MiB") {
 		t.Errorf("got %v", err)
@@ -122,7 +122,7 @@ func TestDirectoriesAreReadOnceAndToTheBottom(t *testing.T) {
 		"a.yaml": podA, "deep/er/b.JSON": jsonB, "README.md": "{{", ".git/c.yaml": "{{", "values.yml": "replicas: 1",
 	})
 	harness.Must(t, os.Symlink(dir, filepath.Join(dir, "loop")))
-	files, err := FromFiles([]string{dir, filepath.Join(dir, "a.yaml")}, nil, "")
+	files, err := FromFiles([]string{dir, filepath.Join(dir, "a.yaml")}, nil, "", "")
 	wantRead(t, files, err, "default/a default/b", "object: "+filepath.Join(dir, "values.yml:1"), "2 in all")
 }
 

@@ -15,8 +15,8 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/document"
 )
 
-// MaxSize bounds all the files of one question together.
-const MaxSize = 256 << 20
+// maxSize bounds all the files of one question together.
+const maxSize = 256 << 20
 
 // Stdin is the path that means standard input.
 const Stdin = "-"
@@ -282,7 +282,7 @@ func (in *input) read(path string) ([]byte, error) {
 		defer file.Close()
 		from = file
 	}
-	text, err := io.ReadAll(io.LimitReader(from, int64(MaxSize-in.size)+1))
+	text, err := io.ReadAll(io.LimitReader(from, int64(maxSize-in.size)+1))
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
@@ -293,8 +293,8 @@ func (in *input) read(path string) ([]byte, error) {
 }
 
 func (in *input) count(name string, text []byte) error {
-	if in.size += len(text); in.size > MaxSize {
-		return fmt.Errorf("with %s the files are larger than %d MiB; give only the namespaces in question", name, MaxSize>>20)
+	if in.size += len(text); in.size > maxSize {
+		return fmt.Errorf("with %s the files are larger than %d MiB; give only the namespaces in question", name, maxSize>>20)
 	}
 	return nil
 }

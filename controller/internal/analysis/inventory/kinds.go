@@ -62,13 +62,15 @@ type decoder struct {
 	foreign map[schema.GroupKind]foreignKind
 	// builtin gives the apiVersion of each built-in kind.
 	builtin map[string]schema.GroupVersion
-	shared  Sharer
+	// namespace, if set, is for the objects that name none.
+	namespace string
+	shared    Sharer
 }
 
-func newDecoder() *decoder {
+func newDecoder(namespace string) *decoder {
 	d := &decoder{
 		sets: map[schema.GroupKind][]resource.Kind{}, foreign: foreignKinds(),
-		builtin: map[string]schema.GroupVersion{},
+		builtin: map[string]schema.GroupVersion{}, namespace: namespace,
 	}
 	for _, kind := range all.Features.Kinds(nil) {
 		if kind == resource.Event {

@@ -96,7 +96,7 @@ func CheckNamespaceName(name string) error {
 }
 
 // fill ignores unknown fields, but not in a policy's spec: there a misspelt one would change who is let in.
-func fill(obj resource.Object, text []byte) error {
+func fill(obj metav1.Object, text []byte) error {
 	switch obj := obj.(type) {
 	case *unstructured.Unstructured:
 		return strictjson.UnmarshalCaseSensitivePreserveInts(text, &obj.Object)

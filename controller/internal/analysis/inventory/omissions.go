@@ -123,7 +123,7 @@ func isNamespacedExtra(kind schema.GroupKind) bool {
 	switch kind.Group {
 	case "gateway.networking.k8s.io":
 		return kind.Kind != "GatewayClass"
-	case "autoscaling", "monitoring.coreos.com", "networking.istio.io", "route.openshift.io":
+	case "autoscaling", MonitoringGroup, "networking.istio.io", "route.openshift.io":
 		return true
 	}
 	return kind.Kind == "Ingress" || kind.Kind == "PersistentVolumeClaim"

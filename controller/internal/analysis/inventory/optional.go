@@ -7,11 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
-	strictjson "sigs.k8s.io/json"
 
-	"hedgerow.dev/hedgerow/controller/internal/document"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
@@ -21,27 +18,16 @@ type missed struct{ forbidden, unreadable []string }
 // readCustomWorkloads goes on without what it may not list or cannot read, since the pods that run are found anyway.
 func (r *reader) readCustomWorkloads(ctx context.Context, namespace string) {
 	for _, kind := range CustomKinds() {
-		r.start(func() ([]resource.Object, error) {
-			objects, err := r.client.Survey(ctx, groupKindOf(kind), namespace)
-			if !apierrors.IsForbidden(err) {
-				return objects, err
-			}
-			r.mu.Lock()
-			defer r.mu.Unlock()
+		r.survey(ctx, groupKindOf(kind), namespace, func(error) error {
 			r.missed.forbidden = append(r.missed.forbidden, kind.Resource())
-			return nil, nil
+			return nil
 		}, func(listed resource.Object) {
 			text, _ := json.Marshal(listed) // It was JSON a moment ago.
 			obj := kind.New()
-			err := document.CheckQuantities(text, obj)
-			if err == nil {
-				err = strictjson.UnmarshalCaseSensitivePreserveInts(text, obj)
-			}
-			if err == nil {
+			if err := fill(obj, text); err == nil {
 				r.Objects.Put(kind, obj)
 			} else {
-				r.missed.unreadable = append(r.missed.unreadable,
-					fmt.Sprintf("%s %s/%s (%v)", kind, listed.GetNamespace(), listed.GetName(), err))
+				r.missed.unreadable = append(r.missed.unreadable, fmt.Sprintf("%s %s (%v)", kind, resource.Key(listed), err))
 			}
 		})
 	}

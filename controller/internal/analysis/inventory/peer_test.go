@@ -110,7 +110,7 @@ func within(name string, probes []netip.Addr) []string {
 
 func loadCase(t *testing.T, dir string) (*reach.Network, map[string]reach.Endpoint) {
 	t.Helper()
-	files, err := FromFiles([]string{dir}, nil, "")
+	files, err := FromFiles([]string{dir}, nil, "", "")
 	harness.Must(t, err)
 	var namespaces []*corev1.Namespace
 	var policies []*networkingv1.NetworkPolicy

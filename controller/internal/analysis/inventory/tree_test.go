@@ -23,9 +23,9 @@ const (
 	someConfig    = "version: 1\ntenants: {acme: {}}\n"
 )
 
-func readTree(t *testing.T, texts tree, paths string, with ...Option) (*Files, error) {
+func readTree(t *testing.T, texts tree, paths string) (*Files, error) {
 	t.Chdir(harness.WriteTree(t, texts))
-	return FromFiles(strings.Fields(paths), nil, "", with...)
+	return FromFiles(strings.Fields(paths), nil, "", "")
 }
 
 // wantRead compares the pods, and looks for one phrase in each note.
@@ -89,7 +89,7 @@ func TestALinkIsReadByTheWayThatAsksTheMost(t *testing.T) {
 	for link, target := range map[string]string{"a/shared": "../shared", "b.yaml": "a/b.yaml", "c.yaml": ".data/c.yaml"} {
 		harness.Must(t, os.Symlink(target, link))
 	}
-	files, err := FromFiles([]string{"."}, nil, "")
+	files, err := FromFiles([]string{"."}, nil, "", "")
 	wantRead(t, files, err, "dev/b shop/a shop/c", "includes them: b.yaml")
 }
 
@@ -101,13 +101,13 @@ func TestHiddenManifestsAndTemplatesAreNoted(t *testing.T) {
 	}
 	files, err := readTree(t, texts, ".")
 	wantRead(t, files, err, "shop/a", "*.json: .deploy/b.yaml, c.yaml.j2, d.jsonnet; give")
-	files, err = readTree(t, texts, "a.yaml .deploy", DefaultNamespace("shop"))
+	files, err = FromFiles([]string{"a.yaml", ".deploy"}, nil, "", "shop")
 	wantRead(t, files, err, "shop/a shop/b")
 }
 
 func TestASkippedFileDoesNotStopTheRunByItsSize(t *testing.T) {
 	t.Chdir(harness.WriteTree(t, tree{"a.yaml": placedPod, ".cache/dump.json": "[" + strings.Repeat("0,", 500) + "0]"}))
-	in := &input{seen: PathSet{}, walking: found, size: MaxSize - 1000}
+	in := &input{seen: PathSet{}, walking: found, size: maxSize - 1000}
 	harness.Must(t, in.readAll([]string{"."}))
 	if len(in.files) != 2 || in.files[0].err != nil || in.files[1].err == nil {
 		t.Errorf("got %+v", in.files)
@@ -117,13 +117,13 @@ func TestASkippedFileDoesNotStopTheRunByItsSize(t *testing.T) {
 func TestAnUnlistedFileThatCannotBeOpenedIsOnlyNoted(t *testing.T) {
 	t.Chdir(harness.WriteTree(t, tree{kustomization: "resources: [a.yaml]", "a.yaml": placedPod}))
 	harness.Must(t, os.Symlink("nowhere", "b.yaml"))
-	files, err := FromFiles([]string{"."}, nil, "")
+	files, err := FromFiles([]string{"."}, nil, "", "")
 	wantRead(t, files, err, "shop/a", "does not list: b.yaml")
 }
 
 func TestEmptyInputThatIsNamedIsNoted(t *testing.T) {
 	t.Chdir(harness.WriteTree(t, tree{"a.yaml": placedPod, "found.yaml": "", "named.yaml": "---\n# nothing"}))
-	files, err := FromFiles([]string{".", "named.yaml", Stdin}, strings.NewReader(""), "")
+	files, err := FromFiles([]string{".", "named.yaml", Stdin}, strings.NewReader(""), "", "")
 	wantRead(t, files, err, "shop/a", "nothing in <stdin>, named.yaml;")
 }
 
@@ -230,7 +230,7 @@ func TestObjectsThatNameNoNamespaceArePlacedOrCounted(t *testing.T) {
 	files, err := readTree(t, texts, ".")
 	wantRead(t, files, err, "blog/b default/a", `"default", 2 in all: Ingress web, Pod a; --default-namespace`)
 
-	files, err = readTree(t, texts, ".", DefaultNamespace("shop"))
+	files, err = FromFiles([]string{"."}, nil, "", "shop")
 	wantRead(t, files, err, "blog/b shop/a")
 	ingresses, unreadable := Decode[networkingv1.Ingress](files.Extras,
 		schema.GroupKind{Group: networkingv1.GroupName, Kind: "Ingress"})

@@ -45,12 +45,7 @@ var startsPods = map[schema.GroupKind]bool{
 	{Group: "keda.sh", Kind: "ScaledObject"}:                    false,
 	{Group: "kyverno.io"}:                                       false,
 	{Group: "gatekeeper.sh"}:                                    false,
-	// What renders other manifests has a note of its own.
-	{Group: "fluxcd.io"}:                           false,
-	{Group: "argoproj.io", Kind: "Application"}:    false,
-	{Group: "argoproj.io", Kind: "ApplicationSet"}: false,
-	{Group: "cattle.io", Kind: "HelmChart"}:        false,
-	{Group: "openshift.io", Kind: "Template"}:      false,
+	{Group: "fluxcd.io"}:                                        false,
 }
 
 // domainOf gives the last two labels of an API group, or of the prefix of a label's key.
@@ -87,8 +82,8 @@ func (inv *Inventory) unknownStarters() (names []string) {
 		if !known {
 			starts, known = startsPods[schema.GroupKind{Group: domain}]
 		}
-		// Of Kubernetes's own kinds, only the workloads start pods.
-		if known && !starts || domain == "k8s.io" || !strings.Contains(domain, ".") {
+		// Of Kubernetes's own kinds, only the workloads start pods. What deploys others has a note of its own.
+		if known && !starts || deploysOthers(kind) || domain == "k8s.io" || !strings.Contains(domain, ".") {
 			continue
 		}
 		suspects := inv.Extras
@@ -134,7 +129,7 @@ func (inv *Inventory) parentsIn(namespace string) sets.Set[owner] {
 func (inv *Inventory) danglingRollouts() (names []string) {
 	for _, obj := range inv.Objects.All(rolloutKind) {
 		if b, _ := blueprintOf(obj).withBorrowed(inv.Objects, obj.GetNamespace()); b.partial {
-			names = append(names, obj.GetNamespace()+"/"+obj.GetName())
+			names = append(names, resource.Key(obj))
 		}
 	}
 	return names
@@ -146,7 +141,7 @@ func (inv *Inventory) overSharded() (names []string) {
 			b := blueprintOf(obj)
 			first := resource.Ref{Kind: resource.StatefulSet, Namespace: obj.GetNamespace(), Name: b.generates}
 			if b.moreShards && inv.Objects.Get(first) == nil {
-				names = append(names, fmt.Sprintf("%s %s/%s", kind, obj.GetNamespace(), obj.GetName()))
+				names = append(names, kind.String()+" "+resource.Key(obj))
 			}
 		}
 	}

@@ -308,7 +308,7 @@ func TestTheCompanysOperatorsNeedNoNote(t *testing.T) {
 	}
 	folder := filepath.Join(shared, "company", "cluster")
 	for path, want := range map[string]int{folder: 0, filepath.Join(folder, "kafka.yaml"): 1} {
-		files, err := FromFiles([]string{path}, nil, "hedgerow-system")
+		files, err := FromFiles([]string{path}, nil, "hedgerow-system", "")
 		harness.Must(t, err)
 		if notes := files.workloadNotes(); len(notes) != want {
 			t.Errorf("%s: got %q, want %d", path, notes, want)

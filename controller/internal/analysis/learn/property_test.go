@@ -86,7 +86,7 @@ func (s *scenario) addApp(t *rapid.T, namespace, name, labels string) {
 }
 
 func (s scenario) source(t *rapid.T) rehearsal.Source {
-	files, err := inventory.FromFiles([]string{"-"}, strings.NewReader(strings.Join(s.manifests, "\n---\n")), "home")
+	files, err := inventory.FromFiles([]string{"-"}, strings.NewReader(strings.Join(s.manifests, "\n---\n")), "home", "")
 	must(t, err)
 	source, err := rehearsal.FromFiles(files)
 	must(t, err)

@@ -113,7 +113,7 @@ func (s setting) exceeds(others map[string]setting) bool {
 }
 
 func (l *learner) tenantOf(namespace string) string {
-	return l.unlearned.World().Objects.Namespace(namespace).Labels[labels.Tenant]
+	return l.unlearned.World().TenantLabel(namespace)
 }
 
 func (l *learner) namespacesOf(tenant string) []resource.Object {

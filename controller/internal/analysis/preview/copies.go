@@ -11,8 +11,8 @@ import (
 	"hedgerow.dev/hedgerow/labels"
 )
 
-// masked gives an edit as it may be shown. A copy keeps only hedgerow's marks if its content is not known, or if it is
-// a Secret, whose other labels and annotations may hold that content or a hash of it.
+// masked gives an edit as it may be shown. A copy keeps only hedgerow's labels and annotations if its content is not
+// known, or if it is a Secret, whose other labels and annotations may hold that content or a hash of it.
 func masked(e rehearsal.Edit) rehearsal.Edit {
 	unknown := rehearsal.StandsIn(e.Before) || rehearsal.StandsIn(e.After)
 	if !unknown && !e.Ref.Kind.Holds("Secret") {
@@ -24,31 +24,31 @@ func masked(e rehearsal.Edit) rehearsal.Edit {
 	} else if e.Before != nil && e.After != nil && !bytes.Equal(hidden(e.Before), hidden(e.After)) {
 		after = "(changed, and not shown)"
 	}
-	e.Before, e.After = marks(e.Ref.Kind, e.Before, before), marks(e.Ref.Kind, e.After, after)
+	e.Before, e.After = redacted(e.Ref.Kind, e.Before, before), redacted(e.Ref.Kind, e.After, after)
 	return e
 }
 
-func isMark(key string) bool {
+func isOwnKey(key string) bool {
 	return slices.Contains([]string{
 		labels.ManagedBy, labels.OwningFeature, labels.Copy, labels.Tenant, labels.TenantID, resource.SourceAnnotation,
 	}, key)
 }
 
-// marks gives nil for nil.
-func marks(kind resource.Kind, obj resource.Object, content string) resource.Object {
+// redacted gives an object with a phrase for its content, or nil for nil.
+func redacted(kind resource.Kind, obj resource.Object, content string) resource.Object {
 	if obj == nil {
 		return nil
 	}
-	marked := kind.NewCustom(metav1.ObjectMeta{
-		Labels: resource.Pick(obj.GetLabels(), isMark), Annotations: resource.Pick(obj.GetAnnotations(), isMark),
+	shown := kind.NewCustom(metav1.ObjectMeta{
+		Labels: resource.Pick(obj.GetLabels(), isOwnKey), Annotations: resource.Pick(obj.GetAnnotations(), isOwnKey),
 	})
-	marked.Object["content"] = content
-	return marked
+	shown.Object["content"] = content
+	return shown
 }
 
-// hidden gives all that marks leaves out of a copy.
+// hidden gives all that redacted leaves out of a copy.
 func hidden(obj resource.Object) []byte {
-	others := func(key string) bool { return !isMark(key) }
+	others := func(key string) bool { return !isOwnKey(key) }
 	obj = obj.DeepCopyObject().(resource.Object)
 	obj.SetLabels(resource.Pick(obj.GetLabels(), others))
 	obj.SetAnnotations(resource.Pick(obj.GetAnnotations(), others))

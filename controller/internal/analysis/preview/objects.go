@@ -47,7 +47,7 @@ func (c *comparison) objectChanges(edits []rehearsal.Edit) (changes []ObjectChan
 	for n, e := range edits {
 		namespace := e.Ref.Home()
 		if n == 0 || namespace != edits[n-1].Ref.Home() {
-			anonymous = anonymiser(namespace, c.tenantOf(namespace))
+			anonymous = anonymiser(namespace, cmp.Or(c.future.TenantLabel(namespace), c.present.TenantLabel(namespace)))
 		}
 		e = masked(e)
 		before, errBefore := manifest(e.Before)
@@ -79,16 +79,6 @@ func (c *comparison) objectChanges(edits []rehearsal.Edit) (changes []ObjectChan
 		}
 	}
 	return changes, nil
-}
-
-// tenantOf gives a namespace's tenant after the change or, if it has none then, before it.
-func (c *comparison) tenantOf(name string) string {
-	for _, w := range []*rehearsal.World{c.future, c.present} {
-		if namespace := w.Objects.Namespace(name); namespace != nil && namespace.Labels[labels.Tenant] != "" {
-			return namespace.Labels[labels.Tenant]
-		}
-	}
-	return ""
 }
 
 // anonymiser takes a namespace's own name, and its tenant's, out of JSON and YAML.

@@ -32,7 +32,7 @@ messaging: {events: {brokers: [{name: kafka, preset: kafka, podSelector: app=kaf
 			", metadata: {name: a, namespace: shop}, spec: {" + object[2] + "}}\n"
 	}
 	read := func() *inventory.Files {
-		files, err := inventory.FromFiles([]string{inventory.Stdin}, strings.NewReader(text), "home")
+		files, err := inventory.FromFiles([]string{inventory.Stdin}, strings.NewReader(text), "home", "")
 		harness.Must(t, err)
 		return files
 	}

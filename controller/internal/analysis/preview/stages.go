@@ -75,7 +75,7 @@ func (c *comparison) addRollout(ctx context.Context) error {
 	return nil
 }
 
-func (c *comparison) addStages(ctx context.Context, inForce state.State) error {
+func (c *comparison) addStages(ctx context.Context, inForce state.State) (err error) {
 	s := staging{
 		comparison: c, before: c.start.Fork(c.start.State.Config, c.proposed.Labels), next: c.future.State.Config,
 		written: sets.New[string](), rewired: sets.New[string](),
@@ -96,11 +96,13 @@ func (c *comparison) addStages(ctx context.Context, inForce state.State) error {
 	s.list()
 	for stage, halted := first, false; stage < inForce.Config.Rollout.Last(); stage++ {
 		c.start.Progress.Report("rehearsing stage %d", stage)
-		w, err := s.at(stage), error(nil)
+		w := s.at(stage)
 		if !halted {
-			halted, err = s.checkNevers(ctx, w)
+			if halted, err = s.checkNevers(ctx, w); err != nil {
+				return err
+			}
 		}
-		if err = cmp.Or(err, s.checkNeeds(ctx, w)); err != nil {
+		if err := s.checkNeeds(ctx, w); err != nil {
 			return err
 		}
 	}
@@ -153,6 +155,7 @@ func (s staging) at(stage int) *rehearsal.World {
 	during.Rollout, during.Undo = &state.Rollout{Config: s.next, Stage: stage}, nil
 	w := s.before.Fork(during.Config, nil)
 	w.SetState(w.View.Home, during)
+	w.PoliciesOnly = true
 	return w
 }
 

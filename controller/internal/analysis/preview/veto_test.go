@@ -63,7 +63,7 @@ func TestPlanSaysWhichConfigWouldBeRejected(t *testing.T) {
 			if strings.Contains(c.objects, "profile: open") {
 				head += "profiles: {open: {network: {isolate: none}}}\n"
 			}
-			files, err := inventory.FromFiles([]string{inventory.Stdin}, strings.NewReader(head+c.old+c.objects), "home")
+			files, err := inventory.FromFiles([]string{inventory.Stdin}, strings.NewReader(head+c.old+c.objects), "home", "")
 			harness.Must(t, err)
 			source, err := rehearsal.FromFiles(files)
 			harness.Must(t, err)

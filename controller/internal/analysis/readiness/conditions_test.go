@@ -29,7 +29,7 @@ func labelled(t *testing.T, text string) *corev1.Namespace {
 func readyConditions(t *testing.T, namespace *corev1.Namespace) []corev1.NamespaceCondition {
 	t.Helper()
 	const config = "version: 1\nprofiles: {big: {}}\nmeshes: {default: {namespace: istio, enabled: false}}\n"
-	files, err := inventory.FromFiles([]string{"-"}, strings.NewReader(config), "hedgerow-system")
+	files, err := inventory.FromFiles([]string{"-"}, strings.NewReader(config), "hedgerow-system", "")
 	harness.Must(t, err)
 	files.Objects.Put(resource.Namespace, namespace)
 	source, err := rehearsal.FromFiles(files)

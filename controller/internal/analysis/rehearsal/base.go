@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
-	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
@@ -37,7 +36,7 @@ func (w *World) Synced(next *World) (*World, error) {
 			synced.Objects.Put(kind, obj)
 		}
 	}
-	synced.Foreign, synced.Extras = next.Foreign, next.Extras
+	synced.Foreign, synced.Extras, synced.admission = next.Foreign, next.Extras, next.admission
 	synced.notes = slices.Clone(next.notes)
 	for _, note := range w.notes {
 		if !slices.Contains(next.notes, note) {
@@ -68,13 +67,4 @@ func applyNamespace(live, was, next *corev1.Namespace) *corev1.Namespace {
 	applied.Labels = merge(live.Labels, was.Labels, next.Labels)
 	applied.Annotations = merge(live.Annotations, was.Annotations, next.Annotations)
 	return applied
-}
-
-// Newest gives the candidate or else the config in force, which may be nil, with its text and where files have that.
-func (w *World) Newest() (*config.Config, inventory.Config) {
-	text, cfg := w.State.Newest()
-	if w.Offline() && len(w.files.Configs) > 0 && w.files.Configs[0].Text == text {
-		return cfg, w.files.Configs[0]
-	}
-	return cfg, inventory.Config{Source: resource.ConfigName, Text: text}
 }

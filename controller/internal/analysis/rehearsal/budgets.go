@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"hedgerow.dev/hedgerow/controller/internal/analysis/admission"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/budget"
 	"hedgerow.dev/hedgerow/controller/internal/config"
@@ -29,23 +28,12 @@ const (
 	moveTime = 10 * time.Second
 )
 
-// treasurer does the budget reconciler's work on a world, and the quota controller's.
-type treasurer struct {
+// budgeter does the budget reconciler's work on a world, and the quota controller's.
+type budgeter struct {
 	*World
 	server *server
 	// names are the namespaces that are being rehearsed. In any other, only the amounts of a share are written.
 	names sets.Set[string]
-	// counter knows the use that the cluster, or the files, report.
-	counter func() *admission.Cluster
-}
-
-func (w *World) treasurer(s *server, names []string) *treasurer {
-	return &treasurer{w, s, sets.New(names...), sync.OnceValue(func() *admission.Cluster {
-		if w.Offline() {
-			return admission.New(&w.files.Inventory)
-		}
-		return admission.New(&w.Inventory)
-	})}
 }
 
 // Limits gives a tenant's, by the revision that it follows.
@@ -85,10 +73,10 @@ func (w *World) Caps(name string) corev1.ResourceList {
 // which no rehearsal knows, so this is no part of any change. The workloads in assumed count as running.
 func (w *World) Evened(ctx context.Context, assumed inventory.ByNamespace) (*World, error) {
 	even := w.Fork(w.State.Config, nil)
-	t := even.treasurer(&server{objects: even.Objects, assumed: assumed, edits: map[resource.Ref]Edit{}}, nil)
+	b := &budgeter{World: even, server: newServer(even.Objects, assumed)}
 	for _, ledger := range w.Objects.All(resource.Ledger) {
 		if tenant := resource.Label(ledger, labels.Tenant); w.atRest(tenant) {
-			if _, err := t.share(ctx, tenant); err != nil {
+			if _, err := b.share(ctx, tenant); err != nil {
 				return nil, err
 			}
 		}
@@ -115,22 +103,22 @@ func (w *World) atRest(tenant string) bool {
 }
 
 // shareAll is share for each tenant that has a limit or a ledger, and has or had one of the namespaces.
-func (t *treasurer) shareAll(ctx context.Context) (wrote bool, err error) {
+func (b *budgeter) shareAll(ctx context.Context) (wrote bool, err error) {
 	tenants := sets.New[string]()
-	for name := range t.names {
-		if tenant := t.TenantLabel(name); !t.Limits(tenant).IsZero() {
+	for name := range b.names {
+		if tenant := b.TenantLabel(name); !b.Limits(tenant).IsZero() {
 			tenants.Insert(tenant)
 		}
 	}
-	for _, ledger := range t.Objects.All(resource.Ledger) {
+	for _, ledger := range b.Objects.All(resource.Ledger) {
 		tenant := resource.Label(ledger, labels.Tenant)
 		if !tenants.Has(tenant) &&
-			slices.ContainsFunc(t.Ledger(tenant).Entries, func(e budget.Entry) bool { return t.names.Has(e.Name) }) {
+			slices.ContainsFunc(b.Ledger(tenant).Entries, func(e budget.Entry) bool { return b.names.Has(e.Name) }) {
 			tenants.Insert(tenant)
 		}
 	}
 	for _, tenant := range sets.List(tenants) {
-		changed, err := t.share(ctx, tenant)
+		changed, err := b.share(ctx, tenant)
 		if err != nil {
 			return false, err
 		}
@@ -140,39 +128,39 @@ func (t *treasurer) shareAll(ctx context.Context) (wrote bool, err error) {
 }
 
 // share writes a tenant's ledger and quotas, and lets time pass, until nothing more would come of either.
-func (t *treasurer) share(ctx context.Context, tenant string) (wrote bool, err error) {
-	members := t.Members(tenant)
+func (b *budgeter) share(ctx context.Context, tenant string) (wrote bool, err error) {
+	members := b.Members(tenant)
 	for _, name := range members {
-		wrote = t.enforce(name) || wrote
+		wrote = b.enforce(name) || wrote
 	}
 	for step := range maxSteps {
-		next := budget.Plan(t.View.Environment, t.Objects, tenant, budget.Recent{}, t.View.Now.Add(t.waited))
+		next := budget.Plan(b.View.Environment, b.Objects, tenant, budget.Recent{}, b.View.Now.Add(b.waited))
 		busy := next.Change != nil
 		if busy {
-			_, _ = t.Objects.Write(ctx, *next.Change) // A snapshot refuses no ConfigMap.
+			_, _ = b.Objects.Write(ctx, *next.Change) // A snapshot refuses no ConfigMap.
 		}
-		if step == 0 && len(t.names) == 0 {
+		if step == 0 && len(b.names) == 0 {
 			next.Concerned = members // No other plan brings those that lag up to their grants.
 		}
 		for _, name := range next.Concerned {
-			busy = t.writeQuota(ctx, name) || busy
+			busy = b.writeQuota(ctx, name) || busy
 		}
 		if wrote = wrote || busy; !busy && !next.Restless {
 			return wrote, nil
 		} else if !busy {
-			t.waited += longWait
+			b.waited += longWait
 		}
 	}
 	return false, fmt.Errorf("the budget of tenant %s does not settle; report this as a bug in hedgerow", tenant)
 }
 
 // writeQuota makes that one of a namespace's planned writes, if there is one.
-func (t *treasurer) writeQuota(ctx context.Context, name string) bool {
-	for _, change := range plan.Answered(ctx, t.View, name, t.server).Changes {
+func (b *budgeter) writeQuota(ctx context.Context, name string) bool {
+	for _, change := range plan.Answered(ctx, b.View, name, b.server).Changes {
 		if change.Kind == resource.ResourceQuota && change.Ref().Name == budget.QuotaName &&
-			(change.Routine || t.names.Has(name)) {
-			_, _ = t.server.Write(ctx, change) // A snapshot refuses no quota.
-			t.enforce(name)
+			(change.Routine || b.names.Has(name)) {
+			_, _ = b.server.Write(ctx, change) // A snapshot refuses no quota.
+			b.enforce(name)
 			return true
 		}
 	}
@@ -180,27 +168,27 @@ func (t *treasurer) writeQuota(ctx context.Context, name string) bool {
 }
 
 // enforce gives a quota with a share the status that the quota controller would, and reports whether that is news.
-func (t *treasurer) enforce(name string) bool {
-	quota := budget.QuotaIn(t.Objects, name)
+func (b *budgeter) enforce(name string) bool {
+	quota := budget.QuotaIn(b.Objects, name)
 	if quota == nil || quota.Annotations[labels.Budget] == "" {
 		return false
 	}
 	// A write has no status, so the last one that was seen is with the edit.
-	earlier, _ := t.server.edits[resource.RefTo(resource.ResourceQuota, quota)].Before.(*corev1.ResourceQuota)
+	earlier, _ := b.server.edits[resource.RefTo(resource.ResourceQuota, quota)].Before.(*corev1.ResourceQuota)
 	if earlier == nil {
 		earlier = quota
 	}
 	counted := sync.OnceValue(func() corev1.ResourceList {
-		workloads, assumed := t.server.assumed[name]
+		workloads, assumed := b.server.assumed[name]
 		if !assumed {
-			workloads = inventory.Workloads(t.Objects, name)
+			workloads = inventory.Workloads(b.Objects, name)
 		}
-		return t.counter().Namespace(t.Objects, name, workloads).Used(assumed)
+		return b.admission().Namespace(b.Objects, name, workloads).Used(assumed)
 	})
 	status := corev1.ResourceQuotaStatus{Hard: quota.Spec.Hard, Used: corev1.ResourceList{}}
 	for key := range quota.Spec.Hard {
 		used, kept := earlier.Status.Used[key]
-		if !kept || t.Offline() {
+		if !kept || b.Offline() {
 			used = counted()[key]
 		}
 		status.Used[key] = used
@@ -210,6 +198,6 @@ func (t *treasurer) enforce(name string) bool {
 	}
 	enforced := *quota
 	enforced.Status = status
-	t.Objects.Put(resource.ResourceQuota, &enforced)
+	b.Objects.Put(resource.ResourceQuota, &enforced)
 	return true
 }

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	k8slabels "k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
@@ -55,8 +56,8 @@ func (w *World) Rehearse(ctx context.Context, names []string, assumed inventory.
 func (w *World) rehearse(
 	ctx context.Context, names []string, assumed inventory.ByNamespace, withBackstop bool,
 ) (*Result, error) {
-	s := &server{objects: w.Objects, assumed: assumed, edits: map[resource.Ref]Edit{}}
-	problems, budgets := map[string][]model.Problem{}, w.treasurer(s, names)
+	s := newServer(w.Objects, assumed)
+	problems, budgets := map[string][]model.Problem{}, &budgeter{w, s, sets.New(names...)}
 	for pass := 1; pass <= maxPasses; pass++ {
 		var denies backstop.Result
 		if withBackstop {
@@ -110,6 +111,10 @@ type server struct {
 	assumed inventory.ByNamespace
 	edits   map[resource.Ref]Edit
 	shared  inventory.Sharer
+}
+
+func newServer(objects *snapshot.Snapshot, assumed inventory.ByNamespace) *server {
+	return &server{objects: objects, assumed: assumed, edits: map[resource.Ref]Edit{}}
 }
 
 func (s *server) Write(ctx context.Context, change model.Change) (stored resource.Object, err error) {

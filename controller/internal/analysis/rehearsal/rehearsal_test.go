@@ -37,7 +37,7 @@ data:
 
 func open(t *testing.T, names ...string) *World {
 	t.Helper()
-	files, err := inventory.FromFiles([]string{inventory.Stdin}, strings.NewReader(brokerAndClient), "home")
+	files, err := inventory.FromFiles([]string{inventory.Stdin}, strings.NewReader(brokerAndClient), "home", "")
 	harness.Must(t, err)
 	source, err := FromFiles(files)
 	harness.Must(t, err)

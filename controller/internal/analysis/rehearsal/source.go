@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/admission"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
@@ -64,7 +66,7 @@ func (s Source) ClusterScoped(ctx context.Context, text string) config.Errors {
 func (s Source) Open(ctx context.Context, need inventory.Need) (*World, error) {
 	if s.Offline() {
 		w := &World{Source: s, Inventory: s.files.Inventory, notes: slices.Clone(s.files.Omitted)}
-		w.Objects = w.Objects.Fork()
+		w.Objects, w.admission = w.Objects.Fork(), admissionOf(&s.files.Inventory)
 		w.SetState(s.files.Home, s.files.state)
 		return w, w.FetchNamed(ctx)
 	}
@@ -80,12 +82,17 @@ func (s Source) Open(ctx context.Context, need inventory.Need) (*World, error) {
 	return w, err
 }
 
+func admissionOf(inv *inventory.Inventory) func() *admission.Cluster {
+	return sync.OnceValue(func() *admission.Cluster { return admission.New(inv) })
+}
+
 // LoadState makes a cluster's world ready for the planner, with the state that its ConfigMaps come to.
 func (w *World) LoadState(ctx context.Context) (inventory.ConfigMaps, error) {
 	configMaps, err := w.Cluster.ConfigMaps(w.Objects)
 	if err != nil {
 		return configMaps, err
 	}
+	w.admission = admissionOf(&w.Inventory)
 	w.SetState(w.Cluster.Home, configMaps.Next)
 	if err := w.FetchNamed(ctx); err != nil {
 		return configMaps, err

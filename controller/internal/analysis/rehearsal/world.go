@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"hedgerow.dev/hedgerow/controller/internal/analysis/admission"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/platform"
@@ -43,6 +44,8 @@ type World struct {
 	served []string
 	// copies has each kind of resource.Copies that was asked for, and whether the caller may list it. Forks share it.
 	copies map[resource.Kind]bool
+	// admission knows the use that the cluster, or the files, report. Forks share it.
+	admission func() *admission.Cluster
 	// waited is how much time rehearsals have let pass for budgets.
 	waited time.Duration
 }
@@ -129,6 +132,15 @@ func (w *World) Configs() []*config.Config {
 		return []*config.Config{s.Config, s.Rollout.Config}
 	}
 	return []*config.Config{w.State.Config}
+}
+
+// Newest gives the candidate or else the config in force, which may be nil, with its text and where files have that.
+func (w *World) Newest() (*config.Config, inventory.Config) {
+	text, cfg := w.State.Newest()
+	if w.Offline() && len(w.files.Configs) > 0 && w.files.Configs[0].Text == text {
+		return cfg, w.files.Configs[0]
+	}
+	return cfg, inventory.Config{Source: resource.ConfigName, Text: text}
 }
 
 // TenantLabel gives a namespace's, which decides its revision. It is empty if the namespace does not exist.

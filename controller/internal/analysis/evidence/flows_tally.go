@@ -10,8 +10,8 @@ import (
 // maxUnmarked bounds the records that wait for another to show their direction.
 const maxUnmarked = 1 << 14
 
-// A ledger sums records by link. A link has no client port and no pod's name, so there are few however long the log is.
-type ledger struct {
+// A tally sums records by link. A link has no client port and no pod's name, so there are few however long the log is.
+type tally struct {
 	Flows
 	*finder
 	ends  *flowEnds
@@ -21,8 +21,8 @@ type ledger struct {
 	unmarked []flow
 }
 
-func newLedger(f *finder) *ledger {
-	return &ledger{finder: f, ends: newFlowEnds(f), links: map[link]*traffic{}}
+func newTally(f *finder) *tally {
+	return &tally{finder: f, ends: newFlowEnds(f), links: map[link]*traffic{}}
 }
 
 // A link is a client and the port that it called, which may still be a Service's.
@@ -64,15 +64,15 @@ type flow struct {
 	sighting       sighting
 }
 
-func (l *ledger) add(r flowlog.Record) {
-	l.Records++
-	if r.Time.After(l.Last) {
-		l.Last = r.Time.UTC()
+func (t *tally) add(r flowlog.Record) {
+	t.Records++
+	if r.Time.After(t.Last) {
+		t.Last = r.Time.UTC()
 	}
-	if !r.Time.IsZero() && (l.First.IsZero() || r.Time.Before(l.First)) {
-		l.First = r.Time.UTC()
+	if !r.Time.IsZero() && (t.First.IsZero() || r.Time.Before(t.First)) {
+		t.First = r.Time.UTC()
 	}
-	source, destination := l.ends.find(r.Source), l.ends.find(r.Destination)
+	source, destination := t.ends.find(r.Source), t.ends.find(r.Destination)
 	f := flow{
 		request: link{source, destination, reach.Port{Number: int32(r.DestinationPort), Protocol: r.Protocol}},
 		reply:   link{destination, source, reach.Port{Number: int32(r.SourcePort), Protocol: r.Protocol}},
@@ -80,48 +80,48 @@ func (l *ledger) add(r flowlog.Record) {
 	}
 	switch direction := cmp.Or(r.Direction, r.Packet.Direction()); {
 	case r.Verdict == flowlog.NoVerdict:
-		l.Undecided++
+		t.Undecided++
 	case r.Protocol == "" || source.isHost() && destination.isHost() || source.isLocal() || destination.isLocal():
-		l.ignore(f)
+		t.ignore(f)
 	case direction != flowlog.Unmarked:
-		l.enter(f, direction)
+		t.enter(f, direction)
 	default:
-		if l.unmarked = append(l.unmarked, f); len(l.unmarked) == maxUnmarked {
-			l.orientUnmarked()
+		if t.unmarked = append(t.unmarked, f); len(t.unmarked) == maxUnmarked {
+			t.orientUnmarked()
 		}
 	}
 }
 
-func (l *ledger) ignore(f flow) {
+func (t *tally) ignore(f flow) {
 	if f.verdict == flowlog.Dropped {
-		l.Dropped++
+		t.Dropped++
 	} else {
-		l.Ignored++
+		t.Ignored++
 	}
 }
 
 // orientUnmarked goes by the other records, then by the ports that the ends declare, and then by the format's guess.
-func (l *ledger) orientUnmarked() {
+func (t *tally) orientUnmarked() {
 	known := func(k link) bool {
-		t := l.links[k.anonymous()]
-		return t != nil && len(t.passed) > 0
+		sum := t.links[k.anonymous()]
+		return sum != nil && len(sum.passed) > 0
 	}
 	declared := func(k link) bool { return k.server.declares(k.port) }
-	for _, f := range l.unmarked {
+	for _, f := range t.unmarked {
 		switch direction := cmp.Or(f.where(known), f.where(declared), f.likely); {
 		case direction != flowlog.Unmarked:
-			l.enter(f, direction)
+			t.enter(f, direction)
 		case f.verdict == flowlog.Dropped: // Policies drop requests, and let replies pass.
-			l.enter(f, flowlog.Request)
+			t.enter(f, flowlog.Request)
 		case f.request.fromOwnNode() || f.reply.fromOwnNode():
-			l.Undecided++ // It is most likely a probe, which is not worth a gap.
+			t.Undecided++ // It is most likely a probe, which is not worth a gap.
 		default:
-			l.Undecided++
+			t.Undecided++
 			a, b := f.request.anonymous().client, f.reply.anonymous().client
-			l.report(gapFlowDirection, min(a.String(), b.String())+" and "+max(a.String(), b.String()), a, b)
+			t.report(gapFlowDirection, min(a.String(), b.String())+" and "+max(a.String(), b.String()), a, b)
 		}
 	}
-	l.unmarked = l.unmarked[:0]
+	t.unmarked = t.unmarked[:0]
 }
 
 // where gives the direction in which the flow's link passes a test, if there is just one.
@@ -135,34 +135,34 @@ func (f flow) where(test func(link) bool) flowlog.Direction {
 	return flowlog.Unmarked
 }
 
-func (l *ledger) enter(f flow, direction flowlog.Direction) {
+func (t *tally) enter(f flow, direction flowlog.Direction) {
 	key := f.request
 	if direction == flowlog.Reply {
 		key = f.reply
 	}
 	if key.fromOwnNode() {
-		l.ignore(f)
+		t.ignore(f)
 		return
 	}
 	key = key.anonymous()
-	t := l.links[key]
-	if t == nil {
-		t = &traffic{}
-		l.links[key], l.order = t, append(l.order, key)
+	sum := t.links[key]
+	if sum == nil {
+		sum = &traffic{}
+		t.links[key], t.order = sum, append(t.order, key)
 	}
 	if f.verdict == flowlog.Dropped {
-		t.outcome |= dropped
-		l.Dropped++
+		sum.outcome |= dropped
+		t.Dropped++
 		return
 	}
-	t.passed = t.passed.plus(f.sighting)
+	sum.passed = sum.passed.plus(f.sighting)
 	if f.verdict == flowlog.Arrived || direction == flowlog.Reply {
-		t.outcome |= arrived
+		sum.outcome |= arrived
 	}
 	if f.packet == flowlog.Traffic || f.packet == flowlog.SYNACK {
-		t.outcome |= exchanged
+		sum.outcome |= exchanged
 	} else if f.packet == flowlog.RST && direction == flowlog.Reply {
-		t.outcome |= reset
+		sum.outcome |= reset
 	}
 }
 

@@ -137,6 +137,11 @@ func TestWhatCannotBeRenderedNamesTheCause(t *testing.T) {
 		"failed to find unique target": {
 			file: "patches: [{path: pod.yaml}]", "pod.yaml": pod,
 		},
+		// The library calls log.Fatal for this.
+		"kustomization.yaml: wrong node kind": {
+			file:     "resources: [a.yaml]\nconfigMapGenerator: [{name: a, behavior: merge}]",
+			"a.yaml": `{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {"": a}}`,
+		},
 		"invalid schema file": {file: "openapi: {path: s.json}\nresources: [a.yaml]", "s.json": `{"swagger": []}`,
 			"a.yaml": "{apiVersion: a.io/v1, kind: A, metadata: {name: a}}"},
 	} {

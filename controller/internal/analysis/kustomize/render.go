@@ -3,8 +3,11 @@ package kustomize
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"io/fs"
+	"log"
 	"regexp"
+	"runtime/debug"
 	"runtime/metrics"
 	"strings"
 	"sync"
@@ -23,7 +26,7 @@ import (
 // maxMemory is for what no cost foresees, such as patches that each copy an object into itself.
 const maxMemory = 512 << 20
 
-// library is held during a run, because the library keeps the run's OpenAPI schema in a global.
+// library is held during a run, because the library keeps the run's OpenAPI schema in a global, and logs to another.
 var library sync.Mutex
 
 // Render gives a kustomization's objects as JSON, one to a line. The library prints its warnings to os.Stderr and
@@ -61,19 +64,8 @@ func (l *Loader) run(k *Kustomization) (resmap.ResMap, error) {
 	limit := memoryInUse() + maxMemory
 	go func() {
 		defer library.Unlock()
-		defer func() {
-			if cause := recover(); cause != nil { // It panics at a malformed schema, for one.
-				done <- failed(k, cause)
-			}
-		}()
-		if openapi.GetSchemaVersion() != kubernetesapi.DefaultOpenAPI { // An earlier run's own schema would stay.
-			openapi.ResetOpenAPI()
-		}
 		var err error
-		files := checkedFiles{filesys.MakeFsOnDisk(), l}
-		if objects, err = krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, k.dir.String()); err != nil {
-			err = failed(k, err)
-		}
+		objects, err = l.build(k)
 		done <- err
 	}()
 	for ticks := time.Tick(20 * time.Millisecond); ; {
@@ -87,6 +79,35 @@ func (l *Loader) run(k *Kustomization) (resmap.ResMap, error) {
 			}
 		}
 	}
+}
+
+// build calls the library, and gives an error where that would end the process.
+func (l *Loader) build(k *Kustomization) (objects resmap.ResMap, err error) {
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(fatalTrap{log.Writer()})
+	defer func() {
+		if cause := recover(); cause != nil { // It panics at a malformed schema, for one.
+			err = failed(k, cause)
+		}
+	}()
+	if openapi.GetSchemaVersion() != kubernetesapi.DefaultOpenAPI { // An earlier run's own schema would stay.
+		openapi.ResetOpenAPI()
+	}
+	files := checkedFiles{filesys.MakeFsOnDisk(), l}
+	if objects, err = krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, k.dir.String()); err != nil {
+		return nil, failed(k, err)
+	}
+	return objects, nil
+}
+
+// fatalTrap turns the library's log.Fatal into a panic before it can exit. Only the stack tells it from a warning.
+type fatalTrap struct{ io.Writer }
+
+func (t fatalTrap) Write(line []byte) (int, error) {
+	if regexp.MustCompile(`\nlog\.Fatal.*\n.*\nsigs\.k8s\.io/kustomize/`).Match(debug.Stack()) {
+		panic(strings.TrimLeft(string(line), "0123456789/:. ")) // The logger puts the time first.
+	}
+	return t.Writer.Write(line)
 }
 
 // memoryInUse is what the last collection found to be alive, and the stacks.

@@ -27,8 +27,6 @@ profiles:
 	budgets    = `tenants: {"*": {budget: {requests.cpu: 32, requests.memory: 64Gi, pods: %d}}}`
 	// largePod is the CPU of a pod that fits the profile's quota, and is more than twice an even share of the budget.
 	largePod = "7"
-	// silence is how long the daemon must write nothing for a burst to be over. It is longer than a revoked grant counts.
-	silence = 15 * time.Second
 	// restFor takes a tenant past the last of the daemon's timers.
 	restFor = time.Minute
 )
@@ -90,18 +88,6 @@ func (t *trial) compareBurst(ctx context.Context, work string, order func(int) i
 	return t.wantSharedOut(ctx)
 }
 
-// startControllers returns once the quota controller works.
-func (t *trial) startControllers(ctx context.Context) error {
-	if _, err := t.StartControllers(ctx, []string{"resourcequota-controller", "replicaset-controller"}); err != nil {
-		return err
-	}
-	if _, err := t.Kubectl(ctx, "create", "quota", "probe", "--hard=pods=1"); err != nil {
-		return err
-	}
-	_, err := t.Kubectl(ctx, "wait", "quota/probe", "--for=jsonpath={.status.hard.pods}=1", "--timeout="+patience.String())
-	return err
-}
-
 // burst adds a section to the config, and labels the namespaces in an order. It counts every write but the Lease's.
 func (t *trial) burst(ctx context.Context, section string, order func(int) int) (b burst, err error) {
 	if err := errors.Join(
@@ -110,7 +96,7 @@ func (t *trial) burst(ctx context.Context, section string, order func(int) int) 
 	); err != nil {
 		return b, err
 	}
-	if err := inOrder(ctx, t.startControllers, t.start); err != nil {
+	if err := errors.Join(t.startQuotaController(ctx, "replicaset-controller"), t.start(ctx)); err != nil {
 		return b, err
 	}
 	if t.observer, err = observe(ctx, t.rig); err != nil {
@@ -130,36 +116,8 @@ func (t *trial) burst(ctx context.Context, section string, order func(int) int) 
 	if b.writes, err = t.writesSince(mark); err != nil {
 		return b, err
 	}
-	// A namespace may have turned Ready more than once.
-	last, err := t.observer.await(ctx, turnedReady, t.observer.count(turnedReady))
-	b.ready, b.over = last.Sub(start), b.writes[len(b.writes)-1].Time.Sub(start)
-	return b, err
-}
-
-func (t *trial) writesSince(mark harness.Mark) (harness.Requests, error) {
-	requests, err := t.Audit.Since(mark)
-	return requests.Writes().Where(notLease), err
-}
-
-// writesOver gives the daemon's writes from a mark until a time from now.
-func (t *trial) writesOver(ctx context.Context, mark harness.Mark, span time.Duration) (harness.Requests, error) {
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case <-time.After(span):
-		return t.writesSince(mark)
-	}
-}
-
-// awaitSilence is more patient than rest: a tenant that waits for a timer is in no queue.
-func (t *trial) awaitSilence(ctx context.Context) error {
-	return harness.Poll(ctx, patience, func(ctx context.Context) error {
-		writes, err := t.writesOver(ctx, t.Audit.Mark(), silence)
-		if len(writes) > 0 {
-			return fmt.Errorf("the daemon still writes: %s", byKind(writes, 1))
-		}
-		return err
-	})
+	b.ready, b.over = t.observer.lastReady().Sub(start), b.writes[len(b.writes)-1].Time.Sub(start)
+	return b, nil
 }
 
 // wantSharedOut fails unless each whole tenant's quotas enforce its budget, so that work left undone is not cheap.

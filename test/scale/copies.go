@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"crypto/rand"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"time"
@@ -54,20 +55,24 @@ func (t *trial) copies(ctx context.Context) error {
 }
 
 func newSecret(name string) *corev1.Secret {
+	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{"token": newToken()}}
+}
+
+func newToken() []byte {
 	content := make([]byte, secretSize)
 	rand.Read(content)
-	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{"token": content}}
+	return content
+}
+
+func sourceManifest(name string) string {
+	return fmt.Sprintf("---\n{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: %s}, data: {token: %q}}",
+		name, sourceNamespace, base64.StdEncoding.EncodeToString(newToken()))
 }
 
 func (c *copier) addSources(ctx context.Context) error {
-	_, err := c.KubectlInput(ctx, copyRights, "create", "-f", "-")
-	for _, name := range []string{daemonSecret, floorSecret} {
-		_, createErr := c.admin.CoreV1().Secrets(sourceNamespace).Create(ctx, newSecret(name), metav1.CreateOptions{})
-		err = errors.Join(err, createErr)
-	}
-	copying := scenarios()[0]
-	copying.profile += fmt.Sprintf(", copy: [{kind: Secret, name: %s, from: %s}]", daemonSecret, sourceNamespace)
-	return errors.Join(err, c.setConfig(ctx, copying.config(20, 0)))
+	copying := baseCase().copying()
+	return errors.Join(c.install(ctx, append(copying.setup, sourceManifest(floorSecret))),
+		c.setConfig(ctx, copying.config(20, 0)))
 }
 
 // addFloor gives each of the daemon's copies a twin, which differs only in its name.

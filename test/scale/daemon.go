@@ -22,29 +22,35 @@ type daemonRun struct {
 	result *result
 	leader *harness.Daemon
 	// served is how many namespaces are labelled.
-	served  int
-	written replay
+	served int
+	// pprof is the address of the leader's profiles, or "".
+	pprof string
 }
 
 func nothing(context.Context, int) error { return nil }
 
-func (d *daemonRun) run(ctx context.Context) (replay, error) {
-	for _, step := range []func(context.Context) error{
-		d.addNoise, d.start, d.burst, d.changeQuota, d.singles,
-		d.editOneTenant, d.newcomersInRollout, d.takeStock, d.failOver,
-	} {
-		if err := step(ctx); err != nil {
-			return nil, err
-		}
-		if d.leader == nil {
-			continue
-		}
-		if err := d.leader.WaitIdle(ctx); err != nil {
-			return nil, err
+// run does the same work each time, whichever daemon it is and however fast.
+func (d *daemonRun) run(ctx context.Context) error {
+	if err := d.addNoise(ctx); err != nil {
+		return err
+	}
+	if err := d.steps(ctx, d.start, d.burst, d.changeQuota, d.singles, d.editOneTenant); err != nil {
+		return err
+	}
+	return d.takeStock(ctx)
+}
+
+// steps lets the cluster come to rest after each step.
+func (d *daemonRun) steps(ctx context.Context, steps ...func(context.Context) error) error {
+	for _, step := range steps {
+		if err := inOrder(ctx, step, d.awaitQuotaController, d.rest); err != nil {
+			return err
 		}
 	}
-	return d.written, nil
+	return nil
 }
+
+func (d *daemonRun) rest(ctx context.Context) error { return d.leader.WaitIdle(ctx) }
 
 func (d *daemonRun) configure(ctx context.Context, pods, firstTenantsPods int) error {
 	return d.setConfig(ctx, d.scenario.config(pods, firstTenantsPods))
@@ -54,10 +60,8 @@ func (d *daemonRun) start(ctx context.Context) (err error) {
 	if err := d.configure(ctx, 20, 0); err != nil {
 		return err
 	}
-	if d.leader, err = d.StartDaemon(ctx, d.daemonFlags()...); err != nil {
-		return err
-	}
-	return d.leader.WaitLeader(ctx)
+	d.leader, err = d.StartLeader(ctx, "--pprof="+d.pprof)
+	return err
 }
 
 // writes gives the daemon's writes since a mark, once it is idle, less those in its own namespace.
@@ -71,9 +75,9 @@ func (d *daemonRun) writes(ctx context.Context, mark harness.Mark) (harness.Requ
 
 func (d *daemonRun) burst(ctx context.Context) (err error) {
 	finishProfiles := d.profile(ctx, "burst", d.namespaces*d.scenario.objects)
-	r, mark := d.result, d.Audit.Mark()
-	if r.ready, err = d.timed(ctx, turnedReady, d.namespaces, func() error {
-		r.daemon.burst, err = d.timeBurst(ctx, nothing)
+	r, mark, start := d.result, d.Audit.Mark(), time.Now()
+	if _, err = d.timed(ctx, turnedReady, d.namespaces, func() error {
+		r.burst, err = d.timeBurst(ctx, nothing)
 		return err
 	}); err != nil {
 		return err
@@ -83,6 +87,7 @@ func (d *daemonRun) burst(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	r.ready = d.observer.lastReady().Sub(start)
 	r.conditionWrites = len(writes.Where(func(w harness.Request) bool { return w.Subresource == "status" }))
 	r.namespaceWrites = len(writes.Resource("namespaces")) - r.conditionWrites
 	r.eventWrites = len(writes.Resource("events"))
@@ -92,19 +97,16 @@ func (d *daemonRun) burst(ctx context.Context) (err error) {
 
 func (d *daemonRun) changeQuota(ctx context.Context) (err error) {
 	finishProfiles := d.profile(ctx, "quota", d.served)
-	d.result.daemon.quota, err = d.timed(ctx, quotaUpdated, d.served, func() error { return d.configure(ctx, 30, 0) })
+	d.result.quota, err = d.timed(ctx, quotaUpdated, d.served, func() error { return d.configure(ctx, 30, 0) })
 	return errors.Join(err, finishProfiles())
 }
 
 func (d *daemonRun) singles(ctx context.Context) (err error) {
-	if d.result.daemon.newcomer, err = d.timeNewcomer(ctx, nothing); err != nil {
+	if d.result.newcomer, err = d.timeNewcomer(ctx, nothing); err != nil {
 		return err
 	}
 	d.served += d.samples
-	if d.result.daemon.repair, err = d.timeRepair(ctx, nothing); err != nil {
-		return err
-	}
-	d.written, err = d.record(ctx)
+	d.result.repair, err = d.timeRepair(ctx, nothing)
 	return err
 }
 
@@ -165,7 +167,15 @@ func (d *daemonRun) newcomersInRollout(ctx context.Context) (err error) {
 
 // failOver counts the writes of an idle leader and of its successors, and times each takeover.
 func (d *daemonRun) failOver(ctx context.Context) (err error) {
+	if d.scenario.full { // A budget's room may still move.
+		if err := d.awaitSilence(ctx); err != nil {
+			return err
+		}
+	}
 	mark := d.Audit.Mark()
+	if d.result.laterPeakMiB, err = peakMemory(d.leader); err != nil {
+		return err
+	}
 	if d.result.afterStop, err = d.replace(ctx, syscall.SIGTERM); err != nil {
 		return err
 	}
@@ -200,6 +210,6 @@ func (d *daemonRun) replace(ctx context.Context, signal syscall.Signal) (time.Du
 		return 0, err
 	}
 	peak, err := peakMemory(standby)
-	d.result.peakMiB = max(d.result.peakMiB, peak)
+	d.result.laterPeakMiB = max(d.result.laterPeakMiB, peak)
 	return took, err
 }

@@ -12,18 +12,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// replay holds the objects that the daemon wrote, by namespace, ready to be created again.
+// replay holds the objects that the daemon wrote, by namespace, ready to be created again. Each run of the
+// floor uses the same ones, and changes none.
 type replay map[string][]runtime.Object
 
 func (r *rig) record(ctx context.Context) (replay, error) {
 	written := replay{}
-	for _, kind := range r.scenario.resources() {
+	for _, kind := range append(r.scenario.resources(), corev1.SchemeGroupVersion.WithResource("resourcequotas")) {
 		list, err := r.Dynamic.Resource(kind).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return nil, err
@@ -32,6 +34,7 @@ func (r *rig) record(ctx context.Context) (replay, error) {
 			item.SetResourceVersion("")
 			item.SetUID("")
 			item.SetManagedFields(nil)
+			delete(item.Object, "status")
 			var obj runtime.Object = &item
 			if typed, err := scheme.Scheme.New(item.GroupVersionKind()); err == nil {
 				if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, typed); err != nil {
@@ -72,9 +75,15 @@ func runFloor(ctx context.Context, r *rig, written replay) (t timings, err error
 	if t.burst, err = r.timeBurst(ctx, f.createAll); err != nil {
 		return t, err
 	}
+	if err := r.awaitQuotaController(ctx); err != nil {
+		return t, err
+	}
 	if t.quota, err = r.timed(ctx, quotaUpdated, r.namespaces, func() error {
 		return each(ctx, r.namespaces, f.raiseQuota)
 	}); err != nil {
+		return t, err
+	}
+	if err := r.awaitQuotaController(ctx); err != nil {
 		return t, err
 	}
 	if t.newcomer, err = r.timeNewcomer(ctx, f.createAll); err != nil {
@@ -100,10 +109,12 @@ func (f *floor) createOne(ctx context.Context, namespace string, obj runtime.Obj
 	case *corev1.LimitRange:
 		_, err = f.client.CoreV1().LimitRanges(namespace).Create(ctx, obj, metav1.CreateOptions{})
 	case *corev1.ResourceQuota:
-		var stored *corev1.ResourceQuota
-		if stored, err = f.client.CoreV1().ResourceQuotas(namespace).Create(ctx, obj, metav1.CreateOptions{}); err == nil {
-			obj.ResourceVersion = stored.ResourceVersion
-		}
+		_, err = f.client.CoreV1().ResourceQuotas(namespace).Create(ctx, obj, metav1.CreateOptions{})
+	case *corev1.Secret:
+		// A right that is limited by name allows only this way to create one.
+		secret := applycorev1.Secret(obj.Name, namespace).WithLabels(obj.Labels).WithAnnotations(obj.Annotations).
+			WithType(obj.Type).WithData(obj.Data)
+		_, err = f.client.CoreV1().Secrets(namespace).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: "floor"})
 	case *unstructured.Unstructured:
 		kind, _ := meta.UnsafeGuessKindToResource(obj.GroupVersionKind())
 		_, err = f.dynamic.Resource(kind).Namespace(namespace).Create(ctx, obj, metav1.CreateOptions{})
@@ -113,9 +124,11 @@ func (f *floor) createOne(ctx context.Context, namespace string, obj runtime.Obj
 	return err
 }
 
+// raiseQuota sends no resourceVersion, and so needs neither a read nor a watch.
 func (f *floor) raiseQuota(ctx context.Context, i int) error {
 	for _, obj := range f.written[nameOf(i)] {
 		if quota, ok := obj.(*corev1.ResourceQuota); ok {
+			quota = quota.DeepCopy()
 			quota.Spec.Hard[corev1.ResourcePods] = resource.MustParse("99")
 			_, err := f.client.CoreV1().ResourceQuotas(quota.Namespace).Update(ctx, quota, metav1.UpdateOptions{})
 			return err

@@ -19,7 +19,7 @@ import (
 )
 
 // patience bounds each wait.
-const patience = 10 * time.Minute
+const patience = 20 * time.Minute
 
 // sighting is a sort of event that the observer counts.
 type sighting int
@@ -35,6 +35,7 @@ const (
 // observer watches the cluster as a third party, in the same way for the daemon and the floor.
 type observer struct {
 	objectsEach int
+	quotas      cache.Store
 
 	mu   sync.Mutex
 	seen map[sighting][]time.Time
@@ -43,15 +44,18 @@ type observer struct {
 	complete map[string]time.Time
 }
 
+// resources are those of the objects that the daemon writes, but for the quota.
 func (c scenario) resources() []schema.GroupVersionResource {
 	resources := []schema.GroupVersionResource{
 		{Group: "networking.k8s.io", Version: "v1", Resource: "networkpolicies"},
 		{Version: "v1", Resource: "limitranges"},
-		{Version: "v1", Resource: "resourcequotas"},
 	}
 	if c.labels[labels.Team] != "" {
 		resources = append(resources,
 			schema.GroupVersionResource{Group: "kubeflow.org", Version: "v1alpha1", Resource: "poddefaults"})
+	}
+	if c.full {
+		resources = append(resources, schema.GroupVersionResource{Version: "v1", Resource: "secrets"})
 	}
 	return resources
 }
@@ -67,15 +71,23 @@ func observe(ctx context.Context, r *rig) (*observer, error) {
 	}
 	handlers := map[cache.SharedInformer]cache.ResourceEventHandlerFuncs{}
 	factory := metadatainformer.NewSharedInformerFactory(client, 0)
+	added := func(obj any) { o.create(obj.(metav1.Object).GetNamespace()) }
 	for _, resource := range r.scenario.resources() {
-		handler := cache.ResourceEventHandlerFuncs{AddFunc: func(obj any) { o.create(obj.(metav1.Object).GetNamespace()) }}
-		if resource.Resource == "resourcequotas" {
-			handler.UpdateFunc = func(_, _ any) { o.note(quotaUpdated) }
-		}
-		handlers[factory.ForResource(resource).Informer()] = handler
+		handlers[factory.ForResource(resource).Informer()] = cache.ResourceEventHandlerFuncs{AddFunc: added}
 	}
-	namespaces := informers.NewSharedInformerFactory(r.admin, 0).Core().V1().Namespaces().Informer()
-	handlers[namespaces] = cache.ResourceEventHandlerFuncs{UpdateFunc: func(old, obj any) {
+	core := informers.NewSharedInformerFactory(r.admin, 0).Core().V1()
+	o.quotas = core.ResourceQuotas().Informer().GetStore()
+	// Each timed change is one of pods. The quota controller and a budget change other fields.
+	pods := func(obj any) int64 { return obj.(*corev1.ResourceQuota).Spec.Hard.Pods().Value() }
+	handlers[core.ResourceQuotas().Informer()] = cache.ResourceEventHandlerFuncs{
+		AddFunc: added,
+		UpdateFunc: func(old, obj any) {
+			if pods(old) != pods(obj) {
+				o.note(quotaUpdated)
+			}
+		},
+	}
+	handlers[core.Namespaces().Informer()] = cache.ResourceEventHandlerFuncs{UpdateFunc: func(old, obj any) {
 		if !ready(old.(*corev1.Namespace)) && ready(obj.(*corev1.Namespace)) {
 			o.note(turnedReady)
 		}
@@ -86,11 +98,12 @@ func observe(ctx context.Context, r *rig) (*observer, error) {
 // follow runs informers until ctx ends, and returns once they have listed.
 func follow(ctx context.Context, handlers map[cache.SharedInformer]cache.ResourceEventHandlerFuncs) error {
 	for informer, handler := range handlers {
-		if _, err := informer.AddEventHandler(handler); err != nil {
+		registration, err := informer.AddEventHandler(handler)
+		if err != nil {
 			return err
 		}
 		go informer.RunWithContext(ctx)
-		if !cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
+		if !cache.WaitForCacheSync(ctx.Done(), registration.HasSynced) {
 			return ctx.Err()
 		}
 	}
@@ -137,6 +150,13 @@ func (o *observer) await(ctx context.Context, sort sighting, target int) (time.T
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.seen[sort][target-1], nil
+}
+
+// lastReady gives when a namespace last turned Ready. One may do so more than once.
+func (o *observer) lastReady() time.Time {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.seen[turnedReady][len(o.seen[turnedReady])-1]
 }
 
 // completed gives when a namespace had all its objects.

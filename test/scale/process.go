@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -19,13 +20,13 @@ import (
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
-const pprofAddress = "127.0.0.1:16060"
-
-func (s settings) daemonFlags() []string {
-	if s.profiles == "" {
-		return nil
+// freeAddress lets two benchmarks on one machine each profile their own daemon.
+func freeAddress() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
 	}
-	return []string{"--pprof", pprofAddress}
+	return listener.Addr().String(), listener.Close()
 }
 
 // takeStock notes what the first leader has used.
@@ -48,6 +49,7 @@ func (d *daemonRun) takeStock(ctx context.Context) error {
 		}
 		watched[target.Path+target.Query().Get("fieldSelector")+target.Query().Get("labelSelector")] = true
 	}
+	d.result.writes = len(requests.Writes().Where(notLease))
 	d.result.watches = len(watched)
 	d.result.peakMiB, err = peakMemory(d.leader)
 	return err
@@ -104,18 +106,22 @@ func (d *daemonRun) profile(ctx context.Context, work string, writes int) (finis
 }
 
 func (d *daemonRun) saveProfile(ctx context.Context, name, path string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+pprofAddress+"/debug/pprof/"+path, nil)
-	if err != nil {
-		return err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	content, err := io.ReadAll(response.Body)
+	content, err := d.fetchProfile(ctx, path)
 	if err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(d.profiles, d.scenario.name+"-"+name+".prof"), content, 0o600)
+}
+
+func (d *daemonRun) fetchProfile(ctx context.Context, path string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+d.pprof+"/debug/pprof/"+path, nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	return io.ReadAll(response.Body)
 }

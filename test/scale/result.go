@@ -1,79 +1,127 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"text/tabwriter"
 	"time"
 )
 
-// result is one run of one case.
+// result is one run of a daemon.
 type result struct {
-	daemon, floor timings
-
-	ready                time.Duration
-	rollout, newcomerP99 time.Duration
-	afterStop, afterKill time.Duration
+	timings
+	ready time.Duration
 
 	// The writes of the burst. namespaceWrites are those of labels and of the record.
 	objectWrites, conditionWrites, namespaceWrites, eventWrites int
-	failoverWrites                                              int
 	// Of an edit to one tenant: the reconciles, and the writes in other tenants' namespaces.
 	tenantReconciles, strayWrites int
 
-	watches             int
+	// These cover the whole run but for the extras.
+	watches, writes     int
 	peakMiB, cpuSeconds float64
+
+	// The extras.
+	rollout, newcomerP99 time.Duration
+	afterStop, afterKill time.Duration
+	failoverWrites       int
+	laterPeakMiB         float64
 }
 
-func median[T cmp.Ordered](results []result, of func(result) T) T {
-	values := make([]T, len(results))
-	for i, r := range results {
-		values[i] = of(r)
+func (t timings) String() string {
+	return fmt.Sprintf("burst %s, quota %s, newcomer %s, repair %s",
+		round(t.burst), round(t.quota), round(t.newcomer), round(t.repair))
+}
+
+func (r result) String() string {
+	return fmt.Sprintf("%s, Ready %s, CPU %.2fs for %d writes, peak %.0f MiB",
+		r.timings, round(r.ready), r.cpuSeconds, r.writes, r.peakMiB)
+}
+
+func column[R, T any](runs []R, of func(R) T) []T {
+	values := make([]T, len(runs))
+	for i, run := range runs {
+		values[i] = of(run)
 	}
-	slices.Sort(values)
-	return values[len(values)/2]
+	return values
 }
 
-func printTable(out io.Writer, name string, s settings, results []result) {
-	fmt.Fprintf(out, "\nCase %s, %d namespaces, medians of %d\n", name, s.namespaces, len(results))
+// printRow compares the medians of two series, if there are two. The limit is for their ratio, and 0 is none.
+func printRow[T time.Duration | float64 | int](table io.Writer, work string, daemon, beside []T, limit float64) {
+	other, ratio, target := "", "", "\t"
+	if len(beside) > 0 {
+		other = spread(beside)
+	}
+	if len(beside) > 0 && percentile(beside, 50) > 0 {
+		value := float64(percentile(daemon, 50)) / float64(percentile(beside, 50))
+		if ratio = fmt.Sprintf("%.3f", value); limit > 0 {
+			target = fmt.Sprintf("%g\t%s", limit, verdict(value, limit))
+		}
+	}
+	fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", work, spread(daemon), other, ratio, target)
+}
+
+func (c *comparison) print(out io.Writer) {
+	if len(c.floors) == 0 {
+		return
+	}
+	fmt.Fprintf(out, "\nCase %s, %d namespaces: median (least to greatest) of %d runs, %d of the floor and %d earlier\n",
+		c.scenario.name, c.namespaces, len(c.daemons), len(c.floors), len(c.earliers))
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	defer table.Flush()
-	fmt.Fprintln(table, "WORK\tDAEMON\tBESIDE\tRATIO")
-	compare := func(work string, pair func(result) (daemon, beside time.Duration)) {
-		daemon := median(results, func(r result) time.Duration { d, _ := pair(r); return d })
-		beside := median(results, func(r result) time.Duration { _, b := pair(r); return b })
-		fmt.Fprintf(table, "%s\t%s\t%s\t%.3f\n", work, round(daemon), round(beside), float64(daemon)/float64(beside))
-	}
-	type span = time.Duration
-	compare("labelled at once, until all exist", func(r result) (span, span) { return r.daemon.burst, r.floor.burst })
-	compare("... until all are Ready", func(r result) (span, span) { return r.ready, r.floor.burst })
-	compare("a quota change", func(r result) (span, span) { return r.daemon.quota, r.floor.quota })
-	compare("one new namespace", func(r result) (span, span) { return r.daemon.newcomer, r.floor.newcomer })
-	compare("one deleted policy", func(r result) (span, span) { return r.daemon.repair, r.floor.repair })
-	compare("a newcomer's p99, beside the rollout", func(r result) (span, span) { return r.newcomerP99, r.rollout })
-
-	count := func(what string, of func(result) int) { fmt.Fprintf(table, "%s\t%d\n", what, median(results, of)) }
-	count("writes of objects", func(r result) int { return r.objectWrites })
-	count("writes of conditions", func(r result) int { return r.conditionWrites })
-	count("writes of labels and records", func(r result) int { return r.namespaceWrites })
-	count("writes of Events", func(r result) int { return r.eventWrites })
-	count("writes when idle and on failover", func(r result) int { return r.failoverWrites })
-	count("reconciles for an edit to one tenant", func(r result) int { return r.tenantReconciles })
-	count("... and writes outside it", func(r result) int { return r.strayWrites })
-	count("watches", func(r result) int { return r.watches })
-	fmt.Fprintf(table, "peak memory\t%.0f MiB\n", median(results, func(r result) float64 { return r.peakMiB }))
-	fmt.Fprintf(table, "CPU time\t%.1fs\n", median(results, func(r result) float64 { return r.cpuSeconds }))
-	fmt.Fprintf(table, "takeover after a stop\t%s\n", round(median(results, func(r result) span { return r.afterStop })))
-	if took := median(results, func(r result) span { return r.afterKill }); took > 0 {
-		fmt.Fprintf(table, "takeover after a kill\t%s\n", round(took))
+	c.printTimes(table)
+	c.printCosts(table)
+	if first := c.daemons[0]; c.extras {
+		fmt.Fprintf(table, "\nFROM THE FIRST RUN\n")
+		fmt.Fprintf(table, "a newcomer's p99\t%s, in a rollout of %s\n", round(first.newcomerP99), round(first.rollout))
+		fmt.Fprintf(table, "takeover after a stop\t%s\n", round(first.afterStop))
+		if first.afterKill > 0 {
+			fmt.Fprintf(table, "takeover after a kill\t%s\n", round(first.afterKill))
+		}
+		fmt.Fprintf(table, "writes when idle and on failover\t%d\n", first.failoverWrites)
+		fmt.Fprintf(table, "peak memory of any replica, after those\t%.0f MiB\n", first.laterPeakMiB)
 	}
 }
 
-func round(d time.Duration) time.Duration {
-	if d < time.Second {
-		return d.Round(10 * time.Microsecond)
+func (c *comparison) printTimes(table io.Writer) {
+	type span = time.Duration
+	targets, own := c.scenario.targets, column(c.daemons, func(r result) timings { return r.timings })
+	row := func(work string, limit float64, of func(timings) span) {
+		printRow(table, work, column(own, of), column(c.floors, of), limit)
 	}
-	return d.Round(10 * time.Millisecond)
+	burst := func(t timings) span { return t.burst }
+	fmt.Fprintln(table, "WORK\tDAEMON\tFLOOR\tRATIO\tTARGET\tRESULT")
+	row("labelled at once, until all exist", targets.burst, burst)
+	printRow(table, "... until all are Ready",
+		column(c.daemons, func(r result) span { return r.ready }), column(c.floors, burst), targets.ready)
+	row("a quota change", targets.quota, func(t timings) span { return t.quota })
+	row("one new namespace", targets.single, func(t timings) span { return t.newcomer })
+	row("one deleted policy", targets.single, func(t timings) span { return t.repair })
+}
+
+func (c *comparison) printCosts(table io.Writer) {
+	targets := c.scenario.targets
+	fmt.Fprintln(table, "\t\t\t\t\t\nCOST\tDAEMON\tEARLIER\tRATIO\tTARGET\tRESULT")
+	cpu, peak := func(r result) float64 { return r.cpuSeconds }, func(r result) float64 { return r.peakMiB }
+	printRow(table, "CPU time, s", column(c.daemons, cpu), column(c.earliers, cpu), targets.cpu)
+	printRow(table, "peak memory, MiB", column(c.daemons, peak), column(c.earliers, peak), 0)
+	if c.namespaces == sizedFor && targets.peakMiB > 0 {
+		fmt.Fprintf(table, "... against its target\t\t\t\t%g MiB\t%s\n",
+			targets.peakMiB, verdict(percentile(column(c.daemons, peak), 50), targets.peakMiB))
+	}
+	for _, count := range []struct {
+		what string
+		of   func(result) int
+	}{
+		{"writes in that CPU time", func(r result) int { return r.writes }},
+		{"the burst's writes of objects", func(r result) int { return r.objectWrites }},
+		{"... of conditions", func(r result) int { return r.conditionWrites }},
+		{"... of labels and records", func(r result) int { return r.namespaceWrites }},
+		{"... of Events", func(r result) int { return r.eventWrites }},
+		{"reconciles for an edit to one tenant", func(r result) int { return r.tenantReconciles }},
+		{"... and writes outside it", func(r result) int { return r.strayWrites }},
+		{"watches", func(r result) int { return r.watches }},
+	} {
+		printRow(table, count.what, column(c.daemons, count.of), column(c.earliers, count.of), 0)
+	}
 }

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -63,11 +63,15 @@ func withCluster(ctx context.Context, s settings, use func(*rig) error) (err err
 	return use(r)
 }
 
-func withRig(ctx context.Context, c scenario, s settings, use func(*rig) error) error {
+// withRig adds what a scenario needs. The controllers are those to run beside the quota controller, if it needs that.
+func withRig(ctx context.Context, c scenario, s settings, use func(*rig) error, controllers ...string) error {
 	return withCluster(ctx, s, func(r *rig) (err error) {
 		r.scenario = c
-		for _, manifest := range c.setup {
-			if _, err := r.KubectlInput(ctx, manifest, "create", "-f", "-"); err != nil {
+		if err := r.install(ctx, c.setup); err != nil {
+			return err
+		}
+		if c.full {
+			if err := r.startQuotaController(ctx, controllers...); err != nil {
 				return err
 			}
 		}
@@ -81,6 +85,43 @@ func withRig(ctx context.Context, c scenario, s settings, use func(*rig) error) 
 			return err
 		}
 		return use(r)
+	})
+}
+
+func (r *rig) install(ctx context.Context, manifests []string) error {
+	for _, manifest := range manifests {
+		if _, err := r.KubectlInput(ctx, manifest, "create", "--validate=false", "-f", "-"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// startQuotaController starts other controllers too, and returns once the quota controller works.
+func (r *rig) startQuotaController(ctx context.Context, others ...string) error {
+	if _, err := r.StartControllers(ctx, append(others, "resourcequota-controller")); err != nil {
+		return err
+	}
+	if _, err := r.Kubectl(ctx, "create", "quota", "probe", "--hard=pods=1"); err != nil {
+		return err
+	}
+	_, err := r.Kubectl(ctx, "wait", "quota/probe", "--for=jsonpath={.status.hard.pods}=1", "--timeout="+patience.String())
+	return err
+}
+
+// awaitQuotaController keeps what the controller has left to do out of the next measurement.
+func (r *rig) awaitQuotaController(ctx context.Context) error {
+	if !r.scenario.full {
+		return nil
+	}
+	return harness.Poll(ctx, patience, func(context.Context) error {
+		for _, obj := range r.observer.quotas.List() {
+			quota := obj.(*corev1.ResourceQuota)
+			if !maps.EqualFunc(quota.Spec.Hard, quota.Status.Hard, resource.Quantity.Equal) {
+				return fmt.Errorf("the quota of %s is not enforced as it is written", quota.Namespace)
+			}
+		}
+		return nil
 	})
 }
 
@@ -107,7 +148,12 @@ func (r *rig) create(ctx context.Context, name string, set map[string]string) er
 }
 
 func (r *rig) label(ctx context.Context, name string, set map[string]string) error {
-	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Labels: set}})
+	return r.patchLabels(ctx, name, set)
+}
+
+// patchLabels takes a map, in which nil removes a label.
+func (r *rig) patchLabels(ctx context.Context, name string, set any) error {
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"labels": set}})
 	if err == nil {
 		_, err = r.admin.CoreV1().Namespaces().Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
 	}
@@ -175,6 +221,5 @@ func (r *rig) median(ctx context.Context, objects int, do func(sample int) error
 		}
 		times = append(times, took)
 	}
-	slices.Sort(times)
-	return times[len(times)/2], nil
+	return percentile(times, 50), nil
 }

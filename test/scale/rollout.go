@@ -5,9 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
-	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -44,7 +41,7 @@ type series struct {
 func (s settings) turns() int { return (s.samples + 2) / 3 }
 
 func (e *editor) config() string {
-	return scenarios()[0].config(e.pods, 0) +
+	return baseCase().config(e.pods, 0) +
 		fmt.Sprintf("tenants:\n  %s: {quota: {pods: %d}}\n%s", tenantOf(0), e.firstPods, e.tenants)
 }
 
@@ -202,10 +199,6 @@ func idleTenants() string {
 	return text.String()
 }
 
-func spread(times []time.Duration) string {
-	return fmt.Sprintf("%s (%s to %s)", round(percentile(times, 50)), round(slices.Min(times)), round(slices.Max(times)))
-}
-
 // longer compares the medians of two series.
 func longer(work string, s, base series, limit float64) figure {
 	return figure{
@@ -241,26 +234,4 @@ func compareRequests(s, base series) []figure {
 			return s.requests.Verb("get", "list").Where(notLease)
 		}),
 	}
-}
-
-func notLease(r harness.Request) bool { return r.Resource != "leases" }
-
-func kindOf(r harness.Request) string { return path.Join(r.Resource, r.Subresource) }
-
-func tally(requests harness.Requests, key func(harness.Request) string) map[string]int {
-	counts := map[string]int{}
-	for _, r := range requests {
-		counts[key(r)]++
-	}
-	return counts
-}
-
-// byKind gives the mean number of requests on each resource for one of so many changes.
-func byKind(requests harness.Requests, changes int) string {
-	counts := tally(requests, kindOf)
-	var parts []string
-	for _, kind := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, fmt.Sprintf("%s %.1f", kind, float64(counts[kind])/float64(changes)))
-	}
-	return "[" + strings.Join(parts, ", ") + "]"
 }

@@ -8,9 +8,9 @@ import (
 // The benchmark at a small size, without its floor. Only counts are asserted: times mean nothing on a shared machine.
 func TestCounts(t *testing.T) {
 	const namespaces = 100
-	for _, c := range scenarios() {
+	for _, c := range []scenario{baseCase(), everyCase()} {
 		t.Run(c.name, func(t *testing.T) {
-			r, _, err := measureDaemon(t.Context(), c, settings{namespaces: namespaces, samples: 3})
+			r, err := measureDaemon(t.Context(), c, settings{namespaces: namespaces, samples: 3, extras: true}, nil)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -44,6 +44,25 @@ func TestCounts(t *testing.T) {
 func TestEditOfAConnectionWritesOnlyItsEnds(t *testing.T) { wantCounts(t, (*trial).connections) }
 
 func TestStagesCostNoFurtherWriteInANamespace(t *testing.T) { wantCounts(t, (*trial).stagesAndUndo) }
+
+func TestChurnTellsALeakFromWarmingUp(t *testing.T) {
+	for _, c := range []struct {
+		name string
+		heap func(minute int) float64
+		flat bool
+	}{
+		{"warming up", func(minute int) float64 { return float64(20 + 5*min(minute, warmUp)) }, true},
+		{"a leak", func(minute int) float64 { return 40 + 0.2*float64(minute) }, false},
+	} {
+		var readings []reading
+		for minute := range churnReadings {
+			readings = append(readings, reading{residentMiB: 100, heapMiB: c.heap(minute), goroutines: 200})
+		}
+		if _, err := judge(readings); (err == nil) != c.flat {
+			t.Errorf("%s: got %v, want flat to be %t", c.name, err, c.flat)
+		}
+	}
+}
 
 // wantCounts runs a part at a small size, and holds it to its targets for writes and reconciles.
 func wantCounts(t *testing.T, do part) {

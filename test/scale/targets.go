@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,19 +54,46 @@ func printFigures(out io.Writer, figures []figure) {
 	defer table.Flush()
 	fmt.Fprintln(table, "WORK\tMEASURED\tTARGET\tRESULT\tFROM")
 	for _, f := range figures {
-		target, result := fmt.Sprintf("%g %s", f.limit, f.unit), "met"
-		if f.limit == noTarget {
-			target, result = "", ""
-		} else if f.value > f.limit {
-			result = "MISSED"
+		target, result := "", ""
+		if f.limit != noTarget {
+			target, result = fmt.Sprintf("%g %s", f.limit, f.unit), verdict(f.value, f.limit)
 		}
 		fmt.Fprintf(table, "%s\t%g %s\t%s\t%s\t%s\n", f.work, math.Round(10*f.value)/10, f.unit, target, result, f.basis)
 	}
 }
 
-// percentile gives the least wait that so many in a hundred do not exceed.
-func percentile(waits []time.Duration, percent int) time.Duration {
-	return slices.Sorted(slices.Values(waits))[(len(waits)*percent+99)/100-1]
+func verdict(value, limit float64) string {
+	if value <= limit {
+		return "met"
+	}
+	return "MISSED"
+}
+
+// percentile gives the least value that so many in a hundred do not exceed.
+func percentile[T cmp.Ordered](values []T, percent int) T {
+	return slices.Sorted(slices.Values(values))[(len(values)*percent+99)/100-1]
+}
+
+// spread gives the median, the least and the greatest.
+func spread[T time.Duration | float64 | int](values []T) string {
+	return fmt.Sprintf("%s (%s to %s)", show(percentile(values, 50)), show(slices.Min(values)), show(slices.Max(values)))
+}
+
+func show(value any) string {
+	switch value := value.(type) {
+	case time.Duration:
+		return round(value).String()
+	case float64:
+		return fmt.Sprintf("%.1f", value)
+	}
+	return fmt.Sprint(value)
+}
+
+func round(d time.Duration) time.Duration {
+	if d < time.Second {
+		return d.Round(10 * time.Microsecond)
+	}
+	return d.Round(10 * time.Millisecond)
 }
 
 // slowdown compares the 99th percentiles of waits beside the hostile tenant's objects and without them.

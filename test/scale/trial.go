@@ -51,7 +51,7 @@ func (s settings) scaled(count int) int { return (count*s.size + 99) / 100 }
 
 // start starts a daemon under the memory cap, and waits until it leads and has nothing to do.
 func (t *trial) start(ctx context.Context) (err error) {
-	if t.daemon, err = t.StartDaemon(ctx, t.daemonFlags()...); err != nil {
+	if t.daemon, err = t.StartDaemon(ctx); err != nil {
 		return err
 	}
 	go t.enforceCap(ctx, t.daemon)

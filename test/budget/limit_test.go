@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"hedgerow.dev/hedgerow/labels"
 	"hedgerow.dev/hedgerow/test/harness"
@@ -104,6 +105,17 @@ func TestALoweredLimitTakesNothingAndAPlaceGoesToWhoHasWaitedLongest(t *testing.
 	s.configure("{}")
 	s.waitCondition(2, labels.ConditionReady, "Reconciled")
 	cluster.Eventually(t, func() error { return s.run(2, "1") })
+}
+
+func TestALedgerThatLosesItsLabelsGetsThemBack(t *testing.T) {
+	t.Parallel()
+	s := newTenant(t, "stripped", "{maxNamespaces: 2}")
+	s.serve(0, 0)
+	_, err := cluster.Client.CoreV1().ConfigMaps(harness.Namespace).Patch(t.Context(), "hedgerow-ledger-"+s.name,
+		types.MergePatchType, []byte(`{"metadata": {"labels": null}}`), metav1.PatchOptions{})
+	harness.Must(t, err)
+	s.serve(1, 1)
+	s.waitCondition(0, labels.ConditionReady, "Reconciled")
 }
 
 func TestATenantWithNoLimitHasNoLedger(t *testing.T) {

@@ -3,6 +3,7 @@
 package budget
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/budget"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
@@ -199,6 +201,9 @@ func warningKey(name string) string { return "tenant/" + name }
 // write stores a ledger. If it cannot, the namespaces that wait for it say so.
 func (r *Reconciler) write(ctx context.Context, name string, next budget.Result) error {
 	_, err := r.Write(ctx, *next.Change)
+	if apierrors.IsAlreadyExists(err) {
+		err = r.relabel(ctx, next.Change.Ref(), err)
+	}
 	if err == nil {
 		pause := writePause
 		if next.Joined {
@@ -220,6 +225,23 @@ func (r *Reconciler) write(ctx context.Context, name string, next budget.Result)
 		r.Reporter.Warn(warningKey(name), failures)
 	}
 	return fmt.Errorf("%s: %w", next.Change, err)
+}
+
+// relabel gives a ledger back the label without which the cache lacks it. Its decisions stay, and the next plan goes on
+// from them. If it has the label, the cache only lags, and the result is refusal.
+func (r *Reconciler) relabel(ctx context.Context, ref resource.Ref, refusal error) error {
+	var stored *corev1.ConfigMap
+	read := model.Read{Kind: resource.ConfigMap, Namespace: ref.Namespace, Name: ref.Name}
+	if err := r.Store.Each(ctx, read, func(obj resource.Object) error {
+		stored = obj.(*corev1.ConfigMap)
+		return nil
+	}); err != nil || stored == nil || stored.Labels[labels.Ledger] == "true" {
+		return cmp.Or(err, refusal)
+	}
+	labelled := stored.DeepCopy()
+	metav1.SetMetaDataLabel(&labelled.ObjectMeta, labels.Ledger, "true")
+	_, err := r.Write(ctx, model.Change{Verb: model.Update, Kind: resource.Ledger, Before: stored, After: labelled})
+	return err
 }
 
 // gauges gives none for a tenant with no budget or no namespace.

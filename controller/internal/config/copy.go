@@ -150,12 +150,18 @@ func apiVersion() syntax {
 	}}
 }
 
-// ClusterScoped gives an error for each entry of copy, in the text of a valid config, whose kind is that.
+// ClusterScoped gives an error for each entry of copy, in the text of a valid config, whose kind is that. is may
+// cost a request, so it is asked once for each kind, and not for the usual ones.
 func ClusterScoped(text []byte, is func(resource.Copies) bool) Errors {
 	var r report
 	readConfig(r.document(text))
+	answers := map[schema.GroupVersionKind]bool{}
 	for _, w := range r.copies {
-		if is(w.Copies) {
+		kind := schema.FromAPIVersionAndKind(w.APIVersion, w.Kind)
+		if _, asked := answers[kind]; !asked {
+			answers[kind] = usualVersions()[w.Kind] != w.APIVersion && is(w.Copies)
+		}
+		if answers[kind] {
 			w.at.fail(clusterScoped, w.Kind)
 		}
 	}

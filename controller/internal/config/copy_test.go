@@ -136,9 +136,17 @@ func TestPlaceholderAndAnnotationMistakes(t *testing.T) {
 	}
 }
 
-func TestClusterScopedGivesTheLineOfTheEntry(t *testing.T) {
-	errs := ClusterScoped([]byte(copying), func(c resource.Copies) bool { return c.Kind == "NetworkPolicy" })
-	if len(errs) != 1 || errs[0].Line != 15 || errs[0].Path != "profiles.child.copy[1]" {
+func TestClusterScopedAsksOnceForAKindAndGivesEachLine(t *testing.T) {
+	var asked []string
+	more := "  more: {copy: {apiVersion: example.com/v1, kind: NetworkPolicy, name: other, from: platform}}"
+	errs := ClusterScoped([]byte(copying+more), func(c resource.Copies) bool {
+		asked = append(asked, c.Kind)
+		return c.Kind == "NetworkPolicy"
+	})
+	if len(asked) != 1 {
+		t.Errorf("it asked about %v, want the one custom kind once", asked)
+	}
+	if len(errs) != 2 || errs[0].Line != 15 || errs[0].Path != "profiles.child.copy[1]" {
 		t.Errorf("got %v", errs)
 	}
 }

@@ -148,14 +148,11 @@ func lacking(message string) amounts {
 	return lacks
 }
 
-// Wakeable lists the kinds whose controllers can be woken. Left alone they double their pause after each refusal, and
-// the pods that they did get make them try, and fail, a dozen times in the first second.
-func Wakeable() []resource.Kind { return []resource.Kind{resource.ReplicaSet, resource.StatefulSet} }
-
-// asleep names the workloads in a namespace that are due to be woken.
+// asleep names the workloads in a namespace that are due to be woken. Left alone, their controllers double their pause
+// after each refusal, and the pods that they did get make them try, and fail, a dozen times in the first second.
 func (a Activity) asleep(namespace string, now time.Time) (refs []resource.Ref) {
 	for _, r := range a.holding(now) {
-		for _, kind := range Wakeable() {
+		for _, kind := range []resource.Kind{resource.ReplicaSet, resource.StatefulSet} {
 			if !r.wakeAt.IsZero() && !now.Before(r.wakeAt) && r.kind == kind.String() &&
 				len(validation.IsDNS1123Subdomain(r.name)) == 0 {
 				refs = append(refs, resource.Ref{Kind: kind, Namespace: namespace, Name: r.name})

@@ -38,6 +38,16 @@ func (d Demand) MetBy(r corev1.ResourceRequirements) bool {
 	return limited || requested && d.List == "requests"
 }
 
+// unmet names the demands of a quota for which the settings have no default.
+func (s *Settings) unmet(quota corev1.ResourceList) (names []string) {
+	for _, demand := range Demands(quota) {
+		if !demand.MetBy(corev1.ResourceRequirements{Limits: s.Limits, Requests: s.Requests}) {
+			names = append(names, demand.String())
+		}
+	}
+	return names
+}
+
 // Builtin gives the built-in profile's default for it.
 func (d Demand) Builtin() resource.Quantity {
 	if d.List == "limits" {

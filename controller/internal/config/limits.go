@@ -146,11 +146,9 @@ func (v value) checkBudget(budget corev1.ResourceList, profile string, settings 
 		return
 	}
 	for _, key := range slices.Sorted(maps.Keys(budget)) {
-		for _, demand := range Demands(corev1.ResourceList{key: {}}) {
-			if !demand.MetBy(corev1.ResourceRequirements{Limits: settings.Limits, Requests: settings.Requests}) {
-				v.fail("the budget counts %s, and profile %s has no default for it, so a pod that states none would be "+
-					"refused; set containerDefaults.%s, or take the key out of the budget", key, profile, demand)
-			}
+		for _, demand := range settings.unmet(corev1.ResourceList{key: {}}) {
+			v.fail("the budget counts %s, and profile %s has no default for it, so a pod that states none would be "+
+				"refused; set containerDefaults.%s, or take the key out of the budget", key, profile, demand)
 		}
 	}
 }

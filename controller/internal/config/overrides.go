@@ -132,14 +132,11 @@ func (v value) namespaceLabels() patch[string, string] {
 }
 
 func (e entry) isNamespaceLabel() bool {
-	if !labelKey().check(e.value, e.key) {
-		return false
-	}
-	dotted := "." + e.key
 	switch {
-	case strings.Contains(dotted, "."+labels.Prefix):
+	case !labelKey().check(e.value, e.key):
+	case labels.IsOwn(e.key):
 		e.fail("is one of hedgerow's own labels; set it on the Namespace instead")
-	case e.key == "istio-injection" || strings.Contains(dotted, ".istio.io/"):
+	case e.key == "istio-injection" || strings.Contains("."+e.key, ".istio.io/"):
 		e.fail("is one of Istio's own labels; use a mesh's mode and revision, or set it on the Namespace")
 	case e.key == corev1.LabelMetadataName:
 		e.fail("is set by Kubernetes to the namespace's name; remove it")

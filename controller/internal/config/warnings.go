@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 )
 
@@ -63,31 +62,21 @@ func (c *Config) Warnings() []Error {
 // in that from its profile.
 func (c *Config) checkDemands() []Error {
 	var all []Error
-	check := func(path, unmet, inherited string) {
-		if unmet != "" && unmet != inherited {
+	check := func(path string, s *Settings, inherited []string) {
+		if unmet := s.unmet(s.Quota); len(unmet) > 0 && !slices.Equal(unmet, inherited) {
 			all = append(all, Error{Path: path, Message: fmt.Sprintf("the quota counts %s and containerDefaults has no "+
 				"value for that, so every pod with a container that states none is refused; set containerDefaults, or "+
-				"take cpu and memory out of the quota", unmet)})
+				"take cpu and memory out of the quota", strings.Join(unmet, ", "))})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Profiles)) {
-		check("profiles."+name, c.Profiles[name].unmetDemands(), "")
+		check("profiles."+name, c.Profiles[name], nil)
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Tenants)) {
-		t := c.Tenants[name]
-		check("tenants."+name, t.settings.unmetDemands(), c.Profiles[t.Profile].unmetDemands())
+		profile := c.Profiles[c.Tenants[name].Profile]
+		check("tenants."+name, c.Tenants[name].settings, profile.unmet(profile.Quota))
 	}
 	return all
-}
-
-func (s *Settings) unmetDemands() string {
-	var unmet []string
-	for _, demand := range Demands(s.Quota) {
-		if !demand.MetBy(corev1.ResourceRequirements{Limits: s.Limits, Requests: s.Requests}) {
-			unmet = append(unmet, demand.String())
-		}
-	}
-	return strings.Join(unmet, ", ")
 }
 
 func checkPolicySize(path string, rules []Rule) []Error {

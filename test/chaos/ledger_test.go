@@ -9,6 +9,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
+	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -116,6 +118,8 @@ type ledger struct {
 	floor map[string]int
 	// has holds the serial that each namespace was last given.
 	has map[string]int
+	// mistyped holds the namespaces whose profile label has been the typo since the last rest.
+	mistyped map[string]bool
 	// archived holds the names of the archive's ConfigMaps.
 	archived map[string]bool
 	// seen counts the steps, by kind.
@@ -125,7 +129,7 @@ type ledger struct {
 func newLedger() *ledger {
 	return &ledger{
 		editions: map[string]edition{}, past: []position{{}}, archived: map[string]bool{},
-		floor: map[string]int{}, has: map[string]int{}, seen: map[string]int{},
+		floor: map[string]int{}, has: map[string]int{}, mistyped: map[string]bool{}, seen: map[string]int{},
 	}
 }
 
@@ -171,7 +175,7 @@ func (l *ledger) judge(before *unstructured.Unstructured, w write) error {
 		}
 		return l.save(after)
 	case w.resource == quotas && before == nil && secretsOf(w.object) == 0:
-		// A quota that is deleted under a mistyped profile comes back with the budget's keys alone.
+		return l.recreate(typed[corev1.ResourceQuota](w.object))
 	// A mistyped profile freezes a quota, but its labels still follow the tenant.
 	case w.resource == quotas && (before == nil || secretsOf(before) != secretsOf(w.object)):
 		return l.give(w.namespace, w.object.GetLabels()[labels.Tenant], secretsOf(w.object), before == nil)
@@ -180,6 +184,17 @@ func (l *ledger) judge(before *unstructured.Unstructured, w write) error {
 		return l.give(w.name, "", serial, false)
 	}
 	return nil
+}
+
+// recreate judges a new quota that shows no config. One that is deleted under a mistyped profile comes back with the
+// budget's keys alone, and past maxNamespaces with no pods.
+func (l *ledger) recreate(quota *corev1.ResourceQuota) error {
+	for name, amount := range quota.Spec.Hard {
+		if name != corev1.ResourceRequestsCPU && (name != corev1.ResourcePods || !amount.IsZero()) {
+			return fmt.Errorf("it has %s, and not the rest of a profile's quota", name)
+		}
+	}
+	return unless(l.mistyped[quota.Namespace], "it has nothing from the profile, which has not been mistyped")
 }
 
 func secretsOf(quota *unstructured.Unstructured) int {
@@ -318,6 +333,7 @@ func (l *ledger) lagging(all bool) error {
 func (l *ledger) forget() {
 	l.past = l.past[len(l.past)-1:]
 	clear(l.floor)
+	clear(l.mistyped)
 }
 
 func unless(allowed bool, objection string) error {
@@ -325,4 +341,19 @@ func unless(allowed bool, objection string) error {
 		return nil
 	}
 	return errors.New(objection)
+}
+
+func TestLedgerTakesABareQuotaOnlyUnderAMistypedProfile(t *testing.T) {
+	l := newLedger()
+	l.mistyped["home-0"] = true
+	for _, tc := range []struct{ namespace, hard, want string }{
+		{"home-0", `requests.cpu: "1", pods: "0"`, "<nil>"},
+		{"home-0", `requests.cpu: "1", pods: "20"`, "it has pods"},
+		{"home-1", `requests.cpu: "1"`, "not been mistyped"},
+	} {
+		obj := object(t, fmt.Sprintf(`{metadata: {namespace: %s}, spec: {hard: {%s}}}`, tc.namespace, tc.hard))
+		if err := l.judge(nil, write{key: keyOf(quotas, obj), object: obj}); !strings.Contains(fmt.Sprint(err), tc.want) {
+			t.Errorf("{%s} in %s: got %v, want %q", tc.hard, tc.namespace, err, tc.want)
+		}
+	}
 }

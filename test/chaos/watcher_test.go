@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
 
+	"hedgerow.dev/hedgerow/labels"
 	"hedgerow.dev/hedgerow/test/harness"
 )
 
@@ -197,6 +198,9 @@ func (w *watcher) judge(next write) (err error) {
 	going := next.deleted || next.object.GetDeletionTimestamp() != nil // A pod goes in two writes.
 	own := w.ownPuts[next.object.GetResourceVersion()] || going && w.ownDels[next.object.GetUID()]
 	byDaemon := !own && !onlyCounts(before, next)
+	if w.ledger != nil && next.resource == namespaces && next.object.GetLabels()[labels.Profile] == typo {
+		w.ledger.mistyped[next.name] = true
+	}
 	if byDaemon {
 		w.judged++
 		if err = w.state.judge(next); err == nil && w.ledger != nil {

@@ -70,12 +70,10 @@ func (s *tenant) configure(entry string) {
 	}
 	cluster.SetConfig(s, text.String())
 	cluster.Eventually(s, func() error {
-		saved, err := cluster.Client.CoreV1().ConfigMaps(harness.Namespace).
-			Get(s.Context(), "hedgerow-state", metav1.GetOptions{})
-		if err == nil && saved.Data["config.yaml"] != text.String() {
-			return fmt.Errorf("the config is not in force: %s", saved.Data["error"])
+		if saved := cluster.State(s).Data; saved["config.yaml"] != text.String() {
+			return fmt.Errorf("the config is not in force: %s", saved["error"])
 		}
-		return err
+		return nil
 	})
 }
 
@@ -122,28 +120,14 @@ func (s *tenant) patch(i int, format string, args ...any) {
 	harness.Must(s, err)
 }
 
-func (s *tenant) condition(i int, conditionType string) corev1.NamespaceCondition {
+func (s *tenant) condition(i int, kind string) corev1.NamespaceCondition {
 	s.Helper()
-	namespace, err := cluster.Client.CoreV1().Namespaces().Get(s.Context(), s.namespace(i), metav1.GetOptions{})
-	harness.Must(s, err)
-	for _, condition := range namespace.Status.Conditions {
-		if string(condition.Type) == conditionType {
-			return condition
-		}
-	}
-	return corev1.NamespaceCondition{}
+	return cluster.Condition(s, s.namespace(i), kind)
 }
 
-// waitCondition waits for a reason, which is empty for a condition that is absent.
-func (s *tenant) waitCondition(i int, conditionType, reason string) {
+func (s *tenant) waitCondition(i int, kind, reason string) {
 	s.Helper()
-	cluster.Eventually(s, func() error {
-		if got := s.condition(i, conditionType); got.Reason != reason {
-			return fmt.Errorf("%s of %s has the reason %q, want %q: %s", conditionType, s.namespace(i), got.Reason, reason,
-				got.Message)
-		}
-		return nil
-	})
+	cluster.WaitCondition(s, s.namespace(i), kind, reason)
 }
 
 func (s *tenant) hasAccess(i int) bool {

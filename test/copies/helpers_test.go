@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
-	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -79,7 +78,7 @@ func (s *scene) configure(profiles, tenants string) {
 		parts.Lock()
 		text := s.configText(profiles, tenants)
 		parts.Unlock()
-		if state := s.state(); state["config.yaml"] != text {
+		if state := cluster.State(s).Data; state["config.yaml"] != text {
 			return fmt.Errorf("the config is not in force: %s", state["error"])
 		}
 		return nil
@@ -96,16 +95,6 @@ func (s *scene) profile(keys string) {
 func (s *scene) copies(entries ...string) {
 	s.Helper()
 	s.profile(devs + ", copy: [" + strings.Join(entries, ", ") + "]")
-}
-
-func (s *scene) state() map[string]string {
-	s.Helper()
-	state, err := cluster.Client.CoreV1().ConfigMaps(harness.Namespace).
-		Get(s.Context(), "hedgerow-state", metav1.GetOptions{})
-	if err != nil {
-		return map[string]string{"error": err.Error()}
-	}
-	return state.Data
 }
 
 // grant gives the daemon the documented rule for the scene's objects of each kind, and for no other.
@@ -155,29 +144,14 @@ func (s *scene) label(namespace, key, value string) {
 	s.patch(namespaces, "", namespace, fmt.Sprintf("{metadata: {labels: {%s: %s}}}", key, value))
 }
 
-func (s *scene) condition(namespace, conditionType string) corev1.NamespaceCondition {
-	s.Helper()
-	found, err := cluster.Client.CoreV1().Namespaces().Get(s.Context(), s.fill(namespace), metav1.GetOptions{})
-	harness.Must(s, err)
-	for _, condition := range found.Status.Conditions {
-		if string(condition.Type) == conditionType {
-			return condition
-		}
-	}
-	return corev1.NamespaceCondition{}
-}
-
 // waitReady waits until Ready has a reason, which is empty for none, and a message with all of the words.
 func (s *scene) waitReady(namespace, reason string, words ...string) {
 	s.Helper()
-	cluster.Eventually(s, func() error {
-		got := s.condition(namespace, labels.ConditionReady)
-		if got.Reason != reason ||
-			slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(got.Message, s.fill(word)) }) {
-			return fmt.Errorf("%s has %q: %s\nwant %q with %q", s.fill(namespace), got.Reason, got.Message, reason, words)
-		}
-		return nil
-	})
+	filled := make([]string, len(words))
+	for i, word := range words {
+		filled[i] = s.fill(word)
+	}
+	cluster.WaitCondition(s, s.fill(namespace), labels.ConditionReady, reason, filled...)
 }
 
 // waitEvent waits for an Event in a namespace with a reason and some words.
@@ -236,7 +210,8 @@ func (s *scene) waitAccess(namespace, want string) {
 // wantWallsAndNoAccess is for a namespace that has been reported on.
 func (s *scene) wantWallsAndNoAccess(namespace string) {
 	s.Helper()
-	if fenced := s.condition(namespace, labels.ConditionFenced); fenced.Message != "tenant" || s.access(namespace) != "" {
+	fenced := cluster.Condition(s, s.fill(namespace), labels.ConditionFenced)
+	if fenced.Message != "tenant" || s.access(namespace) != "" {
 		s.Errorf("%s has Fenced %q and the access %q, want walls and nobody in", s.fill(namespace), fenced.Message,
 			s.access(namespace))
 	}

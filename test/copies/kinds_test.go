@@ -117,7 +117,7 @@ func TestAClusterScopedCustomKindIsRejectedWithItsLine(t *testing.T) {
 	before, _, _ := strings.Cut(text, s.name)
 	line := 1 + strings.Count(before, "\n")
 	cluster.Eventually(t, func() error {
-		state := s.state()
+		state := cluster.State(s).Data
 		if got := state["error"]; !strings.Contains(got, fmt.Sprintf("line %d", line)) ||
 			!strings.Contains(got, "a Mouse is cluster-scoped") || state["config.yaml"] == text {
 			return fmt.Errorf("the error is %q, want a rejection for line %d", got, line)

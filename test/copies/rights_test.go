@@ -54,7 +54,7 @@ func TestTheRuleForOneSecretReachesNoOther(t *testing.T) {
 // grantWhatIsAskedFor adds the rule that a namespace's Ready gives.
 func (s *scene) grantWhatIsAskedFor(namespace string) {
 	s.Helper()
-	message := s.condition(namespace, labels.ConditionReady).Message
+	message := cluster.Condition(s, s.fill(namespace), labels.ConditionReady).Message
 	s.grantRules(regexp.MustCompile(`\{apiGroups: .*?\}`).FindString(message))
 }
 
@@ -91,7 +91,7 @@ func TestCopiesGoWithAnEntryThatWentWhileTheDaemonWasDown(t *testing.T) {
 	s.serve(first)
 	revoked.serve(first)
 	cluster.Eventually(t, func() error {
-		if record := s.state()["copies"]; !strings.Contains(record, revoked.fill(`"NAME","listed":true`)) {
+		if record := cluster.State(s).Data["copies"]; !strings.Contains(record, revoked.fill(`"NAME","listed":true`)) {
 			return fmt.Errorf("the state has %s", record)
 		}
 		return nil
@@ -105,7 +105,7 @@ func TestCopiesGoWithAnEntryThatWentWhileTheDaemonWasDown(t *testing.T) {
 	s.waitGone(secrets, first)
 
 	cluster.Eventually(t, func() error {
-		got := s.condition(harness.Namespace, labels.ConditionWarning)
+		got := cluster.Condition(s, harness.Namespace, labels.ConditionWarning)
 		if got.Reason != "CopiesHeld" || !strings.Contains(got.Message, revoked.fill(secrets.rule())) {
 			return fmt.Errorf("the daemon's namespace has the warning %q: %s", got.Reason, got.Message)
 		}
@@ -119,7 +119,7 @@ func TestCopiesGoWithAnEntryThatWentWhileTheDaemonWasDown(t *testing.T) {
 		t.Errorf("a copy that was listed late is taken for a forgery: %s", told)
 	}
 	cluster.Eventually(t, func() error {
-		if got := s.condition(harness.Namespace, labels.ConditionWarning); got.Reason == "CopiesHeld" {
+		if got := cluster.Condition(s, harness.Namespace, labels.ConditionWarning); got.Reason == "CopiesHeld" {
 			return errors.New("the warning stays: " + got.Message)
 		}
 		return nil

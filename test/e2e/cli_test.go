@@ -133,7 +133,7 @@ func TestStatusIsNotFooledByAStaleCondition(t *testing.T) {
 		}
 	}
 
-	revision := savedState(t)["revision"]
+	revision := cluster.State(t).Data["revision"]
 	setConfig(t, "profiles: {%s: {quota: {pods: 8}}}", profile)
 	status := statusOf(t, steady, 1)
 	harness.Must(t, same([]string{"pending", revision}, []string{status.Config.State, status.Config.Revision}))
@@ -150,7 +150,7 @@ func TestCheckAndStatusReportARejectedConfig(t *testing.T) {
 	profile, namespace := unique("profile"), newNamespace(t, tenantIs+"acme")
 	setConfig(t, "profiles: {%s: {quota: {pods: 7}}}", profile)
 	waitConverged(t, namespace)
-	revision := savedState(t)["revision"]
+	revision := cluster.State(t).Data["revision"]
 	cli(t, "check", 0, "accepted, revision "+revision)
 
 	// What kubectl prints is the same config, and so has the same revision.

@@ -11,15 +11,15 @@ func TestConfigEditRollsOutWithoutARestart(t *testing.T) {
 	serial(t)
 	ns := newNamespace(t, tenantIs+unique("acme"))
 	waitQuota(t, ns, quantities{"pods": "20"})
-	revision := savedState(t)["revision"]
+	revision := cluster.State(t).Data["revision"]
 	mark := cluster.Audit.Mark()
 
 	setConfig(t, `profiles: {default: {quota: {pods: 33}}}`)
 	waitQuota(t, ns, quantities{"pods": "33", "services": "10"})
-	if savedState(t)["revision"] == revision {
+	if cluster.State(t).Data["revision"] == revision {
 		t.Errorf("the revision is still %q", revision)
 	}
-	accepted := waitEvent(t, harness.Namespace, "ConfigAccepted", savedState(t)["revision"])
+	accepted := waitEvent(t, harness.Namespace, "ConfigAccepted", cluster.State(t).Data["revision"])
 	harness.Must(t, same(configName, accepted.InvolvedObject.Name))
 	writes := cluster.RequestsSince(t, mark).Writes().Resource("configmaps", "resourcequotas")
 	if len(writes) == 0 || writes[0].Name != stateName {
@@ -32,7 +32,7 @@ func TestBadConfigLeavesTheLastAcceptedInForce(t *testing.T) {
 	tenant := unique("acme")
 	setConfig(t, `tenants: {%s: {quota: {pods: 7}, access: {clusterRole: view, groups: [devs]}}}`, tenant)
 	waitReady(t, newNamespace(t, tenantIs+tenant))
-	accepted := savedState(t)[configKey]
+	accepted := cluster.State(t).Data[configKey]
 
 	for _, step := range []struct {
 		name    string
@@ -52,7 +52,7 @@ func TestBadConfigLeavesTheLastAcceptedInForce(t *testing.T) {
 		restartDaemon(t)
 		settle(t)
 		wantNoRequests(t, cluster.RequestsSince(t, mark).Writes().Outside(harness.Namespace))
-		harness.Must(t, same(accepted, savedState(t)[configKey]))
+		harness.Must(t, same(accepted, cluster.State(t).Data[configKey]))
 		if valid := scrape(t).Select("hedgerow_config_valid"); len(valid) != 1 || valid[0].Value != 0 {
 			t.Errorf("hedgerow_config_valid is %v, want 0", valid)
 		}

@@ -48,7 +48,7 @@ func TestAFenceOutlivesItsRecordAndItsLabel(t *testing.T) {
 			`{"metadata": {"annotations": null, "labels": {"hedgerow.dev/messaging": null}}}`)
 		waitReason(t, ns, "WaitingForPods")
 	})
-	harness.Must(t, mentions(conditionOf(t, ns, fencedCondition).Message, "messaging"))
+	harness.Must(t, mentions(cluster.Condition(t, ns, fencedCondition).Message, "messaging"))
 	deletePod(t, ns, "kafka-0")
 	waitNothingOwned(t, ns, "messaging")
 }

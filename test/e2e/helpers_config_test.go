@@ -63,23 +63,11 @@ func deleteConfig(t *testing.T) {
 		metav1.DeleteOptions{}))
 }
 
-// savedState returns the data of hedgerow-state, or nil if there is none.
-func savedState(t *testing.T) map[string]string {
-	t.Helper()
-	state, err := cluster.Client.CoreV1().ConfigMaps(harness.Namespace).Get(harness.Context(t), stateName,
-		metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	harness.Must(t, err)
-	return state.Data
-}
-
 // waitRejected waits until the saved error holds all the phrases.
 func waitRejected(t *testing.T, phrases ...string) {
 	t.Helper()
 	cluster.Eventually(t, func() error {
-		reason := savedState(t)["error"]
+		reason := cluster.State(t).Data["error"]
 		if reason == "" {
 			return fmt.Errorf("%s has no error", stateName)
 		}
@@ -128,13 +116,13 @@ func (f *configFragments) publish(t *testing.T) (rejection error) {
 	if err != nil {
 		return err
 	}
-	staleError := savedState(t)["error"]
+	staleError := cluster.State(t).Data["error"]
 	writeConfig(t, text)
 	if daemon.Exited() {
 		return nil
 	}
 	cluster.Eventually(t, func() error {
-		switch state := savedState(t); {
+		switch state := cluster.State(t).Data; {
 		case state["error"] != "" && state["error"] != staleError:
 			rejection = fmt.Errorf("the config was rejected: %s\n%s", state["error"], text)
 		case state["error"] != "" || state[configKey] != text:

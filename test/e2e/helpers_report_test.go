@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,17 +9,6 @@ import (
 
 	"hedgerow.dev/hedgerow/test/harness"
 )
-
-// conditionOf returns a namespace's condition, which is zero if it is absent.
-func conditionOf(t *testing.T, namespace string, kind corev1.NamespaceConditionType) corev1.NamespaceCondition {
-	t.Helper()
-	for _, condition := range getNamespace(t, namespace).Status.Conditions {
-		if condition.Type == kind {
-			return condition
-		}
-	}
-	return corev1.NamespaceCondition{}
-}
 
 // waitReady waits until the namespaces are Ready. One that was Ready before a change passes at once, so after a change
 // wait for its effect.
@@ -51,22 +38,17 @@ func waitWarning(t *testing.T, namespace, reason string, phrases ...string) {
 
 func waitCondition(t *testing.T, namespace string, want corev1.NamespaceCondition, phrases []string) {
 	t.Helper()
-	cluster.Eventually(t, func() error {
-		got := conditionOf(t, namespace, want.Type)
-		if got.Status != want.Status || got.Reason != want.Reason {
-			return fmt.Errorf("%s of %s is %q, %q (%s); want %s, %s",
-				want.Type, namespace, got.Status, got.Reason, got.Message, want.Status, want.Reason)
-		}
-		return mentions(got.Message, phrases...)
-	})
+	if got := cluster.WaitCondition(t, namespace, string(want.Type), want.Reason, phrases...); got.Status != want.Status {
+		t.Fatalf("%s of %s is %s with the reason %s, want %s", got.Type, namespace, got.Status, got.Reason, want.Status)
+	}
 }
 
 // waitNoCondition waits until the namespace has none of these conditions.
-func waitNoCondition(t *testing.T, namespace string, kinds ...corev1.NamespaceConditionType) {
+func waitNoCondition(t *testing.T, namespace string, kinds ...string) {
 	t.Helper()
 	cluster.Eventually(t, func() error {
 		for _, kind := range kinds {
-			if got := conditionOf(t, namespace, kind); got.Type != "" {
+			if got := cluster.Condition(t, namespace, kind); got.Type != "" {
 				return fmt.Errorf("%s still has %s: %s: %s", namespace, kind, got.Reason, got.Message)
 			}
 		}
@@ -99,10 +81,4 @@ func waitEvent(t *testing.T, namespace, reason string, phrases ...string) (found
 	return found
 }
 
-// mentions fails unless the text holds all the phrases.
-func mentions(text string, phrases ...string) error {
-	if i := slices.IndexFunc(phrases, func(p string) bool { return !strings.Contains(text, p) }); i >= 0 {
-		return fmt.Errorf("%q does not mention %q", text, phrases[i])
-	}
-	return nil
-}
+var mentions = harness.Mentions

@@ -175,7 +175,7 @@ func TestMissingRightIsReportedAndKeepsPeopleOut(t *testing.T) {
 	waitReason(t, ns, "WriteFailed", "networkpolicies", "forbidden", "grant")
 	waitEvent(t, ns, "WriteFailed")
 	wantNoRequests(t, cluster.RequestsSince(t, mark).In(ns).Writes().Resource("rolebindings"))
-	if fenced := conditionOf(t, ns, fencedCondition); mentions(fenced.Message, "tenant") == nil {
+	if fenced := cluster.Condition(t, ns, fencedCondition); mentions(fenced.Message, "tenant") == nil {
 		t.Errorf("Fenced says %q, though no policy ever stood", fenced.Message)
 	}
 

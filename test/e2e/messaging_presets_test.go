@@ -82,7 +82,7 @@ func TestFenceThatMissesItsBrokerIsAWarning(t *testing.T) {
 	label(t, ns, messagingIs+stack)
 	waitReady(t, ns)
 	cli(t, "status --wait "+ns, 0, "FenceEmpty")
-	harness.Must(t, same("", conditionOf(t, ns, warningCondition).Reason))
+	harness.Must(t, same("", cluster.Condition(t, ns, warningCondition).Reason))
 
 	// The daemon waits some minutes, so the fence is made older.
 	record := getNamespace(t, ns).Annotations["hedgerow.dev/applied"]

@@ -258,7 +258,7 @@ func TestFailedPodReadKeepsTheFence(t *testing.T) {
 	wantThroughout(t, fencedFlows(ns), func() {
 		label(t, ns, "hedgerow.dev/messaging-")
 		cluster.Eventually(t, func() error {
-			return mentions(conditionOf(t, ns, readyCondition).Message, "pods", "forbidden")
+			return mentions(cluster.Condition(t, ns, readyCondition).Message, "pods", "forbidden")
 		})
 	})
 

@@ -16,7 +16,7 @@ func TestNeverRejectsAConfigAndReportsAPolicy(t *testing.T) {
 	never := fmt.Sprintf("connections:\n  never:\n  - {from: {namespace: %s}, to: {tenant: %s}}\n", staging, tenant)
 	waitReady(t, pay)
 	setConfig(t, "%s", never)
-	accepted := savedState(t)[configKey]
+	accepted := cluster.State(t).Data[configKey]
 
 	t.Log("a config that would open it")
 	opening := fmt.Sprintf("version: 1\n%stenants: {%s: {network: {ingress: [{any: true, ports: [443]}]}}}\n",
@@ -32,7 +32,7 @@ func TestNeverRejectsAConfigAndReportsAPolicy(t *testing.T) {
 	restartDaemon(t)
 	settle(t)
 	wantNoRequests(t, cluster.RequestsSince(t, mark).Writes().Outside(harness.Namespace))
-	harness.Must(t, same(accepted, savedState(t)[configKey]))
+	harness.Must(t, same(accepted, cluster.State(t).Data[configKey]))
 	cli(t, "check", 1, ":4: connections.never[0]", connection)
 	harness.Must(t, same("rejected", statusOf(t, pay, 1).Config.State))
 	setConfig(t, "%s", never)

@@ -70,7 +70,7 @@ func TestKubeflowPresetIsTheDefaultAndOpensNoProxy(t *testing.T) {
 		allowedOnly(podIn("kubeflow"), lab, "8888"), allowedOnly(podIn("istio-system"), lab, "8888"),
 		denied(podIn("opendatahub"), lab), denied(podIn(ns), lab), denied(notebookIn(ns, "other"), lab),
 		denied(hostAt(publicIPv4), lab), allowed(lab, hostAt("10.1.2.3")), allowed(podIn("default"), podIn(ns)))
-	harness.Must(t, same("notebooks", conditionOf(t, ns, fencedCondition).Message))
+	harness.Must(t, same("notebooks", cluster.Condition(t, ns, fencedCondition).Message))
 }
 
 func TestNotebookFenceNeedsNoCRDAndProxiesFollowIt(t *testing.T) {

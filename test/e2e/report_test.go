@@ -15,10 +15,10 @@ func TestConditionsAndEventsNameTheFeatures(t *testing.T) {
 	cluster.MustKubectl(t, "wait", "namespace/"+ns, "--for=condition="+readyCondition,
 		"--timeout="+harness.Patience.String())
 	waitReason(t, ns, "Reconciled", "tenant", "mesh")
-	fenced := conditionOf(t, ns, fencedCondition)
+	fenced := cluster.Condition(t, ns, fencedCondition)
 	harness.Must(t, same(corev1.ConditionTrue, fenced.Status))
 	harness.Must(t, mentions(fenced.Message, "tenant", "mesh"))
-	harness.Must(t, same("", conditionOf(t, ns, warningCondition).Reason))
+	harness.Must(t, same("", cluster.Condition(t, ns, warningCondition).Reason))
 	applied := waitEvent(t, ns, "Applied", "tenant", "mesh")
 	harness.Must(t, same(corev1.EventTypeNormal, applied.Type))
 	harness.Must(t, same("Namespace/"+ns, applied.InvolvedObject.Kind+"/"+applied.InvolvedObject.Name))
@@ -35,8 +35,8 @@ func TestReadyNamesEveryFailingFeature(t *testing.T) {
 	t.Parallel()
 	tenant, mesh, stack := unique("acme"), unique("no-mesh"), unique("no-stack")
 	ns := newNamespace(t, tenantIs+tenant, meshIs+mesh, messagingIs+stack)
-	cluster.Eventually(t, func() error { return mentions(conditionOf(t, ns, readyCondition).Message, mesh, stack) })
-	failure := waitEvent(t, ns, conditionOf(t, ns, readyCondition).Reason)
+	cluster.Eventually(t, func() error { return mentions(cluster.Condition(t, ns, readyCondition).Message, mesh, stack) })
+	failure := waitEvent(t, ns, cluster.Condition(t, ns, readyCondition).Reason)
 	harness.Must(t, same(corev1.EventTypeWarning, failure.Type))
 	wantReachNow(t, denied(podIn("default"), podIn(ns)))
 	for _, reason := range []string{"UnknownMesh", "UnknownStack"} {

@@ -218,15 +218,7 @@ func getNamespace(t *testing.T, name string) *corev1.Namespace {
 
 func waitReady(t *testing.T, name, reason string) {
 	t.Helper()
-	cluster.EventuallyContext(t, func(context.Context) error {
-		conditions := getNamespace(t, name).Status.Conditions
-		for _, condition := range conditions {
-			if condition.Type == labels.ConditionReady && condition.Reason == reason {
-				return nil
-			}
-		}
-		return fmt.Errorf("namespace %s is not %s: %v", name, reason, conditions)
-	})
+	cluster.WaitCondition(t, name, labels.ConditionReady, reason)
 }
 
 func waitGone(t *testing.T, path string) {

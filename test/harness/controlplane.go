@@ -52,7 +52,7 @@ func (c *Cluster) startServers(ctx context.Context) error {
 	}
 	c.Audit = &Audit{path: c.path("audit.log")}
 	c.apiServerArgs = c.apiServerFlags(etcd, api)
-	return c.StartAPIServer(ctx)
+	return c.startAPIServer(ctx)
 }
 
 func (c *Cluster) apiServerFlags(etcd string, address netip.AddrPort) []string {
@@ -80,11 +80,7 @@ func (c *Cluster) apiServerFlags(etcd string, address netip.AddrPort) []string {
 	}
 }
 
-// StartAPIServer starts the API server again after StopAPIServer, on the same port and with the same data.
-func (c *Cluster) StartAPIServer(ctx context.Context) error {
-	if c.apiServer != nil && !c.apiServer.Exited() {
-		return nil
-	}
+func (c *Cluster) startAPIServer(ctx context.Context) error {
 	p, err := c.spawn("kube-apiserver", c.programs["kube-apiserver"], c.apiServerArgs...)
 	if err != nil {
 		return err
@@ -95,13 +91,11 @@ func (c *Cluster) StartAPIServer(ctx context.Context) error {
 	})
 }
 
-// StopAPIServer kills the API server, which cuts every watch.
-func (c *Cluster) StopAPIServer() { c.apiServer.Kill() }
-
-// RestartAPIServer kills the API server, and returns when its successor is ready.
+// RestartAPIServer kills the API server, which cuts every watch. It returns when another is ready, on the same port and
+// with the same data.
 func (c *Cluster) RestartAPIServer(ctx context.Context) error {
-	c.StopAPIServer()
-	return c.StartAPIServer(ctx)
+	c.apiServer.Kill()
+	return c.startAPIServer(ctx)
 }
 
 // StartControllers starts a controller manager, and does not wait for it. It is for a test that needs other controllers

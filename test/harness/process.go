@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"hedgerow.dev/hedgerow/test/internal/child"
+	"hedgerow.dev/hedgerow/test/internal/tools"
 )
 
 // process is a long-running program whose output goes to a file.
@@ -17,6 +18,9 @@ type process struct {
 	name    string
 	logPath string
 }
+
+// Program is a running test program. Its methods include Logs, Tail, Kill and Exited.
+type Program struct{ *process }
 
 // Result is what a finished command left.
 type Result struct {
@@ -57,6 +61,17 @@ func (c *Cluster) spawn(name, path string, args ...string) (*process, error) {
 	defer c.mu.Unlock()
 	c.processes = append(c.processes, p)
 	return p, nil
+}
+
+// StartProgram starts a program that package tools knows, with the administrator's kubeconfig in KUBECONFIG, and does
+// not wait for it. Stop ends it.
+func (c *Cluster) StartProgram(ctx context.Context, name string, args ...string) (Program, error) {
+	path, err := tools.Find(ctx, name, c.progress)
+	if err != nil {
+		return Program{}, err
+	}
+	p, err := c.spawn(name, path, args...)
+	return Program{p}, err
 }
 
 func (c *Cluster) run(ctx context.Context, path, stdin string, args []string) (Result, error) {

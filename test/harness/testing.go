@@ -84,6 +84,18 @@ func ReadFile(t testing.TB, path ...string) string {
 	return string(content)
 }
 
+// WriteTree writes texts, by their relative paths, to a new temporary directory, and returns that.
+func WriteTree(t testing.TB, texts map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for name, text := range texts {
+		path := filepath.Join(dir, name)
+		Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		Must(t, os.WriteFile(path, []byte(text), 0o600))
+	}
+	return dir
+}
+
 // Parse returns the objects in a stream of YAML documents.
 func Parse(t testing.TB, manifests string) (objects []*unstructured.Unstructured) {
 	t.Helper()

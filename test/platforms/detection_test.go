@@ -1,7 +1,6 @@
 package platforms
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,20 +23,7 @@ func wantPlatform(t *testing.T, names ...string) {
 // waitWarning waits until shop's warning has this reason, or for "" until it has none.
 func waitWarning(t *testing.T, reason string) {
 	t.Helper()
-	cluster.Eventually(t, func() error {
-		shop, err := cluster.Client.CoreV1().Namespaces().Get(harness.Context(t), "shop", metav1.GetOptions{})
-		harness.Must(t, err)
-		var got string
-		for _, condition := range shop.Status.Conditions {
-			if condition.Type == "hedgerow.dev/Warning" {
-				got = condition.Reason
-			}
-		}
-		if got != reason {
-			return fmt.Errorf("the warning is %q, want %q: %v", got, reason, shop.Status.Conditions)
-		}
-		return nil
-	})
+	cluster.WaitCondition(t, "shop", "hedgerow.dev/Warning", reason)
 }
 
 func TestSignsAreFollowed(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/labels"
@@ -103,12 +102,7 @@ type saved struct {
 
 func (s *scene) saved() saved {
 	s.Helper()
-	stored, err := cluster.Client.CoreV1().ConfigMaps(harness.Namespace).
-		Get(harness.Context(s), "hedgerow-state", metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return saved{}
-	}
-	harness.Must(s, err)
+	stored := cluster.State(s)
 	got := saved{
 		Revision: stored.Data["revision"], Error: stored.Data["error"], Request: stored.Annotations[labels.Request],
 	}
@@ -233,14 +227,7 @@ func (s *scene) waitMetric(name string, want float64) {
 	})
 }
 
-func mentions(text string, phrases ...string) error {
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			return fmt.Errorf("%q is missing from:\n%s", phrase, text)
-		}
-	}
-	return nil
-}
+var mentions = harness.Mentions
 
 // promote asks for a stage that has not halted to be passed.
 func (s *scene) promote(candidate string, stage int) {

@@ -9,6 +9,8 @@ PACKAGES ?= ./...
 TESTFLAGS ?=
 # How many packages are tested at once. Those with a cluster mostly wait, so four fit on two cores.
 JOBS ?= 4
+# Real brokers to run. Without a list, test-packets runs none, and test-brokers all.
+BROKERS ?=
 N ?= 1000
 FAULTS ?= 200
 SEED ?= $(shell date +%s)
@@ -34,6 +36,10 @@ OTHERS = $(strip $(filter $(LONGEST),$(SELECTED)) $(filter-out $(LONGEST) $(RACE
 LEAN := kustomize_disable_go_plugin_support
 # No result is cached: `go test` cannot see that a test builds and runs the daemon.
 GO_TEST = HEDGEROW_TEST_RACE=$(RACE) go test -tags $(LEAN) -count 1 -p $(JOBS) -timeout 45m $(TESTFLAGS)
+define TEST_PACKETS
+@[ "$$(uname)" = Linux ] || { echo 'The packet tests need network namespaces: run them on Linux.' >&2; exit 1; }
+PATH="$$PATH:/usr/sbin:/sbin" go test -tags packets,$(LEAN) -count 1 -timeout 30m -v ./test/packets
+endef
 
 # The linter's cache holds paths. Shared with another checkout, it gives findings about that one's files.
 export GOLANGCI_LINT_CACHE ?= $(shell go env GOCACHE)-lint$(CURDIR)
@@ -42,7 +48,7 @@ LOCATE := go run ./test/tools/locate
 IMAGE_BINARIES := $(DIST)/bin/linux/amd64/hedgerow $(DIST)/bin/linux/arm64/hedgerow
 ARCHIVES := $(foreach platform,$(PLATFORMS),hedgerow_$(VERSION)_$(subst /,_,$(platform)).tar.gz)
 
-.PHONY: help build image dist test test-packets soak fuzz bench bench-offline lint demo playground FORCE
+.PHONY: help build image dist test test-packets test-brokers soak fuzz bench bench-offline lint demo playground FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -74,8 +80,10 @@ test: ## Run the unit tests, and the end-to-end tests against a real API server
 	exit $$failed
 
 test-packets: ## Check the policies with real packets, in network namespaces (Linux, root)
-	@[ "$$(uname)" = Linux ] || { echo 'The packet tests need network namespaces: run them on Linux.' >&2; exit 1; }
-	go test -tags packets,$(LEAN) -count 1 -timeout 30m -v ./test/packets $(TESTFLAGS)
+	$(TEST_PACKETS) $(if $(BROKERS),-brokers '$(BROKERS)',-skip TestBrokers) $(TESTFLAGS)
+
+test-brokers: ## Run real brokers behind their fences; BROKERS='nats zookeeper' for some (Debian, root)
+	$(TEST_PACKETS) -brokers '$(or $(BROKERS),all)' -run TestBrokers $(TESTFLAGS)
 
 bench-offline: build ## Measure reach and plan on the manifests of 1,000 and 10,000 namespaces
 	go run ./test/offline -hedgerow bin/hedgerow $(BENCHFLAGS)

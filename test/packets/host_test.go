@@ -90,11 +90,19 @@ func (h *host) inside(f func() error) error {
 	return <-result
 }
 
+// contained gives a program its own mounts and host name. It dies with the host's thread, and all that it started dies
+// with it.
+func contained() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{
+		Cloneflags: syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS, Unshareflags: syscall.CLONE_NEWNS,
+		Pdeathsig: syscall.SIGKILL,
+	}
+}
+
 // start starts a program in the host's namespace, and kills it when the test ends. The channel closes when it exits.
 func (h *host) start(t *testing.T, cmd *exec.Cmd) <-chan struct{} {
 	t.Helper()
-	// Its mounts are its own, and it dies with the host's thread.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS, Pdeathsig: syscall.SIGKILL}
+	cmd.SysProcAttr = contained()
 	harness.Must(t, h.inside(cmd.Start))
 	exited := make(chan struct{})
 	go func() {

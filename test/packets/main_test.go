@@ -2,7 +2,7 @@
 
 // Package packets sends real packets between network namespaces, under an enforcer that is not ours, and compares what
 // arrives with what the policies are meant to allow and with what controller/reach says. Run it with
-// `make test-packets`.
+// `make test-packets`, or with `make test-brokers` for real message brokers.
 //
 // The process moves into a new network namespace, the node, before it does anything to a network. No namespace has a
 // name or a mount, so the kernel removes them all, with their links and rules, however the process ends.
@@ -11,6 +11,7 @@ package packets
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"net"
 	"os"
@@ -32,6 +33,7 @@ const (
 )
 
 func TestMain(m *testing.M) {
+	flag.Parse()
 	prepare := enterNode
 	if os.Getenv(nodeEnv) != "" {
 		prepare = setUpNode
@@ -43,20 +45,30 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func checkMachine() error {
-	var errs []error
+// prepareMachine installs the network tools that are missing, where there is apt-get. None of them is a service.
+func prepareMachine(ctx context.Context) error {
 	if os.Geteuid() != 0 {
-		errs = append(errs, errors.New("the packet tests make network namespaces, which needs root: run them as root"))
+		return errors.New("the packet tests make network namespaces, which needs root: run them as root")
 	}
+	var missing []string
 	for _, need := range []struct{ program, pkg string }{
-		{"ip", "iproute2"}, {"iptables", "iptables"}, {"ip6tables", "iptables"}, {"conntrack", "conntrack"},
-		{"dnsmasq", "dnsmasq-base"}, {"mount", "mount"},
+		{"ip", "iproute2"}, {"iptables", "iptables"}, {"conntrack", "conntrack"}, {"dnsmasq", "dnsmasq-base"},
+		{"mount", "mount"},
 	} {
 		if _, err := exec.LookPath(need.program); err != nil {
-			errs = append(errs, fmt.Errorf("%s is not on PATH: install the package %s", need.program, need.pkg))
+			missing = append(missing, need.pkg)
 		}
 	}
-	return errors.Join(errs...)
+	if len(missing) == 0 {
+		return nil
+	}
+	list := strings.Join(missing, " ")
+	if _, err := exec.LookPath("apt-get"); err != nil {
+		return fmt.Errorf("the packet tests need programs that are not on the PATH: install the packages %s", list)
+	}
+	fmt.Fprintf(os.Stderr, "Installing the packages %s.\n", list)
+	return child.Check(ctx, exec.Command("sh", "-c",
+		"apt-get update -qq && apt-get install -qq --no-install-recommends "+list))
 }
 
 // download fetches all that the tests will build or run, since the node has no route out.
@@ -66,12 +78,15 @@ func download(ctx context.Context) error {
 			return err
 		}
 	}
+	if _, _, err := chosenBrokers(ctx); err != nil {
+		return err
+	}
 	return child.Check(ctx, exec.Command("go", "list", "-deps", "hedgerow.dev/hedgerow/cmd/hedgerow"))
 }
 
 // enterNode returns only on failure. A namespace belongs to a thread, and exec makes that thread the whole process.
 func enterNode() error {
-	if err := checkMachine(); err != nil {
+	if err := prepareMachine(context.Background()); err != nil {
 		return err
 	}
 	if err := download(context.Background()); err != nil {

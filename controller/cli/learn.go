@@ -9,6 +9,7 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/inspect"
 	"hedgerow.dev/hedgerow/controller/internal/config/edit"
+	"hedgerow.dev/hedgerow/controller/internal/model"
 )
 
 func newLearnCommand() *cobra.Command {
@@ -44,8 +45,8 @@ Exit codes: 0 nothing breaks, 1 something still does, 2 an error.`,
 			return err
 		}
 		plan := learnt.Plan
-		whole := !breaks(plan) && !slices.ContainsFunc(plan.Warnings, isRefusal) &&
-			!slices.ContainsFunc(plan.Problems, func(p inspect.PlanProblem) bool { return p.Reason == "ConfigRejected" })
+		rejected := func(p inspect.PlanProblem) bool { return p.Reason == string(model.ConfigRejected) }
+		whole := !breaks(plan) && !refuses(plan) && !slices.ContainsFunc(plan.Problems, rejected)
 		return flags.answer(learnt, whole, func(out *printer) {
 			if *path == "" {
 				out.verbatim(learnt.Config)

@@ -34,7 +34,6 @@ Exit codes: 0 a map, 2 an error.`,
   hedgerow map --by tenant -o markdown`,
 	}
 	flags := addSourceFlags(cmd, formatMarkdown, formatDot, formatMermaid)
-	flags.addProposalFlags()
 	flags.onlyFuture = true
 	by := addChoice(cmd, "by", "", byWorkload, "what to map", byWorkload, byTenant)
 	cmd.ValidArgsFunction = flags.completeNamespaces

@@ -67,6 +67,17 @@ func (p page) printText(out *printer) {
 	}
 }
 
+// printRemarks prints why an answer may not hold on a real network, and what was assumed to reach it.
+func printRemarks(out *printer, caveats []inspect.Caveat, notes []string) {
+	for _, caveat := range caveats {
+		out.line(span{"caveat", yellow}, plain(": "+caveat.Message))
+	}
+	for _, note := range notes {
+		out.linef("note: %s", note)
+	}
+}
+
+// remarks gives the lines of printRemarks, without colour.
 func remarks(caveats []inspect.Caveat, notes []string) (lines []string) {
 	for _, caveat := range caveats {
 		lines = append(lines, "caveat: "+caveat.Message)
@@ -204,18 +215,7 @@ func (t pageTable) printMarkdown(out *printer) {
 	}
 	out.verbatimf("\n| %s |\n|%s", strings.Join(t.headings, " | "), strings.Repeat(" --- |", len(t.headings)))
 	for _, row := range t.rows {
-		texts := make([]string, len(row))
-		for i, c := range row {
-			texts[i] = strings.Join(each(c, codeSpan), ", ")
-		}
+		texts := each(row, func(c cell) string { return strings.Join(each(c, codeSpan), ", ") })
 		out.verbatimf("| %s |", strings.Join(texts, " | "))
 	}
-}
-
-func each[T, U any](items []T, convert func(T) U) []U {
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
 }

@@ -88,27 +88,22 @@ func (p planText) effects() []section {
 }
 
 func (p planText) stages() []section {
-	if len(p.Stages) == 0 {
-		return nil
-	}
 	some := func(plural string, names []string) string {
 		if p.all {
 			return cmp.Or(strings.Join(names, ", "), "none")
 		}
 		return cmp.Or(counted(len(names), plural, names), "none")
 	}
-	return []section{{"Stages", func(out *printer) {
-		for _, s := range p.Stages {
-			soak := "the rest"
-			if s.Soak != "" {
-				soak = "soak " + s.Soak
-			}
-			out.linef("  stage %d of %d, %s", s.Number, len(p.Stages), soak)
-			out.linef("    tenants:    %s", some("tenants", s.Tenants))
-			out.linef("    namespaces: %s", some("namespaces", s.Namespaces))
-			out.linef("    changed:    %s", some("namespaces", s.Changed))
+	return listing("Stages", p.Stages, len(p.Stages), func(out *printer, s inspect.PlanStage) {
+		soak := "the rest"
+		if s.Soak != "" {
+			soak = "soak " + s.Soak
 		}
-	}}}
+		out.linef("  stage %d of %d, %s", s.Number, len(p.Stages), soak)
+		out.linef("    tenants:    %s", some("tenants", s.Tenants))
+		out.linef("    namespaces: %s", some("namespaces", s.Namespaces))
+		out.linef("    changed:    %s", some("namespaces", s.Changed))
+	})
 }
 
 func (p planText) harm() []section {
@@ -193,11 +188,7 @@ func printFlows(out *printer, f *inspect.Flows) {
 		out.linef("flows: the logs say that they lost %d events", f.Lost)
 	}
 	if len(f.Unseen) > 0 {
-		var names []string
-		for _, end := range f.Unseen {
-			names = append(names, describeEnd(end))
-		}
-		out.linef("flows: never seen: %s", quote.List(names, maxPlanEntries))
+		out.linef("flows: never seen: %s", quote.List(each(f.Unseen, describeEnd), maxPlanEntries))
 	}
 }
 

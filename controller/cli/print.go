@@ -16,7 +16,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/quote"
 )
 
-// The formats of output. The log has the first two, plan has Markdown too, and map the last two.
+// The formats of output. The log has the first two, plan has Markdown too, and map has all.
 const (
 	formatText     = "text"
 	formatJSON     = "json"
@@ -47,12 +47,14 @@ func plain(text string) span { return span{text: text} }
 
 func plainf(format string, args ...any) span { return plain(fmt.Sprintf(format, args...)) }
 
-func plainRow(texts ...string) []span {
-	row := make([]span, len(texts))
-	for i, text := range texts {
-		row[i] = plain(text)
+func plainRow(texts ...string) []span { return each(texts, plain) }
+
+func each[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
 	}
-	return row
+	return converted
 }
 
 // printer writes a command's answer. It escapes all text itself, so that no command can forget to, and keeps the first

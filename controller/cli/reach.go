@@ -45,7 +45,6 @@ Exit codes: 0 allowed, 1 refused, 2 not known, or an error.`,
 		Args: cobra.ExactArgs(2),
 	}
 	flags := addSourceFlags(cmd)
-	flags.addProposalFlags()
 	flags.onlyFuture = true
 	port := cmd.Flags().StringP("port", "p", "", "the destination's `port`: 9092, 53/UDP, or a name")
 	_ = cmd.RegisterFlagCompletionFunc("port", cobra.NoFileCompletions) // It fails only for an unknown flag.
@@ -96,6 +95,29 @@ func printReach(out *printer, result *inspect.Reach) {
 		out.line()
 	}
 	printRemarks(out, result.Caveats, result.Notes)
+}
+
+func printRemedy(out *printer, remedy inspect.Remedy, first bool) {
+	lead := "Or"
+	if first {
+		lead = "To allow it,"
+	}
+	out.line()
+	for _, label := range remedy.Labels {
+		out.linef("%s label the namespace:", lead)
+		// Each part is a valid name or label, and so one word to a shell.
+		out.linef("  kubectl label namespace %s %s=%s", label.Namespace, label.Key, label.Value)
+	}
+	for _, rule := range remedy.Rules {
+		out.linef("%s add to the config:", lead)
+		for line := range strings.Lines(rule.Lines) {
+			out.linef("  %s", strings.TrimSuffix(line, "\n"))
+		}
+	}
+	// As comments, they can be pasted with the rest.
+	for _, note := range remedy.Notes {
+		out.linef("  # %s", note)
+	}
 }
 
 func describeEnd(end inspect.End) string {

@@ -15,14 +15,12 @@ import (
 	"hedgerow.dev/hedgerow/controller/inspect"
 )
 
-var errStdinTwice = errors.New("-f and --config cannot both read standard input; put one of the two in a file")
-
 // sourceFlags are the flags of every command that works on either a cluster or files.
 type sourceFlags struct {
 	*inspectFlags
 	files            []string
 	defaultNamespace string
-	// proposal holds --config and --label. Only addProposalFlags sets it.
+	// proposal holds --config and --label.
 	proposal inspect.Proposal
 	// onlyFuture is set for a command that compares nothing with the present, so --config may stand in for a bad config.
 	onlyFuture bool
@@ -35,16 +33,12 @@ func addSourceFlags(cmd *cobra.Command, formats ...string) *sourceFlags {
 	completeManifests(cmd, "filename")
 	cmd.Flags().StringVar(&f.defaultNamespace, "default-namespace", "",
 		"`name` of the namespace for objects in the files that name none")
-	return f
-}
-
-// addProposalFlags adds --config and --label, which open checks.
-func (f *sourceFlags) addProposalFlags() {
-	f.cmd.Flags().StringVar(&f.proposal.Config, "config", "", "preview the config in this `file`, or - for standard input")
-	f.cmd.Flags().StringArrayVar(&f.proposal.Labels, "label", nil,
+	cmd.Flags().StringVar(&f.proposal.Config, "config", "", "preview the config in this `file`, or - for standard input")
+	cmd.Flags().StringArrayVar(&f.proposal.Labels, "label", nil,
 		"preview the label `NAMESPACE:KEY=VALUE`, or NAMESPACE:KEY- to remove a label (repeatable)")
-	completeManifests(f.cmd, "config")
-	_ = f.cmd.RegisterFlagCompletionFunc("label", f.completeLabel) // It fails only for a flag that does not exist.
+	completeManifests(cmd, "config")
+	_ = cmd.RegisterFlagCompletionFunc("label", f.completeLabel) // It fails only for a flag that does not exist.
+	return f
 }
 
 // proposed gives what --config and --label propose.
@@ -53,17 +47,11 @@ func (f *sourceFlags) proposed() inspect.Proposal {
 	return f.proposal
 }
 
-// planOptions is proposed, for an answer about the namespaces.
-func (f *sourceFlags) planOptions(namespaces []string) inspect.PlanOptions {
-	p := f.proposed()
-	return inspect.PlanOptions{Config: p.Config, Stdin: p.Stdin, Labels: p.Labels, Namespaces: namespaces}
-}
-
 // open reads the files, or prepares to read the cluster.
 func (f *sourceFlags) open() (*inspect.Source, error) {
 	switch {
 	case f.proposal.Config == "-" && slices.Contains(f.files, "-"):
-		return nil, errStdinTwice
+		return nil, errors.New("-f and --config cannot both read standard input; put one of the two in a file")
 	case f.proposal.Config == "" && f.cmd.Flags().Changed("config"):
 		return nil, errors.New("--config is empty; name a file, or leave the flag out")
 	case len(f.files) == 0 && f.cmd.Flags().Changed("default-namespace"):
@@ -131,14 +119,4 @@ func startProgress(out *printer, activity string, interval time.Duration) (set f
 		}
 	}()
 	return func(activity string) { latest.Store(activity) }, func() { done <- struct{}{} }
-}
-
-// printRemarks prints why an answer may not hold on a real network, and what was assumed to reach it.
-func printRemarks(out *printer, caveats []inspect.Caveat, notes []string) {
-	for _, caveat := range caveats {
-		out.line(span{"caveat", yellow}, plain(": "+caveat.Message))
-	}
-	for _, note := range notes {
-		out.linef("note: %s", note)
-	}
 }

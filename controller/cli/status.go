@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -235,22 +236,38 @@ func printMeshes(out *printer, meshes []inspect.MeshStatus) {
 	if len(meshes) == 0 {
 		return
 	}
-	rows := make([][]span, len(meshes))
-	for i, mesh := range meshes {
-		rows[i] = plainRow(mesh.Name, mesh.Namespace, strings.Join(mesh.Members, ","), strings.Join(mesh.Waiting, ","))
-	}
 	out.line()
-	out.table([]string{"MESH", "CONTROL PLANE", "MEMBERS", "WAITING"}, rows)
+	out.table([]string{"MESH", "CONTROL PLANE", "MEMBERS", "WAITING"}, each(meshes, func(m inspect.MeshStatus) []span {
+		return plainRow(m.Name, m.Namespace, strings.Join(m.Members, ","), strings.Join(m.Waiting, ","))
+	}))
 }
 
+// printProblems gives each once, under all the namespaces that have it.
 func printProblems(out *printer, namespaces []inspect.NamespaceStatus) {
+	var items []outstanding
+	owners := map[outstanding][]string{}
 	for _, n := range namespaces {
-		if len(n.Problems)+len(n.Pending) == 0 {
-			continue
+		for _, item := range outstandingOf(n.Problems, n.Pending) {
+			if owners[item] == nil {
+				items = append(items, item)
+			}
+			owners[item] = append(owners[item], n.Name)
 		}
+	}
+	var headings []string
+	under := map[string][]outstanding{}
+	for _, item := range items {
+		// Two features of a namespace may have the same problem.
+		heading := strings.Join(slices.Compact(owners[item]), ", ") + ":"
+		if under[heading] == nil {
+			headings = append(headings, heading)
+		}
+		under[heading] = append(under[heading], item)
+	}
+	for _, heading := range headings {
 		out.line()
-		out.linef("%s:", n.Name)
-		printOutstanding(out, n.Problems, n.Pending)
+		printWrapped(out, "", heading)
+		printOutstanding(out, under[heading])
 	}
 }
 
@@ -263,23 +280,32 @@ func printBackstop(out *printer, backstop *inspect.BackstopStatus) {
 		state = span{"not as the config asks", red}
 	}
 	out.line(plain("Backstop: "), state)
-	printOutstanding(out, backstop.Problems, backstop.Pending)
+	printOutstanding(out, outstandingOf(backstop.Problems, backstop.Pending))
 }
 
-func printOutstanding(out *printer, problems []inspect.Problem, pending []inspect.Change) {
-	for _, problem := range problems {
-		reason := span{problem.Reason, red}
-		if problem.Warning {
-			reason = span{problem.Reason + " (warning)", yellow}
+// outstanding is a problem, or the writes that are pending.
+type outstanding struct {
+	reason  span
+	message string
+}
+
+func outstandingOf(problems []inspect.Problem, pending []inspect.Change) []outstanding {
+	items := each(problems, func(p inspect.Problem) outstanding {
+		if p.Warning {
+			return outstanding{span{p.Reason + " (warning)", yellow}, p.Message}
 		}
-		out.line(plain("  "), reason, plain(": "+problem.Message))
+		return outstanding{span{p.Reason, red}, p.Message}
+	})
+	if len(pending) == 0 {
+		return items
 	}
-	if len(pending) > 0 {
-		writes := make([]string, len(pending))
-		for i, change := range pending {
-			writes[i] = change.Verb + " " + change.Kind + " " + quote.Name(change.Name)
-		}
-		out.line(plain("  "), span{"Pending", yellow}, plain(": the daemon still has to "+quote.List(writes, maxListed)))
+	writes := each(pending, func(c inspect.Change) string { return c.Verb + " " + c.Kind + " " + quote.Name(c.Name) })
+	return append(items, outstanding{span{"Pending", yellow}, "the daemon still has to " + quote.List(writes, maxListed)})
+}
+
+func printOutstanding(out *printer, items []outstanding) {
+	for _, item := range items {
+		out.line(plain("  "), item.reason, plain(": "+item.message))
 	}
 }
 

@@ -65,3 +65,17 @@ Not converged: the config is rejected; bank (Pending), lab (UnknownMesh).
 		t.Errorf("colour moved the text: %s", diff)
 	}
 }
+
+func TestStatusGivesEachProblemOnce(t *testing.T) {
+	shared := inspect.Problem{Reason: "PlatformUnknown", Message: "apply the role", Warning: true}
+	var got strings.Builder
+	printProblems(newPrinter(&got), []inspect.NamespaceStatus{
+		{Name: "bank", Problems: []inspect.Problem{shared, shared}},
+		{Name: "lab", Problems: []inspect.Problem{{Reason: "Paused", Message: "resume it"}, shared}},
+		{Name: "shop", Problems: []inspect.Problem{shared}},
+	})
+	const want = "\nbank, lab, shop:\n  PlatformUnknown (warning): apply the role\n\nlab:\n  Paused: resume it\n"
+	if diff := cmp.Diff(want, got.String()); diff != "" {
+		t.Error(diff)
+	}
+}

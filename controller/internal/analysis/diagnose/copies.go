@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	rbacv1 "k8s.io/api/rbac/v1"
-
 	"hedgerow.dev/hedgerow/controller/internal/cluster/kube"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/state"
 )
@@ -24,7 +22,8 @@ func (d *doctor) checkCopies(ctx context.Context) (findings []Finding, _ error) 
 	var allowed []string
 	for _, c := range copied(f) {
 		plural, err := d.Client.PluralOf(ctx, c.Copies)
-		verbs, group, verdict, effect := kube.CopyVerbs, c.GroupKind().Group, Fault, ""
+		group := c.GroupKind().Group
+		verbs, verdict, effect := kube.CopyVerbs(group), Fault, ""
 		switch dropped := !c.Dropped.IsZero(); {
 		case err != nil:
 			return findings, err
@@ -36,8 +35,6 @@ func (d *doctor) checkCopies(ctx context.Context) (findings []Finding, _ error) 
 			findings = append(findings, found(Fault, "%s cannot be copied, because the cluster has no namespaced kind %s "+
 				"in %s", c.Copies, c.Kind, c.APIVersion).next("install its API, or correct the entry of copy"))
 			continue
-		case group == rbacv1.GroupName:
-			verbs += ", escalate"
 		}
 		account, missing, err := d.daemonLacks(ctx, deployment,
 			rights(strings.ReplaceAll(verbs, ",", ""), plural+"."+group, c.Name))
@@ -51,8 +48,7 @@ func (d *doctor) checkCopies(ctx context.Context) (findings []Finding, _ error) 
 				missing[i], _, _ = strings.Cut(missing[i], " ") // The verb.
 			}
 			findings = append(findings, found(verdict, "ServiceAccount %s may not %s %s%s", account, join(missing), c, effect).
-				next("add the rule {apiGroups: [%q], resources: [%s], resourceNames: [%q], verbs: [%s]} with "+
-					"manifests/components/copies (in the chart: copies)", group, plural, c.Name, verbs))
+				next("%s", kube.GrantCopy(group, plural, c.Name, verbs)))
 		}
 	}
 	if allowed != nil {

@@ -44,9 +44,21 @@ func (c *Client) PluralOf(ctx context.Context, copies resource.Copies) (string, 
 	return api.Name, nil
 }
 
-// CopyVerbs are the rights that the daemon needs on the name of a copy. It creates one by server-side apply, since RBAC
-// can limit only that kind of create to a name.
-const CopyVerbs = "list, watch, create, patch, update, delete"
+// CopyVerbs gives the rights that the daemon needs on the name of a copy in an API group. It creates one by server-side
+// apply, since RBAC can limit only that kind of create to a name.
+func CopyVerbs(group string) string {
+	const verbs = "list, watch, create, patch, update, delete"
+	if group == rbacv1.GroupName {
+		return verbs + ", escalate" // API: without it, one can write only a Role whose rights one has.
+	}
+	return verbs
+}
+
+// GrantCopy is the step that gives the daemon some verbs on the name of a copy.
+func GrantCopy(group, plural, name, verbs string) string {
+	return fmt.Sprintf("give the daemon the rule {apiGroups: [%q], resources: [%s], resourceNames: [%q], verbs: [%s]} "+
+		"with manifests/components/copies (in the chart: copies)", group, plural, name, verbs)
+}
 
 // withRule adds to RBAC's refusal of a copy the rule that would allow it. kind is as the server has it.
 func withRule(kind resource.Kind, err error) error {
@@ -54,13 +66,8 @@ func withRule(kind resource.Kind, err error) error {
 	if info.Ownership != resource.AsCopy || !LacksRight(err) && !Escalates(err) {
 		return err
 	}
-	verbs := CopyVerbs
-	if info.GroupVersion.Group == rbacv1.GroupName {
-		verbs += ", escalate" // API: without it, one can write only a Role whose rights one has.
-	}
-	return Advise(err, fmt.Sprintf("to copy it, the daemon needs the rule {apiGroups: [%q], resources: [%s], "+
-		"resourceNames: [%q], verbs: [%s]}; add it with manifests/components/copies (in the chart: copies)",
-		info.GroupVersion.Group, info.Resource, info.Only, verbs))
+	group := info.GroupVersion.Group
+	return Advise(err, "to copy it, "+GrantCopy(group, info.Resource, info.Only, CopyVerbs(group)))
 }
 
 var (

@@ -56,28 +56,9 @@ func setUp(ctx context.Context, c *harness.Cluster) error {
 		}
 		shipped += manifests + "---\n"
 	}
-	shipped += copyRights
+	shipped += harness.CopyRights([]string{"secrets", "configmaps"}, "regcred", "corp-ca") // See testdata/config.yaml.
 	return nil
 }
-
-// copyRights are for the copies in testdata/config.yaml.
-const copyRights = `
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {name: hedgerow-copies, labels: {app.kubernetes.io/name: hedgerow}}
-rules:
-  - apiGroups: [""]
-    resources: [secrets, configmaps]
-    resourceNames: [regcred, corp-ca]
-    verbs: [list, watch, create, patch, update, delete]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: hedgerow-copies, labels: {app.kubernetes.io/name: hedgerow}}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: hedgerow-copies}
-subjects: [{kind: ServiceAccount, name: hedgerow, namespace: hedgerow-system}]
----
-`
 
 func wantSame[T any](t *testing.T, what string, want, got T) {
 	t.Helper()

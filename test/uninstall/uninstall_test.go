@@ -1,6 +1,7 @@
 package uninstall
 
 import (
+	"fmt"
 	"maps"
 	"net"
 	"os"
@@ -201,29 +202,18 @@ func TestAnInterruptedRunCanBeMadeAgain(t *testing.T) {
 	wantSame(t, "what stays of the installation", peoplesOwn(), now.labelled("name"))
 }
 
-// almostAdmin gives the kubeconfig of someone who may read all, and delete all that goes before the ClusterRoles.
-func almostAdmin(t *testing.T) string {
+// account gives the kubeconfig of a new ServiceAccount, once that has the rules. They must let it list pods.
+func account(t *testing.T, name, rules string) string {
 	t.Helper()
-	apply(t, `
-{apiVersion: v1, kind: ServiceAccount, metadata: {name: almost, namespace: default}}
+	apply(t, fmt.Sprintf(`
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: %[1]s, namespace: default}}
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {name: almost}
-rules:
-  - {apiGroups: ["*"], resources: ["*"], verbs: [get, list]}
-  - apiGroups: ["", apps, policy, admissionregistration.k8s.io, monitoring.coreos.com]
-    resources: ["*"]
-    verbs: [delete]
-  - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings, rolebindings, roles], verbs: [delete]}
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: %[1]s}, rules: [%[2]s]}
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: almost}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: almost}
-subjects: [{kind: ServiceAccount, name: almost, namespace: default}]
-`)
-	kubeconfig, err := cluster.KubeconfigFor(t.Context(), "default", "almost")
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: %[1]s},
+  roleRef: {kind: ClusterRole, name: %[1]s}, subjects: [{kind: ServiceAccount, name: %[1]s, namespace: default}]}`,
+		name, rules))
+	kubeconfig, err := cluster.KubeconfigFor(t.Context(), "default", name)
 	harness.Must(t, err)
 	cluster.Eventually(t, func() error {
 		_, err := cluster.Kubectl(t.Context(), "--kubeconfig", kubeconfig, "auth", "can-i", "list", "pods")
@@ -258,7 +248,11 @@ func TestTheLastAdviceSparesASharedNamespace(t *testing.T) {
 
 func TestAMistakeChangesNothing(t *testing.T) {
 	apply(t, shipped)
-	almost := almostAdmin(t)
+	// It may read all, and delete all that goes before the ClusterRoles.
+	almost := account(t, "almost", `{apiGroups: ["*"], resources: ["*"], verbs: [get, list]},
+  {apiGroups: ["", apps, policy, admissionregistration.k8s.io, monitoring.coreos.com], resources: ["*"],
+    verbs: [delete]},
+  {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings, rolebindings, roles], verbs: [delete]}`)
 	dead, listener := deadServer(t)
 	before := inventory(t).versions()
 	refused := func(flags string, phrases ...string) {
@@ -287,25 +281,13 @@ func TestPurgeFindsTheCopiesOfADroppedEntry(t *testing.T) {
 	apply(t, state+`
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: old, namespace: shop,
-  labels: {app.kubernetes.io/managed-by: hedgerow, hedgerow.dev/feature: tenant, hedgerow.dev/copy: "true"}}}
----
-{apiVersion: v1, kind: ServiceAccount, metadata: {name: blind, namespace: default}}
----
-{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: blind}, rules: [
+  labels: {app.kubernetes.io/managed-by: hedgerow, hedgerow.dev/feature: tenant, hedgerow.dev/copy: "true"}}}`)
+	blind := account(t, "blind", `
   {apiGroups: [""], verbs: ["*"], resources: [namespaces, configmaps, services, serviceaccounts, resourcequotas,
     limitranges, pods]},
   {verbs: ["*"], resources: ["*"], apiGroups: [apps, policy, networking.k8s.io, policy.networking.k8s.io, cilium.io,
     rbac.authorization.k8s.io, admissionregistration.k8s.io, monitoring.coreos.com, coordination.k8s.io,
-    discovery.k8s.io, kiali.io, kubeflow.org, k8s.cni.cncf.io]}]}
----
-{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: blind},
-  roleRef: {kind: ClusterRole, name: blind}, subjects: [{kind: ServiceAccount, name: blind, namespace: default}]}`)
-	blind, err := cluster.KubeconfigFor(t.Context(), "default", "blind")
-	harness.Must(t, err)
-	cluster.Eventually(t, func() error {
-		_, err := cluster.Kubectl(t.Context(), "--kubeconfig", blind, "auth", "can-i", "list", "pods")
-		return err
-	})
+    discovery.k8s.io, kiali.io, kubeflow.org, k8s.cni.cncf.io]}`)
 	hedgerow(t, "uninstall --purge --kubeconfig "+blind, 1, "CopiesHeld: you may not list Secret old")
 	hedgerow(t, "uninstall --purge", 0, "delete Secret shop/old")
 }

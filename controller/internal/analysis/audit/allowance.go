@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -61,28 +60,14 @@ func (c *cluster) read(namespace string) {
 	}
 }
 
-// A rule is one of a NetworkPolicy or of a tier, in either direction.
-type rule struct {
-	direction direction
-	peers     []model.Peer
-	ports     []model.Port
-}
-
-func rulesOf(policy *networkingv1.NetworkPolicy) (rules []rule) {
-	for _, r := range policy.Spec.Ingress {
-		rules = append(rules, rule{model.Ingress, r.From, r.Ports})
-	}
-	for _, r := range policy.Spec.Egress {
-		rules = append(rules, rule{model.Egress, r.To, r.Ports})
-	}
-	return slices.DeleteFunc(rules, func(r rule) bool { return !model.Governs(policy, r.direction) })
-}
-
 func (c *cluster) readRules(namespace string) {
 	for _, policy := range c.policies(namespace) {
-		for _, r := range rulesOf(policy) {
+		for _, r := range append(model.RulesOf(policy, model.Ingress), model.RulesOf(policy, model.Egress)...) {
+			if !model.Governs(policy, r.Direction) {
+				continue
+			}
 			for _, p := range c.peersOf(namespace, r, resource.NetworkPolicy.Marked(policy)) {
-				c.grant(namespace, allowance{direction: r.direction, peer: p.peer, ports: portsOf(r.ports)},
+				c.grant(namespace, allowance{direction: r.Direction, peer: p.peer, ports: portsOf(r.Ports)},
 					grant{pods: policy.Spec.PodSelector, origins: c.originsOf(policy, r, p.written)})
 			}
 		}
@@ -102,7 +87,7 @@ func (c *cluster) readTierRule(namespace string, t *reach.TierRuleSpec) {
 		}
 	}
 	like := allowance{direction: t.Direction, ports: portsOf(t.Ports), denies: t.Action == reach.Deny}
-	for _, p := range c.peersOf(namespace, rule{t.Direction, t.Peers, t.Ports}, false) {
+	for _, p := range c.peersOf(namespace, model.Rule{Direction: t.Direction, Peers: t.Peers, Ports: t.Ports}, false) {
 		if like.peer = p.peer; !like.denies || !p.byAddress {
 			c.grant(namespace, like, g)
 		}
@@ -116,13 +101,13 @@ type writtenPeer struct {
 }
 
 // peersOf gives those of a rule that reach past the namespace's own tenant. own means that the rule is hedgerow's.
-func (c *cluster) peersOf(namespace string, r rule, own bool) (peers []writtenPeer) {
-	if len(r.peers) == 0 {
+func (c *cluster) peersOf(namespace string, r model.Rule, own bool) (peers []writtenPeer) {
+	if len(r.Peers) == 0 {
 		for _, half := range everyone() {
 			peers = append(peers, writtenPeer{half, nil})
 		}
 	}
-	for _, written := range r.peers {
+	for _, written := range r.Peers {
 		if written.IPBlock == nil {
 			if !c.staysInside(namespace, written) {
 				peers = append(peers, writtenPeer{c.peer(written), &written})

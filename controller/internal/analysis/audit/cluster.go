@@ -95,7 +95,7 @@ func (c *cluster) addPod(pod inventory.Pod) {
 		return
 	}
 	for _, ip := range pod.IPs {
-		if c.podIPs[ip] = true; !slices.ContainsFunc(c.podRanges, func(p netip.Prefix) bool { return p.Contains(ip) }) {
+		if c.podIPs[ip] = true; !addresses.InAny(c.podRanges, ip) {
 			// The size of the range is not known. One for each pod would make the list as long as the cluster is large.
 			c.podRanges = append(c.podRanges, netip.PrefixFrom(ip, ip.BitLen()/2).Masked())
 		}
@@ -103,14 +103,14 @@ func (c *cluster) addPod(pod inventory.Pod) {
 }
 
 // mayCoverPods takes a single address in hedgerow's own policy for a machine's, unless a pod has it now.
-func (c *cluster) mayCoverPods(b block, own bool) bool {
+func (c *cluster) mayCoverPods(b addresses.Block, own bool) bool {
 	switch {
 	case c.env.Platform.Entities: // Cilium matches no pod by its address.
 		return false
-	case own && b.cidr.IsSingleIP():
-		return c.podIPs[b.cidr.Addr()]
+	case own && b.CIDR.IsSingleIP():
+		return c.podIPs[b.CIDR.Addr()]
 	}
-	return slices.ContainsFunc(c.podRanges, func(pods netip.Prefix) bool { return b.overlaps(block{cidr: pods}) })
+	return b.OverlapsAny(c.podRanges)
 }
 
 func (c *cluster) policies(namespace string) []*networkingv1.NetworkPolicy {

@@ -9,6 +9,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/utils/ptr"
 
+	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature/connection"
 	"hedgerow.dev/hedgerow/controller/internal/feature/tenant"
@@ -42,16 +43,17 @@ func internetOrigin() Origin { return Origin{Config, "network.internet"} }
 func tierOrigin(r *reach.TierRuleSpec) Origin { return Origin{Tier, r.String()} }
 
 // ruleKey is equal for two rules' peers, which may be nil, where they allow the same.
-func ruleKey(r rule, written *model.Peer) string {
-	return string(r.direction) + portsOf(r.ports).key() + identity(cmp.Or(written, &model.Peer{}))
+func ruleKey(r model.Rule, written *model.Peer) string {
+	return string(r.Direction) + portsOf(r.Ports).key() + identity(cmp.Or(written, &model.Peer{}))
 }
 
-// keys gives the ruleKey of each peer.
-func (r rule) keys() (keys []string) {
-	if len(r.peers) == 0 {
+// ruleKeys gives the ruleKey of each peer.
+func ruleKeys(d direction, peers []model.Peer, ports []model.Port) (keys []string) {
+	r := model.Rule{Direction: d, Ports: ports}
+	if len(peers) == 0 {
 		return []string{ruleKey(r, nil)}
 	}
-	for _, written := range r.peers {
+	for _, written := range peers {
 		keys = append(keys, ruleKey(r, &written))
 	}
 	return keys
@@ -61,7 +63,7 @@ func builtinRules(env *model.Environment) map[string]Origin {
 	origins := map[string]Origin{}
 	add := func(origin Origin, rules ...model.EgressRule) {
 		for _, r := range rules {
-			for _, key := range (rule{model.Egress, r.To, r.Ports}).keys() {
+			for _, key := range ruleKeys(model.Egress, r.To, r.Ports) {
 				origins[key] = origin
 			}
 		}
@@ -74,7 +76,7 @@ func builtinRules(env *model.Environment) map[string]Origin {
 	}
 	istio := Origin{BuiltIn, "Istio"}
 	add(istio, tenant.ToIstiod())
-	for _, key := range (rule{direction: model.Ingress, peers: model.Probes().From}).keys() {
+	for _, key := range ruleKeys(model.Ingress, model.Probes().From, nil) {
 		origins[key] = istio
 	}
 	return origins
@@ -82,7 +84,9 @@ func builtinRules(env *model.Environment) map[string]Origin {
 
 // originsOf says why a policy has one peer of a rule, which is nil if the rule has none. A rule of hedgerow's that the
 // config does not explain, as in a paused namespace, is known by its policy's name, like anyone's.
-func (c *cluster) originsOf(policy *networkingv1.NetworkPolicy, r rule, written *model.Peer) (origins []Origin) {
+func (c *cluster) originsOf(
+	policy *networkingv1.NetworkPolicy, r model.Rule, written *model.Peer,
+) (origins []Origin) {
 	namespace := c.labels[policy.Namespace]
 	switch feature := labels.Feature(policy.Labels[labels.OwningFeature]); {
 	case !resource.NetworkPolicy.Marked(policy):
@@ -90,7 +94,7 @@ func (c *cluster) originsOf(policy *networkingv1.NetworkPolicy, r rule, written 
 		return []Origin{{BreakGlass, policy.Namespace}}
 	case feature == labels.FeatureMesh:
 		return []Origin{{Mesh, policy.Labels[labels.Mesh]}}
-	case feature == labels.FeatureMessaging && r.direction == model.Egress && written != nil &&
+	case feature == labels.FeatureMessaging && r.Direction == model.Egress && written != nil &&
 		written.NamespaceSelector != nil:
 		brokers := config.End{Namespaces: written.NamespaceSelector}.Names()
 		return []Origin{{Label, labels.ClientPrefix + strings.Join(brokers, ",")}}
@@ -110,18 +114,20 @@ func (c *cluster) originsOf(policy *networkingv1.NetworkPolicy, r rule, written 
 	return origins
 }
 
-func (c *cluster) tenantRulesFor(policy *networkingv1.NetworkPolicy, r rule, written *model.Peer) (origins []Origin) {
+func (c *cluster) tenantRulesFor(
+	policy *networkingv1.NetworkPolicy, r model.Rule, written *model.Peer,
+) (origins []Origin) {
 	key, namespace := ruleKey(r, written), c.labels[policy.Namespace]
 	name := namespace[labels.Tenant]
 	// each calls back for the rules in the direction of r that give its peer.
 	each := func(ingress, egress []config.Rule, found func(path string, i int)) {
-		if r.direction == model.Egress {
+		if r.Direction == model.Egress {
 			ingress = egress
 		}
 		for i, given := range ingress {
-			if slices.Contains(rule{r.direction, c.resolve(given), given.Ports}.keys(), key) &&
+			if slices.Contains(ruleKeys(r.Direction, c.resolve(given), given.Ports), key) &&
 				selector.Covered(policy.Spec.PodSelector, ptr.Deref(given.To, everyPod())) {
-				found("network."+strings.ToLower(string(r.direction)), i)
+				found("network."+strings.ToLower(string(r.Direction)), i)
 			}
 		}
 	}
@@ -161,15 +167,17 @@ func allowOrigin(entry config.Numbered) Origin {
 	return Origin{Config, fmt.Sprintf("connections.allow[%d]", entry.Index)}
 }
 
-func (c *cluster) connectionsFor(policy *networkingv1.NetworkPolicy, r rule, written *model.Peer) (origins []Origin) {
-	namespace, ports := c.labels[policy.Namespace], portsOf(r.ports)
+func (c *cluster) connectionsFor(
+	policy *networkingv1.NetworkPolicy, r model.Rule, written *model.Peer,
+) (origins []Origin) {
+	namespace, ports := c.labels[policy.Namespace], portsOf(r.Ports)
 	tunnel := portsOf([]model.Port{model.TCP(model.TunnelPort)})
 	for _, entry := range c.envOf(policy.Namespace).Config.Connections.AllowedAt(namespace) {
 		near, far := entry.To, entry.From
-		if r.direction == model.Egress {
+		if r.Direction == model.Egress {
 			near, far = far, near
 		}
-		if !near.Selects(namespace) || policy.Name != connection.PolicyName(r.direction, near) || !c.takesIn(far, written) {
+		if !near.Selects(namespace) || policy.Name != connection.PolicyName(r.Direction, near) || !c.takesIn(far, written) {
 			continue
 		}
 		asked := portsOf(entry.Ports).union(tunnel)
@@ -190,7 +198,7 @@ func (c *cluster) takesIn(end config.End, written *model.Peer) bool {
 			return identity(&p) == identity(written)
 		})
 	case written.IPBlock != nil:
-		return slices.Contains(end.CIDRs, parseBlock(written.IPBlock).cidr)
+		return slices.Contains(end.CIDRs, addresses.ParseCIDR(written.IPBlock.CIDR))
 	}
 	return end.Namespaces != nil && selector.Covered(*written.NamespaceSelector, *end.Namespaces) &&
 		selector.Covered(ptr.Deref(written.PodSelector, everyPod()), end.Pods)

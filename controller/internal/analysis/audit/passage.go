@@ -5,6 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
@@ -119,7 +120,7 @@ func (j judgement) matches(r *reach.TierRuleSpec) (some, all bool) {
 	}
 	far := j.allowance.peer
 	var pods []metav1.LabelSelector
-	var blocks []block
+	var blocks []addresses.Block
 	for _, written := range r.Peers {
 		p := j.peer(written)
 		if blocks = append(blocks, p.blocks...); p.namespaces != nil && selector.Matches(*p.namespaces, j.labels[j.far]) {
@@ -129,12 +130,14 @@ func (j judgement) matches(r *reach.TierRuleSpec) (some, all bool) {
 	if far.namespaces != nil {
 		all = selector.Covered(far.pods, pods...)
 		some = slices.ContainsFunc(pods, func(p metav1.LabelSelector) bool { return selector.Overlap(p, far.pods) }) ||
-			slices.ContainsFunc(blocks, func(b block) bool { return j.mayCoverPods(b, false) })
+			slices.ContainsFunc(blocks, func(b addresses.Block) bool { return j.mayCoverPods(b, false) })
 	} else {
 		all = true
 		for _, b := range far.blocks {
-			all = all && slices.ContainsFunc(blocks, func(denied block) bool { return within(b.cidr, denied.cidr) })
-			some = some || slices.ContainsFunc(blocks, b.overlaps)
+			all = all && slices.ContainsFunc(blocks, func(denied addresses.Block) bool {
+				return denied.CIDR.Bits() <= b.CIDR.Bits() && denied.CIDR.Overlaps(b.CIDR)
+			})
+			some = some || slices.ContainsFunc(blocks, b.Overlaps)
 		}
 	}
 	return some, some && all && selector.Covered(j.pods, r.Pods)

@@ -2,10 +2,8 @@ package audit
 
 import (
 	"net/netip"
-	"slices"
 	"strings"
 
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -27,7 +25,7 @@ type peer struct {
 	key, text  string
 	namespaces *metav1.LabelSelector
 	pods       metav1.LabelSelector
-	blocks     []block
+	blocks     []addresses.Block
 	// anywhere marks the two halves of a rule that names no peer. byAddress marks the pods that a block may cover.
 	anywhere, byAddress bool
 }
@@ -35,7 +33,7 @@ type peer struct {
 func everyPod() metav1.LabelSelector { return metav1.LabelSelector{} }
 
 func everyone() []peer {
-	blocks := []block{{cidr: netip.MustParsePrefix("0.0.0.0/0")}, {cidr: netip.MustParsePrefix("::/0")}}
+	blocks := []addresses.Block{{CIDR: netip.MustParsePrefix("0.0.0.0/0")}, {CIDR: netip.MustParsePrefix("::/0")}}
 	return []peer{
 		{key: "all pods", text: Anywhere, namespaces: new(everyPod()), anywhere: true},
 		{key: "all addresses", text: Anywhere, blocks: blocks, anywhere: true},
@@ -61,42 +59,13 @@ func podPeer(written model.Peer) peer {
 }
 
 func blockPeer(written model.Peer) peer {
-	b := parseBlock(written.IPBlock)
-	text := b.cidr.String()
-	if b.cidr.IsSingleIP() {
-		text = b.cidr.Addr().String()
+	b := addresses.ParseBlock(written.IPBlock)
+	text := b.CIDR.String()
+	if b.CIDR.IsSingleIP() {
+		text = b.CIDR.Addr().String()
 	}
-	if len(b.except) > 0 {
+	if len(b.Except) > 0 {
 		text += " (except " + strings.Join(written.IPBlock.Except, ", ") + ")"
 	}
-	return peer{key: identity(&written), text: text, blocks: []block{b}}
-}
-
-// A block is an ipBlock.
-type block struct {
-	cidr   netip.Prefix
-	except []netip.Prefix
-}
-
-func parseBlock(written *networkingv1.IPBlock) block {
-	b := block{cidr: addresses.ParseCIDR(written.CIDR)}
-	for _, text := range written.Except {
-		b.except = append(b.except, addresses.ParseCIDR(text))
-	}
-	return b
-}
-
-func within(inner, outer netip.Prefix) bool {
-	return outer.Bits() <= inner.Bits() && outer.Overlaps(inner)
-}
-
-// overlaps may say yes where several exceptions together take all that the two share.
-func (b block) overlaps(other block) bool {
-	shared := b.cidr
-	if other.cidr.Bits() > shared.Bits() {
-		shared = other.cidr
-	}
-	holds := func(except netip.Prefix) bool { return within(shared, except) }
-	return b.cidr.Overlaps(other.cidr) &&
-		!slices.ContainsFunc(b.except, holds) && !slices.ContainsFunc(other.except, holds)
+	return peer{key: identity(&written), text: text, blocks: []addresses.Block{b}}
 }

@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -82,16 +82,12 @@ func (d *doctor) checkPodAddresses(ctx context.Context, f *facts) ([]Finding, er
 			next("run hedgerow doctor again once the daemon's pods run")}, nil
 	}
 	for _, ip := range ips {
-		if slices.ContainsFunc(f.env.Internet, func(peer model.Peer) bool { return covers(peer.IPBlock, ip) }) {
+		holds := func(peer model.Peer) bool { return addresses.ParseBlock(peer.IPBlock).Contains(ip) }
+		if slices.ContainsFunc(f.env.Internet, holds) {
 			return []Finding{found(Fault, "a pod has the public address %s, so a tenant that may reach the internet may "+
 				"reach every pod that has no ingress wall", ip).
 				next("add the range of your pods and nodes to cluster.privateCIDRs in the config")}, nil
 		}
 	}
 	return []Finding{found(OK, "pods have addresses such as %s, which do not count as the internet", ips[0])}, nil
-}
-
-func covers(block *networkingv1.IPBlock, ip netip.Addr) bool {
-	holds := func(cidr string) bool { return netip.MustParsePrefix(cidr).Contains(ip) }
-	return holds(block.CIDR) && !slices.ContainsFunc(block.Except, holds)
 }

@@ -2,7 +2,6 @@ package explain
 
 import (
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -22,12 +21,18 @@ import (
 // Caveat is a reason why the network may behave otherwise than an answer says.
 type Caveat struct{ Reason, Message string }
 
+// about gives the caveat that format makes of some names, or none if there are none.
+func about(names []string, reason, format string) []Caveat {
+	if len(names) == 0 {
+		return nil
+	}
+	return []Caveat{{reason, fmt.Sprintf(format, inventory.Some(names))}}
+}
+
 // caveats lists what bears on the connections of some namespaces, beside the policies that are judged.
 func caveats(w *rehearsal.World, namespaces, hostNetworked []string) (caveats []Caveat) {
-	if len(hostNetworked) > 0 {
-		caveats = append(caveats, Caveat{"HostNetwork", fmt.Sprintf("on the host's network: %s; most network plugins "+
-			"treat such a pod as its node, which no policy selects and no selector matches", inventory.Some(hostNetworked))})
-	}
+	caveats = about(hostNetworked, "HostNetwork", "on the host's network: %s; most network plugins "+
+		"treat such a pod as its node, which no policy selects and no selector matches")
 	var kinds []string
 	names := map[string][]string{}
 	for _, f := range w.Foreign {
@@ -45,22 +50,18 @@ func caveats(w *rehearsal.World, namespaces, hostNetworked []string) (caveats []
 		caveats = append(caveats, Caveat{"OtherPolicy",
 			fmt.Sprintf("%s %s may decide otherwise; that kind is not judged", kind, inventory.Some(names[kind]))})
 	}
-	var unlisted []string
+	unlisted := sets.New[string]()
 	for _, kind := range w.Unlisted {
-		unlisted = append(unlisted, kind.String())
-	}
-	if len(unlisted) > 0 {
-		caveats = append(caveats, Caveat{unreadPolicy, fmt.Sprintf("you may not list %s everywhere, and a policy of "+
-			"such a kind may decide otherwise", inventory.Some(sets.List(sets.New(unlisted...))))})
+		unlisted.Insert(kind.String())
 	}
 	ambient := slices.DeleteFunc(slices.Clone(namespaces), func(name string) bool {
 		return w.Objects.Namespace(name).Labels[model.DataplaneLabel] != model.Ambient
 	})
-	if len(ambient) > 0 {
-		caveats = append(caveats, Caveat{"Ambient", fmt.Sprintf("in Istio's ambient mode: %s; between enrolled pods "+
-			"a policy sees only port %d, so ask about that port too", inventory.Some(ambient), model.TunnelPort)})
-	}
-	return caveats
+	return slices.Concat(caveats,
+		about(sets.List(unlisted), unreadPolicy,
+			"you may not list %s everywhere, and a policy of such a kind may decide otherwise"),
+		about(ambient, "Ambient", "in Istio's ambient mode: %s; between enrolled pods a policy sees only port "+
+			fmt.Sprint(model.TunnelPort)+", so ask about that port too"))
 }
 
 func domainPolicy(namespace string) inventory.Foreign {
@@ -75,11 +76,8 @@ func DomainCaveats(w *rehearsal.World, namespaces []string) []Caveat {
 		return len(w.Objects.List(model.Query{Kind: connectionfeature.DomainPolicy, Scope: name})) == 0 &&
 			!slices.Contains(w.Foreign, domainPolicy(name))
 	})
-	if len(names) == 0 {
-		return nil
-	}
-	return []Caveat{{"Domains", fmt.Sprintf("pods in %s may also reach the domains that connections.allow names for "+
-		"them; which addresses those have is not known here", inventory.Some(names))}}
+	return about(names, "Domains", "pods in %s may also reach the domains that connections.allow names for "+
+		"them; which addresses those have is not known here")
 }
 
 // unknowns says where a verdict rests on what is not known of a pod that does not exist. More rules of a
@@ -166,14 +164,6 @@ func couldCoverPods(peer networkingv1.NetworkPolicyPeer) bool {
 	if peer.IPBlock == nil {
 		return false
 	}
-	block, err := netip.ParsePrefix(peer.IPBlock.CIDR)
-	return err == nil && !block.IsSingleIP() && covers(peer.IPBlock, addresses.PodRanges())
-}
-
-// covers reports whether a block takes in part of one of the ranges.
-func covers(block *networkingv1.IPBlock, ranges []netip.Prefix) bool {
-	cidr, err := netip.ParsePrefix(block.CIDR)
-	return err != nil || slices.ContainsFunc(ranges, func(r netip.Prefix) bool {
-		return cidr.Overlaps(r) && !slices.Contains(block.Except, r.String())
-	})
+	block := addresses.ParseBlock(peer.IPBlock)
+	return !block.CIDR.IsSingleIP() && block.OverlapsAny(addresses.PodRanges())
 }

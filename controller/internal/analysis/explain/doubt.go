@@ -14,6 +14,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
+	"hedgerow.dev/hedgerow/controller/internal/cluster/addresses"
+	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
@@ -106,22 +108,13 @@ func (g *gate) passes(tier string, rules []*reach.TierRuleSpec) (could bool) {
 // admits reports whether some rule of the policies surely allows the connection.
 func (g *gate) admits(policies []*networkingv1.NetworkPolicy) bool {
 	best, before := never, len(g.open)
-	try := func(policy string, i int, peers []networkingv1.NetworkPolicyPeer, ports []networkingv1.NetworkPolicyPort) {
-		if len(peers) == 0 {
-			peers = []networkingv1.NetworkPolicyPeer{{}}
-		}
-		name := fmt.Sprintf("NetworkPolicy %s, spec.%s[%d]", policy, strings.ToLower(string(g.direction)), i)
-		best = max(best, g.try(name, peers, ports))
-	}
 	for _, policy := range policies {
-		if g.direction == networkingv1.PolicyTypeEgress {
-			for i, rule := range policy.Spec.Egress {
-				try(policy.Name, i, rule.To, rule.Ports)
+		for i, rule := range model.RulesOf(policy, g.direction) {
+			if len(rule.Peers) == 0 {
+				rule.Peers = []model.Peer{{}}
 			}
-			continue
-		}
-		for i, rule := range policy.Spec.Ingress {
-			try(policy.Name, i, rule.From, rule.Ports)
+			name := fmt.Sprintf("NetworkPolicy %s, spec.%s[%d]", policy.Name, strings.ToLower(string(g.direction)), i)
+			best = max(best, g.try(name, rule.Peers, rule.Ports))
 		}
 	}
 	switch best {
@@ -172,21 +165,21 @@ func (g *gate) try(rule string, peers []networkingv1.NetworkPolicyPeer, ports []
 
 func (g *gate) matchPeer(peer networkingv1.NetworkPolicyPeer) match {
 	far := g.far
-	switch block := peer.IPBlock; {
+	switch {
 	case peer == networkingv1.NetworkPolicyPeer{}:
 		return surely
-	case block == nil && peer.NamespaceSelector == nil: // It selects in the policy's own namespace.
+	case peer.IPBlock == nil && peer.NamespaceSelector == nil: // It selects in the policy's own namespace.
 		return never
-	case block == nil:
+	case peer.IPBlock == nil:
 		return min(g.matchNamespace(*peer.NamespaceSelector),
 			far.matchPods(ptr.Deref(peer.PodSelector, metav1.LabelSelector{})), matchIf(true, !far.mayBeOutside))
-	case far.ip.IsValid():
-		// Policies see the address of the pod behind a Service, and not the Service's own.
-		holds := within(far.ip, block.CIDR) && !within(far.ip, block.Except...)
-		return matchIf(holds || far.mayBeService && covers(block, far.podRanges), !far.mayBeService)
-	default:
-		return matchIf(far.mayBeOutside || covers(block, far.podRanges), false)
 	}
+	block := addresses.ParseBlock(peer.IPBlock)
+	if far.ip.IsValid() {
+		// Policies see the address of the pod behind a Service, and not the Service's own.
+		return matchIf(block.Contains(far.ip) || far.mayBeService && block.OverlapsAny(far.podRanges), !far.mayBeService)
+	}
+	return matchIf(far.mayBeOutside || block.OverlapsAny(far.podRanges), false)
 }
 
 func (g *gate) matchNamespace(sel metav1.LabelSelector) match {

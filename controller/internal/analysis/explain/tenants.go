@@ -2,13 +2,11 @@ package explain
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"k8s.io/pod-security-admission/api"
 
 	"hedgerow.dev/hedgerow/controller/internal/analysis/audit"
-	"hedgerow.dev/hedgerow/controller/internal/analysis/inventory"
 	"hedgerow.dev/hedgerow/controller/internal/analysis/rehearsal"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
@@ -63,9 +61,6 @@ func enforcementCaveats(w *rehearsal.World, tenants []string) (caveats []Caveat)
 		level := api.Level(w.Objects.Namespace(name).Labels[api.EnforceLevelLabel])
 		return level == api.LevelBaseline || level == api.LevelRestricted
 	})
-	if len(lax) > 0 {
-		caveats = append(caveats, Caveat{"HostNetwork", fmt.Sprintf("a pod on the host's network passes the walls, and no "+
-			"%s label forbids one in %s", api.EnforceLevelLabel, inventory.Some(lax))})
-	}
-	return caveats
+	return append(caveats, about(lax, "HostNetwork", "a pod on the host's network passes the walls, and no "+
+		api.EnforceLevelLabel+" label forbids one in %s")...)
 }

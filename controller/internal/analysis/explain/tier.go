@@ -18,9 +18,7 @@ const unreadPolicy = "UnreadPolicy"
 // TierCaveats says what was not judged of the tiers over some namespaces, and what the deciding rules depend on.
 func TierCaveats(w *rehearsal.World, namespaces []string, deciding []reach.TierRule) (caveats []Caveat) {
 	add := func(reason, format string, names []string) {
-		if len(names) > 0 {
-			caveats = append(caveats, Caveat{reason, fmt.Sprintf(format, inventory.Some(sets.List(sets.New(names...))))})
-		}
+		caveats = append(caveats, about(sets.List(sets.New(names...)), reason, format)...)
 	}
 	tiers := w.Tiers()
 	could := "could refuse what no NetworkPolicy restricts"
@@ -74,11 +72,8 @@ func AddressCaveats(w *rehearsal.World, namespaces []string, ends []inventory.Po
 			}
 		}
 	}
-	if len(rules) == 0 {
-		return nil
-	}
-	return []Caveat{{"UnknownAddress", fmt.Sprintf("the addresses of some pods are not known, and the networks of %s "+
-		"could cover them", inventory.Some(sets.List(rules)))}}
+	return about(sets.List(rules), "UnknownAddress",
+		"the addresses of some pods are not known, and the networks of %s could cover them")
 }
 
 // rivals tells the rules that could as well be tried before r, and do something else.

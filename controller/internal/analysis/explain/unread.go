@@ -124,7 +124,7 @@ func (q endQuery) findUnread(w *rehearsal.World, own string, port *portQuery) (f
 		end.Kind, end.Name = KindImagined, q.labels.String()
 	case q.ip.IsValid():
 		end.Kind, end.Name = KindAddress, q.ip.String()
-		if q.namespace == "" && !inAny(u.podRanges, q.ip) {
+		if q.namespace == "" && !addresses.InAny(u.podRanges, q.ip) {
 			w.Note("%s counts as outside the cluster, since it is not private, and not near an address in %s", q.ip, own)
 			end.unread = nil
 		}
@@ -190,13 +190,9 @@ func podRanges(w *rehearsal.World, namespace string) []netip.Prefix {
 	}
 	ranges := addresses.PodRanges()
 	for _, ip := range seen {
-		if !inAny(ranges, ip) {
+		if !addresses.InAny(ranges, ip) {
 			ranges = append(ranges, netip.PrefixFrom(ip, ip.BitLen()/4).Masked())
 		}
 	}
 	return ranges
-}
-
-func inAny(ranges []netip.Prefix, ip netip.Addr) bool {
-	return slices.ContainsFunc(ranges, func(r netip.Prefix) bool { return r.Contains(ip) })
 }

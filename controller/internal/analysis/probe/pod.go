@@ -35,7 +35,7 @@ func (p *prober) newPod(namespace *corev1.Namespace, name string, args ...string
 			Weight: 100,
 			PodAffinityTerm: corev1.PodAffinityTerm{
 				TopologyKey:   corev1.LabelHostname,
-				LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{nameLabel: Name}},
+				LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{nameLabel: appName}},
 			},
 		}},
 	}}
@@ -49,7 +49,7 @@ func (p *prober) newPod(namespace *corev1.Namespace, name string, args ...string
 		ObjectMeta: metav1.ObjectMeta{
 			Name: name,
 			// A sidecar would accept every connection itself.
-			Labels: map[string]string{nameLabel: Name, "sidecar.istio.io/inject": "false"},
+			Labels: map[string]string{nameLabel: appName, "sidecar.istio.io/inject": "false"},
 			// AWS VPC CNI applies no policy to a pod that has no owner.
 			OwnerReferences: []metav1.OwnerReference{
 				{APIVersion: "v1", Kind: "Namespace", Name: namespace.Name, UID: namespace.UID},

@@ -26,10 +26,10 @@ import (
 )
 
 const (
-	// Name starts the names of the scratch namespaces.
-	Name = "hedgerow-probe"
+	// appName starts the names of the scratch namespaces.
+	appName = "hedgerow-probe"
 	// Selector matches them.
-	Selector = nameLabel + "=" + Name
+	Selector = nameLabel + "=" + appName
 
 	nameLabel = "app.kubernetes.io/name"
 )
@@ -84,7 +84,7 @@ func Run(ctx context.Context, client kubernetes.Interface, options Options) (*Ou
 }
 
 func (p *prober) run(ctx context.Context) (_ *Outcome, err error) {
-	name := Name + "-" + rand.String(8)
+	name := appName + "-" + rand.String(8)
 	var tenant, control scratch
 	p.Progress("waiting for the walls of namespace " + name)
 	if tenant.Namespace, err = p.createNamespace(ctx, name, name); err != nil {
@@ -127,7 +127,7 @@ func (p *prober) run(ctx context.Context) (_ *Outcome, err error) {
 }
 
 func (p *prober) createNamespace(ctx context.Context, name, tenant string) (*corev1.Namespace, error) {
-	set := map[string]string{nameLabel: Name}
+	set := map[string]string{nameLabel: appName}
 	if tenant != "" {
 		set[labels.Tenant] = tenant
 	}

@@ -22,8 +22,8 @@ func tenants(w *rehearsal.World, namespaces []string, asked bool) (limited []Ten
 	for _, namespace := range namespaces {
 		names.Insert(w.TenantLabel(namespace))
 	}
-	for _, cfg := range w.Configs() {
-		if !asked {
+	if !asked {
+		for _, cfg := range w.Configs() {
 			names = names.Union(sets.KeySet(cfg.Tenants))
 		}
 	}

@@ -132,21 +132,6 @@ func copiesOf(kind resource.Kind) string {
 	return resource.Ref{Kind: kind, Name: kind.Info().Only}.String()
 }
 
-// noteKept says what stays without a purge that would have followed something.
-func (u *uninstaller) noteKept(objects *snapshot.Snapshot) {
-	var copies []string
-	for _, kind := range copiedKinds(u.environment(objects)) {
-		copies = append(copies, copiesOf(kind))
-	}
-	if copies != nil {
-		u.Notes = append(u.Notes, "the copies of "+inventory.Some(copies)+" stay, and no longer follow their sources")
-	}
-	if ledgers := objects.All(resource.Ledger); len(ledgers) > 0 {
-		u.Notes = append(u.Notes, fmt.Sprintf("each quota keeps its share of a budget, and a namespace past maxNamespaces "+
-			"keeps its quota of no pods; the ledgers stay in %s: %s", u.Namespace, inventory.Some(snapshot.Names(ledgers))))
-	}
-}
-
 func (p *pass) purgeNamespace(ctx context.Context, env *model.Environment, name string) {
 	view := plan.View{Features: all.Features, Environment: env, Cluster: p.objects, Now: time.Now()}
 	outcome := plan.Converge(ctx, view, name, p)
@@ -189,26 +174,4 @@ func (p *pass) write(ctx context.Context, namespace string, change model.Change)
 	if _, err := p.Write(ctx, change); err != nil {
 		p.leave(namespace, model.WriteFailed, fmt.Sprintf("cannot %s: %s", change, kube.Explain(err)))
 	}
-}
-
-// keep removes only the policies of open-until, which would otherwise never close.
-func (u *uninstaller) keep(ctx context.Context) error {
-	objects, err := snapshot.LoadOnly(ctx, u.Client.List, resource.Ref{Kind: resource.NetworkPolicy},
-		resource.Ref{Kind: resource.State}, resource.Ref{Kind: resource.Ledger})
-	if err != nil {
-		return err
-	}
-	u.noteKept(objects)
-	p := &pass{uninstaller: u, objects: objects}
-	for _, policy := range objects.All(resource.NetworkPolicy) {
-		if !model.BreaksGlass(policy.GetName()) || !resource.Labelled(policy) {
-			continue
-		}
-		p.write(ctx, policy.GetNamespace(), model.Change{Verb: model.Delete, Kind: resource.NetworkPolicy, Before: policy})
-		if finalizers := policy.GetFinalizers(); len(finalizers) > 0 {
-			u.leave(policy.GetNamespace(), model.Opened, fmt.Sprintf("NetworkPolicy %s allows all traffic until its "+
-				"finalizers %q are done; wait, or remove them", policy.GetName(), finalizers))
-		}
-	}
-	return ctx.Err()
 }

@@ -29,19 +29,23 @@ type kind struct {
 	custom, clusterScoped bool
 }
 
-// kinds is in the order in which objects can be created.
-func kinds() []kind {
+// allKinds is in the order in which objects can be created.
+func allKinds() []kind {
 	return []kind{
 		{apiVersion: "v1", name: "Namespace", clusterScoped: true},
 		{apiVersion: "v1", name: "ConfigMap"},
+		{apiVersion: "v1", name: "Secret"},
 		{apiVersion: "v1", name: "Pod"},
 		{apiVersion: "v1", name: "Service"},
 		{apiVersion: "v1", name: "LimitRange"},
 		{apiVersion: "v1", name: "ResourceQuota"},
+		{apiVersion: "apps/v1", name: "DaemonSet"},
 		{apiVersion: "apps/v1", name: "StatefulSet"},
 		{apiVersion: "discovery.k8s.io/v1", name: "EndpointSlice"},
 		{apiVersion: "networking.k8s.io/v1", name: "NetworkPolicy"},
 		{apiVersion: "rbac.authorization.k8s.io/v1", name: "RoleBinding"},
+		{apiVersion: "cilium.io/v2", name: "CiliumNetworkPolicy", custom: true},
+		{apiVersion: "policy.networking.k8s.io/v1alpha2", name: "ClusterNetworkPolicy", custom: true, clusterScoped: true},
 		{apiVersion: "k8s.cni.cncf.io/v1", name: "NetworkAttachmentDefinition", custom: true},
 		{apiVersion: "kiali.io/v1alpha1", name: "Kiali", custom: true},
 		{apiVersion: "kubeflow.org/v1", name: "Notebook", custom: true},
@@ -66,7 +70,7 @@ func (k kind) definition() string {
 	return fmt.Sprintf(`---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
-metadata: {name: %s}
+metadata: {name: %s, annotations: {api-approved.kubernetes.io: unapproved}}
 spec:
   group: %s
   scope: %s
@@ -83,23 +87,38 @@ spec:
 type cluster struct {
 	*harness.Cluster
 	t      *testing.T
+	kinds  []kind
 	daemon *harness.Daemon
 }
 
-func startCluster(t *testing.T) *cluster {
+// in gives the same cluster for a subtest.
+func (c *cluster) in(t *testing.T) *cluster {
+	return &cluster{Cluster: c.Cluster, t: t, kinds: c.kinds}
+}
+
+// kindsIn leaves out the custom kinds that a fixture lacks, since a definition alone can show a platform.
+func kindsIn(fixture string) []kind {
+	return slices.DeleteFunc(allKinds(), func(k kind) bool {
+		return k.custom && !strings.Contains(fixture, "\nkind: "+k.name+"\n")
+	})
+}
+
+func startCluster(t *testing.T, kinds []kind) *cluster {
 	t.Helper()
 	options := harness.Options{NoControllerManager: true, Patience: 2 * time.Minute}
-	c := &cluster{Cluster: harness.StartFor(t, options), t: t}
+	c := &cluster{Cluster: harness.StartFor(t, options), t: t, kinds: kinds}
 	var definitions strings.Builder
-	for _, k := range kinds() {
+	for _, k := range kinds {
 		if k.custom {
 			definitions.WriteString(k.definition())
 		}
 	}
+	definitions.WriteString("---" + harness.CopyRights([]string{"secrets", "configmaps"}, "regcred", "corp-ca"))
 	c.MustKubectlInput(t, definitions.String(), "create", "--validate=false", "-f", "-")
-	workloads := filepath.Join(c.Root, "manifests", "components", "workloads")
-	c.MustKubectl(t, "create", "--validate=false", "-k", workloads)
-	for _, k := range kinds() {
+	for _, component := range []string{"workloads", "backstop"} {
+		c.MustKubectl(t, "create", "--validate=false", "-k", filepath.Join(c.Root, "manifests", "components", component))
+	}
+	for _, k := range kinds {
 		c.EventuallyContext(c.t, func(ctx context.Context) error {
 			_, err := c.Dynamic.Resource(k.resource()).List(ctx, metav1.ListOptions{})
 			return err
@@ -128,11 +147,11 @@ func (c *cluster) startDaemon(flags ...string) {
 
 func (c *cluster) client(name string) dynamic.NamespaceableResourceInterface {
 	c.t.Helper()
-	i := slices.IndexFunc(kinds(), func(k kind) bool { return k.name == name })
+	i := slices.IndexFunc(c.kinds, func(k kind) bool { return k.name == name })
 	if i < 0 {
-		c.t.Fatalf("add the kind %s to kinds", name)
+		c.t.Fatalf("add the kind %s to allKinds", name)
 	}
-	return c.Dynamic.Resource(kinds()[i].resource())
+	return c.Dynamic.Resource(c.kinds[i].resource())
 }
 
 func (c *cluster) list(kind string) []unstructured.Unstructured {
@@ -148,6 +167,7 @@ func (c *cluster) put(obj *unstructured.Unstructured) *unstructured.Unstructured
 	ctx, client := c.t.Context(), c.client(obj.GetKind()).Namespace(obj.GetNamespace())
 	obj = obj.DeepCopy()
 	obj.SetUID("")
+	obj.SetResourceVersion("")
 	stored, err := client.Get(ctx, obj.GetName(), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		stored, err = client.Create(ctx, obj, metav1.CreateOptions{})

@@ -30,23 +30,28 @@ func TestWhatReleasesStoredOpens(t *testing.T) {
 	for _, path := range fixtures {
 		release := filepath.Base(filepath.Dir(path))
 		t.Run(release, func(t *testing.T) {
-			c := startCluster(t)
-			c.restore(harness.ReadFile(t, path))
-			saved := c.savedConfig()
+			fixture, folder := harness.ReadFile(t, path), filepath.Dir(path)
+			c := startCluster(t, kindsIn(fixture))
+			c.restore(fixture)
+			before := c.saved()
 
-			t.Run("Only the image", func(t *testing.T) { c.upgradesOnlyTheImage(t, filepath.Dir(path)) })
+			t.Run("Only the image", func(t *testing.T) { c.in(t).upgradesOnlyTheImage(folder) })
+			if before.staged {
+				t.Run("After an undo", func(t *testing.T) { c.in(t).keepsUndo(folder) })
+			}
 			c.upgradesAsListed(release)
 			c.goesOnFromSavedConfig()
 			c.startDaemon()
 			c.repairsFenceFromRecord()
-			c.putsBackWhatWasThere()
-			c.undoesTo(saved, emptyConfig)
+			c.putsBackWhatWasThere(before)
+			c.undoesTo(before, emptyConfig)
 		})
 	}
 }
 
 // restore loads a fixture as if it had just been written. An API server gives each object a new UID, so whatever
-// refers to one is changed to match, and every time becomes now, so that no wait has run out.
+// refers to one is changed to match. Every time in whole seconds becomes now, so that no wait has run out. The
+// finer times of ledgers and rollouts stay in the past, where they start no timer.
 func (c *cluster) restore(text string) {
 	c.t.Helper()
 	var renamed, documents []string
@@ -63,9 +68,10 @@ func (c *cluster) restore(text string) {
 	times := regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
 	text = times.ReplaceAllString(text, time.Now().UTC().Format(time.RFC3339))
 	for _, obj := range harness.Parse(c.t, text) {
-		if stored := c.put(obj); obj.GetKind() == "Namespace" {
+		if stored := c.put(obj); obj.Object["status"] != nil {
 			stored.Object["status"] = obj.Object["status"]
-			_, err := c.client("Namespace").UpdateStatus(c.t.Context(), stored, metav1.UpdateOptions{})
+			_, err := c.client(obj.GetKind()).Namespace(obj.GetNamespace()).
+				UpdateStatus(c.t.Context(), stored, metav1.UpdateOptions{})
 			harness.Must(c.t, err)
 		}
 	}
@@ -119,15 +125,21 @@ func (c *cluster) repairsFenceFromRecord() {
 	c.await("NetworkPolicy", "retired", fence.GetName(), fmt.Sprint(fence.Object["spec"]), "spec")
 }
 
-// Only the records know what a label, Kiali and a NetNamespace were before.
-func (c *cluster) putsBackWhatWasThere() {
+// Only the records know what a label, an annotation, Kiali and a NetNamespace were before.
+func (c *cluster) putsBackWhatWasThere(before saved) {
 	c.t.Helper()
 	c.patch("Namespace", "", "legacy", `{"metadata": {"labels": {"hedgerow.dev/mesh": null}}}`)
 	c.await("NetNamespace", "", "legacy", "multitenant.change-network:isolate", "metadata", "annotations")
 
-	_, err := c.Kubectl(c.t.Context(), "create", "configmap", "hedgerow-config",
+	shop := c.namespaces()["shop"]
+	c.MustKubectl(c.t, "create", "configmap", "hedgerow-config",
 		"--namespace", harness.Namespace, "--from-literal", "config.yaml="+emptyConfig)
-	harness.Must(c.t, err)
 	c.await("Namespace", "", "shop", "bronze", "metadata", "labels", "tier")
+	if shop.Annotations["owner"] != "" {
+		c.await("Namespace", "", "shop", "nobody", "metadata", "annotations", "owner")
+	}
+	if before.staged {
+		c.rollout("promote", "--all")
+	}
 	c.await("Kiali", "istio-system", "kiali", "[earlier]", "spec", "deployment", "accessible_namespaces")
 }

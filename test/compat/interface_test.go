@@ -103,7 +103,7 @@ func (c *collectors) MustRegister(more ...prometheus.Collector) { c.all = append
 
 func listMetrics() (lines []string) {
 	var registry collectors
-	metrics.New(&registry, "any")
+	metrics.New(&registry, "any").FollowReadiness(nil)
 	// A Desc shows its name and labels only as text.
 	parts := regexp.MustCompile(`fqName: "(\w+)".* constLabels: \{(.*)\}, variableLabels: \{(.*)\}\}`)
 	label := regexp.MustCompile(`(\w+)(="[^"]*")?`)
@@ -112,6 +112,7 @@ func listMetrics() (lines []string) {
 		collector.Describe(descs)
 		desc := parts.FindStringSubmatch((<-descs).String())
 		kind := strings.TrimSuffix(strings.TrimPrefix(fmt.Sprintf("%T", collector), "*prometheus."), "Vec")
+		kind = strings.Replace(kind, "valueFunc", "gauge", 1)
 		lines = append(lines, desc[1]+" is a "+strings.ToLower(kind))
 		for _, match := range label.FindAllStringSubmatch(desc[2]+","+desc[3], -1) {
 			lines = append(lines, desc[1]+" has the label "+match[1])

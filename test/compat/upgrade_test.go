@@ -65,7 +65,7 @@ func (c *cluster) upgradesAsListed(release string) {
 	n, stored := readNotes(c.t, release), c.contents()
 	for _, s := range settings(release) {
 		c.t.Run(s.where[0], func(t *testing.T) {
-			c := &cluster{Cluster: c.Cluster, t: t}
+			c := c.in(t)
 			defer c.goBackTo(stored)
 			if s.objects != "" {
 				c.MustKubectlInput(c.t, s.objects, "create", "--validate=false", "-f", "-")
@@ -83,7 +83,7 @@ func (c *cluster) upgradesAsListed(release string) {
 // contents gives every object, by its kind, namespace and name.
 func (c *cluster) contents() map[string]unstructured.Unstructured {
 	all := map[string]unstructured.Unstructured{}
-	for _, k := range kinds() {
+	for _, k := range c.kinds {
 		for _, obj := range c.list(k.name) {
 			all[path.Join(k.name, obj.GetNamespace(), obj.GetName())] = obj
 		}
@@ -92,10 +92,14 @@ func (c *cluster) contents() map[string]unstructured.Unstructured {
 }
 
 func (c *cluster) goBackTo(stored map[string]unstructured.Unstructured) {
-	for key, obj := range c.contents() {
-		if was, existed := stored[key]; !existed {
+	now := c.contents()
+	for key, obj := range now {
+		if _, existed := stored[key]; !existed {
 			c.remove(obj.GetKind(), obj.GetNamespace(), obj.GetName())
-		} else if was.GetResourceVersion() != obj.GetResourceVersion() {
+		}
+	}
+	for key, was := range stored {
+		if obj := now[key]; was.GetResourceVersion() != obj.GetResourceVersion() {
 			stored[key] = *c.put(&was)
 		}
 	}

@@ -85,7 +85,7 @@ func (c *churn) run(ctx context.Context) (readings []reading, err error) {
 		readings = append(readings, r)
 		fmt.Printf("%7s  %5d changes, resident %.1f MiB, live heap %.1f MiB, %.0f goroutines, CPU %.1fs\n",
 			time.Since(start).Round(time.Second), c.changes, r.residentMiB, r.heapMiB, r.goroutines,
-			metrics.Sum("process_cpu_seconds_total"))
+			metrics.Sum(cpuSeconds))
 	}
 	return readings, nil
 }

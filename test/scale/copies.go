@@ -14,31 +14,12 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/metadata/metadatainformer"
 	"k8s.io/client-go/tools/cache"
-
-	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const (
 	// The daemon copies daemonSecret, and the floor floorSecret. Both are in sourceNamespace.
 	daemonSecret, floorSecret, sourceNamespace = "regcred-a", "regcred-b", "default"
 	secretSize                                 = 2 << 10
-
-	copyRights = `
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {name: copies}
-rules:
-  - apiGroups: [""]
-    resources: [secrets]
-    resourceNames: [` + daemonSecret + `, ` + floorSecret + `]
-    verbs: [list, watch, create, patch, update, delete]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: copies}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: copies}
-subjects: [{kind: User, name: "` + harness.DaemonUser + `"}]
-`
 )
 
 // copier is the case copies. The daemon watches its Secret by name, so the floor can share its control plane.
@@ -55,18 +36,14 @@ func (t *trial) copies(ctx context.Context) error {
 }
 
 func newSecret(name string) *corev1.Secret {
-	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{"token": newToken()}}
-}
-
-func newToken() []byte {
 	content := make([]byte, secretSize)
 	rand.Read(content)
-	return content
+	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{"token": content}}
 }
 
 func sourceManifest(name string) string {
-	return fmt.Sprintf("---\n{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: %s}, data: {token: %q}}",
-		name, sourceNamespace, base64.StdEncoding.EncodeToString(newToken()))
+	return fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {name: %s, namespace: %s}\ndata: {token: %q}",
+		name, sourceNamespace, base64.StdEncoding.EncodeToString(newSecret(name).Data["token"]))
 }
 
 func (c *copier) addSources(ctx context.Context) error {

@@ -12,6 +12,7 @@ import (
 
 const (
 	reconciles = "hedgerow_reconcile_duration_seconds_count"
+	cpuSeconds = "process_cpu_seconds_total"
 	// newcomerPace is the time between new namespaces during a rollout.
 	newcomerPace = 40 * time.Millisecond
 )
@@ -66,7 +67,7 @@ func (d *daemonRun) start(ctx context.Context) (err error) {
 
 // writes gives the daemon's writes since a mark, once it is idle, less those in its own namespace.
 func (d *daemonRun) writes(ctx context.Context, mark harness.Mark) (harness.Requests, error) {
-	if err := d.leader.WaitIdle(ctx); err != nil {
+	if err := d.rest(ctx); err != nil {
 		return nil, err
 	}
 	requests, err := d.Audit.Since(mark)

@@ -35,7 +35,7 @@ func (d *daemonRun) takeStock(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.result.cpuSeconds = metrics.Sum("process_cpu_seconds_total")
+	d.result.cpuSeconds = metrics.Sum(cpuSeconds)
 	requests, err := d.Audit.Since(harness.Mark{})
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"hedgerow.dev/hedgerow/labels"
+	"hedgerow.dev/hedgerow/test/harness"
 )
 
 const tenantSize = 10
@@ -73,7 +74,8 @@ func fullCase(s settings) scenario {
 func (c scenario) copying() scenario {
 	c.objects++
 	c.profile += fmt.Sprintf(", copy: [{kind: Secret, name: %s, from: %s}]", daemonSecret, sourceNamespace)
-	c.setup = append(c.setup, copyRights, sourceManifest(daemonSecret))
+	c.setup = append(c.setup, harness.CopyRights([]string{"secrets"}, daemonSecret, floorSecret),
+		sourceManifest(daemonSecret))
 	return c
 }
 

@@ -129,7 +129,6 @@ func (t *trial) noteMemory(work string, limit float64) error {
 
 // cost does something, and gives the daemon's CPU time from before that until it is idle again.
 func (t *trial) cost(ctx context.Context, do func() error) (time.Duration, error) {
-	const cpu = "process_cpu_seconds_total"
 	before, err := t.daemon.Metrics(ctx)
 	if err != nil {
 		return 0, err
@@ -141,7 +140,7 @@ func (t *trial) cost(ctx context.Context, do func() error) (time.Duration, error
 		return 0, err
 	}
 	after, err := t.daemon.Metrics(ctx)
-	return time.Duration((after.Sum(cpu) - before.Sum(cpu)) * float64(time.Second)), err
+	return time.Duration((after.Sum(cpuSeconds) - before.Sum(cpuSeconds)) * float64(time.Second)), err
 }
 
 // inOrder stops at the first step that fails.

@@ -8,10 +8,15 @@ data:
     cluster:
       dns: [{cidrs: [169.254.20.10]}]
       privateCIDRs: ["2600:1f00::/40"]
+      backstop: true
+    rollout:
+      stages: [{tenants: [acme], soak: manual}, {tenants: [coop], soak: manual}]
     profiles:
       large:
         quota: {pods: 200, requests.cpu: 32}
         namespaceLabels: {tier: gold}
+        namespaceAnnotations: {owner: "${tenant}"}
+        copy: [{kind: Secret, name: regcred, from: platform}, {kind: ConfigMap, name: corp-ca, from: platform}]
     tenants:
       acme:
         id: t-1042
@@ -21,6 +26,15 @@ data:
         network:
           ingress: [{namespace: gateway, to: app=web}]
           egress: [{cidrs: [10.20.0.0/16], ports: [5432, 8000-8100, 53/UDP]}]
+      coop:
+        maxNamespaces: 2
+        budget: {requests.cpu: 6, pods: 30}
+    connections:
+      allow:
+        - {from: {namespace: shop, podSelector: app=web}, to: {tenant: coop, podSelector: app=api}, ports: [8080]}
+        - {from: {tenant: coop}, to: {domains: [api.example.com]}, ports: [443]}
+      never:
+        - {from: {tenant: coop}, to: {tenant: acme}}
     meshes:
       main: {namespace: istio-system, revision: stable, networkMode: policy, networkAttachment: istio-cni}
       ambient: {namespace: istio-system, mode: ambient, networkMode: policy}
@@ -60,12 +74,13 @@ data:
         metadata: {labels: {name: nats}}
         spec: {containers: [{name: nats, image: nats}]}
 ---
-# A tenant's member of a mesh and client of a broker, with a label that hedgerow overrides.
+# A tenant's member of a mesh and client of a broker, with a label and an annotation that hedgerow overrides.
 apiVersion: v1
 kind: Namespace
 metadata:
   name: shop
   labels: {hedgerow.dev/tenant: acme, hedgerow.dev/mesh: main, client.hedgerow.dev/bus: "true", tier: bronze}
+  annotations: {owner: nobody}
 ---
 apiVersion: v1
 kind: Namespace
@@ -168,3 +183,40 @@ apiVersion: network.openshift.io/v1
 kind: NetNamespace
 metadata: {name: legacy}
 netid: 7
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: platform}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: regcred, namespace: platform}
+stringData: {token: made-up}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: corp-ca, namespace: platform}
+data: {ca.crt: made-up}
+---
+# A tenant with a budget, and one namespace more than it may have.
+apiVersion: v1
+kind: Namespace
+metadata: {name: coop-a, labels: {hedgerow.dev/tenant: coop}}
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: coop-b, labels: {hedgerow.dev/tenant: coop}}
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: coop-c, labels: {hedgerow.dev/tenant: coop}}
+---
+# A sign of a cloud. The definition of CiliumNetworkPolicy is that of a network plugin.
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: eks-pod-identity-agent, namespace: kube-system}
+spec:
+  selector: {matchLabels: {name: agent}}
+  template:
+    metadata: {labels: {name: agent}}
+    spec: {containers: [{name: agent, image: agent}]}

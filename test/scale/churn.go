@@ -65,17 +65,21 @@ func (c *churn) run(ctx context.Context) (readings []reading, err error) {
 	pace, start := time.NewTicker(churnPace), time.Now()
 	defer pace.Stop()
 	for len(readings) < churnReadings {
-		<-pace.C
 		if err := c.round(ctx); err != nil {
 			return nil, fmt.Errorf("round %d: %w", c.rounds, err)
 		}
+		<-pace.C // A reading comes after the pause, when the daemon has done the round's work.
 		if time.Since(start) < c.duration*time.Duration(len(readings)+1)/churnReadings {
 			continue
 		}
-		// Right after a collection, what is allocated is what is live.
-		_, collectErr := c.fetchProfile(ctx, "heap?gc=1")
+		// Right after a collection, what is allocated is what is live. It takes a second one to empty a sync.Pool.
+		for range 2 {
+			if _, err := c.fetchProfile(ctx, "heap?gc=1"); err != nil {
+				return nil, err
+			}
+		}
 		metrics, err := c.leader.Metrics(ctx)
-		if err := errors.Join(collectErr, err); err != nil {
+		if err != nil {
 			return nil, err
 		}
 		r := reading{

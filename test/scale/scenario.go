@@ -26,8 +26,8 @@ type scenario struct {
 	targets targets
 }
 
-// targets are the most that the daemon may take, as multiples of the floor's times and of the earlier binary's CPU time.
-// peakMiB holds at sizedFor namespaces. Zero is no target.
+// targets are the most that the daemon may take, as multiples of the floor's times and of the earlier binary's CPU
+// time. peakMiB holds at sizedFor namespaces. Zero is no target.
 type targets struct{ burst, ready, quota, single, cpu, peakMiB float64 }
 
 const sizedFor = 10_000

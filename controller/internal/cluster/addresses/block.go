@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	netutils "k8s.io/utils/net"
 )
 
 // A Block is an ipBlock.
@@ -20,6 +21,16 @@ func ParseBlock(written *networkingv1.IPBlock) Block {
 		b.Except = append(b.Except, ParseCIDR(text))
 	}
 	return b
+}
+
+// ParseCIDR reads the range of an ipBlock as leniently as the API server once did. What is none contains no address.
+func ParseCIDR(text string) netip.Prefix {
+	_, network, err := netutils.ParseCIDRSloppy(text)
+	if err != nil {
+		return netip.Prefix{}
+	}
+	prefix, _ := netip.ParsePrefix(network.String())
+	return prefix
 }
 
 // Contains reports whether the block matches an address.

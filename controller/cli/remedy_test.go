@@ -254,3 +254,10 @@ func TestRemediesInJSON(t *testing.T) {
   rules: []
   notes: [this makes every pod in shop a client of every broker in events]`)
 }
+
+// A fence stays while its pods run, and in files a workload counts as running.
+func TestARemedyKeepsTheFenceOfADroppedBroker(t *testing.T) {
+	const dropped = "messaging: {events: {brokers: [{name: nats, preset: nats, podSelector: app=nats}]}}"
+	got := askFiles(t, remedyCluster(givenYAML(planBrokers)), dropped, "reach shop/web events/kafka -p 80")
+	got.want(t, exitNo, "no rule of hedgerow-messaging-kafka", "To allow it, add to the config")
+}

@@ -125,18 +125,17 @@ func (s Source) OpenAfter(ctx context.Context, p Proposal, names []string) (pres
 	if present, err = s.Open(ctx, inventory.Need{Planner: true}); err != nil {
 		return nil, nil, err
 	}
-	var assumed inventory.ByNamespace
 	if s.Offline() {
 		// The past matters: the daemon keeps what it has made while a label is invalid.
 		if _, err := present.Serve(ctx, present.NamespaceNames()); err != nil {
 			return nil, nil, err
 		}
-		assumed = present.Workloads() // Manifests seldom include the pods.
+		present.Assumed = present.Workloads() // Manifests seldom include the pods.
 	}
 	if future, err = p.Apply(ctx, present); err != nil {
 		return nil, nil, err
 	}
-	result, err := future.Rehearse(ctx, future.NamespaceNames(), assumed)
+	result, err := future.Rehearse(ctx, future.NamespaceNames(), future.Assumed)
 	if err != nil {
 		return nil, nil, err
 	}

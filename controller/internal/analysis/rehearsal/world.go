@@ -38,6 +38,8 @@ type World struct {
 	Unchecked []string
 	// PoliciesOnly spares a rehearsal the tenants' ledgers, on which no policy depends.
 	PoliciesOnly bool
+	// Assumed holds the workloads that OpenAfter counted as running. A further rehearsal must do so too.
+	Assumed inventory.ByNamespace
 
 	notes []string
 	// served names the namespaces of files whose objects were worked out by a rehearsal.

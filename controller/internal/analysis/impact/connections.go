@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
+	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 	"hedgerow.dev/hedgerow/controller/reach"
 )
@@ -112,15 +113,8 @@ func (c *Change) PodKeys() []string {
 	}
 	for _, policy := range slices.Concat(c.states[before].Policies, c.states[after].Policies) {
 		add(&policy.Spec.PodSelector)
-		for _, rule := range policy.Spec.Ingress {
-			for _, peer := range rule.From {
-				add(peer.PodSelector)
-			}
-		}
-		for _, rule := range policy.Spec.Egress {
-			for _, peer := range rule.To {
-				add(peer.PodSelector)
-			}
+		for _, peer := range model.PeersOf(policy) {
+			add(peer.PodSelector)
 		}
 	}
 	for _, state := range c.states {

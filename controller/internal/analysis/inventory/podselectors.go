@@ -58,14 +58,7 @@ func selectorsOf(obj resource.Object) (uses []selectorUse) {
 	case *corev1.Service:
 		return []selectorUse{{LabelSelector: metav1.LabelSelector{MatchLabels: obj.Spec.Selector}, namespace: obj.Namespace}}
 	case *networkingv1.NetworkPolicy:
-		var peers []networkingv1.NetworkPolicyPeer
-		for _, rule := range obj.Spec.Ingress {
-			peers = append(peers, rule.From...)
-		}
-		for _, rule := range obj.Spec.Egress {
-			peers = append(peers, rule.To...)
-		}
-		for _, peer := range append(peers, networkingv1.NetworkPolicyPeer{PodSelector: &obj.Spec.PodSelector}) {
+		for _, peer := range append(model.PeersOf(obj), model.Peer{PodSelector: &obj.Spec.PodSelector}) {
 			if peer.PodSelector != nil && peer.NamespaceSelector != nil {
 				uses = append(uses, selectorUse{LabelSelector: *peer.PodSelector})
 			} else if peer.PodSelector != nil {

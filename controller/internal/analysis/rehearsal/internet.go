@@ -54,12 +54,7 @@ func (w *World) addRanges(named sets.Set[netip.Prefix]) {
 		}
 	}
 	for _, policy := range snapshot.As[*networkingv1.NetworkPolicy](w.Objects.All(resource.NetworkPolicy)) {
-		for _, rule := range policy.Spec.Ingress {
-			add(rule.From)
-		}
-		for _, rule := range policy.Spec.Egress {
-			add(rule.To)
-		}
+		add(model.PeersOf(policy))
 	}
 	if tiers := w.Tiers().Policies; len(tiers) > 0 {
 		network := reach.New(snapshot.As[*corev1.Namespace](w.Objects.All(resource.Namespace)), nil).WithTiers(tiers)

@@ -32,6 +32,7 @@ Exit codes: 0 nothing breaks, 1 something still does, 2 an error.`,
 	flags := addChangeFlags(cmd)
 	path := cmd.Flags().String("write", "", "replace the config in this `file`, instead of printing it")
 	completeManifests(cmd, "write")
+	cmd.Flag("config").Usage = "add to the config in this `file`, or - for standard input"
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("write") && (*path == "" || *path == "-") {

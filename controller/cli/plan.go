@@ -32,7 +32,7 @@ Exit codes: 0 no change, 1 changes (see --fail-on), 2 an error.`,
   hedgerow plan --base main/cluster -f cluster --fail-on broken,refused -o markdown`,
 	}
 	flags := addChangeFlags(cmd, formatMarkdown)
-	all := cmd.Flags().Bool("all", false, "list every cut, and show created and deleted objects whole")
+	all := cmd.Flags().Bool("all", false, "list every entry, and show created and deleted objects whole")
 	conditions := slices.Sorted(maps.Keys(failures()))
 	failOn := cmd.Flags().StringSlice("fail-on", []string{"change"},
 		"exit with 1 on any of these `conditions`: "+strings.Join(conditions, ", "))

@@ -35,7 +35,7 @@ Exit codes: 0 done, 1 nothing to promote, refused or not answered, 2 an error.`,
 func newUndoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "undo [REVISION]",
-		Short: "Put the config before, or an earlier one, in force everywhere",
+		Short: "Go back to the previous config, or an earlier one, everywhere at once",
 		Long: `Put the config from before the last edit, or the REVISION, in force everywhere at
 once. During a rollout that drops the candidate. config.yaml stays as it is, and
 the undo holds until that text next changes.

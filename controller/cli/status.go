@@ -24,9 +24,9 @@ func newStatusCommand() *cobra.Command {
 budget and its maxNamespaces, each mesh's members, and what is wrong. Each
 namespace is compared with what it should have now, so the answer is accurate
 even right after an edit. Converged means that the daemon has nothing left to
-write, and that nothing has failed. During a rollout, only named namespaces
-that have the new config count as converged. --wait returns early if a halt, a
-manual stage or an undo waits for a person.
+write, and that nothing has failed. During a rollout the cluster is not
+converged; namespaces that you name are, once they have the new config. --wait
+returns early if a halt, a manual stage or an undo waits for a person.
 
 If you have rights only in a namespace, name it. You then get its conditions,
 as the daemon last wrote them.

@@ -38,7 +38,7 @@ LEAN := kustomize_disable_go_plugin_support
 GO_TEST = HEDGEROW_TEST_RACE=$(RACE) go test -tags $(LEAN) -count 1 -p $(JOBS) -timeout 45m $(TESTFLAGS)
 define TEST_PACKETS
 @[ "$$(uname)" = Linux ] || { echo 'The packet tests need network namespaces: run them on Linux.' >&2; exit 1; }
-PATH="$$PATH:/usr/sbin:/sbin" go test -tags packets,$(LEAN) -count 1 -timeout 30m -v ./test/packets
+PATH="$$PATH:/usr/sbin:/sbin" go test -tags packets,$(LEAN) -count 1 -parallel 4 -timeout 30m -v ./test/packets
 endef
 
 # The linter's cache holds paths. Shared with another checkout, it gives findings about that one's files.

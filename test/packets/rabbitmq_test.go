@@ -40,7 +40,7 @@ for _, _, body in channel.consume("events", arguments={"x-stream-offset": "first
 
 func rabbitMQ() broker {
 	return broker{
-		preset: "rabbitmq", packages: "rabbitmq-server python3-pika grep sed", members: 3,
+		preset: "rabbitmq", packages: "rabbitmq-server python3-pika grep sed socat", members: 3,
 		// A replica of a stream listens on a port from 6000 to 6500 only until the writer has connected.
 		clientPorts: "5672 5552", memberPorts: "4369 25672",
 		server: rabbitMQServer,

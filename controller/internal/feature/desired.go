@@ -3,6 +3,7 @@ package feature
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -132,7 +133,9 @@ func (d *Desired) Keep(kind resource.Kind, obj resource.Object) {
 
 // Mark gives an object the labels that say whose it is.
 func (d *Desired) Mark(owner labels.Feature, obj resource.Object) {
-	obj.SetLabels(k8slabels.Merge(k8slabels.Merge(obj.GetLabels(), d.ObjectLabels), resource.OwnerLabels(owner)))
+	set := k8slabels.Merge(obj.GetLabels(), d.ObjectLabels)
+	maps.Copy(set, resource.OwnerLabels(owner))
+	obj.SetLabels(set)
 }
 
 // Has reports whether a policy or an object of that kind and name is desired.

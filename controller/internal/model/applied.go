@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -156,8 +157,19 @@ func (a Applied) Fence(name string) (AppliedFence, bool) {
 
 // Has reports whether anything of a feature's is on record.
 func (a Applied) Has(feature labels.Feature) bool {
-	return len(a.LabelsOf(feature))+len(a.AnnotationsOf(feature)) > 0 ||
-		slices.ContainsFunc(a.Fences, func(f AppliedFence) bool { return f.Feature == feature })
+	return a.HasKeys(feature) || slices.ContainsFunc(a.Fences, func(f AppliedFence) bool { return f.Feature == feature })
+}
+
+// HasKeys reports whether a feature has put a label or an annotation on the Namespace.
+func (a Applied) HasKeys(feature labels.Feature) bool {
+	for _, records := range []map[string]AppliedLabel{a.Labels, a.Annotations} {
+		for _, record := range records {
+			if record.Feature == feature {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // LabelsOf gives the labels that a feature has put on the Namespace.
@@ -182,5 +194,13 @@ func valuesOf(feature labels.Feature, records map[string]AppliedLabel) map[strin
 
 // Equal reports whether two records would be stored alike.
 func (f AppliedFence) Equal(other AppliedFence) bool {
-	return Applied{Fences: []AppliedFence{f}}.Encode() == Applied{Fences: []AppliedFence{other}}.Encode()
+	return bytes.Equal(f.fingerprint(), other.fingerprint())
+}
+
+// fingerprint has the rules as protobuf, which is several times quicker to write than JSON.
+func (f AppliedFence) fingerprint() []byte {
+	rules, _ := (&networkingv1.NetworkPolicySpec{Ingress: f.Rules}).Marshal() // It fails for no API type.
+	f.Rules = nil
+	rest, _ := json.Marshal(f) // The type holds nothing that JSON cannot.
+	return append(rest, rules...)
 }

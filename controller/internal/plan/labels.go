@@ -36,6 +36,10 @@ func (p *planner) wantedLabels() map[string]model.AppliedLabel {
 // sets any.
 func (p *planner) relabel(d *desired, want map[string]model.AppliedLabel, applied model.Applied) (s *step, sets bool) {
 	current := p.Namespace.Labels
+	if _, reserved := current[d.ReservedLabel]; !reserved && !p.in.Applied.HasKeys(d.Name) &&
+		len(d.Labels.Set)+len(d.Labels.Permanent)+len(d.Annotations) == 0 {
+		return nil, false
+	}
 	next := newRelabelling(current, p.in.Applied.Labels)
 	maps.Copy(next.values, d.Labels.Permanent)
 	for key, label := range want {

@@ -95,7 +95,7 @@ func (p *planner) write(w wanted) *step {
 	}
 	change.Verb, change.Before = model.Update, have
 	resource.KeepOthersMetadata(change.After, have)
-	if w.Kind.SameContent(have, change.After) && resource.SameMetadata(have, change.After) {
+	if w.Kind.Same(have, change.After) {
 		return nil
 	}
 	return &step{Change: change}

@@ -67,13 +67,16 @@ func (p *planner) forgetFences() *step {
 }
 
 // fenceRecords gives the fences that should exist, with those that have yet to go. The largest are abridged until the
-// Namespace has room for all.
+// Namespace has room for all. It gives none if the record has just those.
 func (p *planner) fenceRecords() []model.AppliedFence {
 	records := slices.Clone(p.fences)
 	for _, old := range p.in.Applied.Fences {
 		if !p.isFence(old.Name) {
 			records = append(records, old)
 		}
+	}
+	if slices.EqualFunc(records, p.stored.Fences, model.AppliedFence.Equal) {
+		return nil
 	}
 	room := validation.TotalAnnotationSizeLimitB - recordReserve
 	sizes := map[string]int{}

@@ -9,7 +9,8 @@ import (
 	"reflect"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
+	corev1 "k8s.io/api/core/v1"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -37,9 +38,33 @@ func (k Kind) SameContent(a, b Object) bool {
 	if IsStub(a) || IsStub(b) {
 		return false
 	}
-	// The encodings decide quickly, but one quantity can be written in several ways.
-	content := k.Info().Hooks.Content
-	return bytes.Equal(k.Encode(a), k.Encode(b)) || k.Typed() && equality.Semantic.DeepEqual(content(a), content(b))
+	if same := k.Info().Hooks.SameContent; same != nil {
+		return same(a, b)
+	}
+	return bytes.Equal(k.Encode(a), k.Encode(b))
+}
+
+// Same reports whether two owned objects agree in all that hedgerow decides.
+func (k Kind) Same(a, b Object) bool { return SameMetadata(a, b) && k.SameContent(a, b) }
+
+// SameQuantities reports whether two lists have the same amounts, however each is written.
+func SameQuantities(a, b corev1.ResourceList) bool {
+	return maps.EqualFunc(a, b, apiresource.Quantity.Equal)
+}
+
+func sameQuota(x, y Object) bool {
+	a, b := x.(*corev1.ResourceQuota).Spec, y.(*corev1.ResourceQuota).Spec
+	return SameQuantities(a.Hard, b.Hard) && slices.Equal(a.Scopes, b.Scopes) &&
+		reflect.DeepEqual(a.ScopeSelector, b.ScopeSelector)
+}
+
+func sameLimits(x, y Object) bool {
+	return slices.EqualFunc(x.(*corev1.LimitRange).Spec.Limits, y.(*corev1.LimitRange).Spec.Limits,
+		func(a, b corev1.LimitRangeItem) bool {
+			return a.Type == b.Type && SameQuantities(a.Max, b.Max) && SameQuantities(a.Min, b.Min) &&
+				SameQuantities(a.Default, b.Default) && SameQuantities(a.DefaultRequest, b.DefaultRequest) &&
+				SameQuantities(a.MaxLimitRequestRatio, b.MaxLimitRequestRatio)
+		})
 }
 
 // Updatable reports whether one object can be updated into the other, or has to be deleted first.

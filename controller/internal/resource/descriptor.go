@@ -65,6 +65,8 @@ type Descriptor struct {
 type Hooks struct {
 	// Content gives the part of an object that hedgerow decides. An owned kind with a Go type needs it.
 	Content func(Object) Content
+	// SameContent is for a kind with quantities, which can be written in several ways. Otherwise the encodings decide.
+	SameContent func(a, b Object) bool
 	// Updatable reports whether one object can be updated into the other, or has to be deleted first.
 	Updatable func(from, to Object) bool
 	// Trim takes out what no plan reads, in place if it can.

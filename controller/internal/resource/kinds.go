@@ -62,11 +62,14 @@ var (
 	CiliumPolicy = CiliumPolicyNamed(NamePrefix + "tenant")
 	LimitRange   = Typed[corev1.LimitRange](coreV1, "limitranges", Descriptor{
 		Ownership: ByName, Phase: PhaseDefaults, Budget: DefaultBudget,
-		Hooks: withSpec(func(r *corev1.LimitRange) *corev1.LimitRangeSpec { return &r.Spec }, Hooks{}),
+		Hooks: withSpec(func(r *corev1.LimitRange) *corev1.LimitRangeSpec { return &r.Spec }, Hooks{
+			SameContent: sameLimits,
+		}),
 	})
 	ResourceQuota = Typed[corev1.ResourceQuota](coreV1, "resourcequotas", Descriptor{
 		Ownership: ByName, Phase: PhaseQuota, Budget: DefaultBudget,
 		Hooks: withSpec(func(q *corev1.ResourceQuota) *corev1.ResourceQuotaSpec { return &q.Spec }, Hooks{
+			SameContent: sameQuota,
 			Updatable: func(from, to Object) bool {
 				return slices.Equal(from.(*corev1.ResourceQuota).Spec.Scopes, to.(*corev1.ResourceQuota).Spec.Scopes)
 			},

@@ -16,8 +16,12 @@ import (
 func KeepOthersMetadata(want, have Object) {
 	copied := strings.Fields(have.GetAnnotations()[CopiedKeysAnnotation])
 	others := func(key string) bool { return !ownKey(key) && !slices.Contains(copied, key) }
-	want.SetLabels(k8slabels.Merge(Pick(have.GetLabels(), others), want.GetLabels()))
-	want.SetAnnotations(k8slabels.Merge(Pick(have.GetAnnotations(), others), want.GetAnnotations()))
+	if theirs := Pick(have.GetLabels(), others); theirs != nil {
+		want.SetLabels(k8slabels.Merge(theirs, want.GetLabels()))
+	}
+	if theirs := Pick(have.GetAnnotations(), others); theirs != nil {
+		want.SetAnnotations(k8slabels.Merge(theirs, want.GetAnnotations()))
+	}
 	want.SetFinalizers(have.GetFinalizers())
 	want.SetUID(have.GetUID())
 	want.SetResourceVersion(have.GetResourceVersion())

@@ -52,6 +52,9 @@ func (i Item) Feature() labels.Feature {
 
 // SortByName puts objects in a stable order, in place.
 func SortByName[T Object](objects []T) []T {
+	if len(objects) < 2 {
+		return objects
+	}
 	// A custom object's name takes a walk through its maps, so each is read once.
 	type entry struct {
 		namespace, name string

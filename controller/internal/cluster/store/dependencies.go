@@ -1,10 +1,10 @@
 package store
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"sync"
+	"unique"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
@@ -16,12 +16,15 @@ type Dependencies struct {
 	mu sync.Mutex
 	// byTopic holds, for a topic and a dependent, the queries that were asked. A topic with a name has none.
 	byTopic     map[resource.Ref]map[string][]model.Query
-	byDependent map[string][]resource.Ref
+	byDependent map[string][]unique.Handle[resource.Ref]
 }
 
 // NewDependencies returns those of no plan.
 func NewDependencies() *Dependencies {
-	return &Dependencies{byTopic: map[resource.Ref]map[string][]model.Query{}, byDependent: map[string][]resource.Ref{}}
+	return &Dependencies{
+		byTopic:     map[resource.Ref]map[string][]model.Query{},
+		byDependent: map[string][]unique.Handle[resource.Ref]{},
+	}
 }
 
 // Tracker is a model.Cluster that notes what one namespace reads of another.
@@ -102,7 +105,8 @@ func (t *Tracker) note(topic resource.Ref, query *model.Query) {
 func (t *Tracker) Done() {
 	t.all.mu.Lock()
 	defer t.all.mu.Unlock()
-	for _, topic := range t.all.byDependent[t.dependent] {
+	for _, handle := range t.all.byDependent[t.dependent] {
+		topic := handle.Value()
 		if _, read := t.topics[topic]; read {
 			continue
 		}
@@ -110,7 +114,11 @@ func (t *Tracker) Done() {
 			delete(t.all.byTopic, topic)
 		}
 	}
-	if t.all.byDependent[t.dependent] = slices.Collect(maps.Keys(t.topics)); len(t.topics) == 0 {
+	topics := make([]unique.Handle[resource.Ref], 0, len(t.topics))
+	for topic := range t.topics {
+		topics = append(topics, unique.Make(topic))
+	}
+	if t.all.byDependent[t.dependent] = topics; len(topics) == 0 {
 		delete(t.all.byDependent, t.dependent)
 	}
 }

@@ -89,8 +89,8 @@ func (t tenancy) shutOut(caps corev1.ResourceList, limits config.Limits) {
 		nothing[key] = zero
 	}
 	t.ownQuota(merge(caps, corev1.ResourceList{corev1.ResourcePods: zero}), nothing)
-	t.Fail(model.OverNamespaceLimit, "tenant %s may have %d namespaces, and this one joined after those, so it gets no "+
-		"pods and no access; delete another, or raise maxNamespaces", t.name, *limits.MaxNamespaces)
+	t.Fail(model.OverNamespaceLimit, "tenant %s had reached its maxNamespaces of %d when this namespace joined, so it "+
+		"gets no pods and no access; delete another, or raise maxNamespaces", t.name, *limits.MaxNamespaces)
 	if limits.Budget != nil {
 		t.awaitEnforced(nothing)
 	}

@@ -71,6 +71,7 @@ func (b *bases) outdated() (names []string) {
 		}
 		b.byName[name] = last
 	}
+	slices.Sort(names)
 	return names
 }
 

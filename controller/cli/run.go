@@ -7,6 +7,8 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -53,6 +55,7 @@ its Lease; a second signal stops it immediately.`,
 			options.ResolvConf = "/etc/resolv.conf"
 		}
 		options.Namespace, options.Version, options.Log = cluster.namespace, cmd.Root().Version, log
+		defer paceCollector()()
 		if err := controller.Run(untilSignal(cmd.Context(), log), config, options); err != nil {
 			log.WithError(err).Error("stopped")
 			return errLogged
@@ -60,6 +63,20 @@ its Lease; a second signal stops it immediately.`,
 		return nil
 	}
 	return cmd
+}
+
+// paceCollector lets garbage grow to half of what is in use, plus 12 MiB, unless GOGC is set. Go's default would double
+// the caches of a large cluster, and collect all the time in a small one. It returns what puts the default back.
+func paceCollector() (restore func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	// The collector counts this as in use. It is never touched, and so takes no memory.
+	ballast, percent := make([]byte, 24<<20), debug.SetGCPercent(50)
+	return func() {
+		debug.SetGCPercent(percent)
+		runtime.KeepAlive(ballast)
+	}
 }
 
 // untilSignal returns a context that the first SIGTERM or SIGINT cancels. A second one ends the process.

@@ -37,7 +37,7 @@ func (d *daemon) reconcile(ctx context.Context, lease election.Lease) {
 	// The reporter shares the namespaces' queue, so that a namespace's status is written under its own key.
 	keys := queue.New("namespaces", d.metrics.Workqueue())
 	shared := &reconciler.Shared{Writer: d.newWriter(lease), Features: d.features}
-	shared.Reporter = status.NewReporter(shared.Writer, keys)
+	shared.Reporter = status.NewReporter(shared.Writer, keys, queue.New("events", d.metrics.Workqueue()))
 	l := &leader{
 		reporter: shared.Reporter, namespaces: namespace.New(shared, keys), kialis: kiali.New(shared),
 		backstop: backstop.New(shared), budgets: budget.New(shared, keys),
@@ -56,6 +56,7 @@ func (d *daemon) reconcile(ctx context.Context, lease election.Lease) {
 	defer running.Wait()
 	running.Go(func() { l.config.Run(ctx) })
 	running.Go(func() { l.namespaces.Run(ctx, d.Workers) })
+	running.Go(func() { shared.Serve(ctx, l.reporter.Events, d.Workers, "namespace", l.reporter.SyncEvents) })
 	running.Go(func() { l.kialis.Run(ctx) })
 	running.Go(func() { l.backstop.Run(ctx) })
 	running.Go(func() { l.budgets.Run(ctx) })

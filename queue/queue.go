@@ -31,6 +31,8 @@ type Queue struct {
 	retries workqueue.CounterMetric // nil without a provider
 	// inFlight measure the keys that workers hold. The workqueue leaves them as they were when it was shut down.
 	inFlight []workqueue.SettableGaugeMetric
+	// relief asks a spare worker to take one key.
+	relief chan struct{}
 
 	// mu makes one step of noting a priority and adding the key, and guards the fields below.
 	mu      sync.Mutex
@@ -57,6 +59,7 @@ func New(name string, provider workqueue.MetricsProvider) *Queue {
 		// client-go's default adds a bucket that all keys share, through which one failing key would slow the others.
 		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstBackoff, maxBackoff),
 		timers:  map[slot]*timer{},
+		relief:  make(chan struct{}),
 	}
 	q.keys = workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[string]{
 		Name: name, MetricsProvider: provider, Queue: q.lanes,
@@ -113,6 +116,9 @@ func (q *Queue) AddAfter(key string, priority Priority, delay time.Duration) {
 	})
 }
 
+// Len gives the number of keys that wait for a worker.
+func (q *Queue) Len() int { return q.lanes.Len() }
+
 // Ahead reports whether work of a higher priority is waiting.
 func (q *Queue) Ahead(priority Priority) bool {
 	q.lanes.mu.Lock()
@@ -126,6 +132,20 @@ func (q *Queue) Again(key string, priority Priority) bool {
 	defer q.lanes.mu.Unlock()
 	requested, added := q.lanes.requested[key]
 	return added && requested >= priority
+}
+
+// Relieve is for a worker that is about to wait. If keys are waiting, a spare worker takes one meanwhile. There are as
+// many spare workers as regular ones.
+func (q *Queue) Relieve() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.stopped || q.Len() == 0 {
+		return
+	}
+	select {
+	case q.relief <- struct{}{}:
+	default:
+	}
 }
 
 // Run calls sync for each key, on the given number of workers (at least one), until ctx ends. Workers then finish the
@@ -152,19 +172,27 @@ func (q *Queue) Run(
 }
 
 func (q *Queue) serve(ctx context.Context, workers int, process func(key string, priority Priority)) {
+	next := func() bool {
+		key, shutDown := q.keys.Get()
+		if shutDown {
+			return false
+		}
+		// A workqueue that was shut down still hands out its backlog. Taking it brings the depth back to 0.
+		if priority := q.lanes.claim(key); ctx.Err() == nil {
+			process(key, priority)
+		}
+		q.keys.Done(key)
+		return true
+	}
 	var running sync.WaitGroup
 	for range workers {
 		running.Go(func() {
-			for {
-				key, shutDown := q.keys.Get()
-				if shutDown {
-					return
-				}
-				// A workqueue that was shut down still hands out its backlog. Taking it brings the depth back to 0.
-				if priority := q.lanes.claim(key); ctx.Err() == nil {
-					process(key, priority)
-				}
-				q.keys.Done(key)
+			for next() {
+			}
+		})
+		running.Go(func() {
+			for range q.relief {
+				next()
 			}
 		})
 	}
@@ -198,6 +226,7 @@ func (q *Queue) stop() {
 		t.Stop()
 	}
 	clear(q.timers)
+	close(q.relief)
 	q.keys.ShutDown()
 }
 

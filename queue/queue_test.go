@@ -169,6 +169,23 @@ func TestAhead(t *testing.T) {
 	})
 }
 
+func TestAWorkerThatWaitsIsRelievedByOneSpare(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		b.run(1, func(string) error {
+			b.Relieve()
+			time.Sleep(time.Second)
+			return nil
+		})
+		b.Add("alone", queue.Bulk)
+		synctest.Wait()
+		for _, key := range []string{"a", "b", "c"} {
+			b.Add(key, queue.Bulk)
+		}
+		b.pass(time.Minute)
+		b.wantMilliseconds(0, 1000, 1000, 2000)
+	})
+}
+
 func TestStarvedWorkGetsAShare(t *testing.T) {
 	inBubble(t, func(b *bench) {
 		b.Add("r", queue.Report)

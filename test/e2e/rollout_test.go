@@ -122,3 +122,31 @@ func TestWallsAndRevocationsGoAheadOfPodDefaults(t *testing.T) {
 		}
 	}
 }
+
+func TestInABurstWallsComeFirstThenConditionsThenEvents(t *testing.T) {
+	serial(t)
+	stopDaemon(t)
+	var namespaces []string
+	for range 10 {
+		namespaces = append(namespaces, newNamespace(t, tenantIs+unique("tenant")))
+	}
+	mark := cluster.Audit.Mark()
+	startDaemon(t, "--workers", "1")
+	waitReady(t, namespaces...)
+
+	var writes harness.Requests
+	cluster.Eventually(t, func() error {
+		writes = cluster.RequestsSince(t, mark).Writes().Where(func(r harness.Request) bool {
+			return slices.Contains(namespaces, r.Namespace)
+		})
+		return same(len(namespaces), len(writes.Resource("events")))
+	})
+	late := func(resource, after string) int {
+		first := slices.IndexFunc(writes, func(r harness.Request) bool { return r.Resource == after })
+		return len(writes[first:].Resource(resource))
+	}
+	// An empty queue does not show that a namespace is still in hand, so the Events may pass the last one.
+	if late("networkpolicies", "namespaces") > 0 || late("namespaces", "events") > 1 {
+		t.Errorf("the writes are out of order:\n%s", writes)
+	}
+}

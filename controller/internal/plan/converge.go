@@ -8,7 +8,6 @@ import (
 
 	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/controller/internal/quote"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
@@ -97,12 +96,20 @@ func Converge(ctx context.Context, view View, name string, server Server) Outcom
 
 // Continue goes on converging, under a view that may have changed.
 func (o *Outcome) Continue(ctx context.Context, view View, name string, server Server) {
-	for round := range maxRounds {
+	for range maxRounds {
 		o.Plan = Answered(ctx, view, name, server)
+		before := len(o.Done)
 		if !o.carryOut(ctx, view.Features, server) {
 			return
 		}
-		if round == 0 && view.Postpone != nil && o.onlyUpdated() && o.fencedAsTold() && view.Postpone() {
+		if len(o.Failed) > 0 || o.Deferred || o.Unjudged {
+			continue
+		}
+		done := o.Done[before:]
+		if o.concludes(view.Cluster, done) {
+			return
+		}
+		if view.Postpone != nil && walled(done, o.Changes[len(done):]) && view.Postpone() {
 			o.Pending = true
 			return
 		}
@@ -110,20 +117,36 @@ func (o *Outcome) Continue(ctx context.Context, view View, name string, server S
 	o.Failed = append(o.Failed, newFailure(view.Features, o.Done[len(o.Done)-1], errUnsettled))
 }
 
-// onlyUpdated reports whether all that was planned is done, and was to update limits and copies. No other write can
-// follow from those.
-func (o *Outcome) onlyUpdated() bool {
-	return len(o.Done) == len(o.Changes) && len(o.Failed) == 0 && !o.Deferred && !o.Unjudged &&
-		!slices.ContainsFunc(o.Done, func(c model.Change) bool {
-			return c.Verb != model.Update || c.Removes() || c.Kind.Phase() < resource.PhaseDefaults ||
-				c.Kind.Phase() > resource.PhaseQuota
-		}) && !slices.ContainsFunc(o.Problems, func(p model.Problem) bool { return !p.Warning })
+// concludes reports whether the next plan is known without making it, and if so turns this one into it. That is so when
+// all that was planned was to update limits and copies, on which no other write depends, and they are stored as sent.
+func (o *Outcome) concludes(cluster model.Cluster, done []model.Change) bool {
+	if len(done) < len(o.Changes) || slices.ContainsFunc(o.Problems, func(p model.Problem) bool { return !p.Warning }) {
+		return false
+	}
+	updated := map[resource.Ref]resource.Object{}
+	for _, change := range done {
+		phase := change.Kind.Phase()
+		if change.Verb != model.Update || change.Removes() || phase < resource.PhaseDefaults || phase > resource.PhaseQuota {
+			return false
+		}
+		stored := cluster.Get(change.Ref())
+		if stored == nil || !change.Kind.Same(stored, change.After) {
+			return false
+		}
+		updated[change.Ref()] = stored
+	}
+	for i, owned := range o.Owned {
+		o.Owned[i].Object = cmp.Or(updated[owned.Ref()], owned.Object)
+	}
+	o.Changes = nil
+	return true
 }
 
-// fencedAsTold reports whether the Fenced condition is up to date. Pods may be waiting for it otherwise.
-func (o *Outcome) fencedAsTold() bool {
-	told, _ := resource.Condition(o.Namespace, labels.ConditionFenced)
-	return told.Message == quote.Join(o.Fenced, model.FencedSeparator)
+// walled reports whether a policy was created, and all that is left of the plan is to set the labels that come last.
+func walled(done, left []model.Change) bool {
+	return slices.ContainsFunc(done, func(c model.Change) bool { return c.Verb == model.Create && c.Kind.IsPolicy() }) &&
+		!slices.ContainsFunc(done, model.Change.Removes) &&
+		!slices.ContainsFunc(left, func(c model.Change) bool { return c.Kind != resource.Namespace })
 }
 
 // CarryOut tries changes that no namespace's plan has, each once.

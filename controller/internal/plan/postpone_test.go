@@ -1,49 +1,95 @@
 package plan_test
 
 import (
+	"context"
 	"fmt"
+	"slices"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"hedgerow.dev/hedgerow/controller/internal/analysis/snapshot"
-	"hedgerow.dev/hedgerow/controller/internal/config"
-	"hedgerow.dev/hedgerow/controller/internal/feature/all"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
 )
 
-func TestOnlyThePlanAfterAnUpdateOfLimitsIsPostponed(t *testing.T) {
-	cluster := snapshot.New()
+// planCounter counts plans by their first read.
+type planCounter struct {
+	model.Cluster
+	plans int
+}
+
+func (c *planCounter) Get(ref resource.Ref) resource.Object {
+	if ref.Kind == resource.Namespace {
+		c.plans++
+	}
+	return c.Cluster.Get(ref)
+}
+
+func TestOnlyAnUpdateOfLimitsIsPlannedOnce(t *testing.T) {
+	w := newWorld(t, "version: 1")
+	w.label(here, "tenant=acme")
 	for _, step := range []struct {
-		profile, fenced string
-		postponed       bool
+		profile string
+		plans   int
 	}{
-		{"quota: {pods: 0}", "", false},
-		{"quota: {pods: 1}", "", false},
-		{"quota: {pods: 2}", "tenant", true},
-		{"quota: {pods: 3}, network: {sameTenant: false}", "tenant", false},
-		{"quota: {pods: 4}, network: {sameTenant: false}, access: {clusterRole: edit, groups: devs}", "tenant", false},
+		{"quota: {pods: 1}", 2},
+		{"quota: {pods: 2}", 1},
+		{"quota: {pods: 2}, containerDefaults: {limits: {cpu: 2}}", 1},
+		{"quota: {pods: 3}, network: {sameTenant: false}", 2},
+		{"quota: {pods: 4}, network: {sameTenant: false}, access: {clusterRole: edit, groups: devs}", 2},
 	} {
-		cluster.Put(resource.Namespace, &corev1.Namespace{
-			ObjectMeta: metav1.ObjectMeta{Name: "shop", Labels: map[string]string{labels.Tenant: "acme"}},
-			Status: corev1.NamespaceStatus{
-				Conditions: []corev1.NamespaceCondition{{Type: labels.ConditionFenced, Message: step.fenced}},
-			},
-		})
-		cfg, err := config.Parse(fmt.Appendf(nil, "version: 1\nprofiles: {default: {%s}}", step.profile))
-		if err != nil {
-			t.Fatal(err)
+		w.configure(fmt.Sprintf("version: 1\nprofiles: {default: {%s}}", step.profile))
+		view, counter := w.view(), &planCounter{Cluster: w.Snapshot}
+		view.Cluster = counter
+		if outcome := plan.Converge(t.Context(), view, here, w); counter.plans != step.plans || len(outcome.Changes) > 0 {
+			t.Errorf("%s: %d plans did %v, and left %v", step.profile, counter.plans, outcome.Done, outcome.Changes)
 		}
-		outcome := plan.Converge(t.Context(), plan.View{
-			Features: all.Features, Environment: &model.Environment{Config: cfg}, Cluster: cluster,
-			Postpone: func() bool { return true },
-		}, "shop", cluster)
-		if outcome.Pending != step.postponed || len(outcome.Done) == 0 {
-			t.Errorf("%s: after %v, pending is %v", step.profile, outcome.Done, outcome.Pending)
+	}
+}
+
+// unlabelling is an admission webhook that takes a label off whatever is written.
+type unlabelling struct{ *world }
+
+func (u unlabelling) Write(ctx context.Context, change model.Change) (resource.Object, error) {
+	change.After = change.After.DeepCopyObject().(resource.Object)
+	delete(change.After.GetLabels(), labels.Tenant)
+	return u.world.Write(ctx, change)
+}
+
+func TestAQuotaThatIsNotStoredAsSentIsNoSuccess(t *testing.T) {
+	w := newWorld(t, "version: 1")
+	w.label(here, "tenant=acme")
+	w.converge(here)
+	w.configure("version: 1\nprofiles: {default: {quota: {pods: 1}}}")
+	if outcome := plan.Converge(t.Context(), w.view(), here, unlabelling{w}); len(outcome.Failed) == 0 {
+		t.Errorf("nothing failed in %v", outcome.Done)
+	}
+}
+
+func TestOnlyWhatComesBehindTheWallsIsPostponed(t *testing.T) {
+	const rest = `
+meshes: {main: {namespace: istio-system}}
+messaging: {events: {brokers: [{name: kafka, preset: kafka, podSelector: app=kafka}]}}`
+	for name, c := range map[string]struct {
+		config    string
+		postponed bool
+	}{
+		"mesh labels and a read of pods": {"tenants: {acme: {access: {clusterRole: edit, groups: devs}}}", true},
+		"the pod security level": {
+			"tenants: {acme: {namespaceLabels: {pod-security.kubernetes.io/enforce: baseline}}}", false,
+		},
+	} {
+		w := newWorld(t, "version: 1\n"+c.config+rest)
+		w.label(here, "tenant=acme", "mesh=main", "messaging=events")
+		view := w.view()
+		view.Postpone = func() bool { return true }
+		if outcome := plan.Converge(t.Context(), view, here, w); outcome.Pending != c.postponed {
+			t.Errorf("%s: after %v, pending is %v", name, outcome.Done, outcome.Pending)
+		}
+		left := w.converge(here).Done
+		if len(left) > 0 != c.postponed ||
+			slices.ContainsFunc(left, func(c model.Change) bool { return c.Kind != resource.Namespace }) {
+			t.Errorf("%s: %v was left", name, left)
 		}
 	}
 }

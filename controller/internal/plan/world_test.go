@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/netip"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -156,7 +157,16 @@ func (w *world) view() plan.View {
 
 func (w *world) converge(name string) plan.Outcome {
 	w.reads = nil
-	return plan.Converge(context.Background(), w.view(), name, w)
+	outcome := plan.Converge(context.Background(), w.view(), name, w)
+	if len(outcome.Changes) == 0 && w.blind == nil {
+		// The last plan is sometimes concluded from the one before.
+		told := func(p plan.Plan) []any { return []any{p.Changes, p.Status, p.Fenced, p.Features, p.Owned} }
+		if next := plan.Answered(context.Background(), w.view(), name, w.Snapshot); !reflect.DeepEqual(
+			told(outcome.Plan), told(next)) {
+			w.t.Fatalf("after %v the outcome is\n%v, and the next plan\n%v", outcome.Done, told(outcome.Plan), told(next))
+		}
+	}
+	return outcome
 }
 
 // wantWrites converges a namespace and asserts the exact writes, in order. Hashes in names are written as *.

@@ -90,7 +90,7 @@ func TestManyLongProblemsGiveAShortCondition(t *testing.T) {
 }
 
 func TestAWarningFromElsewhereIsShownOnceUntilItsLastCauseGoes(t *testing.T) {
-	r := NewReporter(nil, queue.New("test", nil))
+	r := NewReporter(nil, queue.New("test", nil), nil)
 	warning := []Warning{{Problem: model.Warning(model.InvalidPodSetting, "bad"), Namespace: "team", About: "gpu"}}
 	for _, step := range []struct {
 		key      string

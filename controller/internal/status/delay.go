@@ -20,10 +20,18 @@ type delay struct {
 	queue *queue.Queue
 
 	mu sync.Mutex
-	// everyone has each write of an object, and unserved those in namespaces that have never been served.
-	everyone, unserved activity
-	waiting            map[string]waiter
-	timer              *time.Timer // nil while no report waits
+	// everyone has each write of an object, unserved those in namespaces that have never been served, and reports each
+	// write of conditions.
+	everyone, unserved, reports activity
+	// waiting holds the reports by whether they are pressing, each with the time since which it has been due.
+	waiting map[bool]map[string]time.Time
+	timer   *time.Timer // nil while no report waits
+	// scanned is when the waiting reports were last searched for those that are overdue.
+	scanned time.Time
+}
+
+func newDelay(keys *queue.Queue) delay {
+	return delay{queue: keys, waiting: map[bool]map[string]time.Time{false: {}, true: {}}}
 }
 
 type waiter struct {
@@ -62,6 +70,21 @@ func (d *delay) wrote(name string, unserved bool) {
 	}
 }
 
+// reported notes a write of conditions.
+func (d *delay) reported(name string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.reports.note(name, time.Now())
+}
+
+// idle reports whether no other namespace is being written to, or waits to be.
+func (d *delay) idle(besides string) bool {
+	now := time.Now()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.timer == nil && !d.everyone.busy(besides, now) && !d.reports.busy(besides, now) && d.queue.Len() == 0
+}
+
 // postpone reports whether a report that has been due since that time should wait. If so, its key comes again.
 func (d *delay) postpone(name string, report waiter) bool {
 	now := time.Now()
@@ -70,8 +93,9 @@ func (d *delay) postpone(name string, report waiter) bool {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.busy(name, report, now) {
-		if d.waiting[name] = report; d.timer == nil {
+	if d.busy(name, report.pressing, now) {
+		delete(d.waiting[!report.pressing], name)
+		if d.waiting[report.pressing][name] = report.since; d.timer == nil {
 			d.timer = time.AfterFunc(quietPeriod, d.release)
 		}
 		return true
@@ -87,30 +111,38 @@ func (d *delay) postpone(name string, report waiter) bool {
 	return true
 }
 
-func (d *delay) busy(name string, report waiter, now time.Time) bool {
-	if report.pressing {
+func (d *delay) busy(name string, pressing bool, now time.Time) bool {
+	if pressing {
 		return d.unserved.busy(name, now)
 	}
 	return d.everyone.busy(name, now)
 }
 
-// release queues the reports that need wait no longer.
+// release queues the reports that need wait no longer. While they all must wait, it looks at each only once a second.
 func (d *delay) release() {
 	now := time.Now()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for name, report := range d.waiting {
-		if d.busy(name, report, now) && now.Sub(report.since) < longestDelay {
+	scan := now.Sub(d.scanned) >= time.Second
+	if scan {
+		d.scanned = now
+	}
+	for pressing, waiting := range d.waiting {
+		busy, lane := d.busy("", pressing, now), queue.Report
+		if busy && !scan {
 			continue
 		}
-		lane := queue.Report
-		if report.pressing && !d.unserved.busy(name, now) && d.everyone.busy(name, now) {
+		if !busy && d.everyone.busy("", now) {
 			lane = queue.Urgent // The Report lane would put it behind the rollout.
 		}
-		d.queue.Add(name, lane)
-		delete(d.waiting, name)
+		for name, since := range waiting {
+			if !busy || now.Sub(since) >= longestDelay {
+				d.queue.Add(name, lane)
+				delete(waiting, name)
+			}
+		}
 	}
-	if d.timer = nil; len(d.waiting) > 0 {
+	if d.timer = nil; len(d.waiting[false])+len(d.waiting[true]) > 0 {
 		d.timer = time.AfterFunc(quietPeriod, d.release)
 	}
 }

@@ -53,8 +53,6 @@ func describeRepair(change model.Change) string {
 	}
 }
 
-func (n *Pending) empty() bool { return len(n.changed)+len(n.single) == 0 }
-
 // events gives those that are due. p holds the Namespace with the conditions that it had before this report: a problem
 // that those already tell of is not told again.
 func (n *Pending) events(p plan.Plan, problems []model.Problem) []model.Problem {

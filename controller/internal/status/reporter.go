@@ -26,6 +26,9 @@ type Reporter struct {
 	// queue has the namespaces' keys. One comes again when its report has had to wait, or has a new warning.
 	queue *queue.Queue
 	delay delay
+	// Events has the keys of the outbox, for SyncEvents.
+	Events *queue.Queue
+	outbox outbox
 
 	mu sync.Mutex
 	// warnings is by the key whose write failed: a namespace, or a Kiali object. It is empty while all is well.
@@ -35,9 +38,9 @@ type Reporter struct {
 }
 
 // NewReporter returns a reporter that has said nothing yet.
-func NewReporter(w *writer.Writer, keys *queue.Queue) *Reporter {
+func NewReporter(w *writer.Writer, keys, events *queue.Queue) *Reporter {
 	return &Reporter{
-		Recorder: NewRecorder(w), queue: keys, delay: delay{queue: keys, waiting: map[string]waiter{}},
+		Recorder: NewRecorder(w), queue: keys, delay: newDelay(keys), Events: events, outbox: newOutbox(),
 		warnings: map[string][]Warning{}, recorded: map[resource.Ref]map[model.Reason]string{},
 	}
 }
@@ -53,13 +56,13 @@ func (r *Reporter) Wrote(pending *Pending, change model.Change, repair bool) {
 // means that it has had none before.
 func (r *Reporter) DelayOthers(namespace string, unserved bool) { r.delay.wrote(namespace, unserved) }
 
-// Postpone reports whether a report of the namespace would have to wait now. If so, its key comes again.
+// Postpone reports whether a new namespace's first report would have to wait now. If so, its key comes again.
 func (r *Reporter) Postpone(namespace string, pending *Pending) bool {
 	pending.due = cmp.Or(pending.due, time.Now())
-	return r.delay.postpone(namespace, waiter{since: pending.due})
+	return r.delay.postpone(namespace, waiter{since: pending.due, pressing: true})
 }
 
-// Report sets the conditions through the server, and then the gauges and the Events, unless other namespaces wait for
+// Report sets the gauges, the conditions through the server, and then the Events, unless other namespaces wait for
 // their policies. finished means that all has been said, and that hedgerow has nothing more to do with the namespace.
 func (r *Reporter) Report(
 	ctx context.Context, outcome plan.Outcome, pending *Pending, server plan.Server,
@@ -82,25 +85,23 @@ func (r *Reporter) Report(
 		}
 	}
 
-	changed := Differ(namespace, conditions)
-	// A failure is told at once: to come again for the report would be to try the write again too.
-	if (changed || !pending.empty() && !early) && len(outcome.Failed) == 0 && r.delay.postpone(namespace.Name,
-		waiter{since: pending.due, pressing: differIn(namespace, conditions, labels.ConditionFenced)}) {
-		return false, nil
-	}
-	if changed {
+	if Differ(namespace, conditions) {
+		// A failure is told at once: to come again for the report would be to try the write again too.
+		if len(outcome.Failed) == 0 && r.delay.postpone(namespace.Name,
+			waiter{since: pending.due, pressing: differIn(namespace, conditions, labels.ConditionFenced)}) {
+			return false, nil
+		}
 		after := &corev1.Namespace{ObjectMeta: namespace.ObjectMeta, Status: corev1.NamespaceStatus{Conditions: conditions}}
 		change := model.Change{Verb: model.Report, Kind: resource.Namespace, Before: namespace, After: after}
 		if _, err := server.Write(ctx, change); err != nil {
 			return false, fmt.Errorf("set the conditions: %w", err)
 		}
+		r.delay.reported(namespace.Name)
 	}
 	if early {
 		return false, nil
 	}
-	for _, event := range pending.events(outcome.Plan, problems) {
-		r.Record(ctx, resource.Namespace, namespace, event)
-	}
+	r.send(ctx, namespace, pending.events(outcome.Plan, problems))
 	if *pending = (Pending{}); !outcome.Involved {
 		r.writer.Metrics.ForgetNamespace(namespace.Name)
 	}

@@ -39,7 +39,7 @@ func TestReadyWaitsForUnfinishedWorkAndFencedDoesNot(t *testing.T) {
 			Features: []plan.Summary{{Feature: labels.FeatureTenant, Asked: "tenant acme"}},
 			Fenced:   []labels.Feature{labels.FeatureTenant}, Config: config.NewReader(nil, ""),
 		}}
-		reporter := NewReporter(&writer.Writer{Metrics: metrics.New(prometheus.NewRegistry(), "test")}, keys)
+		reporter := NewReporter(&writer.Writer{Metrics: metrics.New(prometheus.NewRegistry(), "test")}, keys, nil)
 		if _, err := reporter.Report(t.Context(), outcome, &Pending{}, cluster); err != nil {
 			t.Fatal(err)
 		}

@@ -140,7 +140,7 @@ func (r *Reconciler) converge(ctx context.Context, env *model.Environment, serve
 	view := plan.View{
 		Features: r.Features, Environment: env, Cluster: cluster, Now: time.Now(),
 		Grace: fenceGrace, Memo: &r.memo, Verdicts: verdicts,
-		Postpone: func() bool { return r.Reporter.Postpone(server.name, &server.unreported) },
+		Postpone: func() bool { return server.unserved && r.Reporter.Postpone(server.name, &server.unreported) },
 	}
 	verdicts.Due, verdicts.Allowance = false, 0
 	outcome := plan.Converge(ctx, view, server.name, server)

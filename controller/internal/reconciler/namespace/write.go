@@ -45,6 +45,9 @@ func (r *Reconciler) newServer(name string) *server {
 
 // Read asks the API server itself.
 func (s *server) Read(ctx context.Context, read model.Read) model.Answer {
+	if read.Name == "" {
+		s.queue.Relieve() // API: a list waits for the server's own cache to catch up, which it checks every 100 ms.
+	}
 	return s.Store.Read(ctx, read)
 }
 
@@ -63,7 +66,7 @@ func (s *server) Write(ctx context.Context, change model.Change) (resource.Objec
 	}
 	if s.writes++; isExtra(change) {
 		s.extras--
-	} else if change.Verb != model.Report && !change.Routine {
+	} else if change.Kind != resource.Namespace && !change.Routine {
 		s.Reporter.DelayOthers(s.name, s.unserved)
 	}
 	s.Reporter.Wrote(&s.unreported, change, s.drift.Wrote(change, time.Now()))

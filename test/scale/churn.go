@@ -72,26 +72,38 @@ func (c *churn) run(ctx context.Context) (readings []reading, err error) {
 		if time.Since(start) < c.duration*time.Duration(len(readings)+1)/churnReadings {
 			continue
 		}
-		// Right after a collection, what is allocated is what is live. It takes a second one to empty a sync.Pool.
-		for range 2 {
-			if _, err := c.fetchProfile(ctx, "heap?gc=1"); err != nil {
-				return nil, err
-			}
-		}
-		metrics, err := c.leader.Metrics(ctx)
-		if err != nil {
+		// The scrape comes first, since a profile leaves garbage.
+		metrics, scrapeErr := c.leader.Metrics(ctx)
+		heap, err := c.liveHeap(ctx)
+		if err := errors.Join(scrapeErr, err); err != nil {
 			return nil, err
 		}
 		r := reading{
 			residentMiB: metrics.Sum("process_resident_memory_bytes") / (1 << 20),
-			heapMiB:     metrics.Sum("go_memstats_heap_alloc_bytes") / (1 << 20), goroutines: metrics.Sum("go_goroutines"),
+			heapMiB:     heap / (1 << 20), goroutines: metrics.Sum("go_goroutines"),
 		}
 		readings = append(readings, r)
-		fmt.Printf("%7s  %5d changes, resident %.1f MiB, live heap %.1f MiB, %.0f goroutines, CPU %.1fs\n",
+		fmt.Printf("%7s  %5d changes, resident %.1f MiB, live heap %.2f MiB, %.0f goroutines, CPU %.1fs\n",
 			time.Since(start).Round(time.Second), c.changes, r.residentMiB, r.heapMiB, r.goroutines,
 			metrics.Sum(cpuSeconds))
 	}
 	return readings, nil
+}
+
+// liveHeap gives the bytes that are allocated right after a collection. A profile in text notes that before it makes
+// garbage of its own, which /metrics would count.
+func (c *churn) liveHeap(ctx context.Context) (bytes float64, err error) {
+	// It takes two collections to empty a sync.Pool.
+	_, firstErr := c.fetchProfile(ctx, "heap?gc=1")
+	profile, err := c.fetchProfile(ctx, "heap?gc=1&debug=1")
+	if err := errors.Join(firstErr, err); err != nil {
+		return 0, err
+	}
+	_, rest, _ := strings.Cut(string(profile), "# HeapAlloc = ")
+	if _, err := fmt.Sscan(rest, &bytes); err != nil {
+		return 0, fmt.Errorf("read HeapAlloc in the daemon's heap profile: %w", err)
+	}
+	return bytes, nil
 }
 
 func passing(round int) string { return fmt.Sprint("ns-passing-", round) }

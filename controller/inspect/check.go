@@ -116,7 +116,7 @@ func (c *Cluster) Check(ctx context.Context, options CheckOptions) (*CheckResult
 	}
 	status := newConfigStatus(configMaps)
 	result := &CheckResult{
-		Source: c.cluster.Home + "/" + config.ConfigMapName, Errors: each(configMaps.Mistakes(), newMistake), Config: &status,
+		Source: c.cluster.Home + "/" + resource.ConfigName, Errors: each(configMaps.Mistakes(), newMistake), Config: &status,
 		Rollout: activeRollout(configMaps.Saved),
 	}
 	if status.Revision != "" && status.State != ConfigRejected {

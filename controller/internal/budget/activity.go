@@ -4,6 +4,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 const (
@@ -59,7 +61,8 @@ func (a Activity) Observed(old, next *corev1.ResourceQuota, now time.Time) Activ
 		}
 	}
 	// API: the controller counts again when it takes up a new spec, from a cache that may lack the newest pods.
-	if resized := !Same(old.Status.Hard, next.Status.Hard); resized && len(fallenFrom) > 0 && now.Sub(a.grew) < busyFor {
+	resized := !resource.SameQuantities(old.Status.Hard, next.Status.Hard)
+	if resized && len(fallenFrom) > 0 && now.Sub(a.grew) < busyFor {
 		a.erased, a.erasedAt = fallenFrom, now
 	} else if resized || len(fallenFrom) > 0 {
 		a.erased = nil

@@ -166,7 +166,7 @@ func (p *planner) addNeeds(claims map[corev1.ResourceName][]Claim) {
 
 // grant replaces the member's grant. The old one still counts for a while, if its write could come after the new one's.
 func (m *member) grant(next corev1.ResourceList, now time.Time) {
-	if Same(m.Grant, next) {
+	if resource.SameQuantities(m.Grant, next) {
 		return
 	}
 	if m.Grant != nil && (next == nil || !m.written() && Exceeds(m.Grant, next)) {

@@ -79,7 +79,7 @@ func Plan(env *model.Environment, cluster model.Cluster, tenant string, recent R
 		next.Over = p.share()
 	}
 	result := Result{Restless: !p.calm()}
-	allConcerned := !Same(p.old.Budget, next.Budget) || !slices.Equal(p.old.Over, next.Over)
+	allConcerned := !resource.SameQuantities(p.old.Budget, next.Budget) || !slices.Equal(p.old.Over, next.Over)
 	for _, m := range p.members {
 		if m.namespace == nil && m.quota == nil && m.Revoked == nil {
 			continue
@@ -87,7 +87,7 @@ func Plan(env *model.Environment, cluster model.Cluster, tenant string, recent R
 		next.Entries = append(next.Entries, m.Entry)
 		old := p.old.Entry(m.Name)
 		// A quota that was kept above its grant for its pods' sake must follow when those go.
-		if allConcerned || old.Place != m.Place || old.Joining != m.Joining || !Same(old.Grant, m.Grant) ||
+		if allConcerned || old.Place != m.Place || old.Joining != m.Joining || !resource.SameQuantities(old.Grant, m.Grant) ||
 			m.quota != nil && !m.untouchable && Exceeds(resource.Pick(m.quota.Spec.Hard, m.grants), m.Grant) {
 			result.Concerned = append(result.Concerned, m.Name)
 		}

@@ -45,9 +45,6 @@ func Has(list, part corev1.ResourceList) bool {
 	return true
 }
 
-// Same reports whether two lists have the same amounts.
-func Same(a, b corev1.ResourceList) bool { return len(a) == len(b) && Has(a, b) }
-
 // Hard gives the budget's part of a namespace's quota: its grant. But if pods have come since that was decided, it does
 // not go below their use, but for the keys that are over the budget. quota may be nil, and caps is the profile's.
 func Hard(

@@ -135,7 +135,7 @@ func (w *world) land(name string) {
 func (w *world) recount(name string) {
 	quota := w.quota(name).DeepCopy()
 	if used := count(w.running[name]); quota != nil &&
-		(!budget.Same(quota.Status.Hard, quota.Spec.Hard) || !budget.Same(quota.Status.Used, used)) {
+		(!resource.SameQuantities(quota.Status.Hard, quota.Spec.Hard) || !resource.SameQuantities(quota.Status.Used, used)) {
 		quota.Status = corev1.ResourceQuotaStatus{Hard: quota.Spec.Hard, Used: used}
 		w.store(quota)
 	}

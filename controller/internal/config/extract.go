@@ -11,10 +11,9 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
-// Where the config is kept in a cluster.
 const (
-	ConfigMapName = resource.ConfigName
-	ConfigMapKey  = "config.yaml"
+	// ConfigMapKey holds the config in its ConfigMap.
+	ConfigMapKey = "config.yaml"
 	// noteKey is the only key that the manifests put there, so that applying them again never replaces a config.
 	noteKey = "README"
 )
@@ -26,9 +25,9 @@ func Unset[V any](data map[string]V) bool {
 }
 
 // Extract returns the config in file, which is either a config.yaml or manifests that hold its ConfigMap: the one
-// named ConfigMapName, or else the only one with ConfigMapKey. Adding lineOffset to a line of text gives the line of
-// file. It is 0 when the config is not a "|" block, since its lines are then not lines of the file. A ConfigMap that
-// is Unset gives BuiltinText.
+// named resource.ConfigName, or else the only one with ConfigMapKey. Adding lineOffset to a line of text gives the
+// line of file. It is 0 when the config is not a "|" block, since its lines are then not lines of the file. A ConfigMap
+// that is Unset gives BuiltinText.
 func Extract(file []byte) (text []byte, lineOffset int, err error) {
 	// What is not YAML has no documents, and goes to Parse, which says where it is broken.
 	docs, _ := document.All(file)
@@ -72,7 +71,7 @@ func FindConfigMap(docs []document.Document) (*yaml.Node, error) {
 		for _, object := range append([]*yaml.Node{doc.Root}, lookup(doc.Root, "items").Content...) {
 			switch {
 			case lookup(object, "kind").Value != "ConfigMap":
-			case lookup(object, "metadata", "name").Value == ConfigMapName:
+			case lookup(object, "metadata", "name").Value == resource.ConfigName:
 				named = append(named, object)
 			case lookup(object, "data", ConfigMapKey).Kind != 0:
 				others = append(others, object)
@@ -84,13 +83,13 @@ func FindConfigMap(docs []document.Document) (*yaml.Node, error) {
 	}
 	switch len(named) {
 	case 0:
-		return nil, errors.New("these manifests hold no ConfigMap " + ConfigMapName +
+		return nil, errors.New("these manifests hold no ConfigMap " + resource.ConfigName +
 			"; give the file that has it, or the " + ConfigMapKey + " itself")
 	case 1:
 		return named[0], nil
 	}
 	return nil, fmt.Errorf("the ConfigMaps on lines %d and %d could both be the config; name exactly one %s",
-		named[0].Line, named[1].Line, ConfigMapName)
+		named[0].Line, named[1].Line, resource.ConfigName)
 }
 
 // lookup follows keys down from n. Where one is missing, it returns the zero node.

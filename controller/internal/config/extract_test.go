@@ -3,6 +3,8 @@ package config
 import (
 	"strings"
 	"testing"
+
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 )
 
 func configMap(name, data string) string {
@@ -11,7 +13,7 @@ func configMap(name, data string) string {
 
 func TestExtractKeepsTheFilesLines(t *testing.T) {
 	const data = "config.yaml: |\n\n    version: 1\n    mistake: here"
-	ours := configMap(ConfigMapName, data)
+	ours := configMap(resource.ConfigName, data)
 	for name, file := range map[string]string{
 		"plain":     "version: 1\nmistake: here\n",
 		"broken":    "version: 1\n\tmistake: here\n",
@@ -43,12 +45,12 @@ func TestExtractFromJSON(t *testing.T) {
 }
 
 func TestExtractRefusals(t *testing.T) {
-	ours := configMap(ConfigMapName, "config.yaml: x")
+	ours := configMap(resource.ConfigName, "config.yaml: x")
 	for want, file := range map[string]string{
 		"hold no ConfigMap":      "kind: Deployment\n",
-		"has no key config.yaml": configMap(ConfigMapName, "config.yml: x"),
-		"put the config there":   configMap(ConfigMapName, "README: x\n  config.yml: x"),
-		"is not text":            configMap(ConfigMapName, "config.yaml:\n    version: 1"),
+		"has no key config.yaml": configMap(resource.ConfigName, "config.yml: x"),
+		"put the config there":   configMap(resource.ConfigName, "README: x\n  config.yml: x"),
+		"is not text":            configMap(resource.ConfigName, "config.yaml:\n    version: 1"),
 		"lines 1 and 7":          ours + "---\n" + ours,
 	} {
 		if _, _, err := Extract([]byte(file)); err == nil || !strings.Contains(err.Error(), want) {

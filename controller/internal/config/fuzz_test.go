@@ -10,6 +10,7 @@ import (
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	k8slabels "k8s.io/apimachinery/pkg/labels"
 
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
 )
 
@@ -18,7 +19,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(layered)
 	f.Add(copying)
 	f.Add("version: 1\ntenants: {a: &a {quota: {cpu: 0.5Ki, memory: 1e3}}, 'null': {<<: *a}}")
-	f.Add(configMap(ConfigMapName, "config.yaml: |\n    version: 1"))
+	f.Add(configMap(resource.ConfigName, "config.yaml: |\n    version: 1"))
 	f.Fuzz(func(t *testing.T, file string) {
 		text, _, err := Extract([]byte(file))
 		if err != nil {

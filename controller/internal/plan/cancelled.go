@@ -53,16 +53,10 @@ func (p *planner) neighboursIn(policy *networkingv1.NetworkPolicy, direction net
 	if !model.Governs(policy, direction) {
 		return false, false
 	}
-	rules := policy.Spec.Ingress
-	if direction == model.Egress {
-		rules = nil
-		for _, rule := range policy.Spec.Egress {
-			rules = append(rules, model.IngressRule{From: rule.To, Ports: rule.Ports})
-		}
-	}
+	rules := model.RulesOf(policy, direction)
 	for _, rule := range rules {
-		all = all || len(rule.From)+len(rule.Ports) == 0
-		for _, peer := range rule.From {
+		all = all || len(rule.Peers)+len(rule.Ports) == 0
+		for _, peer := range rule.Peers {
 			if peer.IPBlock == nil &&
 				(peer.NamespaceSelector == nil || selector.Matches(*peer.NamespaceSelector, p.Namespace.Labels)) {
 				some = true

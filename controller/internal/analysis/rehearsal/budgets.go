@@ -99,7 +99,7 @@ func (w *World) atRest(tenant string) bool {
 			budget.Has(quota.Spec.Hard, budget.Hard(a.Grant, quota, caps, old.Over)))
 		return a.Name == b.Name && a.Place == b.Place && !a.Joining && !b.Joining && follows && !budget.Exceeds(a.Grant, caps)
 	}
-	return budget.Same(old.Budget, next.Budget) && slices.EqualFunc(old.Entries, next.Entries, stays)
+	return resource.SameQuantities(old.Budget, next.Budget) && slices.EqualFunc(old.Entries, next.Entries, stays)
 }
 
 // shareAll is share for each tenant that has a limit or a ledger, and has or had one of the namespaces.
@@ -193,7 +193,7 @@ func (b *budgeter) enforce(name string) bool {
 		}
 		status.Used[key] = used
 	}
-	if budget.Same(quota.Status.Hard, status.Hard) && budget.Same(quota.Status.Used, status.Used) {
+	if resource.SameQuantities(quota.Status.Hard, status.Hard) && resource.SameQuantities(quota.Status.Used, status.Used) {
 		return false
 	}
 	enforced := *quota

@@ -31,9 +31,7 @@ func (s *Store) Run(ctx context.Context) error {
 	defer informers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	sweep := time.NewTicker(sweepPeriod)
-	defer sweep.Stop()
-	for {
+	for sweep := time.Tick(sweepPeriod); ; {
 		if err := s.adjust(ctx, &informers); err != nil {
 			return err
 		}
@@ -41,7 +39,7 @@ func (s *Store) Run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-s.changed:
-		case <-sweep.C:
+		case <-sweep:
 			for _, cache := range s.running() {
 				cache.sweep()
 			}

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	k8slabels "k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -172,9 +170,7 @@ func kialiValue(field string, names []string) []any {
 		return list
 	}
 	// The conversion fails only for what is no struct.
-	selector, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(new(model.Selecting(
-		metav1.LabelSelectorRequirement{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: names},
-	)))
+	selector, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(new(model.Selecting(model.Named(names...))))
 	return []any{selector}
 }
 

@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/feature"
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -176,7 +174,7 @@ func (m membership) join() bool {
 	m.copyTemplates()
 	if m.mesh.NetworkAttachment != "" && attachable {
 		// Istio's CNI plugin needs only that one of this name exists.
-		attachment := NetworkAttachment.New().(*unstructured.Unstructured)
+		attachment := NetworkAttachment.New()
 		attachment.SetName(m.mesh.NetworkAttachment)
 		m.Own(NetworkAttachment, attachment)
 	}

@@ -53,11 +53,11 @@ func (t tenancy) share(caps corev1.ResourceList, limits config.Limits, ledger *b
 	existing := budget.QuotaOf(t.in.Cluster, t.in.Namespace.Name, t.name)
 	hard := budget.Hard(entry.Grant, existing, caps, ledger.Over)
 	quota := t.ownQuota(caps, hard)
-	if existing != nil && budget.Same(merge(existing.Spec.Hard, hard), quota.Spec.Hard) &&
+	if existing != nil && resource.SameQuantities(merge(existing.Spec.Hard, hard), quota.Spec.Hard) &&
 		existing.Annotations[labels.Budget] == quota.Annotations[labels.Budget] {
 		t.Routine = resource.RefTo(resource.ResourceQuota, existing)
 	}
-	if entry.Joining || !budget.Same(ledger.Budget, limits.Budget) || budget.Exceeds(entry.Grant, caps) {
+	if entry.Joining || !resource.SameQuantities(ledger.Budget, limits.Budget) || budget.Exceeds(entry.Grant, caps) {
 		t.await("the budget of tenant %s is being shared out", t.name)
 	} else {
 		t.awaitEnforced(hard)

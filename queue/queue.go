@@ -199,6 +199,8 @@ func (q *Queue) serve(ctx context.Context, workers int, process func(key string,
 	<-ctx.Done()
 	q.stop()
 	running.Wait()
+	for next() { // A spare worker may have put its key back after the others had gone.
+	}
 	for _, gauge := range q.inFlight {
 		gauge.Set(0)
 	}

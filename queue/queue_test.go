@@ -186,6 +186,29 @@ func TestAWorkerThatWaitsIsRelievedByOneSpare(t *testing.T) {
 	})
 }
 
+func TestNoKeyOfASpareWorkerIsLeftAfterAStop(t *testing.T) {
+	inBubble(t, func(b *bench) {
+		ctx, stop := context.WithCancel(b.t.Context())
+		defer stop()
+		b.Add("a", queue.Bulk)
+		b.Add("b", queue.Bulk)
+		b.Run(ctx, 1, func(_ context.Context, key string) error {
+			if time.Sleep(time.Second); key == "a" {
+				b.Relieve()
+				<-ctx.Done()
+				return nil
+			}
+			b.Add(key, queue.Bulk)
+			stop()
+			time.Sleep(time.Second)
+			return nil
+		}, nil)
+		if b.Len() != 0 {
+			b.t.Errorf("%d keys still count as waiting", b.Len())
+		}
+	})
+}
+
 func TestStarvedWorkGetsAShare(t *testing.T) {
 	inBubble(t, func(b *bench) {
 		b.Add("r", queue.Report)

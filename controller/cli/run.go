@@ -65,14 +65,14 @@ its Lease; a second signal stops it immediately.`,
 	return cmd
 }
 
-// paceCollector lets garbage grow to half of what is in use, plus 12 MiB, unless GOGC is set. Go's default would double
+// paceCollector lets garbage grow to 40% of what is in use, plus 10 MiB, unless GOGC is set. Go's default would double
 // the caches of a large cluster, and collect all the time in a small one. It returns what puts the default back.
 func paceCollector() (restore func()) {
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}
 	// The collector counts this as in use. It is never touched, and so takes no memory.
-	ballast, percent := make([]byte, 24<<20), debug.SetGCPercent(50)
+	ballast, percent := make([]byte, 24<<20), debug.SetGCPercent(40)
 	return func() {
 		debug.SetGCPercent(percent)
 		runtime.KeepAlive(ballast)

@@ -16,33 +16,88 @@ type Reader struct {
 	lookups []Lookup
 }
 
-// Lookup is one thing that was read.
+// Lookup is one thing that was read. The daemon keeps a dozen for each namespace, so it is small.
 type Lookup struct {
 	Key LookupKey
-	// Differs reports whether two configs answer it differently.
-	Differs func(old, next *Config) bool
+	// labels are those of the namespace that the key names, where the answer depends on them.
+	labels map[string]string
 }
 
 // LookupKey is equal for lookups that have the same answer in any config.
-type LookupKey struct{ what, name string }
-
-func lookUp[T any](r *Reader, what, name string, get func(c *Config, name string) T) T {
-	return lookUpUnless(r, what, name, get, nil)
+type LookupKey struct {
+	differs *func(old, next *Config, l Lookup) bool
+	name    string
 }
 
-// lookUpUnless is lookUp with a quick test, which may be nil, that is true only where two configs answer alike.
-func lookUpUnless[T any](
-	r *Reader, what, name string, get func(c *Config, name string) T, alike func(old, next *Config) bool,
-) T {
-	key := LookupKey{what, name}
+// Differs reports whether two configs answer the lookup differently.
+func (l Lookup) Differs(old, next *Config) bool { return (*l.Key.differs)(old, next, l) }
+
+// question is one way to read a config.
+type question[T any] struct {
+	get     func(c *Config, name string, labels map[string]string) T
+	differs func(old, next *Config, l Lookup) bool
+}
+
+// byLabels returns a question about a namespace. alike, unless nil, is a quick test that is true only where two configs
+// answer alike.
+func byLabels[T any](
+	get func(c *Config, name string, labels map[string]string) T,
+	alike func(old, next *Config, labels map[string]string) bool,
+) *question[T] {
+	return &question[T]{get: get, differs: func(old, next *Config, l Lookup) bool {
+		return (alike == nil || !alike(old, next, l.labels)) &&
+			!reflect.DeepEqual(get(old, l.Key.name, l.labels), get(next, l.Key.name, l.labels))
+	}}
+}
+
+func byName[T any](get func(c *Config, name string) T) *question[T] {
+	return byLabels(func(c *Config, name string, _ map[string]string) T { return get(c, name) }, nil)
+}
+
+func (q *question[T]) ask(r *Reader, name string, labels map[string]string) T {
+	key := LookupKey{&q.differs, name}
 	if !slices.ContainsFunc(r.lookups, func(l Lookup) bool { return l.Key == key }) {
-		differs := func(old, next *Config) bool {
-			return (alike == nil || !alike(old, next)) && !reflect.DeepEqual(get(old, name), get(next, name))
-		}
-		r.lookups = append(r.lookups, Lookup{key, differs})
+		r.lookups = append(r.lookups, Lookup{key, labels})
 	}
-	return get(cmp.Or(r.config, &empty), name)
+	return q.get(cmp.Or(r.config, &empty), name, labels)
 }
+
+// The questions. The methods of Reader describe them.
+var (
+	askExcluded = byName((*Config).Excluded)
+	askLister   = byName(func(c *Config, namespace string) string { return c.Listed[namespace] })
+	askTenant   = byName(func(c *Config, name string) *Tenant { return c.Tenants[name] })
+	askLimits   = byName((*Config).Limits)
+	askProfile  = byName(func(c *Config, both string) (p Profile) {
+		tenant, label, _ := strings.Cut(both, "/") // No label's value has a slash.
+		p.Settings, p.Name, _ = c.Settings(tenant, label)
+		return p
+	})
+	askMesh     = byName(func(c *Config, name string) *Mesh { return c.Meshes[name] })
+	askMeshesIn = byName(func(c *Config, namespace string) map[string]*Mesh {
+		return c.meshesWith(func(m *Mesh) bool { return m.Namespace == namespace })
+	})
+	askMeshesShownBy = byName(func(c *Config, kiali string) map[string]*Mesh {
+		return c.meshesWith(func(m *Mesh) bool { return m.Kiali.Namespace+"/"+m.Kiali.Name == kiali })
+	})
+	askStack     = byName(func(c *Config, name string) *Stack { return c.Stacks[name] })
+	askNotebooks = byName(func(c *Config, _ string) Notebooks { return c.Notebooks })
+	askAllowed   = byLabels(func(c *Config, _ string, labels map[string]string) (entries []Connection) {
+		for _, entry := range c.Connections.allowAt.find(c.Connections.Allow, labels) {
+			entries = append(entries, entry.Connection)
+		}
+		return entries
+	}, func(old, next *Config, labels map[string]string) bool {
+		return old.Connections.allowAlike(&next.Connections, labels)
+	})
+	askNever = byLabels(func(c *Config, _ string, labels map[string]string) []Numbered {
+		return c.Connections.neverAt.find(c.Connections.Never, labels)
+	}, nil)
+	askBackstop     = byName(func(c *Config, _ string) bool { return c.Cluster.Backstop })
+	askProfileNames = byName(func(c *Config, _ string) []string { return slices.Sorted(maps.Keys(c.Profiles)) })
+	askMeshNames    = byName(func(c *Config, _ string) []string { return slices.Sorted(maps.Keys(c.Meshes)) })
+	askStackNames   = byName(func(c *Config, _ string) []string { return slices.Sorted(maps.Keys(c.Stacks)) })
+)
 
 var empty Config
 
@@ -54,12 +109,12 @@ func (r *Reader) Lookups() []Lookup { return slices.Clone(r.lookups) }
 
 // Excludes reports whether hedgerow keeps out of a namespace.
 func (r *Reader) Excludes(namespace string) bool {
-	return namespace == r.home || lookUp(r, "excluded", namespace, (*Config).Excluded)
+	return namespace == r.home || askExcluded.ask(r, namespace, nil)
 }
 
 // Lister gives the tenant that lists a namespace, or "".
 func (r *Reader) Lister(namespace string) string {
-	tenant := lookUp(r, "listed", namespace, func(c *Config, name string) string { return c.Listed[name] })
+	tenant := askLister.ask(r, namespace, nil)
 	if tenant == "" || r.Excludes(namespace) {
 		return ""
 	}
@@ -67,12 +122,10 @@ func (r *Reader) Lister(namespace string) string {
 }
 
 // Tenant gives a tenant's entry, or nil.
-func (r *Reader) Tenant(name string) *Tenant {
-	return lookUp(r, "tenant", name, func(c *Config, name string) *Tenant { return c.Tenants[name] })
-}
+func (r *Reader) Tenant(name string) *Tenant { return askTenant.ask(r, name, nil) }
 
 // Limits gives a tenant's.
-func (r *Reader) Limits(tenant string) Limits { return lookUp(r, "limits", tenant, (*Config).Limits) }
+func (r *Reader) Limits(tenant string) Limits { return askLimits.ask(r, tenant, nil) }
 
 // Profile is what Config.Settings gives. Settings is nil if the profile is unknown.
 type Profile struct {
@@ -82,30 +135,20 @@ type Profile struct {
 
 // Profile gives the profile of a tenant's namespace, whose profile label may be empty.
 func (r *Reader) Profile(tenant, label string) Profile {
-	return lookUp(r, "profile", tenant+"/"+label, func(c *Config, both string) (p Profile) {
-		tenant, label, _ := strings.Cut(both, "/") // No label's value has a slash.
-		p.Settings, p.Name, _ = c.Settings(tenant, label)
-		return p
-	})
+	return askProfile.ask(r, tenant+"/"+label, nil)
 }
 
 // Mesh gives a mesh's entry, or nil.
-func (r *Reader) Mesh(name string) *Mesh {
-	return lookUp(r, "mesh", name, func(c *Config, name string) *Mesh { return c.Meshes[name] })
-}
+func (r *Reader) Mesh(name string) *Mesh { return askMesh.ask(r, name, nil) }
 
 // MeshesIn gives the meshes whose control plane is in a namespace.
 func (r *Reader) MeshesIn(namespace string) map[string]*Mesh {
-	return lookUp(r, "meshes in", namespace, func(c *Config, namespace string) map[string]*Mesh {
-		return c.meshesWith(func(m *Mesh) bool { return m.Namespace == namespace })
-	})
+	return askMeshesIn.ask(r, namespace, nil)
 }
 
 // MeshesShownBy gives the meshes that name a Kiali object, as namespace/name.
 func (r *Reader) MeshesShownBy(kiali string) map[string]*Mesh {
-	return lookUp(r, "meshes shown by", kiali, func(c *Config, kiali string) map[string]*Mesh {
-		return c.meshesWith(func(m *Mesh) bool { return m.Kiali.Namespace+"/"+m.Kiali.Name == kiali })
-	})
+	return askMeshesShownBy.ask(r, kiali, nil)
 }
 
 func (c *Config) meshesWith(keep func(*Mesh) bool) map[string]*Mesh {
@@ -119,49 +162,30 @@ func (c *Config) meshesWith(keep func(*Mesh) bool) map[string]*Mesh {
 }
 
 // Stack gives an entry of messaging, or nil.
-func (r *Reader) Stack(name string) *Stack {
-	return lookUp(r, "stack", name, func(c *Config, name string) *Stack { return c.Stacks[name] })
-}
+func (r *Reader) Stack(name string) *Stack { return askStack.ask(r, name, nil) }
 
 // Notebooks gives the section of that name.
-func (r *Reader) Notebooks() Notebooks {
-	return lookUp(r, "notebooks", "", func(c *Config, _ string) Notebooks { return c.Notebooks })
-}
+func (r *Reader) Notebooks() Notebooks { return askNotebooks.ask(r, "", nil) }
 
 // Allowed gives the entries of connections.allow that have an end in a namespace. They are not numbered, so that a new
 // entry concerns no other namespace than its own.
 func (r *Reader) Allowed(namespace string, labels map[string]string) []Connection {
-	return lookUpUnless(r, "allowed", namespace, func(c *Config, _ string) (entries []Connection) {
-		for _, entry := range c.Connections.allowAt.find(c.Connections.Allow, labels) {
-			entries = append(entries, entry.Connection)
-		}
-		return entries
-	}, func(old, next *Config) bool { return old.Connections.allowAlike(&next.Connections, labels) })
+	return askAllowed.ask(r, namespace, labels)
 }
 
 // Never gives the entries of connections.never that have an end in a namespace.
 func (r *Reader) Never(namespace string, labels map[string]string) []Numbered {
-	return lookUp(r, "never", namespace, func(c *Config, _ string) []Numbered {
-		return c.Connections.neverAt.find(c.Connections.Never, labels)
-	})
+	return askNever.ask(r, namespace, labels)
 }
 
 // Backstop gives cluster.backstop.
-func (r *Reader) Backstop() bool {
-	return lookUp(r, "backstop", "", func(c *Config, _ string) bool { return c.Cluster.Backstop })
-}
+func (r *Reader) Backstop() bool { return askBackstop.ask(r, "", nil) }
 
 // ProfileNames lists the profiles, sorted.
-func (r *Reader) ProfileNames() []string {
-	return lookUp(r, "profiles", "", func(c *Config, _ string) []string { return slices.Sorted(maps.Keys(c.Profiles)) })
-}
+func (r *Reader) ProfileNames() []string { return askProfileNames.ask(r, "", nil) }
 
 // MeshNames lists the meshes, sorted.
-func (r *Reader) MeshNames() []string {
-	return lookUp(r, "meshes", "", func(c *Config, _ string) []string { return slices.Sorted(maps.Keys(c.Meshes)) })
-}
+func (r *Reader) MeshNames() []string { return askMeshNames.ask(r, "", nil) }
 
 // StackNames lists the entries of messaging, sorted.
-func (r *Reader) StackNames() []string {
-	return lookUp(r, "stacks", "", func(c *Config, _ string) []string { return slices.Sorted(maps.Keys(c.Stacks)) })
-}
+func (r *Reader) StackNames() []string { return askStackNames.ask(r, "", nil) }

@@ -109,7 +109,7 @@ func (o *Outcome) Continue(ctx context.Context, view View, name string, server S
 		if o.concludes(view.Cluster, done) {
 			return
 		}
-		if view.Postpone != nil && walled(done, o.Changes[len(done):]) && view.Postpone() {
+		if view.Postpone != nil && walled(o.Changes, done) && view.Postpone() {
 			o.Pending = true
 			return
 		}
@@ -142,11 +142,13 @@ func (o *Outcome) concludes(cluster model.Cluster, done []model.Change) bool {
 	return true
 }
 
-// walled reports whether a policy was created, and all that is left of the plan is to set the labels that come last.
-func walled(done, left []model.Change) bool {
+// walled reports whether a policy was created and nothing removed, and all that is left is to patch the Namespace after
+// the last object, as for a mesh's labels.
+func walled(planned, done []model.Change) bool {
 	return slices.ContainsFunc(done, func(c model.Change) bool { return c.Verb == model.Create && c.Kind.IsPolicy() }) &&
 		!slices.ContainsFunc(done, model.Change.Removes) &&
-		!slices.ContainsFunc(left, func(c model.Change) bool { return c.Kind != resource.Namespace })
+		slices.EqualFunc(planned[:len(done)], done, func(a, b model.Change) bool { return a.After == b.After }) &&
+		!slices.ContainsFunc(planned[len(done):], func(c model.Change) bool { return c.Kind != resource.Namespace })
 }
 
 // CarryOut tries changes that no namespace's plan has, each once.

@@ -100,15 +100,19 @@ func (d *delay) postpone(name string, report waiter) bool {
 		}
 		return true
 	}
-	lane := queue.Report
-	if report.pressing {
-		lane = queue.Bulk
-	}
+	lane := laneOf(report.pressing)
 	if !d.queue.Ahead(lane) {
 		return false
 	}
 	d.queue.Add(name, lane)
 	return true
+}
+
+func laneOf(pressing bool) queue.Priority {
+	if pressing {
+		return queue.Bulk
+	}
+	return queue.Report
 }
 
 func (d *delay) busy(name string, pressing bool, now time.Time) bool {
@@ -128,12 +132,12 @@ func (d *delay) release() {
 		d.scanned = now
 	}
 	for pressing, waiting := range d.waiting {
-		busy, lane := d.busy("", pressing, now), queue.Report
+		busy, lane := d.busy("", pressing, now), laneOf(pressing)
 		if busy && !scan {
 			continue
 		}
 		if !busy && d.everyone.busy("", now) {
-			lane = queue.Urgent // The Report lane would put it behind the rollout.
+			lane = queue.Urgent // Its own lane would put it behind the rollout.
 		}
 		for name, since := range waiting {
 			if !busy || now.Sub(since) >= longestDelay {

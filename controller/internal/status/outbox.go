@@ -53,15 +53,17 @@ func (o *outbox) put(name string, events heldEvents) {
 }
 
 // send records a report's Events, after any that are held. They may be held in turn, unless one tells of a
-// problem: the next leader would find that in the conditions, and take it as told.
+// problem or of break-glass: a stop loses what is held, and the next leader would not tell that again.
 func (r *Reporter) send(ctx context.Context, namespace *corev1.Namespace, events []model.Problem) {
 	if len(events) == 0 {
 		return
 	}
 	r.recordAll(ctx, namespace.Name, r.outbox.take(namespace.Name))
 	report := heldEvents{uid: namespace.UID, since: time.Now(), events: events}
-	problem := func(e model.Problem) bool { return e.Warning && e.Reason != model.DriftRepaired }
-	if slices.ContainsFunc(events, problem) || r.delay.idle(namespace.Name) {
+	pressing := func(e model.Problem) bool {
+		return e.Reason != model.AppliedEvent && e.Reason != model.RemovedEvent && e.Reason != model.DriftRepaired
+	}
+	if slices.ContainsFunc(events, pressing) || r.delay.idle(namespace.Name) {
 		r.recordAll(ctx, namespace.Name, report)
 		return
 	}

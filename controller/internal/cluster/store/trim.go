@@ -3,6 +3,7 @@ package store
 import (
 	"slices"
 	"strings"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -17,6 +18,7 @@ const manyLabels = 64 << 10
 // trim takes from an object what no plan reads, in place if it can.
 func (s *Store) trim(kind resource.Kind, obj resource.Object) resource.Object {
 	obj = s.trimmer.Trim(kind, obj)
+	obj.SetName(shared(obj.GetName()))
 	namespace, ok := obj.(*corev1.Namespace)
 	if !ok {
 		return obj
@@ -33,6 +35,10 @@ func (s *Store) trim(kind resource.Kind, obj resource.Object) resource.Object {
 	namespace.Finalizers, namespace.OwnerReferences, namespace.Spec = nil, nil, corev1.NamespaceSpec{}
 	namespace.Status = corev1.NamespaceStatus{Conditions: slices.Clone(slices.DeleteFunc(namespace.Status.Conditions,
 		func(c corev1.NamespaceCondition) bool { return !labels.IsOwn(string(c.Type)) }))}
+	for i := range namespace.Status.Conditions {
+		c := &namespace.Status.Conditions[i]
+		c.Type, c.Status, c.Reason, c.Message = shared(c.Type), shared(c.Status), shared(c.Reason), shared(c.Message)
+	}
 	if many {
 		namespace.Labels = resource.Pick(namespace.Labels, func(key string) bool {
 			_, written := applied.Labels[key]
@@ -41,3 +47,6 @@ func (s *Store) trim(kind resource.Kind, obj resource.Object) resource.Object {
 	}
 	return namespace
 }
+
+// shared gives an equal text that other objects may have too.
+func shared[T ~string](text T) T { return unique.Make(text).Value() }

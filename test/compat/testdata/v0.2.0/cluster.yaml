@@ -3,7 +3,7 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
-    hedgerow.dev/applied: '{"format":1,"fences":[{"name":"hedgerow-notebooks","feature":"notebooks","pods":{"key":"notebook-name","operator":"Exists"},"rules":[{"ports":[{"protocol":"TCP","port":8888}],"from":[{"namespaceSelector":{"matchLabels":{"kubernetes.io/metadata.name":"opendatahub"}}}]}],"since":"2026-12-31T09:28:12Z"}]}'
+    hedgerow.dev/applied: '{"format":1,"fences":[{"name":"hedgerow-notebooks","feature":"notebooks","pods":{"key":"notebook-name","operator":"Exists"},"rules":[{"ports":[{"protocol":"TCP","port":8888}],"from":[{"namespaceSelector":{"matchLabels":{"kubernetes.io/metadata.name":"opendatahub"}}}]}],"since":"2026-12-31T10:00:51Z"}]}'
   labels:
     app.kubernetes.io/part-of: kubeflow-profile
     hedgerow.dev/notebooks: "true"
@@ -11,18 +11,18 @@ metadata:
     hedgerow.dev/team: vision
     kubernetes.io/metadata.name: ada
   name: ada
-  uid: be0fb0b8-27bc-4ceb-bfc3-1605b3fb36c6
+  uid: 619f5948-3448-4d8b-8b96-8d2c6802f099
 spec:
   finalizers:
   - kubernetes
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T09:28:13Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: notebooks; team vision (user space)
     reason: Reconciled
     status: "True"
     type: hedgerow.dev/Ready
-  - lastTransitionTime: "2026-12-31T09:28:13Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: notebooks
     reason: Reconciled
     status: "True"
@@ -33,25 +33,25 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
-    hedgerow.dev/applied: '{"format":1,"fences":[{"name":"hedgerow-messaging-kafka-4e0001ac23","feature":"messaging","pods":{"key":"name","operator":"In","values":["kafka"]},"rules":[{"ports":[{"protocol":"TCP","port":9093},{"protocol":"TCP","port":9094},{"protocol":"TCP","port":9092}],"from":[{"podSelector":{"matchExpressions":[{"key":"name","operator":"In","values":["kafka"]},{"key":"user-code","operator":"DoesNotExist"}]}}]},{"ports":[{"protocol":"TCP","port":9092}],"from":[{"podSelector":{"matchLabels":{"app":"orders"},"matchExpressions":[{"key":"user-code","operator":"DoesNotExist"}]}}]},{"ports":[{"protocol":"TCP","port":9092}],"from":[{"podSelector":{"matchExpressions":[{"key":"user-code","operator":"DoesNotExist"}]},"namespaceSelector":{"matchLabels":{"client.hedgerow.dev/bus":"true"}}}]}],"since":"2026-12-31T09:28:12Z","progress":{"surveyed":true,"token":"a","stale":["09c198337f"],"rolling":[{"kind":"StatefulSet","name":"kafka","since":"2026-12-31T09:28:12Z"}]}}]}'
+    hedgerow.dev/applied: '{"format":1,"fences":[{"name":"hedgerow-messaging-kafka-4e0001ac23","feature":"messaging","pods":{"key":"name","operator":"In","values":["kafka"]},"rules":[{"ports":[{"protocol":"TCP","port":9093},{"protocol":"TCP","port":9094},{"protocol":"TCP","port":9092}],"from":[{"podSelector":{"matchExpressions":[{"key":"name","operator":"In","values":["kafka"]},{"key":"user-code","operator":"DoesNotExist"}]}}]},{"ports":[{"protocol":"TCP","port":9092}],"from":[{"podSelector":{"matchLabels":{"app":"orders"},"matchExpressions":[{"key":"user-code","operator":"DoesNotExist"}]}}]},{"ports":[{"protocol":"TCP","port":9092}],"from":[{"podSelector":{"matchExpressions":[{"key":"user-code","operator":"DoesNotExist"}]},"namespaceSelector":{"matchLabels":{"client.hedgerow.dev/bus":"true"}}}]}],"since":"2026-12-31T10:00:51Z","progress":{"surveyed":true,"token":"a","stale":["cf0cc3d67e"],"rolling":[{"kind":"StatefulSet","name":"kafka","since":"2026-12-31T10:00:52Z"}]}}]}'
   labels:
     hedgerow.dev/messaging: events
     hedgerow.dev/tenant: bolt
     kubernetes.io/metadata.name: bus
   name: bus
-  uid: db359bbb-dde4-439f-8310-bfda9185a8e9
+  uid: 78949b64-a62d-4999-a927-e623079a4689
 spec:
   finalizers:
   - kubernetes
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T09:28:13Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: 'messaging: StatefulSet kafka of broker kafka is rolling out, and later
       brokers wait for it'
     reason: RollingOut
     status: "False"
     type: hedgerow.dev/Ready
-  - lastTransitionTime: "2026-12-31T09:28:13Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: tenant, messaging
     reason: Reconciled
     status: "True"
@@ -65,18 +65,18 @@ metadata:
     hedgerow.dev/tenant: coop
     kubernetes.io/metadata.name: coop-a
   name: coop-a
-  uid: 3f5385c6-dea5-48c3-a6c2-c14d787cbafc
+  uid: 0182684f-94ae-4599-b848-b7b3af85f854
 spec:
   finalizers:
   - kubernetes
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T09:28:13Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: tenant coop (profile default); connections
     reason: Reconciled
     status: "True"
     type: hedgerow.dev/Ready
-  - lastTransitionTime: "2026-12-31T09:28:13Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: tenant
     reason: Reconciled
     status: "True"
@@ -90,18 +90,18 @@ metadata:
     hedgerow.dev/tenant: coop
     kubernetes.io/metadata.name: coop-b
   name: coop-b
-  uid: e57f656c-7930-49a5-9993-21afee0f7f5a
+  uid: 85c36818-f42c-4a5f-b55c-b39052c5ad19
 spec:
   finalizers:
   - kubernetes
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T09:28:13Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: tenant coop (profile default); connections
     reason: Reconciled
     status: "True"
     type: hedgerow.dev/Ready
-  - lastTransitionTime: "2026-12-31T09:28:13Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: tenant
     reason: Reconciled
     status: "True"
@@ -115,19 +115,19 @@ metadata:
     hedgerow.dev/tenant: coop
     kubernetes.io/metadata.name: coop-c
   name: coop-c
-  uid: 60be689a-356f-47b3-b467-848069e6cea9
+  uid: 1f322d88-e1dd-47f5-8df3-bf1004c4b192
 spec:
   finalizers:
   - kubernetes
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T09:28:13Z"
-    message: 'tenant: tenant coop may have 2 namespaces, and this one joined after
-      those, so it gets no pods and no access; delete another, or raise maxNamespaces'
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
+    message: 'tenant: tenant coop had reached its maxNamespaces of 2 when this namespace
+      joined, so it gets no pods and no access; delete another, or raise maxNamespaces'
     reason: OverNamespaceLimit
     status: "False"
     type: hedgerow.dev/Ready
-  - lastTransitionTime: "2026-12-31T09:28:13Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: tenant
     reason: Reconciled
     status: "True"
@@ -140,7 +140,7 @@ metadata:
   labels:
     kubernetes.io/metadata.name: istio-system
   name: istio-system
-  uid: 86efca06-bb17-4345-a563-0f3c7761dd50
+  uid: 8528389d-b074-4ebb-b3b3-87a3be4f80e1
 spec:
   finalizers:
   - kubernetes
@@ -158,18 +158,18 @@ metadata:
     istio-injection: enabled
     kubernetes.io/metadata.name: legacy
   name: legacy
-  uid: b0216ecc-e1d1-470d-9ec1-de531a7014d9
+  uid: c33a8b40-59bd-40b6-9335-d5294fef68f0
 spec:
   finalizers:
   - kubernetes
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T09:28:12Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: mesh sdn
     reason: Reconciled
     status: "True"
     type: hedgerow.dev/Ready
-  - lastTransitionTime: "2026-12-31T09:28:12Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: mesh
     reason: Reconciled
     status: "True"
@@ -182,7 +182,7 @@ metadata:
   labels:
     kubernetes.io/metadata.name: platform
   name: platform
-  uid: 9940bb8d-7685-4883-b848-5525375d18bb
+  uid: 2e54f568-341f-4ebf-85b8-aa82ec660f59
 spec:
   finalizers:
   - kubernetes
@@ -193,7 +193,7 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
-    hedgerow.dev/applied: '{"format":1,"labels":{"hedgerow.dev/member-of":{"feature":"mesh","value":"ambient"},"istio.io/dataplane-mode":{"feature":"mesh","value":"ambient"}},"fences":[{"name":"hedgerow-messaging-nats-5a2ab2da78","feature":"messaging","pods":{"key":"name","operator":"In","values":["nats"]},"rules":[{"ports":[{"protocol":"TCP","port":6222},{"protocol":"TCP","port":4222}],"from":[{"podSelector":{"matchExpressions":[{"key":"name","operator":"In","values":["nats"]}]}}]},{"ports":[{"protocol":"TCP","port":4222}],"from":[{"namespaceSelector":{"matchLabels":{"client.hedgerow.dev/queue":"true"}}}]}],"since":"2026-12-31T09:28:12Z","progress":{"surveyed":true,"rolling":[{"kind":"StatefulSet","name":"nats","since":"2026-12-31T09:28:12Z"}]}}]}'
+    hedgerow.dev/applied: '{"format":1,"labels":{"hedgerow.dev/member-of":{"feature":"mesh","value":"ambient"},"istio.io/dataplane-mode":{"feature":"mesh","value":"ambient"}},"fences":[{"name":"hedgerow-messaging-nats-5a2ab2da78","feature":"messaging","pods":{"key":"name","operator":"In","values":["nats"]},"rules":[{"ports":[{"protocol":"TCP","port":6222},{"protocol":"TCP","port":4222}],"from":[{"podSelector":{"matchExpressions":[{"key":"name","operator":"In","values":["nats"]}]}}]},{"ports":[{"protocol":"TCP","port":4222}],"from":[{"namespaceSelector":{"matchLabels":{"client.hedgerow.dev/queue":"true"}}}]}],"since":"2026-12-31T10:00:51Z","progress":{"surveyed":true,"rolling":[{"kind":"StatefulSet","name":"nats","since":"2026-12-31T10:00:52Z"}]}}]}'
   labels:
     hedgerow.dev/member-of: ambient
     hedgerow.dev/mesh: ambient
@@ -201,26 +201,26 @@ metadata:
     istio.io/dataplane-mode: ambient
     kubernetes.io/metadata.name: queue
   name: queue
-  uid: 6274998a-3da6-46b0-a27a-17bdaa24898b
+  uid: 2ea62373-3015-4b55-925c-701b4e4b85b3
 spec:
   finalizers:
   - kubernetes
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T09:28:13Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: 'messaging: StatefulSet nats of broker nats is rolling out, and later
       brokers wait for it'
     reason: RollingOut
     status: "False"
     type: hedgerow.dev/Ready
-  - lastTransitionTime: "2026-12-31T09:28:13Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: 'messaging: in an ambient mesh, a peer that may reach a protected pod
       reaches all its ports through the tunnel; limit them with an Istio AuthorizationPolicy,
       or label the pods istio.io/dataplane-mode=none'
     reason: PortsNotEnforced
     status: "True"
     type: hedgerow.dev/Warning
-  - lastTransitionTime: "2026-12-31T09:28:13Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: mesh, messaging
     reason: Reconciled
     status: "True"
@@ -231,25 +231,25 @@ apiVersion: v1
 kind: Namespace
 metadata:
   annotations:
-    hedgerow.dev/applied: '{"format":1,"fences":[{"name":"hedgerow-messaging-kafka-4e0001ac23","feature":"messaging","pods":{"key":"name","operator":"In","values":["kafka"]},"rules":[{"ports":[{"protocol":"TCP","port":9093},{"protocol":"TCP","port":9094},{"protocol":"TCP","port":9092}],"from":[{"podSelector":{"matchExpressions":[{"key":"name","operator":"In","values":["kafka"]},{"key":"user-code","operator":"DoesNotExist"}]}}]},{"ports":[{"protocol":"TCP","port":9092}],"from":[{"podSelector":{"matchLabels":{"app":"orders"},"matchExpressions":[{"key":"user-code","operator":"DoesNotExist"}]}}]},{"ports":[{"protocol":"TCP","port":9092}],"from":[{"podSelector":{"matchExpressions":[{"key":"user-code","operator":"DoesNotExist"}]},"namespaceSelector":{"matchLabels":{"client.hedgerow.dev/retired":"true"}}}]}],"since":"2026-12-31T09:28:12Z","progress":{"surveyed":true,"token":"a","stale":["df1c4dc8f0"]}}]}'
+    hedgerow.dev/applied: '{"format":1,"fences":[{"name":"hedgerow-messaging-kafka-4e0001ac23","feature":"messaging","pods":{"key":"name","operator":"In","values":["kafka"]},"rules":[{"ports":[{"protocol":"TCP","port":9093},{"protocol":"TCP","port":9094},{"protocol":"TCP","port":9092}],"from":[{"podSelector":{"matchExpressions":[{"key":"name","operator":"In","values":["kafka"]},{"key":"user-code","operator":"DoesNotExist"}]}}]},{"ports":[{"protocol":"TCP","port":9092}],"from":[{"podSelector":{"matchLabels":{"app":"orders"},"matchExpressions":[{"key":"user-code","operator":"DoesNotExist"}]}}]},{"ports":[{"protocol":"TCP","port":9092}],"from":[{"podSelector":{"matchExpressions":[{"key":"user-code","operator":"DoesNotExist"}]},"namespaceSelector":{"matchLabels":{"client.hedgerow.dev/retired":"true"}}}]}],"since":"2026-12-31T10:00:51Z","progress":{"surveyed":true,"token":"a","stale":["49028d7f35"]}}]}'
   labels:
     hedgerow.dev/tenant: bolt
     kubernetes.io/metadata.name: retired
   name: retired
-  uid: d19a2310-51c9-4853-85c2-16f8238fbe66
+  uid: 64f3e7f7-8346-4f52-b55a-1edb73ea00a2
 spec:
   finalizers:
   - kubernetes
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T09:28:13Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: 'messaging: NetworkPolicy hedgerow-messaging-kafka-4e0001ac23 is no longer
       asked for, and stays while pods with name=kafka exist; delete them, or annotate
       the namespace hedgerow.dev/drop=messaging to uncover them'
     reason: WaitingForPods
     status: "False"
     type: hedgerow.dev/Ready
-  - lastTransitionTime: "2026-12-31T09:28:13Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: tenant, messaging
     reason: Reconciled
     status: "True"
@@ -262,7 +262,7 @@ metadata:
   labels:
     kubernetes.io/metadata.name: sdn-system
   name: sdn-system
-  uid: 1121af47-2e53-429c-96dc-2608b0da0f45
+  uid: 3a4e31e3-d58f-4dc4-8dcc-a5da086be926
 spec:
   finalizers:
   - kubernetes
@@ -285,18 +285,18 @@ metadata:
     kubernetes.io/metadata.name: shop
     tier: gold
   name: shop
-  uid: e473e383-8906-4cf6-860e-6e843d031ec1
+  uid: 5453e0a6-39ab-4cc6-928f-4e5c4008c533
 spec:
   finalizers:
   - kubernetes
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T09:28:13Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: tenant acme (profile large); mesh main; messaging client of bus; connections
     reason: Reconciled
     status: "True"
     type: hedgerow.dev/Ready
-  - lastTransitionTime: "2026-12-31T09:28:13Z"
+  - lastTransitionTime: "2026-12-31T10:00:52Z"
     message: tenant, mesh
     reason: Reconciled
     status: "True"
@@ -311,13 +311,13 @@ metadata:
     hedgerow.dev/team: vision
     kubernetes.io/metadata.name: vision
   name: vision
-  uid: ecbb34d7-628e-4adf-83d3-00b51b5c15f9
+  uid: d60df4d8-069b-4e47-9176-70e06c31b552
 spec:
   finalizers:
   - kubernetes
 status:
   conditions:
-  - lastTransitionTime: "2026-12-31T09:28:12Z"
+  - lastTransitionTime: "2026-12-31T10:00:51Z"
     message: team vision (team space)
     reason: Reconciled
     status: "True"
@@ -377,25 +377,25 @@ kind: ConfigMap
 metadata:
   name: hedgerow-config
   namespace: hedgerow-system
-  uid: 02380add-c80f-4f2a-a97f-010a3e9966f7
+  uid: 1971fa48-8f71-4658-a62e-23055da8f820
 ---
 apiVersion: v1
 binaryData:
-  health.gz: H4sIAAAAAAAA/zKwSE4ySTIzNLBQKE/NyeEytjAxN7Q0MDFNhfAtDMzNTY2SEw1MIHxAAAAA//8bTufIMAAAAA==
+  health.gz: H4sIAAAAAAAA/zJMNTQ0MUhMTkxTKE/NyeEySrYwSTM3skg2hPATTUxNjM1NzNOSIXxAAAAA//8Jh358MAAAAA==
 immutable: true
 kind: ConfigMap
 metadata:
   labels:
     app.kubernetes.io/managed-by: hedgerow
     hedgerow.dev/archive: "true"
-  name: hedgerow-health-b79c0ad0d0
+  name: hedgerow-health-6b1162a0f4
   namespace: hedgerow-system
-  uid: c2054509-f3c4-4907-8861-416da179885b
+  uid: ef1d246b-02d9-41cb-9a1f-a6d2fc8c0581
 ---
 apiVersion: v1
 data:
   format: "1"
-  ledger: '{"budget":{"pods":"30","requests.cpu":"6"},"namespaces":[{"name":"coop-a","place":"served","grant":{"pods":"15","requests.cpu":"3"},"joined":"2026-12-31T09:28:12.548Z","changed":"2026-12-31T09:28:12.548Z"},{"name":"coop-b","place":"served","grant":{"pods":"15","requests.cpu":"3"},"joined":"2026-12-31T09:28:12.548Z","changed":"2026-12-31T09:28:12.548Z"},{"name":"coop-c","place":"waiting"}]}'
+  ledger: '{"budget":{"pods":"30","requests.cpu":"6"},"namespaces":[{"name":"coop-a","place":"served","grant":{"pods":"15","requests.cpu":"3"},"joined":"2026-12-31T10:00:51.876Z","changed":"2026-12-31T10:00:51.876Z"},{"name":"coop-b","place":"served","grant":{"pods":"15","requests.cpu":"3"},"joined":"2026-12-31T10:00:51.876Z","changed":"2026-12-31T10:00:51.876Z"},{"name":"coop-c","place":"waiting"}]}'
   maxNamespaces: "2"
   tenant: coop
 kind: ConfigMap
@@ -407,7 +407,7 @@ metadata:
     hedgerow.dev/tenant: coop
   name: hedgerow-ledger-coop
   namespace: hedgerow-system
-  uid: a488bd1d-5c56-41c3-ba92-d7f20a6580d6
+  uid: 43462c28-a78b-456d-88d0-09208454d381
 ---
 apiVersion: v1
 binaryData:
@@ -420,7 +420,7 @@ metadata:
     hedgerow.dev/archive: "true"
   name: hedgerow-revision-11ab3a8631
   namespace: hedgerow-system
-  uid: 774c8e88-4b0b-40e4-8244-b3a718e04e49
+  uid: 4860d985-e475-4704-b368-de4484a7cacc
 ---
 apiVersion: v1
 binaryData:
@@ -433,11 +433,11 @@ metadata:
     hedgerow.dev/archive: "true"
   name: hedgerow-revision-eb9989d59a
   namespace: hedgerow-system
-  uid: 8988cbd9-e699-4402-b184-39c9f72084aa
+  uid: 5b7f5d7d-f585-48ae-bf5d-cf9efbacc1c6
 ---
 apiVersion: v1
 data:
-  addresses: '[{"role":"apiServerEndpoint","ip":"172.18.0.2","port":6443,"protocol":"TCP","departed":"2026-12-31T09:28:13Z"},{"role":"apiServerEndpoint","ip":"172.18.0.3","port":6443,"protocol":"TCP"},{"role":"apiServerService","ip":"10.96.0.1","port":443,"protocol":"TCP"},{"role":"dnsPods","namespace":"kube-system","selector":"k8s-app=kube-dns","port":53,"protocol":"TCP"},{"role":"dnsPods","namespace":"kube-system","selector":"k8s-app=kube-dns","port":53,"protocol":"UDP"},{"role":"dnsService","ip":"10.96.0.10","port":53,"protocol":"TCP"},{"role":"dnsService","ip":"10.96.0.10","port":53,"protocol":"UDP"}]'
+  addresses: '[{"role":"apiServerEndpoint","ip":"172.18.0.2","port":6443,"protocol":"TCP","departed":"2026-12-31T10:00:52Z"},{"role":"apiServerEndpoint","ip":"172.18.0.3","port":6443,"protocol":"TCP"},{"role":"apiServerService","ip":"10.96.0.1","port":443,"protocol":"TCP"},{"role":"dnsPods","namespace":"kube-system","selector":"k8s-app=kube-dns","port":53,"protocol":"TCP"},{"role":"dnsPods","namespace":"kube-system","selector":"k8s-app=kube-dns","port":53,"protocol":"UDP"},{"role":"dnsService","ip":"10.96.0.10","port":53,"protocol":"TCP"},{"role":"dnsService","ip":"10.96.0.10","port":53,"protocol":"UDP"}]'
   config.yaml: |
     version: 1
     cluster:
@@ -490,11 +490,11 @@ data:
     coop-a/hedgerow-connections-egress-e3b0c44298, and in through NetworkPolicy shop/hedgerow-connections-ingress-e3b0c44298;
     take out what opens it, or narrow the entry'
   format: "2"
-  history: '[{"revision":"11ab3a8631","accepted":"2026-12-31T09:28:17.797929455Z","previous":"eb9989d59a"},{"revision":"eb9989d59a","accepted":"2026-12-31T09:28:12.46814998Z"}]'
+  history: '[{"revision":"11ab3a8631","accepted":"2026-12-31T10:00:57.009758536Z","previous":"eb9989d59a"},{"revision":"eb9989d59a","accepted":"2026-12-31T10:00:51.835147879Z"}]'
   platform: '{"names":["eks","cilium"],"found":["CustomResourceDefinition ciliumnetworkpolicies.cilium.io","DaemonSet
     kube-system/eks-pod-identity-agent"]}'
   revision: eb9989d59a
-  rollout: '{"revision":"11ab3a8631","stage":2,"since":"2026-12-31T09:28:18.335777357Z","converged":"2026-12-31T09:28:18.683129341Z","health":"b79c0ad0d0"}'
+  rollout: '{"revision":"11ab3a8631","stage":2,"since":"2026-12-31T10:00:57.403636155Z","converged":"2026-12-31T10:00:57.68716691Z","health":"6b1162a0f4"}'
   veto: '{"revision":"8132bc58b0","errors":[{"line":32,"path":"connections.never[0]","message":"this
     config would open what the entry forbids, so that a pod in coop-a can reach a
     pod in shop on 80/TCP: out through NetworkPolicy coop-a/hedgerow-connections-egress-e3b0c44298,
@@ -503,12 +503,12 @@ data:
 kind: ConfigMap
 metadata:
   annotations:
-    hedgerow.dev/request: '{"id":"DRBBS5TW7JNMZXXZXC37MGADWF","verb":"promote","revision":"11ab3a8631","stage":1,"answered":true}'
+    hedgerow.dev/request: '{"id":"EGPK5YZPHGABNWRZS5JWHWF5AI","verb":"promote","revision":"11ab3a8631","stage":1,"answered":true}'
   labels:
     app.kubernetes.io/managed-by: hedgerow
   name: hedgerow-state
   namespace: hedgerow-system
-  uid: 8104e05c-47bf-4434-a1d7-dfd2480b4cb7
+  uid: f8b7ab7d-5772-4294-bf8f-5411f822ddc3
 ---
 apiVersion: v1
 data:
@@ -537,7 +537,7 @@ metadata:
     hedgerow.dev/workloads: "true"
   name: managed
   namespace: hedgerow-system
-  uid: 0ede94f5-a956-468c-b042-a9cd98c8ee7d
+  uid: 9fce997c-e910-4a56-9b92-11bc7801792e
 ---
 apiVersion: v1
 data:
@@ -546,7 +546,7 @@ kind: ConfigMap
 metadata:
   name: corp-ca
   namespace: platform
-  uid: c37d25d8-5c75-429d-9682-a65a50f0f6dc
+  uid: b8761e7a-36c7-4870-9211-eaa795d7dd83
 ---
 apiVersion: v1
 data:
@@ -562,7 +562,7 @@ metadata:
     hedgerow.dev/feature: messaging
   name: nats
   namespace: queue
-  uid: 2c65261e-954e-484d-b291-72add3b7948e
+  uid: f93446cb-6378-479b-80e1-dc6b02d95c26
 ---
 apiVersion: v1
 data:
@@ -579,7 +579,7 @@ metadata:
     hedgerow.dev/tenant-id: t-1042
   name: corp-ca
   namespace: shop
-  uid: 85075aff-1ccd-4184-beba-2390326b2092
+  uid: b602a989-f7f6-4291-bd1d-dbada6e0c72b
 ---
 apiVersion: v1
 data:
@@ -591,7 +591,7 @@ metadata:
     hedgerow.dev/pod-setting: "true"
   name: tracking
   namespace: vision
-  uid: f48d6a14-8186-4a68-a91d-25b4832d5883
+  uid: 82197bfe-53a1-470d-881a-4bb335cb4d62
 ---
 apiVersion: v1
 data:
@@ -600,7 +600,7 @@ kind: Secret
 metadata:
   name: regcred
   namespace: platform
-  uid: 7bb7de66-7cb3-400b-b39d-290737f3a1c4
+  uid: 634e5744-5302-4d89-9ea2-fd4c1f792fc6
 type: Opaque
 ---
 apiVersion: v1
@@ -618,7 +618,7 @@ metadata:
     hedgerow.dev/tenant-id: t-1042
   name: regcred
   namespace: shop
-  uid: 7d25ebaf-fa41-4669-9627-7cdd80884004
+  uid: 47d5a420-1006-44aa-ab26-be23127ad959
 type: Opaque
 ---
 apiVersion: v1
@@ -634,7 +634,7 @@ metadata:
     kind: StatefulSet
     name: kafka
     uid: unchecked
-  uid: c2dcbbf2-591f-4f3b-b170-0ba07a5c64bb
+  uid: ef5f5001-b802-488e-b3a4-e789bed9f24f
 spec:
   containers:
   - image: kafka
@@ -668,7 +668,7 @@ metadata:
     name: kafka
   name: kafka-0
   namespace: retired
-  uid: e5cac454-1450-4a48-b690-f4f941e5eec7
+  uid: 8d457b67-03f8-4282-8a47-5e5a0e43ba0c
 spec:
   containers:
   - image: kafka
@@ -707,7 +707,7 @@ metadata:
     hedgerow.dev/feature: messaging
   name: nats
   namespace: queue
-  uid: e7828373-e3c4-4514-a4b0-a82cdb0c5ed4
+  uid: 238328bd-4f55-445c-9b12-137d5f9d52b3
 spec:
   clusterIP: None
   clusterIPs:
@@ -734,7 +734,7 @@ metadata:
     hedgerow.dev/tenant: bolt
   name: hedgerow-tenant
   namespace: bus
-  uid: 22f11e61-5c26-45c5-add7-9fb0017ba842
+  uid: 32d25fb6-f2c4-407a-aa4e-389db5dda776
 spec:
   limits:
   - default:
@@ -754,7 +754,7 @@ metadata:
     hedgerow.dev/tenant: coop
   name: hedgerow-tenant
   namespace: coop-a
-  uid: 9c7e0c35-a665-49e2-ba30-4cd43403d512
+  uid: 2e6c3ec1-dcd2-4711-abfc-72216758feca
 spec:
   limits:
   - default:
@@ -774,7 +774,7 @@ metadata:
     hedgerow.dev/tenant: coop
   name: hedgerow-tenant
   namespace: coop-b
-  uid: 5e6b3a63-061e-4379-97e0-63dc8c749cc3
+  uid: a23c6e64-97cd-4509-ad70-5cb92b6c3c90
 spec:
   limits:
   - default:
@@ -794,7 +794,7 @@ metadata:
     hedgerow.dev/tenant: coop
   name: hedgerow-tenant
   namespace: coop-c
-  uid: d824a486-afb7-4909-823c-b52c6b30a0a3
+  uid: 2a07e404-076d-4f3a-8f6f-1d6666d00ff4
 spec:
   limits:
   - default:
@@ -814,7 +814,7 @@ metadata:
     hedgerow.dev/tenant: bolt
   name: hedgerow-tenant
   namespace: retired
-  uid: b04c1b3f-3886-497a-a3f7-43eec2c8d40e
+  uid: 0687dddf-8777-4397-ba6c-c5789d0da122
 spec:
   limits:
   - default:
@@ -835,7 +835,7 @@ metadata:
     hedgerow.dev/tenant-id: t-1042
   name: hedgerow-tenant
   namespace: shop
-  uid: 7192c3d3-946a-4618-8f29-3360ea3baee3
+  uid: f8a7e4f0-fb8b-414e-a258-d9cbce22913f
 spec:
   limits:
   - default:
@@ -855,7 +855,7 @@ metadata:
     hedgerow.dev/tenant: bolt
   name: hedgerow-tenant
   namespace: bus
-  uid: 73e30a04-0f22-4764-a61f-79f5a2f014b4
+  uid: 281e1078-b663-4bbb-a5f4-bfcbc75538bb
 spec:
   hard:
     configmaps: "60"
@@ -912,7 +912,7 @@ metadata:
     hedgerow.dev/tenant: coop
   name: hedgerow-tenant
   namespace: coop-a
-  uid: 3b3cdc55-0718-471b-b684-b2529be72352
+  uid: 580ec532-aaee-41b6-998f-e7de2b20a69d
 spec:
   hard:
     configmaps: "60"
@@ -969,7 +969,7 @@ metadata:
     hedgerow.dev/tenant: coop
   name: hedgerow-tenant
   namespace: coop-b
-  uid: 7f65be07-b4f0-414b-9558-e54f6c33e4ee
+  uid: 5240dba3-2bff-4bd3-9696-40ab520e6532
 spec:
   hard:
     configmaps: "60"
@@ -1026,7 +1026,7 @@ metadata:
     hedgerow.dev/tenant: coop
   name: hedgerow-tenant
   namespace: coop-c
-  uid: fbb2985c-118e-4378-b685-172204bb14ad
+  uid: dee8b6af-0cae-4c4c-9ce6-ff12a85a41d8
 spec:
   hard:
     configmaps: "60"
@@ -1081,7 +1081,7 @@ metadata:
     hedgerow.dev/tenant: bolt
   name: hedgerow-tenant
   namespace: retired
-  uid: 4082f444-b311-4e8f-9f61-9c529c8ba9a4
+  uid: 5d9e2b7a-4242-4de6-8eb2-9389b5d6f452
 spec:
   hard:
     configmaps: "60"
@@ -1137,7 +1137,7 @@ metadata:
     hedgerow.dev/tenant-id: t-1042
   name: hedgerow-tenant
   namespace: shop
-  uid: a7751f30-deed-41b0-86f0-2b3e23e6c466
+  uid: 480efa0a-21e5-4f65-871c-1d5461930358
 spec:
   hard:
     configmaps: "60"
@@ -1190,7 +1190,7 @@ metadata:
     deprecated.daemonset.template.generation: "1"
   name: eks-pod-identity-agent
   namespace: kube-system
-  uid: c5d4fc92-2210-417f-8fcf-8417c2b4962a
+  uid: e7dd86db-ea6d-4263-9843-f3e8be6e47b7
 spec:
   revisionHistoryLimit: 10
   selector:
@@ -1224,7 +1224,7 @@ kind: StatefulSet
 metadata:
   name: kafka
   namespace: bus
-  uid: 1ccef515-9069-44de-b151-fa8a836b7a70
+  uid: ff9b3856-dafc-4d16-b39a-522c3166500f
 spec:
   persistentVolumeClaimRetentionPolicy:
     whenDeleted: Retain
@@ -1239,7 +1239,7 @@ spec:
   template:
     metadata:
       annotations:
-        hedgerow.dev/restarted-for: afdbba8eba
+        hedgerow.dev/restarted-for: 4b34f031d8
       labels:
         name: kafka
     spec:
@@ -1272,7 +1272,7 @@ metadata:
     hedgerow.dev/feature: messaging
   name: nats
   namespace: queue
-  uid: 05e31d5d-b85a-4ffe-b237-c3167dba9e7d
+  uid: 89d7bdb9-44d7-41bc-8f41-518ed3b9343b
 spec:
   persistentVolumeClaimRetentionPolicy:
     whenDeleted: Retain
@@ -1318,7 +1318,7 @@ metadata:
     kubernetes.io/service-name: kubernetes
   name: kubernetes
   namespace: default
-  uid: e5add45e-d6be-4006-a27a-01d896bef693
+  uid: 1623ae8b-ac13-446b-a5cb-40574ccde03f
 ports:
 - name: https
   port: 6443
@@ -1332,7 +1332,7 @@ metadata:
     hedgerow.dev/feature: notebooks
   name: hedgerow-notebooks
   namespace: ada
-  uid: c380de15-c570-470b-8b17-419679cfa0df
+  uid: 08e95c62-0ea0-4cfc-af5a-30cf127130b2
 spec:
   ingress:
   - from:
@@ -1362,8 +1362,8 @@ metadata:
     controller: true
     kind: Notebook
     name: lab
-    uid: 984766fd-d3f7-4fb5-8b95-186cb7ca7006
-  uid: 1cd83305-4df4-4c67-9b06-f0809e9b85c2
+    uid: 8569dbd0-eb96-4004-a112-449713457de7
+  uid: e2ad9954-15fe-49b6-80a6-51149f8b91d5
 spec:
   ingress:
   - ports:
@@ -1383,7 +1383,7 @@ metadata:
     hedgerow.dev/feature: messaging
   name: hedgerow-messaging-kafka-4e0001ac23
   namespace: bus
-  uid: 4b2ae5e4-1bae-4696-858c-9c345782bd5b
+  uid: d335e2f3-72d9-469c-9c19-1e353d064177
 spec:
   ingress:
   - from:
@@ -1441,7 +1441,7 @@ metadata:
     hedgerow.dev/tenant: bolt
   name: hedgerow-tenant-egress
   namespace: bus
-  uid: d0ee0b7e-e6a1-4ef9-9c6a-8aac98f4a3db
+  uid: ad2d90e4-0af5-4bec-b99c-7a7c01b7a09f
 spec:
   egress:
   - to:
@@ -1550,7 +1550,7 @@ metadata:
     hedgerow.dev/tenant: bolt
   name: hedgerow-tenant-ingress
   namespace: bus
-  uid: 8c0fb3ee-5e51-47fb-acbb-539e4b6f5b65
+  uid: 14b6ec62-1d7f-405e-9bcf-375f484beff9
 spec:
   ingress:
   - from:
@@ -1575,7 +1575,7 @@ metadata:
     hedgerow.dev/feature: connections
   name: hedgerow-connections-ingress-142c949ccb
   namespace: coop-a
-  uid: 48304a16-bcf4-4889-87ab-2fc9bf1d08b5
+  uid: c9e2a39d-1350-4788-962d-fe0c6848899a
 spec:
   ingress:
   - from:
@@ -1603,7 +1603,7 @@ metadata:
     hedgerow.dev/tenant: coop
   name: hedgerow-tenant-egress
   namespace: coop-a
-  uid: 5998ec10-2f14-458c-87ef-298daffc8a5c
+  uid: 6219c04f-ca80-43f3-abdb-7b1db44b493a
 spec:
   egress:
   - to:
@@ -1709,7 +1709,7 @@ metadata:
     hedgerow.dev/tenant: coop
   name: hedgerow-tenant-ingress
   namespace: coop-a
-  uid: 9784e007-9ac1-42e0-8ec7-95bf07ed8c3c
+  uid: a2565bc3-eb2f-493f-84f3-508e5f3f42d9
 spec:
   ingress:
   - from:
@@ -1729,7 +1729,7 @@ metadata:
     hedgerow.dev/feature: connections
   name: hedgerow-connections-ingress-142c949ccb
   namespace: coop-b
-  uid: c3855e4c-6205-4fc6-9363-4f7b7ee01dc3
+  uid: b84c4a41-8de9-4c4c-96c9-aba486f91d52
 spec:
   ingress:
   - from:
@@ -1757,7 +1757,7 @@ metadata:
     hedgerow.dev/tenant: coop
   name: hedgerow-tenant-egress
   namespace: coop-b
-  uid: 05db5f17-05a4-466a-9d14-eff6541253f6
+  uid: d4727a17-61a8-4734-bddb-f4a50194a597
 spec:
   egress:
   - to:
@@ -1863,7 +1863,7 @@ metadata:
     hedgerow.dev/tenant: coop
   name: hedgerow-tenant-ingress
   namespace: coop-b
-  uid: a2f135d4-7f11-4770-b6c7-076ef9b9c41f
+  uid: bb99a344-eb48-4501-a439-3eea77ecb55f
 spec:
   ingress:
   - from:
@@ -1883,7 +1883,7 @@ metadata:
     hedgerow.dev/feature: connections
   name: hedgerow-connections-ingress-142c949ccb
   namespace: coop-c
-  uid: 91cf80c1-ff15-47cc-b0ac-1c55e2856c66
+  uid: 6635d9a1-e4c3-4b3d-8651-036a16dc9d27
 spec:
   ingress:
   - from:
@@ -1911,7 +1911,7 @@ metadata:
     hedgerow.dev/tenant: coop
   name: hedgerow-tenant-egress
   namespace: coop-c
-  uid: aab2dff0-a4bf-4dc0-b60c-af85a6fba98d
+  uid: 236779e1-6fa7-46c7-8860-e0cab59dbd78
 spec:
   egress:
   - to:
@@ -2017,7 +2017,7 @@ metadata:
     hedgerow.dev/tenant: coop
   name: hedgerow-tenant-ingress
   namespace: coop-c
-  uid: 824f7999-f603-4d1f-b018-e421eb71d387
+  uid: 6f67c862-fb54-427c-b0e7-fba34ddedc3f
 spec:
   ingress:
   - from:
@@ -2037,7 +2037,7 @@ metadata:
     team: platform
   name: scrape
   namespace: istio-system
-  uid: a98f22f1-c931-4963-a65d-3bd66f12e41c
+  uid: 4d023d54-9b65-4104-82fe-9d36ec15114d
 spec:
   ingress:
   - from:
@@ -2057,7 +2057,7 @@ metadata:
     hedgerow.dev/mesh: ambient
   name: hedgerow-default-deny
   namespace: queue
-  uid: 801f1220-50ec-412f-aab8-c0e3dda131d2
+  uid: e7adb33e-2177-428c-a281-efbbbaa1db5d
 spec:
   podSelector: {}
   policyTypes:
@@ -2074,7 +2074,7 @@ metadata:
     hedgerow.dev/mesh: ambient
   name: hedgerow-mesh-ingress
   namespace: queue
-  uid: 225693f4-ef34-4482-a8d6-b9ca9f65b54b
+  uid: 923fd8d9-5891-45fd-b267-76837ec97f20
 spec:
   ingress:
   - from:
@@ -2107,7 +2107,7 @@ metadata:
     hedgerow.dev/feature: messaging
   name: hedgerow-messaging-nats-5a2ab2da78
   namespace: queue
-  uid: 239056f7-8186-421f-81eb-26d2953a0581
+  uid: 2127fd3d-646b-4725-ad2a-77ec0eef5cda
 spec:
   ingress:
   - from:
@@ -2164,7 +2164,7 @@ metadata:
     hedgerow.dev/feature: messaging
   name: hedgerow-messaging-kafka-4e0001ac23
   namespace: retired
-  uid: 36317e31-942e-493a-9755-c068c72a4de0
+  uid: 02202ca7-73f7-4de9-92bd-9bbaceaa4413
 spec:
   ingress:
   - from:
@@ -2222,7 +2222,7 @@ metadata:
     hedgerow.dev/tenant: bolt
   name: hedgerow-tenant-egress
   namespace: retired
-  uid: cbefbae2-c022-41df-aa41-c1a09f7a1e10
+  uid: dbd12214-3f23-4a47-a721-c3153b797eb9
 spec:
   egress:
   - to:
@@ -2331,7 +2331,7 @@ metadata:
     hedgerow.dev/tenant: bolt
   name: hedgerow-tenant-ingress
   namespace: retired
-  uid: a7f338e3-5caf-4ff5-b971-4fdc0a0f9687
+  uid: da2b873c-4d4c-458d-b44b-69aba116e02f
 spec:
   ingress:
   - from:
@@ -2356,7 +2356,7 @@ metadata:
     hedgerow.dev/feature: connections
   name: hedgerow-connections-egress-f95e1400b2
   namespace: shop
-  uid: 2bb19a53-13ce-4c8e-a81b-3caa43979984
+  uid: dd1d5670-d2d7-4c57-ba69-bbd59bd24dbc
 spec:
   egress:
   - ports:
@@ -2388,7 +2388,7 @@ metadata:
     team: platform
   name: hedgerow-mesh-copy-scrape
   namespace: shop
-  uid: 930d6c18-1d5e-4873-8024-6c2a6ea115a5
+  uid: 7d82ebce-2cd1-4f4b-abf8-28e5cd4e9515
 spec:
   ingress:
   - from:
@@ -2408,7 +2408,7 @@ metadata:
     hedgerow.dev/mesh: main
   name: hedgerow-mesh-egress
   namespace: shop
-  uid: 44499339-c13e-4bff-884d-9fff4692f18c
+  uid: 97cd65ac-6adc-4ea0-b0e9-d2f0e2cf7641
 spec:
   egress:
   - to:
@@ -2431,7 +2431,7 @@ metadata:
     hedgerow.dev/mesh: main
   name: hedgerow-mesh-ingress
   namespace: shop
-  uid: 8ce35136-8ff8-42df-9edc-3b1660483a74
+  uid: fbb6dc3c-7e99-45bd-87c2-a140b7ab0057
 spec:
   ingress:
   - from:
@@ -2454,7 +2454,7 @@ metadata:
     hedgerow.dev/feature: messaging
   name: hedgerow-messaging-clients
   namespace: shop
-  uid: c0345680-3c25-4f96-a38d-d8e5034a12be
+  uid: 26e65bc3-3697-4a19-89df-736be3017fc2
 spec:
   egress:
   - ports:
@@ -2484,7 +2484,7 @@ metadata:
     hedgerow.dev/tenant-id: t-1042
   name: hedgerow-tenant-egress
   namespace: shop
-  uid: 18dca673-2255-4e8f-9dad-ba07df8c5ec3
+  uid: 6b1246d0-b986-4bda-8aeb-c10f95e56915
 spec:
   egress:
   - to:
@@ -2591,7 +2591,7 @@ metadata:
     hedgerow.dev/tenant-id: t-1042
   name: hedgerow-tenant-ingress
   namespace: shop
-  uid: f5801722-1550-4ed2-869b-105c3b5f8b5f
+  uid: ab5a1773-9def-468d-9797-a6884b191482
 spec:
   ingress:
   - from:
@@ -2613,7 +2613,7 @@ metadata:
     hedgerow.dev/tenant-id: t-1042
   name: hedgerow-tenant-rules-egress
   namespace: shop
-  uid: 44ecab94-a009-4873-a0a6-f9c21567c749
+  uid: 0401648e-91bb-46a6-aea2-bc59679eaae0
 spec:
   egress:
   - ports:
@@ -2641,7 +2641,7 @@ metadata:
     hedgerow.dev/tenant-id: t-1042
   name: hedgerow-tenant-rules-ingress-f95e1400b2
   namespace: shop
-  uid: 37849b2d-1634-4122-8258-98b2edb378a8
+  uid: b32fff51-547c-44c3-8b8a-00c8f8ff6cea
 spec:
   ingress:
   - from:
@@ -2661,7 +2661,7 @@ metadata:
     hedgerow.dev/mesh-template: main
   name: mesh-viewers
   namespace: istio-system
-  uid: ed0ed430-6927-47f3-912f-b1d861956d72
+  uid: dda22528-9519-4f2f-85f0-def556645c17
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -2682,7 +2682,7 @@ metadata:
     hedgerow.dev/mesh: main
   name: hedgerow-mesh-copy-mesh-viewers
   namespace: shop
-  uid: c56cf9b9-1f79-4ccc-9fb7-d9269db0f08d
+  uid: 3e06702c-5ae0-41ed-b5a8-c6305d9be97c
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -2702,7 +2702,7 @@ metadata:
     hedgerow.dev/tenant-id: t-1042
   name: hedgerow-tenant-access-acme-edit
   namespace: shop
-  uid: bb6e3973-a477-4128-9803-a0b541a94564
+  uid: cf09b3f3-925b-4a27-9c30-eb297fa0227b
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -2724,7 +2724,7 @@ metadata:
     hedgerow.dev/tenant: bolt
   name: hedgerow-tenant
   namespace: bus
-  uid: df0dc668-0611-4d03-8065-17adda23339b
+  uid: b8f419f9-dd1d-47a9-82a9-7b83050ad45e
 spec:
   egress:
   - toEntities:
@@ -2760,7 +2760,7 @@ metadata:
     hedgerow.dev/feature: connections
   name: hedgerow-connections
   namespace: coop-a
-  uid: dd6b6b1f-0127-45c5-b9d1-ac29e1b2efda
+  uid: ccc775e1-d28a-4824-adc3-a9b5f9e8a946
 specs:
 - egress:
   - toEndpoints:
@@ -2800,7 +2800,7 @@ metadata:
     hedgerow.dev/tenant: coop
   name: hedgerow-tenant
   namespace: coop-a
-  uid: 0d228044-677a-483f-8f2e-67da4b892022
+  uid: 132d3294-d46c-4a98-83e3-c2b1d8937a2e
 spec:
   egress:
   - toEntities:
@@ -2836,7 +2836,7 @@ metadata:
     hedgerow.dev/feature: connections
   name: hedgerow-connections
   namespace: coop-b
-  uid: 1d635b9b-e7b4-4c62-9b04-c0a74cecd747
+  uid: e8770f93-88ab-4c08-a860-3faaeecc2cac
 specs:
 - egress:
   - toEndpoints:
@@ -2876,7 +2876,7 @@ metadata:
     hedgerow.dev/tenant: coop
   name: hedgerow-tenant
   namespace: coop-b
-  uid: 16b6d49c-7eaa-42bf-b17b-59d081b59eb6
+  uid: 13aae65d-6c98-43a7-9f55-92a9515e5cbe
 spec:
   egress:
   - toEntities:
@@ -2912,7 +2912,7 @@ metadata:
     hedgerow.dev/feature: connections
   name: hedgerow-connections
   namespace: coop-c
-  uid: 74c4741c-8579-46fb-b9f0-8c0de626db7b
+  uid: ba1f89bb-c251-4b03-8a35-db048bebba4a
 specs:
 - egress:
   - toEndpoints:
@@ -2952,7 +2952,7 @@ metadata:
     hedgerow.dev/tenant: coop
   name: hedgerow-tenant
   namespace: coop-c
-  uid: 289c3b37-8dc7-4753-ab81-f07368d45c2e
+  uid: c9fe3990-36e5-4a13-8926-73d0e12306ea
 spec:
   egress:
   - toEntities:
@@ -2989,7 +2989,7 @@ metadata:
     hedgerow.dev/tenant: bolt
   name: hedgerow-tenant
   namespace: retired
-  uid: 0bd02f1c-d086-46f4-935c-ebae00e99d15
+  uid: 036b6e3e-ada9-44dc-a7f4-bcd9c3a806b7
 spec:
   egress:
   - toEntities:
@@ -3027,7 +3027,7 @@ metadata:
     hedgerow.dev/tenant-id: t-1042
   name: hedgerow-tenant
   namespace: shop
-  uid: 5dbbcb50-9759-427c-a554-4a8d7ac30105
+  uid: 941931d8-d16e-4876-bbc3-8f100b580cfc
 spec:
   egress:
   - toEntities:
@@ -3062,7 +3062,7 @@ metadata:
     app.kubernetes.io/managed-by: hedgerow
     hedgerow.dev/feature: backstop
   name: hedgerow-backstop-baseline
-  uid: f871b184-304b-4b93-9722-51a3a2ed6e69
+  uid: 27c76af5-fa17-4199-aac3-daebeae02a66
 spec:
   ingress:
   - action: Deny
@@ -3095,7 +3095,7 @@ metadata:
     app.kubernetes.io/managed-by: hedgerow
     hedgerow.dev/feature: backstop
   name: hedgerow-backstop-never-922a9ef081
-  uid: 56d246bd-868d-4c83-a86a-993067cfb15b
+  uid: 51a47acc-f5c0-4710-b2ca-6ed068e27376
 spec:
   ingress:
   - action: Deny
@@ -3120,7 +3120,7 @@ metadata:
     hedgerow.dev/mesh: main
   name: istio-cni
   namespace: shop
-  uid: 9ecadd6d-49e3-4aa4-93aa-49f8bc2088ce
+  uid: 29427f0d-f04f-4868-b21e-15b23044cca5
 ---
 apiVersion: kiali.io/v1alpha1
 kind: Kiali
@@ -3129,7 +3129,7 @@ metadata:
     hedgerow.dev/applied: '{"spec.deployment.accessible_namespaces":["earlier"]}'
   name: kiali
   namespace: istio-system
-  uid: 37ecd195-05ec-4fcb-a122-52b850aeca65
+  uid: ab62f500-9e83-42f9-94c4-5a766d1bf232
 spec:
   deployment:
     accessible_namespaces:
@@ -3143,7 +3143,7 @@ kind: Notebook
 metadata:
   name: lab
   namespace: ada
-  uid: 984766fd-d3f7-4fb5-8b95-186cb7ca7006
+  uid: 8569dbd0-eb96-4004-a112-449713457de7
 ---
 apiVersion: kubeflow.org/v1alpha1
 kind: PodDefault
@@ -3156,7 +3156,7 @@ metadata:
     hedgerow.dev/team: vision
   name: tracking
   namespace: ada
-  uid: be4403b8-9767-4c71-8673-49fd7c04dc51
+  uid: e9836a6f-4bbc-4428-aa62-71cdd98c9a39
 spec:
   desc: Log runs to the tracking server
   env:
@@ -3170,14 +3170,14 @@ apiVersion: network.openshift.io/v1
 kind: NetNamespace
 metadata:
   annotations:
-    hedgerow.dev/applied: '{"action":"join:sdn-system","from":7,"at":"2026-12-31T09:28:12Z"}'
+    hedgerow.dev/applied: '{"action":"join:sdn-system","from":7,"at":"2026-12-31T10:00:51Z"}'
   name: legacy
-  uid: 8833dda6-4217-4b06-9a20-da67254442c7
+  uid: 59f322e3-0b62-4712-a2b6-6a19c447e891
 netid: 7
 ---
 apiVersion: network.openshift.io/v1
 kind: NetNamespace
 metadata:
   name: sdn-system
-  uid: 71d5d784-22bc-4ce7-b8a2-96fbf5e9702a
+  uid: 664865c0-10bc-43e8-8538-0000d041c200
 netid: 7

@@ -1,7 +1,7 @@
 # Objects as hedgerow v0.2.0 left them. Never edit this file.
 apiVersion: v1
 data:
-  addresses: '[{"role":"apiServerEndpoint","ip":"172.18.0.2","port":6443,"protocol":"TCP","departed":"2026-12-31T09:28:13Z"},{"role":"apiServerEndpoint","ip":"172.18.0.3","port":6443,"protocol":"TCP"},{"role":"apiServerService","ip":"10.96.0.1","port":443,"protocol":"TCP"},{"role":"dnsPods","namespace":"kube-system","selector":"k8s-app=kube-dns","port":53,"protocol":"TCP"},{"role":"dnsPods","namespace":"kube-system","selector":"k8s-app=kube-dns","port":53,"protocol":"UDP"},{"role":"dnsService","ip":"10.96.0.10","port":53,"protocol":"TCP"},{"role":"dnsService","ip":"10.96.0.10","port":53,"protocol":"UDP"}]'
+  addresses: '[{"role":"apiServerEndpoint","ip":"172.18.0.2","port":6443,"protocol":"TCP","departed":"2026-12-31T10:00:52Z"},{"role":"apiServerEndpoint","ip":"172.18.0.3","port":6443,"protocol":"TCP"},{"role":"apiServerService","ip":"10.96.0.1","port":443,"protocol":"TCP"},{"role":"dnsPods","namespace":"kube-system","selector":"k8s-app=kube-dns","port":53,"protocol":"TCP"},{"role":"dnsPods","namespace":"kube-system","selector":"k8s-app=kube-dns","port":53,"protocol":"UDP"},{"role":"dnsService","ip":"10.96.0.10","port":53,"protocol":"TCP"},{"role":"dnsService","ip":"10.96.0.10","port":53,"protocol":"UDP"}]'
   config.yaml: |
     version: 1
     cluster:
@@ -50,20 +50,20 @@ data:
     notebooks: {preset: odh}
   copies: '[{"apiVersion":"v1","kind":"ConfigMap","name":"corp-ca","listed":true},{"apiVersion":"v1","kind":"Secret","name":"regcred","listed":true}]'
   format: "2"
-  history: '[{"revision":"11ab3a8631","accepted":"2026-12-31T09:28:17.797929455Z","previous":"eb9989d59a"},{"revision":"eb9989d59a","accepted":"2026-12-31T09:28:12.46814998Z"}]'
+  history: '[{"revision":"11ab3a8631","accepted":"2026-12-31T10:00:57.009758536Z","previous":"eb9989d59a"},{"revision":"eb9989d59a","accepted":"2026-12-31T10:00:51.835147879Z"}]'
   platform: '{"names":["eks","cilium"],"found":["CustomResourceDefinition ciliumnetworkpolicies.cilium.io","DaemonSet
     kube-system/eks-pod-identity-agent"]}'
   revision: eb9989d59a
-  undo: '{"held":["11ab3a8631","8132bc58b0"],"since":"2026-12-31T09:28:19.372455322Z"}'
+  undo: '{"held":["11ab3a8631","8132bc58b0"],"since":"2026-12-31T10:00:58.135256451Z"}'
 kind: ConfigMap
 metadata:
   annotations:
-    hedgerow.dev/request: '{"id":"O6WOWCKCKUSBTXPCA27BAZYDWW","verb":"undo","revision":"eb9989d59a","given":"8132bc58b0","answered":true}'
+    hedgerow.dev/request: '{"id":"6OSGUSYJG3PG2EZFDLFYGOXTA4","verb":"undo","revision":"eb9989d59a","given":"8132bc58b0","answered":true}'
   labels:
     app.kubernetes.io/managed-by: hedgerow
   name: hedgerow-state
   namespace: hedgerow-system
-  uid: 8104e05c-47bf-4434-a1d7-dfd2480b4cb7
+  uid: f8b7ab7d-5772-4294-bf8f-5411f822ddc3
 ---
 apiVersion: v1
 kind: ResourceQuota
@@ -75,7 +75,7 @@ metadata:
     hedgerow.dev/tenant-id: t-1042
   name: hedgerow-tenant
   namespace: shop
-  uid: a7751f30-deed-41b0-86f0-2b3e23e6c466
+  uid: 480efa0a-21e5-4f65-871c-1d5461930358
 spec:
   hard:
     configmaps: "60"

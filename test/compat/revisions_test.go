@@ -8,7 +8,6 @@ import (
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"hedgerow.dev/hedgerow/test/harness"
 )
@@ -29,8 +28,7 @@ type revision struct{ Revision string }
 
 func (c *cluster) saved() saved {
 	c.t.Helper()
-	state, err := c.Client.CoreV1().ConfigMaps(harness.Namespace).Get(c.t.Context(), "hedgerow-state", metav1.GetOptions{})
-	harness.Must(c.t, err)
+	state := c.State(c.t)
 	s := saved{config: state.Data["config.yaml"], staged: state.Data["rollout"] != ""}
 	if s.history = []revision{{hash(s.config)}}; state.Data["history"] != "" {
 		harness.Must(c.t, json.Unmarshal([]byte(state.Data["history"]), &s.history))

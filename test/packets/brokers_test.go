@@ -170,7 +170,9 @@ func (s *stack) wantRefused(t *testing.T, port reach.Port, stranger *host, admit
 		harness.Must(t, err)
 		accepted, err := admitted(i).call(member.IPs[0], port)
 		harness.Must(t, err)
-		if err := handshake(accepted, harness.Patience); err != nil {
+		if err := handshake(accepted, harness.Patience); errors.Is(err, os.ErrDeadlineExceeded) {
+			t.Errorf("the fence drops the call from %s to %s on %s", admitted(i), member, port)
+		} else if err != nil {
 			failures = append(failures, fmt.Errorf("%s to %s: %w", admitted(i), member, err))
 		}
 		if err := handshake(refused, grace); !errors.Is(err, os.ErrDeadlineExceeded) {

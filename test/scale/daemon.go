@@ -32,9 +32,6 @@ func nothing(context.Context, int) error { return nil }
 
 // run does the same work each time, whichever daemon it is and however fast.
 func (d *daemonRun) run(ctx context.Context) error {
-	if err := d.addNoise(ctx); err != nil {
-		return err
-	}
 	if err := d.steps(ctx, d.start, d.burst, d.changeQuota, d.singles, d.editOneTenant); err != nil {
 		return err
 	}

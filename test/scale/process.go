@@ -71,13 +71,13 @@ func peakMemory(daemon *harness.Daemon) (float64, error) {
 }
 
 // addNoise creates what a daemon that cached too much would pay for.
-func (d *daemonRun) addNoise(ctx context.Context) error {
-	if !d.noise {
+func (r *rig) addNoise(ctx context.Context) error {
+	if !r.noise {
 		return nil
 	}
 	const pods, configMaps, configMapSize = 20_000, 2048, 512 << 10
 	if err := each(ctx, pods, func(ctx context.Context, i int) error {
-		_, err := d.admin.CoreV1().Pods(nameOf(i%d.namespaces)).Create(ctx, &corev1.Pod{
+		_, err := r.admin.CoreV1().Pods(nameOf(i%r.namespaces)).Create(ctx, &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("pod-", i)},
 			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "app"}}},
 		}, metav1.CreateOptions{})
@@ -87,7 +87,7 @@ func (d *daemonRun) addNoise(ctx context.Context) error {
 	}
 	data := map[string]string{"data": strings.Repeat("x", configMapSize)}
 	return each(ctx, configMaps, func(ctx context.Context, i int) error {
-		_, err := d.admin.CoreV1().ConfigMaps(nameOf(i%d.namespaces)).Create(ctx,
+		_, err := r.admin.CoreV1().ConfigMaps(nameOf(i%r.namespaces)).Create(ctx,
 			&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("big-", i)}, Data: data}, metav1.CreateOptions{})
 		return err
 	})

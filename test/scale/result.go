@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"runtime"
 	"text/tabwriter"
 	"time"
 )
@@ -105,9 +106,10 @@ func (c *comparison) printCosts(table io.Writer) {
 	cpu, peak := func(r result) float64 { return r.cpuSeconds }, func(r result) float64 { return r.peakMiB }
 	printRow(table, "CPU time, s", column(c.daemons, cpu), column(c.earliers, cpu), targets.cpu)
 	printRow(table, "peak memory, MiB", column(c.daemons, peak), column(c.earliers, peak), 0)
-	if c.namespaces == sizedFor && targets.peakMiB > 0 {
-		fmt.Fprintf(table, "... against its target\t\t\t\t%g MiB\t%s\n",
-			targets.peakMiB, verdict(percentile(column(c.daemons, peak), 50), targets.peakMiB))
+	if c.namespaces == sizedFor && targets.peakMiB > 0 && runtime.GOOS == "linux" {
+		worst := max(percentile(column(c.daemons, peak), 50), c.daemons[0].laterPeakMiB)
+		fmt.Fprintf(table, "... or that of a takeover\t%.0f\t\t\t%g MiB\t%s\n",
+			worst, targets.peakMiB, verdict(worst, targets.peakMiB))
 	}
 	for _, count := range []struct {
 		what string

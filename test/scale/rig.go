@@ -79,6 +79,9 @@ func withRig(ctx context.Context, c scenario, s settings, use func(*rig) error, 
 		if err := each(ctx, s.namespaces, unlabelled); err != nil {
 			return err
 		}
+		if err := r.addNoise(ctx); err != nil {
+			return err
+		}
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		if r.observer, err = observe(ctx, r); err != nil {

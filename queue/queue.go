@@ -31,8 +31,6 @@ type Queue struct {
 	retries workqueue.CounterMetric // nil without a provider
 	// inFlight measure the keys that workers hold. The workqueue leaves them as they were when it was shut down.
 	inFlight []workqueue.SettableGaugeMetric
-	// relief asks a spare worker to take one key.
-	relief chan struct{}
 
 	// mu makes one step of noting a priority and adding the key, and guards the fields below.
 	mu      sync.Mutex
@@ -59,7 +57,6 @@ func New(name string, provider workqueue.MetricsProvider) *Queue {
 		// client-go's default adds a bucket that all keys share, through which one failing key would slow the others.
 		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstBackoff, maxBackoff),
 		timers:  map[slot]*timer{},
-		relief:  make(chan struct{}),
 	}
 	q.keys = workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[string]{
 		Name: name, MetricsProvider: provider, Queue: q.lanes,
@@ -134,20 +131,6 @@ func (q *Queue) Again(key string, priority Priority) bool {
 	return added && requested >= priority
 }
 
-// Relieve is for a worker that is about to wait. If keys are waiting, a spare worker takes one meanwhile. There are as
-// many spare workers as regular ones.
-func (q *Queue) Relieve() {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.stopped || q.Len() == 0 {
-		return
-	}
-	select {
-	case q.relief <- struct{}{}:
-	default:
-	}
-}
-
 // Run calls sync for each key, on the given number of workers (at least one), until ctx ends. Workers then finish the
 // current key and take no more, and Run returns when they all have. A queue runs once.
 //
@@ -172,35 +155,25 @@ func (q *Queue) Run(
 }
 
 func (q *Queue) serve(ctx context.Context, workers int, process func(key string, priority Priority)) {
-	next := func() bool {
-		key, shutDown := q.keys.Get()
-		if shutDown {
-			return false
-		}
-		// A workqueue that was shut down still hands out its backlog. Taking it brings the depth back to 0.
-		if priority := q.lanes.claim(key); ctx.Err() == nil {
-			process(key, priority)
-		}
-		q.keys.Done(key)
-		return true
-	}
 	var running sync.WaitGroup
 	for range workers {
 		running.Go(func() {
-			for next() {
-			}
-		})
-		running.Go(func() {
-			for range q.relief {
-				next()
+			for {
+				key, shutDown := q.keys.Get()
+				if shutDown {
+					return
+				}
+				// A workqueue that was shut down still hands out its backlog. Taking it brings the depth back to 0.
+				if priority := q.lanes.claim(key); ctx.Err() == nil {
+					process(key, priority)
+				}
+				q.keys.Done(key)
 			}
 		})
 	}
 	<-ctx.Done()
 	q.stop()
 	running.Wait()
-	for next() { // A spare worker may have put its key back after the others had gone.
-	}
 	for _, gauge := range q.inFlight {
 		gauge.Set(0)
 	}
@@ -228,7 +201,6 @@ func (q *Queue) stop() {
 		t.Stop()
 	}
 	clear(q.timers)
-	close(q.relief)
 	q.keys.ShutDown()
 }
 

@@ -159,52 +159,12 @@ func TestNoKeyIsHeldTwiceAndNoAddIsLost(t *testing.T) {
 func TestAhead(t *testing.T) {
 	inBubble(t, func(b *bench) {
 		b.Add("a", queue.Bulk)
-		if !b.Ahead(queue.Report) || b.Ahead(queue.Bulk) || b.Ahead(queue.Urgent) {
+		if b.Len() != 1 || !b.Ahead(queue.Report) || b.Ahead(queue.Bulk) || b.Ahead(queue.Urgent) {
 			b.t.Error("bulk work must be ahead of reports, and of nothing else")
 		}
 		b.run(1, nil)
 		if b.Ahead(queue.Report) {
 			b.t.Error("finished work is still ahead")
-		}
-	})
-}
-
-func TestAWorkerThatWaitsIsRelievedByOneSpare(t *testing.T) {
-	inBubble(t, func(b *bench) {
-		b.run(1, func(string) error {
-			b.Relieve()
-			time.Sleep(time.Second)
-			return nil
-		})
-		b.Add("alone", queue.Bulk)
-		synctest.Wait()
-		for _, key := range []string{"a", "b", "c"} {
-			b.Add(key, queue.Bulk)
-		}
-		b.pass(time.Minute)
-		b.wantMilliseconds(0, 1000, 1000, 2000)
-	})
-}
-
-func TestNoKeyOfASpareWorkerIsLeftAfterAStop(t *testing.T) {
-	inBubble(t, func(b *bench) {
-		ctx, stop := context.WithCancel(b.t.Context())
-		defer stop()
-		b.Add("a", queue.Bulk)
-		b.Add("b", queue.Bulk)
-		b.Run(ctx, 1, func(_ context.Context, key string) error {
-			if time.Sleep(time.Second); key == "a" {
-				b.Relieve()
-				<-ctx.Done()
-				return nil
-			}
-			b.Add(key, queue.Bulk)
-			stop()
-			time.Sleep(time.Second)
-			return nil
-		}, nil)
-		if b.Len() != 0 {
-			b.t.Errorf("%d keys still count as waiting", b.Len())
 		}
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime/debug"
 	"slices"
 
@@ -60,7 +59,7 @@ func askOfChange[T any](
 		return nil, err
 	}
 	// Most memory holds objects that stay, so collecting sooner saves much of it. A flow log is nearly all garbage.
-	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" && f.flows == nil {
+	if !collectorIsTuned() && f.flows == nil {
 		defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 		defer debug.SetMemoryLimit(debug.SetMemoryLimit(softMemoryLimit))
 	}

@@ -65,10 +65,10 @@ its Lease; a second signal stops it immediately.`,
 	return cmd
 }
 
-// paceCollector lets garbage grow to 40% of what is in use, plus 10 MiB, unless GOGC is set. Go's default would double
-// the caches of a large cluster, and collect all the time in a small one. It returns what puts the default back.
+// paceCollector lets garbage grow to 40% of what is in use, plus 10 MiB. Go's default would double the caches of a
+// large cluster, and collect all the time in a small one. It returns what puts the default back.
 func paceCollector() (restore func()) {
-	if os.Getenv("GOGC") != "" {
+	if collectorIsTuned() {
 		return func() {}
 	}
 	// The collector counts this as in use. It is never touched, and so takes no memory.
@@ -78,6 +78,9 @@ func paceCollector() (restore func()) {
 		runtime.KeepAlive(ballast)
 	}
 }
+
+// collectorIsTuned reports whether the user has said how the garbage collector is to run.
+func collectorIsTuned() bool { return os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" }
 
 // untilSignal returns a context that the first SIGTERM or SIGINT cancels. A second one ends the process.
 func untilSignal(parent context.Context, log logrus.FieldLogger) context.Context {

@@ -102,14 +102,14 @@ func (o *Outcome) Continue(ctx context.Context, view View, name string, server S
 		if !o.carryOut(ctx, view.Features, server) {
 			return
 		}
-		if len(o.Failed) > 0 || o.Deferred || o.Unjudged {
+		done := o.Done[before:]
+		if len(done) < len(o.Changes) || len(o.Failed) > 0 || o.Unjudged {
 			continue
 		}
-		done := o.Done[before:]
 		if o.concludes(view.Cluster, done) {
 			return
 		}
-		if view.Postpone != nil && walled(o.Changes, done) && view.Postpone() {
+		if view.Postpone != nil && o.walled() && view.Postpone() {
 			o.Pending = true
 			return
 		}
@@ -120,7 +120,7 @@ func (o *Outcome) Continue(ctx context.Context, view View, name string, server S
 // concludes reports whether the next plan is known without making it, and if so turns this one into it. That is so when
 // all that was planned was to update limits and copies, on which no other write depends, and they are stored as sent.
 func (o *Outcome) concludes(cluster model.Cluster, done []model.Change) bool {
-	if len(done) < len(o.Changes) || slices.ContainsFunc(o.Problems, func(p model.Problem) bool { return !p.Warning }) {
+	if slices.ContainsFunc(o.Problems, func(p model.Problem) bool { return !p.Warning }) {
 		return false
 	}
 	updated := map[resource.Ref]resource.Object{}
@@ -142,13 +142,10 @@ func (o *Outcome) concludes(cluster model.Cluster, done []model.Change) bool {
 	return true
 }
 
-// walled reports whether a policy was created and nothing removed, and all that is left is to patch the Namespace after
-// the last object, as for a mesh's labels.
-func walled(planned, done []model.Change) bool {
-	return slices.ContainsFunc(done, func(c model.Change) bool { return c.Verb == model.Create && c.Kind.IsPolicy() }) &&
-		!slices.ContainsFunc(done, model.Change.Removes) &&
-		slices.EqualFunc(planned[:len(done)], done, func(a, b model.Change) bool { return a.After == b.After }) &&
-		!slices.ContainsFunc(planned[len(done):], func(c model.Change) bool { return c.Kind != resource.Namespace })
+// walled reports whether a policy has been created, and nothing removed that may have to be made again.
+func (o *Outcome) walled() bool {
+	return slices.ContainsFunc(o.Done, func(c model.Change) bool { return c.Verb == model.Create && c.Kind.IsPolicy() }) &&
+		!slices.ContainsFunc(o.Done, model.Change.Removes)
 }
 
 // CarryOut tries changes that no namespace's plan has, each once.

@@ -28,8 +28,8 @@ type View struct {
 	Memo *feature.Memo
 	// Verdicts, unless nil, has others' policies judged only after the writes, and a little at a time.
 	Verdicts *Verdicts
-	// Postpone, unless nil, is asked once new policies and the objects behind them exist. If it agrees, what remains is
-	// left to a later sync, which it must bring about.
+	// Postpone, unless nil, is asked once new policies exist, and all that was planned with them is done. If it agrees,
+	// the next plan is left to a later sync, which it must bring about.
 	Postpone func() bool
 	// Answers holds the live reads that an earlier plan asked for. They are void once anything has been written.
 	Answers map[model.Read]model.Answer

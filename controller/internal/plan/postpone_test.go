@@ -3,7 +3,6 @@ package plan_test
 import (
 	"context"
 	"fmt"
-	"slices"
 	"testing"
 
 	"hedgerow.dev/hedgerow/controller/internal/model"
@@ -66,30 +65,17 @@ func TestAQuotaThatIsNotStoredAsSentIsNoSuccess(t *testing.T) {
 	}
 }
 
-func TestOnlyWhatComesBehindTheWallsIsPostponed(t *testing.T) {
-	const rest = `
+// Other members admit a namespace by its label, so traffic is cut for as long as that is late.
+func TestNoLabelIsPostponed(t *testing.T) {
+	w := newWorld(t, `version: 1
+tenants: {acme: {namespaceLabels: {pod-security.kubernetes.io/enforce: baseline}}}
 meshes: {main: {namespace: istio-system}}
-messaging: {events: {brokers: [{name: kafka, preset: kafka, podSelector: app=kafka}]}}`
-	for name, c := range map[string]struct {
-		config    string
-		postponed bool
-	}{
-		"mesh labels and a read of pods": {"tenants: {acme: {access: {clusterRole: edit, groups: devs}}}", true},
-		"the pod security level": {
-			"tenants: {acme: {namespaceLabels: {pod-security.kubernetes.io/enforce: baseline}}}", false,
-		},
-	} {
-		w := newWorld(t, "version: 1\n"+c.config+rest)
-		w.label(here, "tenant=acme", "mesh=main", "messaging=events")
-		view := w.view()
-		view.Postpone = func() bool { return true }
-		if outcome := plan.Converge(t.Context(), view, here, w); outcome.Pending != c.postponed {
-			t.Errorf("%s: after %v, pending is %v", name, outcome.Done, outcome.Pending)
-		}
-		left := w.converge(here).Done
-		if len(left) > 0 != c.postponed ||
-			slices.ContainsFunc(left, func(c model.Change) bool { return c.Kind != resource.Namespace }) {
-			t.Errorf("%s: %v was left", name, left)
-		}
+messaging: {events: {brokers: [{name: kafka, preset: kafka, podSelector: app=kafka}]}}`)
+	w.label(here, "tenant=acme", "mesh=main", "messaging=events")
+	view := w.view()
+	view.Postpone = func() bool { return true }
+	if outcome := plan.Converge(t.Context(), view, here, w); !outcome.Pending {
+		t.Errorf("the plan after %v was not postponed", outcome.Done)
 	}
+	w.wantWrites(here)
 }

@@ -8,9 +8,9 @@ import (
 	"k8s.io/utils/lru"
 )
 
-// sharedParts is how many distinct parts a cache remembers. Each tenant has its own labels and policies, and an
-// object that misses only costs its own memory.
-const sharedParts = 2048
+// sharedParts is how many distinct parts a cache remembers. The namespaces of one profile or tenant tend to come
+// together, and one that misses only costs its own memory.
+const sharedParts = 256
 
 // Pool lets cached objects that are alike share their memory. Thousands of namespaces have the same quota, and a
 // decoded one takes kilobytes. It is safe because nothing changes a cached object.

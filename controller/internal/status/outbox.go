@@ -52,19 +52,22 @@ func (o *outbox) put(name string, events heldEvents) {
 	o.held[name] = events
 }
 
-// send records a report's Events, after any that are held. They may be held in turn, unless one tells of a
-// problem or of break-glass: a stop loses what is held, and the next leader would not tell that again.
+// send logs a report's Events, and records them after any that are held. They may be held in turn, unless one tells of
+// a problem or of break-glass: a stop loses what is held, and the next leader would not tell that again.
 func (r *Reporter) send(ctx context.Context, namespace *corev1.Namespace, events []model.Problem) {
 	if len(events) == 0 {
 		return
 	}
-	r.recordAll(ctx, namespace.Name, r.outbox.take(namespace.Name))
+	for _, event := range events {
+		r.log(resource.Namespace, namespace, event)
+	}
+	r.storeAll(ctx, namespace.Name, r.outbox.take(namespace.Name))
 	report := heldEvents{uid: namespace.UID, since: time.Now(), events: events}
-	pressing := func(e model.Problem) bool {
+	urgent := func(e model.Problem) bool {
 		return e.Reason != model.AppliedEvent && e.Reason != model.RemovedEvent && e.Reason != model.DriftRepaired
 	}
-	if slices.ContainsFunc(events, pressing) || r.delay.idle(namespace.Name) {
-		r.recordAll(ctx, namespace.Name, report)
+	if slices.ContainsFunc(events, urgent) || r.delay.idle(namespace.Name) {
+		r.storeAll(ctx, namespace.Name, report)
 		return
 	}
 	r.outbox.put(namespace.Name, report)
@@ -74,15 +77,19 @@ func (r *Reporter) send(ctx context.Context, namespace *corev1.Namespace, events
 // SyncEvents records the Events that are held for a key of Events, once there is no other work. If that takes longer
 // than longestDelay, all workers together take one key in each quietPeriod.
 func (r *Reporter) SyncEvents(ctx context.Context, name string) error {
-	for overdue := false; !overdue && !r.delay.idle(name) && ctx.Err() == nil; {
-		overdue = (<-r.outbox.turns).Sub(r.outbox.since(name)) >= longestDelay
+	for served := false; !served && !r.delay.idle(name) && ctx.Err() == nil; {
+		select {
+		case now := <-r.outbox.turns:
+			served = now.Sub(r.outbox.since(name)) >= longestDelay
+		case <-time.After(quietPeriod):
+		}
 	}
-	r.recordAll(ctx, name, r.outbox.take(name))
+	r.storeAll(ctx, name, r.outbox.take(name))
 	return nil
 }
 
-func (r *Reporter) recordAll(ctx context.Context, name string, report heldEvents) {
+func (r *Reporter) storeAll(ctx context.Context, name string, report heldEvents) {
 	for _, event := range report.events {
-		r.Record(ctx, resource.Namespace, &metav1.ObjectMeta{Name: name, UID: report.uid}, event)
+		r.store(ctx, resource.Namespace, &metav1.ObjectMeta{Name: name, UID: report.uid}, event)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sirupsen/logrus"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,20 +40,43 @@ func NewRecorder(w *writer.Writer) *Recorder {
 // Record logs an Event and records it on an object. An Event that cannot be written is not tried again: the
 // conditions tell the same, and last longer.
 func (r *Recorder) Record(ctx context.Context, kind resource.Kind, about metav1.Object, event model.Problem) {
-	event.Message = quote.Text(strings.ReplaceAll(event.Message, "\n", "; "))
-	object := newEvent(kind, about, event)
-	log := r.writer.Log.WithField("namespace", object.Namespace).WithField("reason", object.Reason)
-	if kind != resource.Namespace {
-		log = log.WithField("object", kind.String()+" "+quote.Name(about.GetName()))
-	}
-	if event.Warning {
-		log.Warn(event.Message)
+	r.log(kind, about, event)
+	r.store(ctx, kind, about, event)
+}
+
+func (r *Recorder) log(kind resource.Kind, about metav1.Object, event model.Problem) {
+	if log := r.logOf(kind, about, event); event.Warning {
+		log.Warn(oneLine(event))
 	} else {
-		log.Info(event.Message)
+		log.Info(oneLine(event))
 	}
-	if err := r.write(ctx, object); err != nil && !kube.Stale(err) && ctx.Err() == nil {
-		log.Warn("could not record the Event: " + kube.Explain(err))
+}
+
+func (r *Recorder) store(ctx context.Context, kind resource.Kind, about metav1.Object, event model.Problem) {
+	if err := r.write(ctx, newEvent(kind, about, event)); err != nil && !kube.Stale(err) && ctx.Err() == nil {
+		r.logOf(kind, about, event).Warn("could not record the Event: " + kube.Explain(err))
 	}
+}
+
+func (r *Recorder) logOf(kind resource.Kind, about metav1.Object, event model.Problem) logrus.FieldLogger {
+	log := r.writer.Log.WithField("namespace", namespaceOf(kind, about)).WithField("reason", string(event.Reason))
+	if kind != resource.Namespace {
+		return log.WithField("object", kind.String()+" "+quote.Name(about.GetName()))
+	}
+	return log
+}
+
+func oneLine(event model.Problem) string {
+	return quote.Text(strings.ReplaceAll(event.Message, "\n", "; "))
+}
+
+// namespaceOf gives where an Event goes. One about a Namespace goes inside it, where its tenant can see it. The API
+// server accepts that only if the reference says so too.
+func namespaceOf(kind resource.Kind, about metav1.Object) string {
+	if kind == resource.Namespace {
+		return about.GetName()
+	}
+	return about.GetNamespace()
 }
 
 // RecordOnConfig records an Event on the config of the daemon in home. given is nil if that ConfigMap does not exist.
@@ -81,12 +105,7 @@ func (r *Recorder) write(ctx context.Context, event *corev1.Event) error {
 }
 
 func newEvent(kind resource.Kind, about metav1.Object, event model.Problem) *corev1.Event {
-	// An Event about a Namespace is accepted inside it, where its tenant can see it, only if the reference says so.
-	namespace := about.GetNamespace()
-	if kind == resource.Namespace {
-		namespace = about.GetName()
-	}
-	eventType := corev1.EventTypeNormal
+	namespace, eventType := namespaceOf(kind, about), corev1.EventTypeNormal
 	if event.Warning {
 		eventType = corev1.EventTypeWarning
 	}
@@ -98,7 +117,7 @@ func newEvent(kind resource.Kind, about metav1.Object, event model.Problem) *cor
 			Namespace: namespace, Name: about.GetName(), UID: about.GetUID(),
 		},
 		Type: eventType, Reason: string(event.Reason),
-		Message:        printable(event.Message, maxEventMessage),
+		Message:        printable(oneLine(event), maxEventMessage),
 		Source:         corev1.EventSource{Component: labels.Manager},
 		FirstTimestamp: metav1.NewTime(now), LastTimestamp: metav1.NewTime(now), Count: 1,
 

@@ -48,5 +48,5 @@ func (s *Store) trim(kind resource.Kind, obj resource.Object) resource.Object {
 	return namespace
 }
 
-// shared gives an equal text that other objects may have too.
+// shared gives an equal text, which the objects that come between two garbage collections all share.
 func shared[T ~string](text T) T { return unique.Make(text).Value() }

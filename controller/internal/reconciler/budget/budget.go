@@ -228,7 +228,7 @@ func (r *Reconciler) write(ctx context.Context, name string, next budget.Result)
 }
 
 // relabel gives a ledger back the label without which the cache lacks it. Its decisions stay, and the next plan goes on
-// from them. If it has the label, the cache only lags, and the result is refusal.
+// from them. If it has the label, the cache only lags, and it returns the create's error.
 func (r *Reconciler) relabel(ctx context.Context, ref resource.Ref, refusal error) error {
 	var stored *corev1.ConfigMap
 	read := model.Read{Kind: resource.ConfigMap, Namespace: ref.Namespace, Name: ref.Name}

@@ -45,9 +45,6 @@ func (r *Reconciler) newServer(name string) *server {
 
 // Read asks the API server itself.
 func (s *server) Read(ctx context.Context, read model.Read) model.Answer {
-	if read.Name == "" {
-		s.queue.Relieve() // API: a list waits for the server's own cache to catch up, which it checks every 100 ms.
-	}
 	return s.Store.Read(ctx, read)
 }
 

@@ -22,7 +22,6 @@ func (*Queue) AddAfter(key string, priority Priority, delay time.Duration) { pan
 func (*Queue) Len() int                                                    { panic(0) }
 func (*Queue) Ahead(priority Priority) bool                                { panic(0) }
 func (*Queue) Again(key string, priority Priority) bool                    { panic(0) }
-func (*Queue) Relieve()                                                    { panic(0) }
 func (*Queue) Run(ctx context.Context, workers int, sync func(ctx context.Context, key string) error, onError func(key string, err error)) {
 	panic(0)
 }

@@ -112,7 +112,11 @@ func TestBackstop(t *testing.T) {
 		Resource(clusterPolicies.plural, adminPolicies.plural, baselinePolicies.plural) {
 		verbs = append(verbs, r.Verb)
 	}
-	harness.Must(t, same([]string{"create", "delete", "create", "create", "delete", "delete"}, verbs))
+	// The API may be listed between the plans of the two tiers, so either can go first.
+	const baseline, admin = "create delete", "create create delete delete"
+	if got := strings.Join(verbs, " "); got != baseline+" "+admin && got != admin+" "+baseline {
+		t.Fatalf("the writes are: %s", got)
+	}
 
 	checkBaseline(t, staging, tenant)
 

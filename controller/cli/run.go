@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"syscall"
 	"time"
 
@@ -55,8 +56,11 @@ its Lease; a second signal stops it immediately.`,
 			options.ResolvConf = "/etc/resolv.conf"
 		}
 		options.Namespace, options.Version, options.Log = cluster.namespace, cmd.Root().Version, log
-		defer paceCollector()()
-		if err := controller.Run(untilSignal(cmd.Context(), log), config, options); err != nil {
+		ctx := untilSignal(cmd.Context(), log)
+		if !collectorIsTuned() {
+			paceCollector(ctx)
+		}
+		if err := controller.Run(ctx, config, options); err != nil {
 			log.WithError(err).Error("stopped")
 			return errLogged
 		}
@@ -65,18 +69,17 @@ its Lease; a second signal stops it immediately.`,
 	return cmd
 }
 
-// paceCollector lets garbage grow to 40% of what is in use, plus 10 MiB. Go's default would double the caches of a
-// large cluster, and collect all the time in a small one. It returns what puts the default back.
-func paceCollector() (restore func()) {
-	if collectorIsTuned() {
-		return func() {}
+// paceCollector lets garbage grow to 40% of what is in use, plus 10 MiB, and decides that again after each collection
+// until ctx ends. Go's default would double the caches of a large cluster, and collect all the time in a small one.
+func paceCollector(ctx context.Context) {
+	const percent, spare = 40, 10 << 20
+	if ctx.Err() != nil {
+		return
 	}
-	// The collector counts this as in use. It is never touched, and so takes no memory.
-	ballast, percent := make([]byte, 24<<20), debug.SetGCPercent(40)
-	return func() {
-		debug.SetGCPercent(percent)
-		runtime.KeepAlive(ballast)
-	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(percent + int(100*spare/max(float64(live[0].Value.Uint64()), spare)))
+	runtime.AddCleanup(new(*int), paceCollector, ctx)
 }
 
 // collectorIsTuned reports whether the user has said how the garbage collector is to run.

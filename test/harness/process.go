@@ -7,6 +7,9 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/prometheus/procfs"
 
 	"hedgerow.dev/hedgerow/test/internal/child"
 	"hedgerow.dev/hedgerow/test/internal/tools"
@@ -125,4 +128,20 @@ func raceIn(name, output string) error {
 	}
 	report, _, _ = strings.Cut(report, "==================")
 	return fmt.Errorf("data race in %s:%s", name, report)
+}
+
+// ControlPlaneCPU returns the CPU time that the running programs other than daemons have used. Only Linux tells.
+func (c *Cluster) ControlPlaneCPU() (used time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, p := range c.processes {
+		proc, err := procfs.NewProc(p.PID())
+		if err != nil || p.name == daemonName || p.Exited() {
+			continue
+		}
+		if stat, err := proc.Stat(); err == nil {
+			used += time.Duration(stat.CPUTime() * float64(time.Second))
+		}
+	}
+	return used
 }

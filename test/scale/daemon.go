@@ -73,14 +73,15 @@ func (d *daemonRun) writes(ctx context.Context, mark harness.Mark) (harness.Requ
 
 func (d *daemonRun) burst(ctx context.Context) (err error) {
 	finishProfiles := d.profile(ctx, "burst", d.namespaces*d.scenario.objects)
-	r, mark, start := d.result, d.Audit.Mark(), time.Now()
+	r, mark, cost, start := d.result, d.Audit.Mark(), d.meter(), time.Now()
 	if _, err = d.timed(ctx, turnedReady, d.namespaces, func() error {
 		r.burst, err = d.timeBurst(ctx, nothing)
+		r.burstCost = cost()
 		return err
 	}); err != nil {
 		return err
 	}
-	d.served = d.namespaces
+	r.readyCost, d.served = cost(), d.namespaces
 	writes, err := d.writes(ctx, mark)
 	if err != nil {
 		return err
@@ -95,7 +96,9 @@ func (d *daemonRun) burst(ctx context.Context) (err error) {
 
 func (d *daemonRun) changeQuota(ctx context.Context) (err error) {
 	finishProfiles := d.profile(ctx, "quota", d.served)
+	cost := d.meter()
 	d.result.quota, err = d.timed(ctx, quotaUpdated, d.served, func() error { return d.configure(ctx, 30, 0) })
+	d.result.quotaCost = cost()
 	return errors.Join(err, finishProfiles())
 }
 

@@ -72,17 +72,21 @@ func runFloor(ctx context.Context, r *rig, written replay) (t timings, err error
 	if f.client, f.dynamic, err = r.daemonClients(); err != nil {
 		return t, err
 	}
+	cost := r.meter()
 	if t.burst, err = r.timeBurst(ctx, f.createAll); err != nil {
 		return t, err
 	}
+	t.burstCost = cost()
 	if err := r.awaitQuotaController(ctx); err != nil {
 		return t, err
 	}
+	cost = r.meter()
 	if t.quota, err = r.timed(ctx, quotaUpdated, r.namespaces, func() error {
 		return each(ctx, r.namespaces, f.raiseQuota)
 	}); err != nil {
 		return t, err
 	}
+	t.quotaCost = cost()
 	if err := r.awaitQuotaController(ctx); err != nil {
 		return t, err
 	}

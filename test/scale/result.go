@@ -11,7 +11,7 @@ import (
 // result is one run of a daemon.
 type result struct {
 	timings
-	ready time.Duration
+	ready, readyCost time.Duration
 
 	// The writes of the burst. namespaceWrites are those of labels and of the record.
 	objectWrites, conditionWrites, namespaceWrites, eventWrites int
@@ -98,6 +98,12 @@ func (c *comparison) printTimes(table io.Writer) {
 	row("a quota change", targets.quota, func(t timings) span { return t.quota })
 	row("one new namespace", targets.single, func(t timings) span { return t.newcomer })
 	row("one deleted policy", targets.single, func(t timings) span { return t.repair })
+
+	burstCost := func(t timings) span { return t.burstCost }
+	row("the control plane's CPU, until all exist", 0, burstCost)
+	printRow(table, "... until all are Ready",
+		column(c.daemons, func(r result) span { return r.readyCost }), column(c.floors, burstCost), 0)
+	row("... for the quota change", 0, func(t timings) span { return t.quotaCost })
 }
 
 func (c *comparison) printCosts(table io.Writer) {

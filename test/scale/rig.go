@@ -41,6 +41,8 @@ type rig struct {
 // timings are what both the daemon and the floor are timed on.
 type timings struct {
 	burst, quota, newcomer, repair time.Duration
+	// These are the control plane's CPU times for the first two.
+	burstCost, quotaCost time.Duration
 }
 
 func protobuf(config *rest.Config) (kubernetes.Interface, error) {
@@ -179,6 +181,12 @@ func (r *rig) timed(ctx context.Context, sort sighting, count int, do func() err
 	}
 	end, err := r.observer.await(ctx, sort, target)
 	return end.Sub(start), err
+}
+
+// meter returns a function that gives the CPU time which the control plane has used since.
+func (r *rig) meter() func() time.Duration {
+	before := r.ControlPlaneCPU()
+	return func() time.Duration { return r.ControlPlaneCPU() - before }
 }
 
 // timeBurst labels every namespace. then is the floor's part, as in the two below.

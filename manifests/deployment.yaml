@@ -63,7 +63,7 @@ spec:
           resources:
             requests:
               cpu: 100m
-              memory: 128Mi
+              memory: 160Mi
             limits:
               memory: 768Mi
           securityContext:

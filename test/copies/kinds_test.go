@@ -2,6 +2,7 @@ package copies
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -62,7 +63,8 @@ imagePullSecrets: [{name: regcred}, {name: NAME-dockercfg-bbbbb}]}`)
 	s.waitField(mice, first, "NAME", "spec colour", "white")
 	s.waitField(mice, first, "NAME", "status", "{seen: copy}")
 	s.wantOrder(mark, first, "update serviceaccounts", "update mice")
-	writes := s.requests(mark).Writes()
+	// A plan that an edit has overtaken may try a write, which its precondition stops.
+	writes := s.requests(mark).Writes().Where(func(r harness.Request) bool { return r.Code != http.StatusConflict })
 	if writes[0].Resource != "serviceaccounts" || len(writes)-len(writes.Resource("events")) != 2 {
 		t.Errorf("want one write for each of the two edits, got:\n%s", writes)
 	}

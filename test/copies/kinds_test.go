@@ -2,7 +2,6 @@ package copies
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 
@@ -63,8 +62,7 @@ imagePullSecrets: [{name: regcred}, {name: NAME-dockercfg-bbbbb}]}`)
 	s.waitField(mice, first, "NAME", "spec colour", "white")
 	s.waitField(mice, first, "NAME", "status", "{seen: copy}")
 	s.wantOrder(mark, first, "update serviceaccounts", "update mice")
-	// A plan that an edit has overtaken may try a write, which its precondition stops.
-	writes := s.requests(mark).Writes().Where(func(r harness.Request) bool { return r.Code != http.StatusConflict })
+	writes := s.requests(mark).Writes()
 	if writes[0].Resource != "serviceaccounts" || len(writes)-len(writes.Resource("events")) != 2 {
 		t.Errorf("want one write for each of the two edits, got:\n%s", writes)
 	}

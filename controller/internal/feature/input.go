@@ -39,6 +39,8 @@ type Input struct {
 	// Answers holds the live reads that an earlier plan asked for, and Asked collects those that it lacks.
 	Answers map[model.Read]model.Answer
 	Asked   []model.Read
+
+	here map[resource.Kind][]resource.Object
 }
 
 // Read gives the answer to a live read. If there is none yet it asks for one, and the plan will be made again.
@@ -56,12 +58,33 @@ func (in *Input) Pods(fence metav1.LabelSelectorRequirement) (answer model.Answe
 	return in.Read(model.Read{Kind: resource.Pod, Namespace: in.Namespace.Name, Selector: pods})
 }
 
-// Here lists the namespace's objects of a kind.
+// Here lists the namespace's objects of a kind, by name. The list must not be changed. It is read once, since the
+// caches move on during a plan, whose parts must all see the same version of an object.
 func (in *Input) Here(kind resource.Kind) []resource.Object {
 	if live, ok := in.Answers[model.Read{Kind: kind, Namespace: in.Namespace.Name}]; ok && live.Err == nil {
 		return live.Objects
 	}
-	return in.Cluster.List(model.Query{Kind: kind, Scope: in.Namespace.Name})
+	objects, listed := in.here[kind]
+	if !listed {
+		if in.here == nil {
+			in.here = map[resource.Kind][]resource.Object{}
+		}
+		objects = in.Cluster.List(model.Query{Kind: kind, Scope: in.Namespace.Name})
+		in.here[kind] = objects
+	}
+	return objects
+}
+
+// Named gives the one of that name from Here, or nil.
+func (in *Input) Named(kind resource.Kind, name string) resource.Object {
+	objects := in.Here(kind)
+	i, found := slices.BinarySearchFunc(objects, name, func(obj resource.Object, name string) int {
+		return strings.Compare(obj.GetName(), name)
+	})
+	if !found {
+		return nil
+	}
+	return objects[i]
 }
 
 // WasFenced reports whether the Fenced condition lists a feature: its policies have been in place, and have not gone.

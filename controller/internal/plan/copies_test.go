@@ -116,6 +116,35 @@ func TestNobodyNewGetsInUntilTheCopiesAreListed(t *testing.T) {
 	w.wantWrites("shop", admitBolt)
 }
 
+// movingCluster lets something happen after the first read of a kind in a namespace, as a watch does during a plan.
+type movingCluster struct {
+	model.Cluster
+	after model.Query
+	move  func()
+}
+
+func (m movingCluster) List(query model.Query) []resource.Object {
+	if query.Kind == m.after.Kind && query.Scope == m.after.Scope {
+		defer m.move()
+	}
+	return m.Cluster.List(query)
+}
+
+func TestAPlanSeesOneVersionOfACopy(t *testing.T) {
+	w := copiedTo(t, "Secret", "shared")
+	copied := resource.Ref{Kind: copiesOf("Secret"), Namespace: "shop", Name: "key"}
+	stored := w.Get(copied)
+	w.Remove(copied)
+	view := w.view()
+	view.Cluster = movingCluster{w.Snapshot, model.Query{Kind: copied.Kind, Scope: "shop"}, func() {
+		w.Put(copied.Kind, stored)
+	}}
+	// The copy that has come since is neither someone else's, nor a reason to plan no write.
+	if p := plan.Namespace(view, "shop"); len(p.Problems) > 0 || len(p.Changes) != 1 {
+		t.Errorf("got the changes %v and the problems %v", p.Changes, p.Problems)
+	}
+}
+
 func TestAFinalizerKeepsAClaimButNoSecret(t *testing.T) {
 	held := func(kind, profile string) *world {
 		w := copiedTo(t, kind, profile)

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"errors"
-	"slices"
 	"time"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -67,14 +65,11 @@ func (p *planner) diff() []*step {
 
 // awaitsCopies reports whether some copies have yet to be listed, and says so. A former tenant's may be here.
 func (p *planner) awaitsCopies(d *desired) bool {
-	i := slices.IndexFunc(p.kinds, func(kind resource.Kind) bool {
-		return kind.Phase() == resource.PhaseCopy && errors.Is(p.in.Cluster.Served(kind), model.ErrUnlisted)
-	})
-	if i >= 0 {
+	if len(p.unlisted) > 0 {
 		d.Await(model.WriteFailed, "nobody new gets access until the API server has listed each %s named %s",
-			p.kinds[i], p.kinds[i].Info().Only)
+			p.unlisted[0], p.unlisted[0].Info().Only)
 	}
-	return i >= 0
+	return len(p.unlisted) > 0
 }
 
 // write gives the step that makes an object as wanted, or nil.
@@ -82,7 +77,7 @@ func (p *planner) write(w wanted) *step {
 	change := model.Change{Verb: model.Create, Kind: w.Kind, After: w.Object, Feature: w.by.Name}
 	have := p.existing[w.Ref()]
 	if have == nil {
-		if w.Kind.OwnedByLabel() && p.in.Cluster.Get(w.Ref()) != nil {
+		if w.Kind.OwnedByLabel() && p.in.Named(w.Kind, w.Object.GetName()) != nil {
 			w.by.Fail(model.NameConflict, "%s is someone else's, and is left alone; rename or delete it", w.Ref())
 			return nil
 		}

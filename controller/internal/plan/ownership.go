@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -46,10 +47,13 @@ func (p *planner) invited() bool {
 }
 
 // findOwned lists the owned objects. Where hedgerow was never invited, a name alone does not make an object its own.
-func (p *planner) findOwned() {
+func (p *planner) findOwned(kinds []resource.Kind) {
 	byName := p.invited() && !p.Config.Excludes(p.Namespace.Name)
 	p.existing, p.in.Owned = map[resource.Ref]resource.Object{}, map[labels.Feature][]resource.Item{}
-	for _, kind := range p.kinds {
+	for _, kind := range kinds {
+		if kind.Phase() == resource.PhaseCopy && errors.Is(p.in.Cluster.Served(kind), model.ErrUnlisted) {
+			p.unlisted = append(p.unlisted, kind)
+		}
 		for _, obj := range p.in.Here(kind) {
 			if owner, ok := kind.Owner(obj); ok && (byName || resource.Labelled(obj)) {
 				item := resource.Item{Kind: kind, Object: obj}

@@ -81,8 +81,8 @@ type planner struct {
 	desired  []*desired
 	// stored is the record as the Namespace has it. The input's also has the fences that were recovered.
 	stored model.Applied
-	// kinds are those that hedgerow may own objects of here.
-	kinds []resource.Kind
+	// unlisted are the kinds of copy that had yet to be listed when Owned was, and so may be missing from it.
+	unlisted []resource.Kind
 	// existing holds Owned by reference.
 	existing map[resource.Ref]resource.Object
 
@@ -135,9 +135,9 @@ func newPlanner(view View, namespace *corev1.Namespace) *planner {
 	in.Intent, in.Requested = intent(view, namespace)
 	p := &planner{
 		Plan:     Plan{Namespace: namespace, Intent: in.Intent, Config: in.Config},
-		features: view.Features, in: in, verdicts: view.Verdicts, kinds: view.Features.OwnedKinds(view.Environment),
+		features: view.Features, in: in, verdicts: view.Verdicts,
 	}
-	p.findOwned()
+	p.findOwned(view.Features.OwnedKinds(view.Environment))
 	return p
 }
 

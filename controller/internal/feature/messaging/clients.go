@@ -46,8 +46,7 @@ func reachBrokers(d *feature.Desired, in *feature.Input) {
 
 // existingRules gives the egress to one namespace's brokers as it is.
 func existingRules(in *feature.Input, home string) []model.EgressRule {
-	ref := resource.Ref{Kind: resource.NetworkPolicy, Namespace: in.Namespace.Name, Name: clientsPolicy}
-	policy, ok := in.Cluster.Get(ref).(*networkingv1.NetworkPolicy)
+	policy, ok := in.Named(resource.NetworkPolicy, clientsPolicy).(*networkingv1.NetworkPolicy)
 	if !ok {
 		return nil
 	}

@@ -51,8 +51,7 @@ func mark(pod *corev1.Pod) string { return resource.Hash(string(pod.UID)) }
 // startedFenced reports whether a pod has been behind this fence, or an earlier one, all its life, and no restart token
 // has changed since.
 func (b broker) startedFenced(pod *corev1.Pod) bool {
-	policy := b.in.Cluster.Get(resource.Ref{Kind: resource.NetworkPolicy, Namespace: pod.Namespace, Name: b.fence.Name})
-	if policy != nil {
+	if policy := b.in.Named(resource.NetworkPolicy, b.fence.Name); policy != nil {
 		// A policy that is only being rehearsed has no time yet.
 		if created := policy.GetCreationTimestamp(); !created.IsZero() && created.Before(&pod.CreationTimestamp) {
 			return true

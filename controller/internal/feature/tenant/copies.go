@@ -40,7 +40,7 @@ func (t tenancy) copy(entries []config.Copy) {
 			continue
 		}
 		kind := entry.Set()
-		here := t.in.Cluster.Get(resource.Ref{Kind: kind, Namespace: t.in.Namespace.Name, Name: entry.Name})
+		here := t.in.Named(kind, entry.Name)
 		var existing resource.Object
 		if here != nil {
 			if owner, owned := kind.Owner(here); owned && owner == labels.FeatureTenant {

@@ -103,7 +103,7 @@ func (o *Outcome) Continue(ctx context.Context, view View, name string, server S
 			return
 		}
 		done := o.Done[before:]
-		if len(done) < len(o.Changes) || len(o.Failed) > 0 || o.Unjudged {
+		if len(done) < len(o.Changes) || o.Unjudged {
 			continue
 		}
 		if o.concludes(view.Cluster, done) {

@@ -20,24 +20,30 @@ type delay struct {
 	queue *queue.Queue
 
 	mu sync.Mutex
-	// everyone has each write of an object, unserved those in namespaces that have never been served, and reports each
-	// write of conditions.
-	everyone, unserved, reports activity
-	// waiting holds the reports by whether they are pressing, each with the time since which it has been due.
-	waiting map[bool]map[string]time.Time
-	timer   *time.Timer // nil while no report waits
+	// usual gives way to each write of an object. Pods may be waiting for the reports in pressing, so that gives way only
+	// to namespaces that have never been served, and not to a rollout.
+	usual, pressing line
+	// writes has those of objects and of conditions.
+	writes activity
+	timer  *time.Timer // nil while no report waits
 	// scanned is when the waiting reports were last searched for those that are overdue.
 	scanned time.Time
 }
 
-func newDelay(keys *queue.Queue) delay {
-	return delay{queue: keys, waiting: map[bool]map[string]time.Time{false: {}, true: {}}}
+// line is the reports that give way to the same writes.
+type line struct {
+	ahead activity
+	lane  queue.Priority
+	// due has the time since which each has been due.
+	due map[string]time.Time
 }
 
-type waiter struct {
-	since time.Time
-	// pressing means that pods may be waiting for the report. It gives way to unserved namespaces, not to a rollout.
-	pressing bool
+func newDelay(keys *queue.Queue) delay {
+	return delay{
+		queue:    keys,
+		usual:    line{lane: queue.Report, due: map[string]time.Time{}},
+		pressing: line{lane: queue.Bulk, due: map[string]time.Time{}},
+	}
 }
 
 // activity knows when a namespace other than any given one was last written to.
@@ -65,8 +71,9 @@ func (d *delay) wrote(name string, unserved bool) {
 	now := time.Now()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.everyone.note(name, now); unserved {
-		d.unserved.note(name, now)
+	d.writes.note(name, now)
+	if d.usual.ahead.note(name, now); unserved {
+		d.pressing.ahead.note(name, now)
 	}
 }
 
@@ -74,52 +81,40 @@ func (d *delay) wrote(name string, unserved bool) {
 func (d *delay) reported(name string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.reports.note(name, time.Now())
+	d.writes.note(name, time.Now())
 }
 
 // idle reports whether no other namespace is being written to, or waits to be.
 func (d *delay) idle(besides string) bool {
-	now := time.Now()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.timer == nil && !d.everyone.busy(besides, now) && !d.reports.busy(besides, now) && d.queue.Len() == 0
+	return !d.writes.busy(besides, time.Now()) && d.timer == nil && d.queue.Len() == 0
 }
 
 // postpone reports whether a report that has been due since that time should wait. If so, its key comes again.
-func (d *delay) postpone(name string, report waiter) bool {
+func (d *delay) postpone(name string, since time.Time, pressing bool) bool {
 	now := time.Now()
-	if now.Sub(report.since) >= longestDelay {
+	if now.Sub(since) >= longestDelay {
 		return false
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.busy(name, report.pressing, now) {
-		delete(d.waiting[!report.pressing], name)
-		if d.waiting[report.pressing][name] = report.since; d.timer == nil {
+	own, other := &d.usual, &d.pressing
+	if pressing {
+		own, other = other, own
+	}
+	switch {
+	case own.ahead.busy(name, now):
+		delete(other.due, name)
+		if own.due[name] = since; d.timer == nil {
 			d.timer = time.AfterFunc(quietPeriod, d.release)
 		}
-		return true
-	}
-	lane := laneOf(report.pressing)
-	if !d.queue.Ahead(lane) {
+	case d.queue.Ahead(own.lane):
+		d.queue.Add(name, own.lane)
+	default:
 		return false
 	}
-	d.queue.Add(name, lane)
 	return true
-}
-
-func laneOf(pressing bool) queue.Priority {
-	if pressing {
-		return queue.Bulk
-	}
-	return queue.Report
-}
-
-func (d *delay) busy(name string, pressing bool, now time.Time) bool {
-	if pressing {
-		return d.unserved.busy(name, now)
-	}
-	return d.everyone.busy(name, now)
 }
 
 // release queues the reports that need wait no longer. While they all must wait, it looks at each only once a second.
@@ -131,22 +126,22 @@ func (d *delay) release() {
 	if scan {
 		d.scanned = now
 	}
-	for pressing, waiting := range d.waiting {
-		busy, lane := d.busy("", pressing, now), laneOf(pressing)
+	for _, l := range []*line{&d.pressing, &d.usual} {
+		busy, lane := l.ahead.busy("", now), l.lane
 		if busy && !scan {
 			continue
 		}
-		if !busy && d.everyone.busy("", now) {
+		if !busy && d.usual.ahead.busy("", now) {
 			lane = queue.Urgent // Its own lane would put it behind the rollout.
 		}
-		for name, since := range waiting {
+		for name, since := range l.due {
 			if !busy || now.Sub(since) >= longestDelay {
 				d.queue.Add(name, lane)
-				delete(waiting, name)
+				delete(l.due, name)
 			}
 		}
 	}
-	if d.timer = nil; len(d.waiting[false])+len(d.waiting[true]) > 0 {
+	if d.timer = nil; len(d.usual.due)+len(d.pressing.due) > 0 {
 		d.timer = time.AfterFunc(quietPeriod, d.release)
 	}
 }

@@ -59,7 +59,7 @@ func (r *Reporter) DelayOthers(namespace string, unserved bool) { r.delay.wrote(
 // Postpone reports whether a new namespace's first report would have to wait now. If so, its key comes again.
 func (r *Reporter) Postpone(namespace string, pending *Pending) bool {
 	pending.due = cmp.Or(pending.due, time.Now())
-	return r.delay.postpone(namespace, waiter{since: pending.due, pressing: true})
+	return r.delay.postpone(namespace, pending.due, true)
 }
 
 // Report sets the gauges, the conditions through the server, and then the Events, unless other namespaces wait for
@@ -87,8 +87,8 @@ func (r *Reporter) Report(
 
 	if Differ(namespace, conditions) {
 		// A failure is told at once: to come again for the report would be to try the write again too.
-		if len(outcome.Failed) == 0 && r.delay.postpone(namespace.Name,
-			waiter{since: pending.due, pressing: differIn(namespace, conditions, labels.ConditionFenced)}) {
+		pressing := differIn(namespace, conditions, labels.ConditionFenced)
+		if len(outcome.Failed) == 0 && r.delay.postpone(namespace.Name, pending.due, pressing) {
 			return false, nil
 		}
 		after := &corev1.Namespace{ObjectMeta: namespace.ObjectMeta, Status: corev1.NamespaceStatus{Conditions: conditions}}

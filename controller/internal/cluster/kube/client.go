@@ -46,9 +46,10 @@ type Client struct {
 // nothing is throttled here: the server's own flow control knows better.
 func New(config *rest.Config, home string) (*Client, error) {
 	config = rest.CopyConfig(config)
-	config.RateLimiter = flowcontrol.NewFakeAlwaysRateLimiter()
-	if config.QPS > 0 {
+	if config.QPS > 0 { // All kinds share one limit.
 		config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(config.QPS, max(config.Burst, int(config.QPS), 1))
+	} else {
+		config.RateLimiter, config.QPS = nil, -1
 	}
 	_, _, badHost := rest.DefaultServerUrlFor(config)
 	connection, err := rest.HTTPClientFor(config)

@@ -99,6 +99,10 @@ func (c *Client) writeRequest(change model.Change) (*rest.Request, error) {
 		return managed("PUT").Name(ref.Name).Body(change.After), nil
 	case model.Patch:
 		difference, err := mergePatch(change.Before, change.After)
+		if ref.Kind == resource.Namespace {
+			// API: for labels and annotations the two kinds of patch mean the same, and this one costs the server less.
+			return patch(types.StrategicMergePatchType, difference), err
+		}
 		return patch(types.MergePatchType, difference), err
 	case model.Report:
 		conditions, err := conditionsPatch(change.Before.(*corev1.Namespace), change.After.(*corev1.Namespace))

@@ -77,10 +77,14 @@ func (r *Reporter) send(ctx context.Context, namespace *corev1.Namespace, events
 // SyncEvents records the Events that are held for a key of Events, once there is no other work. If that takes longer
 // than longestDelay, all workers together take one key in each quietPeriod.
 func (r *Reporter) SyncEvents(ctx context.Context, name string) error {
+	since := r.outbox.since(name)
+	if since.IsZero() {
+		return nil // A later report has taken them along.
+	}
 	for served := false; !served && !r.delay.idle(name) && ctx.Err() == nil; {
 		select {
 		case now := <-r.outbox.turns:
-			served = now.Sub(r.outbox.since(name)) >= longestDelay
+			served = now.Sub(since) >= longestDelay
 		case <-time.After(quietPeriod):
 		}
 	}
@@ -90,6 +94,6 @@ func (r *Reporter) SyncEvents(ctx context.Context, name string) error {
 
 func (r *Reporter) storeAll(ctx context.Context, name string, report heldEvents) {
 	for _, event := range report.events {
-		r.store(ctx, resource.Namespace, &metav1.ObjectMeta{Name: name, UID: report.uid}, event)
+		r.store(ctx, resource.Namespace, &metav1.ObjectMeta{Name: name, UID: report.uid}, event, report.since)
 	}
 }

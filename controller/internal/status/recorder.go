@@ -41,7 +41,7 @@ func NewRecorder(w *writer.Writer) *Recorder {
 // conditions tell the same, and last longer.
 func (r *Recorder) Record(ctx context.Context, kind resource.Kind, about metav1.Object, event model.Problem) {
 	r.log(kind, about, event)
-	r.store(ctx, kind, about, event)
+	r.store(ctx, kind, about, event, time.Now())
 }
 
 func (r *Recorder) log(kind resource.Kind, about metav1.Object, event model.Problem) {
@@ -52,8 +52,10 @@ func (r *Recorder) log(kind resource.Kind, about metav1.Object, event model.Prob
 	}
 }
 
-func (r *Recorder) store(ctx context.Context, kind resource.Kind, about metav1.Object, event model.Problem) {
-	if err := r.write(ctx, newEvent(kind, about, event)); err != nil && !kube.Stale(err) && ctx.Err() == nil {
+func (r *Recorder) store(
+	ctx context.Context, kind resource.Kind, about metav1.Object, event model.Problem, at time.Time,
+) {
+	if err := r.write(ctx, newEvent(kind, about, event, at)); err != nil && !kube.Stale(err) && ctx.Err() == nil {
 		r.logOf(kind, about, event).Warn("could not record the Event: " + kube.Explain(err))
 	}
 }
@@ -104,14 +106,14 @@ func (r *Recorder) write(ctx context.Context, event *corev1.Event) error {
 	return err
 }
 
-func newEvent(kind resource.Kind, about metav1.Object, event model.Problem) *corev1.Event {
+func newEvent(kind resource.Kind, about metav1.Object, event model.Problem, at time.Time) *corev1.Event {
 	namespace, eventType := namespaceOf(kind, about), corev1.EventTypeNormal
 	if event.Warning {
 		eventType = corev1.EventTypeWarning
 	}
-	now := time.Now()
+	name := fmt.Sprintf("%s.%x", labels.Manager, time.Now().UnixNano())
 	return &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprintf("%s.%x", labels.Manager, now.UnixNano())},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
 		InvolvedObject: corev1.ObjectReference{
 			APIVersion: kind.Info().GroupVersion.String(), Kind: kind.String(),
 			Namespace: namespace, Name: about.GetName(), UID: about.GetUID(),
@@ -119,7 +121,7 @@ func newEvent(kind resource.Kind, about metav1.Object, event model.Problem) *cor
 		Type: eventType, Reason: string(event.Reason),
 		Message:        printable(oneLine(event), maxEventMessage),
 		Source:         corev1.EventSource{Component: labels.Manager},
-		FirstTimestamp: metav1.NewTime(now), LastTimestamp: metav1.NewTime(now), Count: 1,
+		FirstTimestamp: metav1.NewTime(at), LastTimestamp: metav1.NewTime(at), Count: 1,
 
 		ReportingController: labels.Manager,
 	}

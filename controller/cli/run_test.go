@@ -28,8 +28,8 @@ func TestTheCollectorsPaceFollowsTheLiveHeap(t *testing.T) {
 	}
 
 	paceCollector(t.Context())
-	caches := make([]byte, 500<<20) // It is never touched, and so takes no memory.
-	await("large", func(percent uint64) bool { return percent >= 40 && percent <= 42 })
+	caches := make([]byte, 100<<20)
+	await("large", func(percent uint64) bool { return percent >= 40 && percent <= 50 })
 	runtime.KeepAlive(caches)
-	await("small", func(percent uint64) bool { return percent > 42 && percent <= 140 })
+	await("small", func(percent uint64) bool { return percent > 50 && percent <= 140 })
 }

@@ -23,10 +23,15 @@ func QuotaIn(cluster model.Cluster, namespace string) *corev1.ResourceQuota {
 	return quota
 }
 
-// QuotaOf gives the quota that a namespace has from a tenant, or nil. Until it is rewritten, that of a namespace which
-// has moved is still its former tenant's.
+// QuotaOf gives the quota that a namespace has from a tenant, or nil.
 func QuotaOf(cluster model.Cluster, namespace, tenant string) *corev1.ResourceQuota {
-	if quota := QuotaIn(cluster, namespace); quota != nil && quota.Labels[labels.Tenant] == tenant {
+	return IfFrom(tenant, QuotaIn(cluster, namespace))
+}
+
+// IfFrom gives the quota if it is from that tenant, or nil. Until it is rewritten, that of a namespace which has moved
+// is still its former tenant's.
+func IfFrom(tenant string, quota *corev1.ResourceQuota) *corev1.ResourceQuota {
+	if quota != nil && quota.Labels[labels.Tenant] == tenant {
 		return quota
 	}
 	return nil

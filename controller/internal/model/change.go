@@ -15,7 +15,8 @@ const (
 	Create Verb = "create"
 	// Update replaces an owned object whole.
 	Update Verb = "update"
-	// Patch changes, on a shared object, only the fields in which After differs from Before.
+	// Patch changes, on a shared object, only the fields in which After differs from Before. On a Namespace, those may
+	// only be labels and annotations.
 	Patch Verb = "patch"
 	// Apply sets, server-side, the fields that After has. After is unstructured, so that it has no others.
 	Apply  Verb = "apply"

@@ -51,7 +51,7 @@ func (p *planner) findOwned(kinds []resource.Kind) {
 	byName := p.invited() && !p.Config.Excludes(p.Namespace.Name)
 	p.existing, p.in.Owned = map[resource.Ref]resource.Object{}, map[labels.Feature][]resource.Item{}
 	for _, kind := range kinds {
-		if kind.Phase() == resource.PhaseCopy && errors.Is(p.in.Cluster.Served(kind), model.ErrUnlisted) {
+		if byName && kind.Phase() == resource.PhaseCopy && errors.Is(p.in.Cluster.Served(kind), model.ErrUnlisted) {
 			p.unlisted = append(p.unlisted, kind)
 		}
 		for _, obj := range p.in.Here(kind) {

@@ -36,9 +36,7 @@ func (t tenancy) limit(caps corev1.ResourceList) budget.Place {
 	case entry.Place == budget.Waiting:
 		t.shutOut(caps, limits)
 	case entry.Place == "" || !slices.Equal(budget.Keys(entry.Grant), budget.Keys(limits.Budget)) && limits.Budget != nil:
-		if quota := budget.QuotaIn(t.in.Cluster, t.in.Namespace.Name); quota != nil {
-			t.Keep(resource.ResourceQuota, quota)
-		}
+		t.Keep(resource.ResourceQuota, t.in.Named(resource.ResourceQuota, budget.QuotaName))
 		t.await("the daemon has yet to enter this namespace in the ledger of tenant %s", t.name)
 	case limits.Budget == nil:
 		t.ownQuota(caps, nil)
@@ -48,9 +46,14 @@ func (t tenancy) limit(caps corev1.ResourceList) budget.Place {
 	return entry.Place
 }
 
+func (t tenancy) existingQuota() *corev1.ResourceQuota {
+	quota, _ := t.in.Named(resource.ResourceQuota, budget.QuotaName).(*corev1.ResourceQuota)
+	return budget.IfFrom(t.name, quota)
+}
+
 // share asks for a quota with the namespace's grant, and waits until the API server enforces that.
 func (t tenancy) share(caps corev1.ResourceList, limits config.Limits, ledger *budget.Ledger, entry budget.Entry) {
-	existing := budget.QuotaOf(t.in.Cluster, t.in.Namespace.Name, t.name)
+	existing := t.existingQuota()
 	hard := budget.Hard(entry.Grant, existing, caps, ledger.Over)
 	quota := t.ownQuota(caps, hard)
 	if existing != nil && resource.SameQuantities(merge(existing.Spec.Hard, hard), quota.Spec.Hard) &&
@@ -70,7 +73,7 @@ func (t tenancy) share(caps corev1.ResourceList, limits config.Limits, ledger *b
 
 // awaitEnforced waits until the quota's status has the budget's part of it.
 func (t tenancy) awaitEnforced(budgeted corev1.ResourceList) {
-	existing := budget.QuotaOf(t.in.Cluster, t.in.Namespace.Name, t.name)
+	existing := t.existingQuota()
 	if existing == nil || !budget.Has(existing.Status.Hard, budgeted) {
 		t.await("the API server does not yet enforce this namespace's share of the budget of tenant %s; if that lasts, "+
 			"check that the quota controller of kube-controller-manager is running", t.name)

@@ -69,7 +69,7 @@ func asJSON(sel metav1.LabelSelector) []byte {
 }
 
 func serve(t failer, w *rehearsal.World) {
-	if _, err := w.Rehearse(context.Background(), w.NamespaceNames(), nil); err != nil {
+	if _, err := w.Rehearse(context.Background(), w.NamespaceNames()); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -37,7 +37,7 @@ type trial struct {
 // try rehearses a config and some labels in a copy of the trial's world. The result has only the writes that they add.
 func (t trial) try(ctx context.Context, cfg *config.Config, labels ...rehearsal.Label) (_ trial, err error) {
 	t.World = t.Fork(cfg, labels)
-	t.Result, err = t.Rehearse(ctx, t.names, t.Assumed)
+	t.Result, err = t.Rehearse(ctx, t.names)
 	return t, err
 }
 

@@ -72,16 +72,11 @@ func Open(ctx context.Context, source rehearsal.Source, options Options) (c *Cha
 	if err := c.gather(ctx, evidence.Logs{Paths: options.Flows, Stdin: options.Stdin}); err != nil {
 		return nil, err
 	}
-	c.even, err = c.start.Evened(ctx, c.assumed())
-	return c, err
-}
-
-// assumed gives the workloads that count as running, since manifests seldom include the pods.
-func (c *Change) assumed() inventory.ByNamespace {
 	if c.start.Offline() {
-		return c.Workloads
+		c.start.Assumed = c.Workloads
 	}
-	return nil
+	c.even, err = c.start.Evened(ctx)
+	return c, err
 }
 
 // openBase makes the base the present, and all that the files change a part of the proposal.

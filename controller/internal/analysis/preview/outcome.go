@@ -43,7 +43,7 @@ func (c *Change) Rehearse(ctx context.Context, proposed rehearsal.Proposal) (o *
 	if len(c.asked) == 0 {
 		o.shown.Insert(names...)
 	}
-	if o.done, err = o.future.Rehearse(ctx, names, c.assumed()); err != nil {
+	if o.done, err = o.future.Rehearse(ctx, names); err != nil {
 		return nil, err
 	}
 	for i, e := range o.done.Edits {

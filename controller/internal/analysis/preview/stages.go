@@ -192,7 +192,7 @@ func (s staging) checkNeeds(ctx context.Context, w *rehearsal.World) error {
 	if err := w.FetchNamed(ctx); err != nil {
 		return err
 	}
-	if _, err := w.Rehearse(ctx, sets.List(ends), s.assumed()); err != nil {
+	if _, err := w.Rehearse(ctx, sets.List(ends)); err != nil {
 		return err
 	}
 	var cut []string

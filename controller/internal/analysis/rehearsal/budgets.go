@@ -70,10 +70,10 @@ func (w *World) Caps(name string) corev1.ResourceList {
 }
 
 // Evened returns a fork in which each tenant that has only room to move has moved it. The daemon moves room by demand,
-// which no rehearsal knows, so this is no part of any change. The workloads in assumed count as running.
-func (w *World) Evened(ctx context.Context, assumed inventory.ByNamespace) (*World, error) {
+// which no rehearsal knows, so this is no part of any change.
+func (w *World) Evened(ctx context.Context) (*World, error) {
 	even := w.Fork(w.State.Config, nil)
-	b := &budgeter{World: even, server: newServer(even.Objects, assumed)}
+	b := &budgeter{World: even, server: newServer(even.Objects, w.Assumed)}
 	for _, ledger := range w.Objects.All(resource.Ledger) {
 		if tenant := resource.Label(ledger, labels.Tenant); w.atRest(tenant) {
 			if _, err := b.share(ctx, tenant); err != nil {

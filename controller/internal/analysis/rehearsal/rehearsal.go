@@ -47,10 +47,9 @@ type Edit struct {
 }
 
 // Rehearse converges the backstop and the namespaces until none writes, since one's changes can move another, as a
-// broker's do its clients. The workloads in assumed, by namespace, count as running even if the world has none of their
-// pods.
-func (w *World) Rehearse(ctx context.Context, names []string, assumed inventory.ByNamespace) (*Result, error) {
-	return w.rehearse(ctx, names, assumed, true)
+// broker's do its clients.
+func (w *World) Rehearse(ctx context.Context, names []string) (*Result, error) {
+	return w.rehearse(ctx, names, w.Assumed, true)
 }
 
 func (w *World) rehearse(

@@ -65,7 +65,7 @@ func TestManagedWorkloadsRollOutAtOnce(t *testing.T) {
 func TestARehearsalInAForkLeavesTheOriginalAlone(t *testing.T) {
 	w := open(t, "blog")
 	fork := w.Fork(w.State.Config, []Label{{Namespace: "blog", Key: labels.Tenant, Remove: true}})
-	result, err := fork.Rehearse(t.Context(), []string{"blog"}, nil)
+	result, err := fork.Rehearse(t.Context(), []string{"blog"})
 	harness.Must(t, err)
 
 	deleted := slices.DeleteFunc(result.Edits, func(e Edit) bool { return e.After != nil })

@@ -130,12 +130,12 @@ func (s Source) OpenAfter(ctx context.Context, p Proposal, names []string) (pres
 		if _, err := present.Serve(ctx, present.NamespaceNames()); err != nil {
 			return nil, nil, err
 		}
-		present.Assumed = present.Workloads() // Manifests seldom include the pods.
+		present.Assumed = present.Workloads()
 	}
 	if future, err = p.Apply(ctx, present); err != nil {
 		return nil, nil, err
 	}
-	result, err := future.Rehearse(ctx, future.NamespaceNames(), future.Assumed)
+	result, err := future.Rehearse(ctx, future.NamespaceNames())
 	if err != nil {
 		return nil, nil, err
 	}

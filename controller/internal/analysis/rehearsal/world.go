@@ -38,7 +38,7 @@ type World struct {
 	Unchecked []string
 	// PoliciesOnly spares a rehearsal the tenants' ledgers, on which no policy depends.
 	PoliciesOnly bool
-	// Assumed holds the workloads that OpenAfter counted as running. A further rehearsal must do so too.
+	// Assumed holds the workloads that a rehearsal counts as running, since manifests seldom include the pods.
 	Assumed inventory.ByNamespace
 
 	notes []string

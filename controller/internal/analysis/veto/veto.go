@@ -91,7 +91,7 @@ func (p Proposal) openings(ctx context.Context, forbids *model.Environment) (fou
 	}
 	others := sync.OnceValue(func() []*never.Network {
 		anyway := p.world(present, p.Present.Environment)
-		_, err = anyway.Rehearse(ctx, sets.List(names), nil)
+		_, err = anyway.Rehearse(ctx, sets.List(names))
 		return []*never.Network{network(p.world(present, p.Present.Environment)), network(anyway)}
 	})
 	concerned := sets.New[int]()
@@ -140,7 +140,7 @@ func (p Proposal) rehearse(
 	maps.DeleteFunc(names, func(name string, _ sets.Empty) bool { return p.Rewrites != nil && !p.Rewrites(name) })
 	for before := 0; before < len(names); {
 		before = len(names)
-		done, err := future.Rehearse(ctx, sets.List(names), nil)
+		done, err := future.Rehearse(ctx, sets.List(names))
 		if err != nil {
 			return nil, err
 		}

@@ -3,6 +3,8 @@ package plan_test
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -116,32 +118,45 @@ func TestNobodyNewGetsInUntilTheCopiesAreListed(t *testing.T) {
 	w.wantWrites("shop", admitBolt)
 }
 
-// movingCluster lets something happen after the first read of a kind in a namespace, as a watch does during a plan.
-type movingCluster struct {
+// readCounter counts the reads of each kind in one namespace.
+type readCounter struct {
 	model.Cluster
-	after model.Query
-	move  func()
+	namespace string
+	reads     map[resource.Kind]int
 }
 
-func (m movingCluster) List(query model.Query) []resource.Object {
-	if query.Kind == m.after.Kind && query.Scope == m.after.Scope {
-		defer m.move()
+func (c readCounter) Get(ref resource.Ref) resource.Object {
+	if ref.Namespace == c.namespace {
+		c.reads[ref.Kind]++
 	}
-	return m.Cluster.List(query)
+	return c.Cluster.Get(ref)
 }
 
-func TestAPlanSeesOneVersionOfACopy(t *testing.T) {
-	w := copiedTo(t, "Secret", "shared")
-	copied := resource.Ref{Kind: copiesOf("Secret"), Namespace: "shop", Name: "key"}
-	stored := w.Get(copied)
-	w.Remove(copied)
-	view := w.view()
-	view.Cluster = movingCluster{w.Snapshot, model.Query{Kind: copied.Kind, Scope: "shop"}, func() {
-		w.Put(copied.Kind, stored)
-	}}
-	// The copy that has come since is neither someone else's, nor a reason to plan no write.
-	if p := plan.Namespace(view, "shop"); len(p.Problems) > 0 || len(p.Changes) != 1 {
-		t.Errorf("got the changes %v and the problems %v", p.Changes, p.Problems)
+func (c readCounter) List(query model.Query) []resource.Object {
+	if query.Scope == c.namespace {
+		c.reads[query.Kind]++
+	}
+	return c.Cluster.List(query)
+}
+
+// A second read could give a newer version, and a write that the first one's resourceVersion then stops.
+func TestAPlanReadsEachKindInItsNamespaceOnce(t *testing.T) {
+	w := newWorld(t, `version: 1
+profiles: {default: {network: {isolate: both}, copy: {kind: Secret, name: key, from: platform}}}
+tenants: {acme: {budget: {pods: 10}}}
+messaging: {events: {brokers: [{name: kafka, preset: kafka, podSelector: app=kafka}]}}`)
+	w.addSource("Secret", "platform")
+	w.label("shop", "tenant=acme", "messaging=events", "notebooks=true")
+	w.add(resource.Ledger, `{metadata: {name: hedgerow-ledger-acme, namespace: hedgerow-system}, data: {format: "1",
+  ledger: '{"budget": {"pods": "10"}, "namespaces": [{"name": "shop", "grant": {"pods": "10"}}]}'}}`)
+	for _, when := range []string{"before", "after"} {
+		view, counter := w.view(), readCounter{w.Snapshot, "shop", map[resource.Kind]int{}}
+		view.Cluster = counter
+		plan.Namespace(view, "shop")
+		if most := slices.Max(slices.Collect(maps.Values(counter.reads))); most > 1 {
+			t.Errorf("%s the writes, a plan made the reads %v", when, counter.reads)
+		}
+		w.converge("shop")
 	}
 }
 

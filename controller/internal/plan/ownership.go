@@ -51,6 +51,7 @@ func (p *planner) findOwned(kinds []resource.Kind) {
 	byName := p.invited() && !p.Config.Excludes(p.Namespace.Name)
 	p.existing, p.in.Owned = map[resource.Ref]resource.Object{}, map[labels.Feature][]resource.Item{}
 	for _, kind := range kinds {
+		// Asking makes the namespace depend on the answer, which an uninvited one has no use for.
 		if byName && kind.Phase() == resource.PhaseCopy && errors.Is(p.in.Cluster.Served(kind), model.ErrUnlisted) {
 			p.unlisted = append(p.unlisted, kind)
 		}

@@ -16,6 +16,7 @@ import (
 	"hedgerow.dev/hedgerow/controller/internal/cluster/election"
 	"hedgerow.dev/hedgerow/controller/internal/cluster/writer"
 	"hedgerow.dev/hedgerow/controller/internal/model"
+	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/queue"
 )
 
@@ -62,6 +63,7 @@ func TestRoutineEventsWaitForABurstButNotForEver(t *testing.T) {
 		send(0, model.AppliedEvent)
 		want("at rest", 1, 1)
 		burst(time.Second)
+		sent := time.Now()
 		for i := range namespaces {
 			send(i, model.AppliedEvent)
 		}
@@ -73,5 +75,12 @@ func TestRoutineEventsWaitForABurstButNotForEver(t *testing.T) {
 		want("in the first second after the longest delay", 19, 21)
 		time.Sleep(3 * quietPeriod)
 		want("after the burst", namespaces-22, namespaces-20)
+
+		// A repeat gets the date of the first.
+		repeat, err := r.correlator.EventCorrelate(newEvent(resource.Namespace, &metav1.ObjectMeta{Name: "ns-1"},
+			model.Problem{Reason: model.AppliedEvent}, time.Now()))
+		if err != nil || !repeat.Event.FirstTimestamp.Time.Equal(sent) {
+			t.Errorf("an Event that was held since %s is recorded as %v (error: %v)", sent, repeat.Event, err)
+		}
 	})
 }

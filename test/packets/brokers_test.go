@@ -30,6 +30,8 @@ type broker struct {
 	members  int
 	// The ports are those on which the servers listen. They are written from the servers' manuals, not from the preset.
 	clientPorts, memberPorts string
+	// idlePorts are member ports on which the servers listen briefly or not at all, so that the test listens itself.
+	idlePorts string
 	// server is the shell script that each member runs.
 	server string
 	// leader fails until the living members have formed a cluster. It returns the one whose loss forces a failover.
@@ -153,7 +155,10 @@ func (s *stack) wantFence(t *testing.T) {
 		s.wantRefused(t, port, s.neighbour, func(int) *host { return s.client.host })
 	}
 	nextMember := func(i int) *host { return s.living[(i+1)%len(s.living)].host }
-	for _, port := range parsePorts(t, s.memberPorts) {
+	for _, member := range s.living {
+		member.serve(t, parsePorts(t, s.idlePorts)...)
+	}
+	for _, port := range parsePorts(t, s.memberPorts+" "+s.idlePorts) {
 		s.wantRefused(t, port, s.neighbour, nextMember)
 		s.wantRefused(t, port, s.client.host, nextMember)
 	}

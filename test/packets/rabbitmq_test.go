@@ -41,10 +41,10 @@ for _, _, body in channel.consume("events", arguments={"x-stream-offset": "first
 func rabbitMQ() broker {
 	return broker{
 		preset: "rabbitmq", packages: "rabbitmq-server python3-pika grep sed socat", members: 3,
-		// A replica of a stream listens on a port from 6000 to 6500 only until the writer has connected.
 		clientPorts: "5672 5552", memberPorts: "4369 25672",
-		server: rabbitMQServer,
-		leader: rabbitMQLeader,
+		idlePorts: "6500 35682", // The last of the ranges for streams and for the commands.
+		server:    rabbitMQServer,
+		leader:    rabbitMQLeader,
 		publish: func(ctx context.Context, s *stack, _, message string) error {
 			_, err := s.client.run(ctx, rabbitMQClient, s.living[0],
 				`channel.confirm_delivery(); channel.basic_publish("", "events", "`+message+`")`)

@@ -29,7 +29,7 @@ const findMaster = "redis-cli -h %s -p 26379 sentinel get-master-addr-by-name ma
 func redisSentinel() broker {
 	return broker{
 		preset: "redis", packages: "redis-server redis-sentinel grep", members: 3, clientPorts: "6379 26379",
-		server: redisSentinelServer,
+		idlePorts: "16379", server: redisSentinelServer,
 		leader: func(ctx context.Context, s *stack) (*brokerPod, error) {
 			for _, member := range s.living {
 				state, err := s.client.run(ctx, "redis-cli -h %s -p 26379 info sentinel", member)

@@ -73,7 +73,7 @@ func (s *tenant) configure(entry string) {
 		if saved := cluster.State(s).Data; saved["config.yaml"] != text.String() {
 			return fmt.Errorf("the config is not in force: %s", saved["error"])
 		}
-		return nil
+		return daemon.Follows(harness.Context(s), text.String())
 	})
 }
 

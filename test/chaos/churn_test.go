@@ -139,11 +139,11 @@ func (c *churn) configure(rollout layout, selector string) (revision string) {
 	}
 	text := fmt.Sprintf(configFormat, rollout.section, serial, fixedBudget, maxNamespaces, pick(c.random, "edit", "view"),
 		budget, pick(c.random, "all", "tenant"), serial, pick(c.random, "kafka", "renamed"), selector)
-	c.ledger.editions[revisionOfText(text)] = edition{serial, rollout, amount}
+	c.ledger.editions[harness.Revision(text)] = edition{serial, rollout, amount}
 	given := key{configMaps, harness.Namespace, "hedgerow-config"}
 	_, err := c.patch(given, fmt.Sprintf("{data: {config.yaml: %q}}", text))
 	harness.Must(c.t, err)
-	return revisionOfText(text)
+	return harness.Revision(text)
 }
 
 func (c *churn) relabel(ns string) {

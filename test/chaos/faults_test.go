@@ -223,7 +223,7 @@ func lostAnswer(r *rig) {
 	leader := r.addLeader()
 	for _, text := range []string{good, bad} {
 		r.SetConfig(r.t, text)
-		r.Eventually(r.t, func() error { return unless(r.saved().inForce == revisionOfText(text), "it is not in force") })
+		r.Eventually(r.t, func() error { return unless(r.saved().inForce == harness.Revision(text), "it is not in force") })
 	}
 	harness.Must(r.t, leader.WaitIdle(r.t.Context()))
 	lost := false
@@ -232,9 +232,9 @@ func lostAnswer(r *rig) {
 	harness.Must(r.t, err)
 	harness.Must(r.t, leader.WaitIdle(r.t.Context()))
 	leader.proxy.Apply(nil)
-	if got := r.saved().inForce; result.Code != 0 || !lost || got != revisionOfText(good) {
+	if got := r.saved().inForce; result.Code != 0 || !lost || got != harness.Revision(good) {
 		r.t.Errorf("revision %s is in force, want %s (answer lost: %v). The command exited with code %d:\n%s%s",
-			got, revisionOfText(good), lost, result.Code, result.Stdout, result.Stderr)
+			got, harness.Revision(good), lost, result.Code, result.Stdout, result.Stderr)
 	}
 	r.SetConfig(r.t, good) // The next cases want no standing undo.
 }

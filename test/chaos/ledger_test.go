@@ -2,7 +2,6 @@ package chaos
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -61,8 +60,6 @@ type edition struct {
 	layout
 	acmesBudget int64
 }
-
-func revisionOfText(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:10] }
 
 // saved is a version of hedgerow-state.
 type saved struct {

@@ -81,7 +81,7 @@ func (s *scene) configure(profiles, tenants string) {
 		if state := cluster.State(s).Data; state["config.yaml"] != text {
 			return fmt.Errorf("the config is not in force: %s", state["error"])
 		}
-		return nil
+		return daemon.Follows(harness.Context(s), text)
 	})
 }
 

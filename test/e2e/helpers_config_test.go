@@ -30,7 +30,7 @@ type configFragments struct {
 }
 
 // setConfig makes a formatted YAML text, with no version, this test's part of the shared config, in place of the part
-// that it gave before. It waits until the daemon has accepted the whole, not until it is rolled out. The part goes when
+// that it gave before. It waits until the daemon acts on the whole, not until it is rolled out. The part goes when
 // the test ends. Only a serial test may set what others would feel: cluster, notebooks or the default profile.
 func setConfig(t *testing.T, format string, args ...any) {
 	t.Helper()
@@ -127,6 +127,8 @@ func (f *configFragments) publish(t *testing.T) (rejection error) {
 			rejection = fmt.Errorf("the config was rejected: %s\n%s", state["error"], text)
 		case state["error"] != "" || state[configKey] != text:
 			return fmt.Errorf("the config is not accepted; %s holds %q", stateName, state)
+		default:
+			return daemon.Follows(harness.Context(t), text)
 		}
 		return nil
 	})

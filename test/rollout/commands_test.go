@@ -95,7 +95,7 @@ func TestAnUndoWaitsForALeaderAndTakesBackAnEditThatNoneHasSeen(t *testing.T) {
 		t.Errorf("revision %s is in force, want %s", got.Revision, good)
 	}
 	s.settle()
-	s.says(0, "history "+revision(wrong), wrong)
+	s.says(0, "history "+harness.Revision(wrong), wrong)
 }
 
 // inBackground starts a command, and waits until its request is stored. The function waits for what it prints.

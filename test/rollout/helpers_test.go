@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -47,9 +46,9 @@ func begin(t *testing.T, rollout string) *scene {
 func (s *scene) end() {
 	text := fmt.Sprintf("# after %s\nversion: 1\n", s.rest)
 	if s.edit(text); s.saved().Rollout != nil {
-		s.request(`{"verb": "promote-all", "revision": %q, "halted": true}`, revision(text))
+		s.request(`{"verb": "promote-all", "revision": %q, "halted": true}`, harness.Revision(text))
 	}
-	s.waitInForce(revision(text))
+	s.waitInForce(harness.Revision(text))
 	cluster.MustKubectl(s, "delete", "namespace", "--wait=false", "-l", "scene="+s.rest)
 }
 
@@ -69,16 +68,14 @@ func (s *scene) config(pods int, more ...string) string {
 	return s.head + fmt.Sprintf("profiles: {default: {quota: {pods: %d}}}\n", pods) + s.fill(strings.Join(more, "\n"))
 }
 
-func revision(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:10] }
-
 // edit sets a valid config, and waits until the daemon has accepted it.
 func (s *scene) edit(text string) string {
 	s.Helper()
 	cluster.SetConfig(s, text)
-	s.waitSaved("accepted "+revision(text), func(saved saved) bool {
-		return len(saved.History) > 0 && saved.History[0].Revision == revision(text)
+	s.waitSaved("accepted "+harness.Revision(text), func(saved saved) bool {
+		return len(saved.History) > 0 && saved.History[0].Revision == harness.Revision(text)
 	})
-	return revision(text)
+	return harness.Revision(text)
 }
 
 func (s *scene) newNamespace(name, tenant string) {

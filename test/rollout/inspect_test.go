@@ -41,7 +41,7 @@ func TestTheCommandsKnowEachNamespacesRevision(t *testing.T) {
 	text := s.config(30, "connections: {allow: [{from: {namespace: nowhere}, to: {tenant: $rest}, ports: [80]}]}",
 		"meshes: {fresh: {namespace: $canary-mesh}}")
 	cluster.SetConfig(t, text)
-	candidate := revision(text)
+	candidate := harness.Revision(text)
 
 	s.prints(1, "status --wait", "Stopped waiting", "stage 2 of 3", "hedgerow rollout promote", "REVISION",
 		"fresh "+s.canary+"-mesh")

@@ -69,7 +69,7 @@ func TestAnUndoHoldsAgainstGitOpsUntilTheTextChanges(t *testing.T) {
 		return errors.Join(err, mentions(result.Stdout+result.Stderr, s.first+" was put in force"))
 	})
 	s.waitPods(20, 20, 20)
-	s.waitEvent("ConfigUndone", revision(wrong), s.first)
+	s.waitEvent("ConfigUndone", harness.Revision(wrong), s.first)
 	mark := cluster.Audit.Mark()
 	s.restart(func() {})
 	enough := rounds.Load() + 30

@@ -234,8 +234,7 @@ func TestABudgetComesToARunningTenantAndGoesAgain(t *testing.T) {
 	s := newTenant(t, "running", "{profile: small}")
 	s.serve(0, 3)
 	cluster.Eventually(t, func() error { return s.run(0, "1500m") })
-	stream, err := cluster.Client.CoreV1().ResourceQuotas(s.namespace(0)).Watch(t.Context(), metav1.ListOptions{})
-	harness.Must(t, err)
+	_, stream := s.watchQuotas()
 	defer stream.Stop()
 
 	s.configure("{profile: small, budget: {requests.cpu: 3, pods: 12}}")
@@ -246,6 +245,9 @@ func TestABudgetComesToARunningTenantAndGoesAgain(t *testing.T) {
 	budgeted := false
 	for event := range stream.ResultChan() {
 		quota := event.Object.(*corev1.ResourceQuota)
+		if quota.Namespace != s.namespace(0) {
+			continue
+		}
 		if _, limited := quota.Spec.Hard[corev1.ResourcePods]; milli(quota.Spec.Hard) < 1500 ||
 			limited && quota.Spec.Hard.Pods().IsZero() {
 			t.Errorf("the running pod could not have been replaced under %v", quota.Spec.Hard)

@@ -1,11 +1,14 @@
 package budget
 
 import (
+	"context"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 
 	"hedgerow.dev/hedgerow/labels"
 	"hedgerow.dev/hedgerow/test/harness"
@@ -25,9 +28,10 @@ type auditor struct {
 func (s *tenant) audit(budget int64) *auditor {
 	s.Helper()
 	a := &auditor{budget: budget, quotas: map[string]int64{}}
-	stream, err := cluster.Client.CoreV1().ResourceQuotas("").
-		Watch(harness.Context(s), metav1.ListOptions{LabelSelector: labels.Tenant + "=" + s.name})
-	harness.Must(s, err)
+	present, stream := s.watchQuotas()
+	for i := range present {
+		a.observe(s, &present[i], false)
+	}
 	var watching sync.WaitGroup
 	stopping := make(chan struct{})
 	watching.Go(func() {
@@ -51,6 +55,22 @@ func (s *tenant) audit(budget int64) *auditor {
 		s.Logf("the sum was checked after each of %d events", a.events)
 	})
 	return a
+}
+
+// watchQuotas gives the tenant's quotas, and every later change. A busy API server ends a watch, so this one resumes.
+func (s *tenant) watchQuotas() ([]corev1.ResourceQuota, watch.Interface) {
+	s.Helper()
+	quotas, own := cluster.Client.CoreV1().ResourceQuotas(""), labels.Tenant+"="+s.name
+	list, err := quotas.List(harness.Context(s), metav1.ListOptions{LabelSelector: own})
+	harness.Must(s, err)
+	stream, err := watchtools.NewRetryWatcherWithContext(harness.Context(s), list.ResourceVersion, &cache.ListWatch{
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			options.LabelSelector = own
+			return quotas.Watch(ctx, options)
+		},
+	})
+	harness.Must(s, err)
+	return list.Items, stream
 }
 
 func (a *auditor) observe(s *tenant, quota *corev1.ResourceQuota, gone bool) {

@@ -29,7 +29,7 @@ func (p *planner) share() (over []corev1.ResourceName) {
 	budget := p.limits.Budget
 	grants := make([]corev1.ResourceList, len(p.members))
 	for i, m := range p.members {
-		if p.now.Sub(m.RevokedAt) > settleTime {
+		if p.passed(m.RevokedAt, settleTime) {
 			m.Revoked, m.RevokedAt = nil, time.Time{}
 		}
 		if m.Place != Served || !m.limited || budget == nil || m.untouchable && m.Grant == nil {
@@ -48,7 +48,8 @@ func (p *planner) share() (over []corev1.ResourceName) {
 	}
 	p.addNeeds(claims)
 
-	waits, calm, sinceJoin := make([]bool, len(p.members)), p.calm(), p.now.Sub(p.lastJoin())
+	waits, lastJoin := make([]bool, len(p.members)), p.lastJoin()
+	calm := p.calm(lastJoin)
 	for _, key := range Keys(budget) {
 		next, short := Split(units(budget, key), claims[key], calm)
 		for i := range p.members {
@@ -63,8 +64,8 @@ func (p *planner) share() (over []corev1.ResourceName) {
 	for i, m := range p.members {
 		m.grant(grants[i], p.now)
 		// Once room has had the time to move, a namespace gets in with what it has.
-		m.Joining = m.Joining && waits[i] && sinceJoin < joinSpell+settleTime &&
-			p.now.Sub(m.Joined) < longestJoin+settleTime
+		m.Joining = m.Joining && waits[i] && !p.passed(lastJoin, joinSpell+settleTime) &&
+			!p.passed(m.Joined, longestJoin+settleTime)
 	}
 	return over
 }
@@ -79,19 +80,18 @@ func (p *planner) lastJoin() (last time.Time) {
 }
 
 // calm reports whether room may move: namespaces have stopped joining, only one lot has, or one has waited too long.
-func (p *planner) calm() bool {
-	last := p.lastJoin()
-	paused := p.now.Sub(last) >= joinPause && p.now.Sub(p.recent.Joined) >= burstPause
+func (p *planner) calm(last time.Time) bool {
 	justBefore := func(m *member) bool { return m.Joined.Before(last) && last.Sub(m.Joined) < joinSpell }
-	overdue := func(m *member) bool { return m.Joining && p.now.Sub(m.Joined) >= longestJoin }
-	return paused || p.now.Sub(last) >= joinSpell || !slices.ContainsFunc(p.members, justBefore) ||
-		slices.ContainsFunc(p.members, overdue)
+	overdue := func(m *member) bool { return m.Joining && p.passed(m.Joined, longestJoin) }
+	return !slices.ContainsFunc(p.members, justBefore) ||
+		p.passed(last, joinPause) && p.passed(p.recent.Joined, burstPause) ||
+		p.passed(last, joinSpell) || slices.ContainsFunc(p.members, overdue)
 }
 
 // claim says how a member stands in one resource. One that is to have no grant only holds what it has.
 func (p *planner) claim(m *member, key corev1.ResourceName, granted bool) Claim {
 	c := Claim{Grant: units(m.Grant, key), Cap: limitOf(m.caps, key), Joining: m.Joining, Unsettled: true}
-	a, waited := m.activity, p.now.Sub(m.Changed)
+	a := m.activity
 	if quota := m.quota; quota != nil {
 		if limit := limitOf(quota.Spec.Hard, key); limit != unlimited {
 			// A namespace that runs under the tenant's quota already goes on with it, until its use is known.
@@ -115,12 +115,12 @@ func (p *planner) claim(m *member, key corev1.ResourceName, granted bool) Claim 
 			c.Used = a.erased[key]
 		}
 		c.Held = max(c.Held, c.Used, enforced)
-	} else if m.Grant != nil && p.now.Sub(m.Joined) > abandonAfter && a.Idle(p.now) {
+	} else if granted && m.Grant != nil && Failed(m.namespace) && a.Idle(p.now) && p.passed(m.Joined, abandonAfter) {
 		c.Cap = 0
 	}
 	c.Held, c.Busy = max(c.Held, c.Grant, units(m.Revoked, key)), p.now.Sub(a.changed) < busyFor
-	c.Pinned = !granted || m.untouchable || m.quota != nil && m.grants(key) && !m.settled() && waited > settleTime &&
-		!m.heldUp()
+	c.Pinned = !granted || m.untouchable || m.quota != nil && m.grants(key) && !m.settled() && !m.heldUp() &&
+		p.passed(m.Changed, settleTime)
 	return c
 }
 

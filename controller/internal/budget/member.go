@@ -111,5 +111,11 @@ func (p *planner) wasServed(m *member) bool {
 			})
 }
 
+// Failed reports whether the daemon has said that a namespace is not Ready.
+func Failed(namespace *corev1.Namespace) bool {
+	ready, _ := resource.Condition(namespace, labels.ConditionReady)
+	return ready.Status == corev1.ConditionFalse
+}
+
 // Summary is how a Ready condition starts in a tenant's namespace.
 func Summary(tenant string) string { return "tenant " + tenant }

@@ -2,6 +2,7 @@ package budget_test
 
 import (
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -164,5 +165,26 @@ func TestAPodThatIsReplacedDuringARecountCountsOnce(t *testing.T) {
 		if w.run(t, 1); len(w.ledger().Over) > 0 {
 			t.Fatalf("%v of %d pods run, and the tenant is over its budget", w.running, pods)
 		}
+	}
+}
+
+func TestOnlyANamespaceThatHasFailedLosesAGrantWhichItHasNoQuotaFor(t *testing.T) {
+	w := newWorld(t)
+	w.join("a", "b")
+	w.split(t)
+	granted := func() int64 {
+		grant := w.ledger().Entry("a").Grant
+		return grant.Pods().Value()
+	}
+	if due := w.plan(nil, 0).Due; !due.IsZero() {
+		t.Errorf("a tenant whose namespaces wait in the queue is planned again at %v", due)
+	}
+	w.wait(time.Hour)
+	if w.split(t); granted() != pods/2 {
+		t.Errorf("a namespace that has not had its turn is left with %d pods", granted())
+	}
+	w.fail("a")
+	if w.split(t); granted() != 0 {
+		t.Errorf("a namespace that has failed keeps %d pods", granted())
 	}
 }

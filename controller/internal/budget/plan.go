@@ -17,7 +17,8 @@ const (
 	// settleTime is how long a quota may take to follow its grant. A grant that was revoked counts for as long, and a
 	// quota that takes longer is left as it is.
 	settleTime = 10 * time.Second
-	// abandonAfter is how long a namespace keeps a grant for which no quota can be created.
+	// abandonAfter is how long a namespace keeps a grant for which no quota can be created. One that has not failed is
+	// only waiting for its turn, and keeps it.
 	abandonAfter = time.Minute
 	// After two joins within joinSpell, room is moved only once there has been none for joinPause, and none in any tenant
 	// for burstPause; or else after joinSpell.
@@ -36,8 +37,9 @@ type Result struct {
 	Joined bool
 	// Asleep names the workloads that were refused a pod, and have room for it now.
 	Asleep []resource.Ref
-	// Restless means that time alone may change the next result.
-	Restless bool
+	// Due, unless zero, is the first moment at which time alone may change the result. It leaves out the Activities,
+	// which may do so until they are idle.
+	Due time.Time
 }
 
 // planner holds one Result in the making.
@@ -51,6 +53,16 @@ type planner struct {
 
 	old     *Ledger
 	members []*member
+	due     time.Time
+}
+
+// passed reports whether a span has passed since a time in the ledger. If not, the next plan is due when it has.
+func (p *planner) passed(since time.Time, span time.Duration) bool {
+	end := since.Add(span)
+	if end.After(p.now) && (p.due.IsZero() || end.Before(p.due)) {
+		p.due = end
+	}
+	return !end.After(p.now)
 }
 
 // Recent is what the daemon has lately seen, and has not stored. The zero value is a cluster at rest.
@@ -78,7 +90,7 @@ func Plan(env *model.Environment, cluster model.Cluster, tenant string, recent R
 		p.seat()
 		next.Over = p.share()
 	}
-	result := Result{Restless: !p.calm()}
+	result := Result{Due: p.due}
 	allConcerned := !resource.SameQuantities(p.old.Budget, next.Budget) || !slices.Equal(p.old.Over, next.Over)
 	for _, m := range p.members {
 		if m.namespace == nil && m.quota == nil && m.Revoked == nil {
@@ -95,8 +107,6 @@ func Plan(env *model.Environment, cluster model.Cluster, tenant string, recent R
 			result.Asleep = append(result.Asleep, m.activity.asleep(m.Name, now)...)
 		}
 		result.Joined = result.Joined || old.Name == ""
-		result.Restless = result.Restless || !m.activity.Idle(now) || m.Joining || m.Revoked != nil ||
-			!m.settled() && now.Sub(m.Changed) <= abandonAfter+settleTime
 	}
 	result.Change = write(stored, next.encode(ref, tenant, p.limits.MaxNamespaces), len(next.Entries) > 0)
 	return result

@@ -86,8 +86,24 @@ func (w *world) store(quota *corev1.ResourceQuota) {
 	w.Put(resource.ResourceQuota, quota)
 }
 
+func (w *world) plan(activities map[string]budget.Activity, later time.Duration) budget.Result {
+	return budget.Plan(w.view.Environment, w, "acme", budget.Recent{Activities: activities}, w.view.Now.Add(later))
+}
+
+// checkDue fails if time alone would change the ledger before the next plan is due.
+func (w *world) checkDue(t tester) {
+	result, later := w.plan(nil, 0), 24*time.Hour
+	if !result.Due.IsZero() {
+		later = result.Due.Sub(w.view.Now) - time.Millisecond
+	}
+	if missed := w.plan(nil, later).Change; result.Change == nil && missed != nil {
+		t.Fatalf("the next plan is due at %v, but after %v it would write %v", result.Due, later, missed.After)
+	}
+}
+
 func (w *world) split(t tester) (wrote bool) {
-	result := budget.Plan(w.view.Environment, w, "acme", budget.Recent{Activities: w.activities}, w.view.Now)
+	w.checkDue(t)
+	result := w.plan(w.activities, 0)
 	if result.Change != nil {
 		_, _ = w.Write(t.Context(), *result.Change)
 	}
@@ -179,6 +195,15 @@ func (w *world) join(names ...string) {
 	}
 }
 
+// fail says that a namespace is not Ready, until it is relabelled.
+func (w *world) fail(name string) {
+	if namespace, exists := w.Get(resource.Ref{Kind: resource.Namespace, Name: name}).(*corev1.Namespace); exists {
+		namespace = namespace.DeepCopy()
+		namespace.Status.Conditions = []corev1.NamespaceCondition{{Type: labels.ConditionReady, Status: "False"}}
+		w.Put(resource.Namespace, namespace)
+	}
+}
+
 func (w *world) hasAccess(name string) bool {
 	return len(w.List(model.Query{Kind: resource.RoleBinding, Scope: name})) > 0
 }
@@ -241,6 +266,7 @@ func (w *world) actions() map[string]func(*rapid.T) {
 		"wait":    func(t *rapid.T) { w.wait(property.OneOf(t, 4*time.Second, 11*time.Second, 2*time.Minute)) },
 		"create":  func(t *rapid.T) { w.admit(some(t), rapid.Int64Range(1, pods).Draw(t, "pods")) },
 		"delete":  func(t *rapid.T) { w.running[some(t)] = 0 },
+		"fail":    func(t *rapid.T) { w.fail(some(t)) },
 		"restart": func(*rapid.T) { clear(w.activities) },
 		"relabel": func(t *rapid.T) {
 			set := map[string]string{labels.Tenant: "acme"}

@@ -145,7 +145,7 @@ func (b *budgeter) share(ctx context.Context, tenant string) (wrote bool, err er
 		for _, name := range next.Concerned {
 			busy = b.writeQuota(ctx, name) || busy
 		}
-		if wrote = wrote || busy; !busy && !next.Restless {
+		if wrote = wrote || busy; !busy && next.Due.IsZero() {
 			return wrote, nil
 		} else if !busy {
 			b.waited += longWait

@@ -34,7 +34,8 @@ const (
 	writePause, joinPause = 100 * time.Millisecond, time.Second
 	// restFactor is how many times as long as its plan took a busy tenant then waits.
 	restFactor = 10
-	// restlessPeriod is how often a tenant is looked at while time alone may move its room.
+	// restlessPeriod is how often a tenant is looked at while its use has lately changed, and the most often that time
+	// alone makes it so.
 	restlessPeriod = 500 * time.Millisecond
 	// maxUrgent is how many of a tenant's namespaces one plan puts in line with other tenants' walls. One forged Event
 	// can move the room of all of them.
@@ -94,9 +95,10 @@ func (r *Reconciler) Enqueue(event store.Event) {
 	default:
 		return
 	}
+	namespace, _ := event.New.(*corev1.Namespace)
 	for _, obj := range event.Objects() {
 		name := resource.Label(obj, labels.Tenant)
-		if r.limited(name) && (event.Kind != resource.Namespace || event.Matters()) {
+		if r.limited(name) && (namespace == nil || budget.Failed(namespace) || event.Matters()) {
 			r.queue.AddAfter(name, queue.Urgent, gather)
 		}
 	}
@@ -175,9 +177,9 @@ func (r *Reconciler) sync(ctx context.Context, name string) error {
 	if len(t.activities) > 0 {
 		// A tenant decides how much news there is, and must not decide how much of the daemon's time that takes.
 		r.pause(name, min(restFactor*time.Since(now), restlessPeriod))
-	}
-	if next.Restless || len(t.activities) > 0 {
 		r.queue.AddAfter(name, queue.Bulk, restlessPeriod)
+	} else if !next.Due.IsZero() {
+		r.queue.AddAfter(name, queue.Bulk, max(next.Due.Sub(now), restlessPeriod))
 	}
 	if next.Change != nil {
 		if err := r.write(ctx, name, next); err != nil {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"hedgerow.dev/hedgerow/controller/reach"
@@ -73,6 +74,39 @@ func TestEveryPresetOpensItsPortsAndNoOthers(t *testing.T) {
 	}
 }
 
+// ageFences spares the minutes that the daemon waits before it looks for a fence's pods.
+func ageFences(t *testing.T, ns string) {
+	t.Helper()
+	record := getNamespace(t, ns).Annotations["hedgerow.dev/applied"]
+	annotate(t, ns, "hedgerow.dev/applied="+regexp.MustCompile(`"since":"\d+`).ReplaceAllString(record, `"since":"2000`))
+}
+
+func TestPodsAreReadForAnEmptyFenceOnceAResyncAndNotForARepair(t *testing.T) {
+	serial(t)
+	stack := unique("events")
+	setConfig(t, kafkaStack, stack, "name=kafka")
+	ns := newNamespace(t, messagingIs+stack)
+	waitReady(t, ns)
+	settle(t)
+
+	mark := cluster.Audit.Mark()
+	reads := func() harness.Requests { return cluster.RequestsSince(t, mark).In(ns).Resource("pods") }
+	ageFences(t, ns)
+	cluster.Eventually(t, func() error { return same(1, len(reads())) })
+	fence := ownedPolicies(t, ns)[0].Name
+	deletePolicy(t, ns, fence)
+	waitEvent(t, ns, "DriftRepaired", fence)
+	settle(t)
+	if all := reads(); len(all) != 1 || !strings.HasSuffix(all[0].URI, "?resourceVersion=0") {
+		t.Errorf("want one read of pods, which the API server may answer from its cache; got %v", all)
+	}
+
+	restartDaemon(t, "--resync", "1s")
+	cluster.Eventually(t, func() error { return same(true, len(reads()) > 1) })
+	createPod(t, ns, "kafka-0", "app=kafka")
+	waitWarning(t, ns, "FenceEmpty")
+}
+
 func TestFenceThatMissesItsBrokerIsAWarning(t *testing.T) {
 	t.Parallel()
 	stack, ns := unique("events"), newNamespace(t)
@@ -84,9 +118,7 @@ func TestFenceThatMissesItsBrokerIsAWarning(t *testing.T) {
 	cli(t, "status --wait "+ns, 0, "FenceEmpty")
 	harness.Must(t, same("", cluster.Condition(t, ns, warningCondition).Reason))
 
-	// The daemon waits some minutes, so the fence is made older.
-	record := getNamespace(t, ns).Annotations["hedgerow.dev/applied"]
-	annotate(t, ns, "hedgerow.dev/applied="+regexp.MustCompile(`"since":"\d+`).ReplaceAllString(record, `"since":"2000`))
+	ageFences(t, ns)
 	waitWarning(t, ns, "FenceEmpty", "broker kafka", "name=kafka")
 
 	createPod(t, ns, "kafka-1", "name=kafka")

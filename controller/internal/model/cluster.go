@@ -55,6 +55,8 @@ type Read struct {
 	Kind            resource.Kind
 	Namespace, Name string
 	Selector        string
+	// Advisory means that only a warning depends on a list, which may therefore be a little behind.
+	Advisory bool
 }
 
 // ReadOf asks for what a reference names: one object or, with no name, a whole kind.

@@ -32,3 +32,18 @@ func TestFenceThatSelectsNoneOfThePodsIsAWarningUntilOneComes(t *testing.T) {
 		t.Errorf("a fence with a pod is looked at again in %v", outcome.After)
 	}
 }
+
+func TestALookAtThePodsCountsOnlyForFencesThatWereOldEnough(t *testing.T) {
+	w := newWorld(t, baseConfig)
+	w.label("shop", "messaging=events")
+	w.converge("shop")
+	w.add(resource.Pod, `metadata: {namespace: shop, name: kafka-0, labels: {app: kafka}}`)
+	grace := w.view().Grace
+	w.looked, w.now = w.now.Add(grace/2), w.now.Add(2*grace)
+	w.wantReasons(w.wantWrites("shop"), model.FenceEmpty)
+
+	w.looked = w.now
+	if w.wantWrites("shop"); len(w.reads) > 0 {
+		t.Errorf("pods that have been looked at cost the reads %v", w.reads)
+	}
+}

@@ -24,6 +24,8 @@ type View struct {
 	Now     time.Time
 	// Grace is how long a new fence may exist before pods are read only to warn of it. The commands give none.
 	Grace time.Duration
+	// Looked, unless zero, is when pods were read for that warning and gave none. Older fences are not looked at again.
+	Looked time.Time
 	// Memo, unless nil, saves parsing an object again for each namespace and plan.
 	Memo *feature.Memo
 	// Verdicts, unless nil, has others' policies judged only after the writes, and a little at a time.
@@ -130,7 +132,7 @@ func Namespace(view View, name string) Plan {
 func newPlanner(view View, namespace *corev1.Namespace) *planner {
 	in := &feature.Input{
 		Namespace: namespace, Home: view.Home, Config: view.Reader(), Topology: &view.Topology, Cluster: view.Cluster,
-		Now: view.Now, Grace: view.Grace, Memo: view.Memo, Answers: view.Answers,
+		Now: view.Now, Grace: view.Grace, Looked: view.Looked, Memo: view.Memo, Answers: view.Answers,
 	}
 	in.Intent, in.Requested = intent(view, namespace)
 	p := &planner{

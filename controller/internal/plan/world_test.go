@@ -58,6 +58,7 @@ type world struct {
 	config string
 	env    *model.Environment
 	now    time.Time
+	looked time.Time
 
 	refuse   func(model.Change) bool
 	blind    func(model.Read) bool
@@ -152,7 +153,9 @@ func (w *world) Write(ctx context.Context, change model.Change) (resource.Object
 }
 
 func (w *world) view() plan.View {
-	return plan.View{Features: all.Features, Environment: w.env, Cluster: w.Snapshot, Now: w.now, Grace: time.Hour}
+	return plan.View{
+		Features: all.Features, Environment: w.env, Cluster: w.Snapshot, Now: w.now, Grace: time.Hour, Looked: w.looked,
+	}
 }
 
 func (w *world) converge(name string) plan.Outcome {

@@ -132,7 +132,12 @@ func (c *Client) Watch(ctx context.Context, read model.Read, options metav1.List
 // Each lists what a read asks for, page by page. No namespace means all of them. Even one object by name needs the
 // right to list, as the daemon's watch of that object does.
 func (c *Client) Each(ctx context.Context, read model.Read, visit Visit) error {
-	for options := (metav1.ListOptions{Limit: pageSize}); ; {
+	options := metav1.ListOptions{Limit: pageSize}
+	if read.Advisory {
+		// API: any other list first waits for the server's cache to catch up, which for a quiet kind takes up to 100 ms.
+		options = metav1.ListOptions{ResourceVersion: "0"}
+	}
+	for {
 		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 		page, err := c.Page(ctx, read, options, visit)
 		if cancel(); err != nil || page.Continue == "" {

@@ -20,14 +20,18 @@ func (h home) reportEmptyFences() {
 	}
 	for _, broker := range h.stack.Brokers {
 		record, _ := h.in.Applied.Fence(fenceName(broker))
-		if wait := record.Since.Add(h.in.Grace).Sub(h.in.Now); h.in.Grace > 0 && wait > 0 {
+		due := record.Since.Add(h.in.Grace)
+		if h.in.Looked.After(due) {
+			continue
+		}
+		if wait := due.Sub(h.in.Now); h.in.Grace > 0 && wait > 0 {
 			h.RequeueAfter(wait)
 			continue
 		}
 		fenced := model.Selecting(broker.Pods)
 		selected := func(pod resource.Object) bool { return selector.Matches(fenced, pod.GetLabels()) }
 		// A failed read finds no pod, and so costs no more than the warning.
-		answer, _ := h.in.Read(model.Read{Kind: resource.Pod, Namespace: h.in.Namespace.Name})
+		answer, _ := h.in.Read(model.Read{Kind: resource.Pod, Namespace: h.in.Namespace.Name, Advisory: true})
 		if len(answer.Objects) > 0 && !slices.ContainsFunc(answer.Objects, selected) {
 			h.Warn(model.FenceEmpty, "the fence of broker %s selects none of the pods here, because none has %s; if the "+
 				"broker is running, it is not protected: correct its podSelector in the config", broker.Name,

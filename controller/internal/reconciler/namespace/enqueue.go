@@ -53,6 +53,7 @@ func concernsItsNamespace(event store.Event) bool {
 
 // EnqueueAll enqueues every namespace.
 func (r *Reconciler) EnqueueAll() {
+	r.looks.clear()
 	for _, obj := range r.Store.All(resource.Namespace) {
 		// The informer may not show the daemon's own last write to it yet.
 		namespace, exists := r.Store.Get(resource.RefTo(resource.Namespace, obj)).(*corev1.Namespace)

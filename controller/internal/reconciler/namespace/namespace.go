@@ -23,9 +23,6 @@ import (
 	"hedgerow.dev/hedgerow/queue"
 )
 
-// fenceGrace lets brokers start behind a new fence before it is called empty, and spares a burst of labels those reads.
-const fenceGrace = 5 * time.Minute
-
 // patience is how long a problem that should pass by itself goes unreported.
 const patience = 10 * time.Second
 
@@ -36,6 +33,7 @@ type Reconciler struct {
 	backlog      backlog
 	dependencies *store.Dependencies
 	bases        *bases
+	looks        looks
 	// memo is shared by the plans of all namespaces.
 	memo feature.Memo
 	// judging is held by the one worker that is comparing other people's policies with hedgerow's.
@@ -59,6 +57,7 @@ func New(shared *reconciler.Shared, keys *queue.Queue) *Reconciler {
 	return &Reconciler{
 		Shared: shared, queue: keys, histories: map[string]*history{}, dependencies: store.NewDependencies(),
 		bases:   newBases(shared.Features, shared.Latest.Load),
+		looks:   looks{times: map[string]time.Time{}},
 		backlog: backlog{queue: keys, waiting: map[string]bool{}},
 	}
 }
@@ -88,6 +87,9 @@ func (r *Reconciler) sync(ctx context.Context, name string) error {
 			r.queue.Add(name, queue.Bulk)
 		}
 	}()
+	if server.looked {
+		r.looks.record(name, start, outcome)
+	}
 	r.Reporter.ReportSources(ctx, name, outcome)
 	failures := retriable(outcome)
 	if outcome.Namespace == nil {
@@ -139,7 +141,7 @@ func (r *Reconciler) converge(ctx context.Context, env *model.Environment, serve
 	defer cluster.Done()
 	view := plan.View{
 		Features: r.Features, Environment: env, Cluster: cluster, Now: time.Now(),
-		Grace: fenceGrace, Memo: &r.memo, Verdicts: verdicts,
+		Grace: fenceGrace, Looked: r.looks.last(server.name), Memo: &r.memo, Verdicts: verdicts,
 		Postpone: func() bool { return server.unserved && r.Reporter.Postpone(server.name, &server.unreported) },
 	}
 	verdicts.Due, verdicts.Allowance = false, 0

@@ -31,6 +31,8 @@ type server struct {
 	// admitted means that it is the namespace's turn in the backlog. extras is how many it may write otherwise.
 	admitted       bool
 	writes, extras int
+	// looked means that the last advisory read was answered.
+	looked bool
 }
 
 func (r *Reconciler) newServer(name string) *server {
@@ -45,7 +47,11 @@ func (r *Reconciler) newServer(name string) *server {
 
 // Read asks the API server itself.
 func (s *server) Read(ctx context.Context, read model.Read) model.Answer {
-	return s.Store.Read(ctx, read)
+	answer := s.Store.Read(ctx, read)
+	if read.Advisory {
+		s.looked = answer.Err == nil
+	}
+	return answer
 }
 
 // Write makes a change, unless someone keeps undoing it or more pressing work waits. In both cases the key comes again.

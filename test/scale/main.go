@@ -6,6 +6,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -72,6 +73,9 @@ func main() {
 func benchmark(ctx context.Context, s settings, cases []string) (err error) {
 	if s.namespaces < 2*tenantSize || s.samples < 1 || s.runs < 1 || s.size < 1 || s.size > 100 {
 		return fmt.Errorf("-n must be at least %d, -samples and -runs at least 1, and -size from 1 to 100", 2*tenantSize)
+	}
+	if err := os.MkdirAll(cmp.Or(s.profiles, "."), 0o750); err != nil {
+		return err
 	}
 	if s.binary == "" {
 		if s.binary, err = tools.Hedgerow(ctx, false); err != nil {

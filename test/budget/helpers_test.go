@@ -69,12 +69,7 @@ func (s *tenant) configure(entry string) {
 		fmt.Fprintf(&text, "  %s: %s\n", name, entries.byTenant[name])
 	}
 	cluster.SetConfig(s, text.String())
-	cluster.Eventually(s, func() error {
-		if saved := cluster.State(s).Data; saved["config.yaml"] != text.String() {
-			return fmt.Errorf("the config is not in force: %s", saved["error"])
-		}
-		return daemon.Follows(harness.Context(s), text.String())
-	})
+	cluster.Eventually(s, func() error { return cluster.InForce(s, daemon, text.String()) })
 }
 
 // namespace gives the name of the tenant's namespace of that number.

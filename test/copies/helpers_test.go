@@ -78,10 +78,7 @@ func (s *scene) configure(profiles, tenants string) {
 		parts.Lock()
 		text := s.configText(profiles, tenants)
 		parts.Unlock()
-		if state := cluster.State(s).Data; state["config.yaml"] != text {
-			return fmt.Errorf("the config is not in force: %s", state["error"])
-		}
-		return daemon.Follows(harness.Context(s), text)
+		return cluster.InForce(s, daemon, text)
 	})
 }
 

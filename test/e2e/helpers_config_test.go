@@ -128,7 +128,7 @@ func (f *configFragments) publish(t *testing.T) (rejection error) {
 		case state["error"] != "" || state[configKey] != text:
 			return fmt.Errorf("the config is not accepted; %s holds %q", stateName, state)
 		default:
-			return daemon.Follows(harness.Context(t), text)
+			return cluster.InForce(t, daemon, text)
 		}
 		return nil
 	})

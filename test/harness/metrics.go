@@ -37,18 +37,6 @@ func (d *Daemon) Metrics(ctx context.Context) (Metrics, error) {
 // Revision gives the name that a config has in the state, the metrics and the commands.
 func Revision(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))[:10] }
 
-// Follows fails until the daemon acts on a config, everywhere or in stages. The state has it a moment earlier, and a
-// namespace that is made in that moment can become Ready under the config before.
-func (d *Daemon) Follows(ctx context.Context, text string) error {
-	const info = "hedgerow_config_revision_info"
-	want := Revision(text)
-	metrics, err := d.Metrics(ctx)
-	if err == nil && metrics.Sum(info, "revision="+want)+metrics.Sum(info, "candidate="+want) == 0 {
-		return fmt.Errorf("the daemon does not act on revision %s: %v", want, metrics.Select(info))
-	}
-	return err
-}
-
 // Select returns the series of a name that have all the labels, each written key=value. They are sorted.
 func (m Metrics) Select(name string, labels ...string) Metrics {
 	labels = append([]string{model.MetricNameLabel + "=" + name}, labels...)

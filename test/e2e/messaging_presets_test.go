@@ -87,6 +87,7 @@ func TestPodsAreReadForAnEmptyFenceOnceAResyncAndNotForARepair(t *testing.T) {
 	setConfig(t, kafkaStack, stack, "name=kafka")
 	ns := newNamespace(t, messagingIs+stack)
 	waitReady(t, ns)
+	restartDaemon(t) // Its next resync is then far off.
 	settle(t)
 
 	mark := cluster.Audit.Mark()

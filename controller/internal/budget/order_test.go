@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"hedgerow.dev/hedgerow/controller/internal/budget"
 	"hedgerow.dev/hedgerow/controller/internal/plan"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/labels"
@@ -171,20 +172,19 @@ func TestAPodThatIsReplacedDuringARecountCountsOnce(t *testing.T) {
 func TestOnlyANamespaceThatHasFailedLosesAGrantWhichItHasNoQuotaFor(t *testing.T) {
 	w := newWorld(t)
 	w.join("a", "b")
-	w.split(t)
-	granted := func() int64 {
-		grant := w.ledger().Entry("a").Grant
-		return grant.Pods().Value()
+	want := func(a, b int64, due time.Time) {
+		t.Helper()
+		w.split(t)
+		if l := w.ledger(); !budget.Has(l.Entry("a").Grant, count(a)) || !budget.Has(l.Entry("b").Grant, count(b)) {
+			t.Errorf("want grants of %d and %d pods, got %+v", a, b, l.Entries)
+		}
+		if got := w.plan(nil, 0).Due; !got.Equal(due) {
+			t.Errorf("the next plan is due at %v, want %v", got, due)
+		}
 	}
-	if due := w.plan(nil, 0).Due; !due.IsZero() {
-		t.Errorf("a tenant whose namespaces wait in the queue is planned again at %v", due)
-	}
-	w.wait(time.Hour)
-	if w.split(t); granted() != pods/2 {
-		t.Errorf("a namespace that has not had its turn is left with %d pods", granted())
-	}
+	want(pods/2, pods/2, time.Time{})
 	w.fail("a")
-	if w.split(t); granted() != 0 {
-		t.Errorf("a namespace that has failed keeps %d pods", granted())
-	}
+	want(pods/2, pods/2, w.view.Now.Add(time.Minute))
+	w.wait(time.Hour)
+	want(0, pods/2, w.view.Now.Add(10*time.Second))
 }

@@ -56,7 +56,7 @@ type planner struct {
 	due     time.Time
 }
 
-// passed reports whether a span has passed since a time in the ledger. If not, the next plan is due when it has.
+// passed reports whether a span has passed since a time. If not, the next plan is due when it has.
 func (p *planner) passed(since time.Time, span time.Duration) bool {
 	end := since.Add(span)
 	if end.After(p.now) && (p.due.IsZero() || end.Before(p.due)) {

@@ -89,6 +89,8 @@ type Status struct {
 	Events   []model.SourceEvent
 	// Pending means that someone else has been asked for something, and that it is too early to say how that went.
 	Pending bool
+	// Looked means that pods were read to find a fence that selects none, and that there is no such fence.
+	Looked bool
 	// After, unless zero, is how soon to plan again without an event, because something that is not watched may change.
 	After time.Duration
 }

@@ -30,11 +30,11 @@ type Input struct {
 	*model.Topology
 	Cluster model.Cluster
 	Now     time.Time
-	// Grace is how long a new fence may exist before pods are read only to warn of it, and Looked is when they were
-	// read for that and gave no warning, or zero.
-	Grace  time.Duration
-	Looked time.Time
-	Memo   *Memo
+	// Grace is how long a new fence may exist before pods are read only to warn of it. LastLook is when that read
+	// last gave no warning, or zero.
+	Grace    time.Duration
+	LastLook time.Time
+	Memo     *Memo
 
 	// Owned holds hedgerow's objects in the namespace by feature, in order of kind and name. They must not be changed.
 	Owned map[labels.Feature][]resource.Item

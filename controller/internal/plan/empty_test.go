@@ -21,15 +21,20 @@ func TestFenceThatSelectsNoneOfThePodsIsAWarningUntilOneComes(t *testing.T) {
 	w.add(resource.Pod, `metadata: {namespace: shop, name: kafka-0, labels: {app: kafka}}`)
 	outcome := w.wantWrites("shop")
 	w.wantReasons(outcome, model.FenceEmpty)
-	if outcome.After == 0 {
-		t.Error("nothing would clear the warning")
+	if outcome.After == 0 || outcome.Looked {
+		t.Errorf("the pods are read again in %v, and count as looked at: %v", outcome.After, outcome.Looked)
 	}
 
 	w.add(resource.Pod, `metadata: {namespace: shop, name: kafka-0, labels: {name: kafka}}`)
 	outcome = w.wantWrites("shop")
 	w.wantReasons(outcome)
-	if outcome.After != 0 {
-		t.Errorf("a fence with a pod is looked at again in %v", outcome.After)
+	if outcome.After != 0 || !outcome.Looked {
+		t.Errorf("a fence with a pod is looked at again in %v, and counts as looked at: %v", outcome.After, outcome.Looked)
+	}
+
+	w.blind = func(read model.Read) bool { return read.Advisory }
+	if w.wantWrites("shop").Looked {
+		t.Error("a read that failed counts as a look")
 	}
 }
 

@@ -24,8 +24,8 @@ type View struct {
 	Now     time.Time
 	// Grace is how long a new fence may exist before pods are read only to warn of it. The commands give none.
 	Grace time.Duration
-	// Looked, unless zero, is when pods were read for that warning and gave none. Older fences are not looked at again.
-	Looked time.Time
+	// LastLook, unless zero, is the time of a plan that Looked. It settles the fences whose Grace had ended by then.
+	LastLook time.Time
 	// Memo, unless nil, saves parsing an object again for each namespace and plan.
 	Memo *feature.Memo
 	// Verdicts, unless nil, has others' policies judged only after the writes, and a little at a time.
@@ -132,7 +132,7 @@ func Namespace(view View, name string) Plan {
 func newPlanner(view View, namespace *corev1.Namespace) *planner {
 	in := &feature.Input{
 		Namespace: namespace, Home: view.Home, Config: view.Reader(), Topology: &view.Topology, Cluster: view.Cluster,
-		Now: view.Now, Grace: view.Grace, Looked: view.Looked, Memo: view.Memo, Answers: view.Answers,
+		Now: view.Now, Grace: view.Grace, LastLook: view.LastLook, Memo: view.Memo, Answers: view.Answers,
 	}
 	in.Intent, in.Requested = intent(view, namespace)
 	p := &planner{
@@ -176,7 +176,7 @@ func (p *planner) finish() Plan {
 			}
 		}
 		p.Events = append(p.Events, d.Events...)
-		p.Pending = p.Pending || d.Pending
+		p.Pending, p.Looked = p.Pending || d.Pending, p.Looked || d.Looked
 		p.RequeueAfter(d.After)
 		p.summarize(d)
 	}

@@ -154,7 +154,7 @@ func (w *world) Write(ctx context.Context, change model.Change) (resource.Object
 
 func (w *world) view() plan.View {
 	return plan.View{
-		Features: all.Features, Environment: w.env, Cluster: w.Snapshot, Now: w.now, Grace: time.Hour, Looked: w.looked,
+		Features: all.Features, Environment: w.env, Cluster: w.Snapshot, Now: w.now, Grace: time.Hour, LastLook: w.looked,
 	}
 }
 

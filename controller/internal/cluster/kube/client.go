@@ -129,8 +129,8 @@ func (c *Client) Watch(ctx context.Context, read model.Read, options metav1.List
 	return stream, err
 }
 
-// Each lists what a read asks for, page by page. No namespace means all of them. Even one object by name needs the
-// right to list, as the daemon's watch of that object does.
+// Each lists what a read asks for, page by page unless it is advisory. No namespace means all of them. Even one object
+// by name needs the right to list, as the daemon's watch of that object does.
 func (c *Client) Each(ctx context.Context, read model.Read, visit Visit) error {
 	options := metav1.ListOptions{Limit: pageSize}
 	if read.Advisory {

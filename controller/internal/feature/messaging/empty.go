@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"hedgerow.dev/hedgerow/controller/internal/config"
 	"hedgerow.dev/hedgerow/controller/internal/model"
 	"hedgerow.dev/hedgerow/controller/internal/resource"
 	"hedgerow.dev/hedgerow/controller/internal/selector"
@@ -18,25 +19,30 @@ func (h home) reportEmptyFences() {
 	if h.stack.Workloads != "" {
 		return // Manifests whose pods the fence would not select are refused.
 	}
+	var due []config.Broker
 	for _, broker := range h.stack.Brokers {
 		record, _ := h.in.Applied.Fence(fenceName(broker))
-		due := record.Since.Add(h.in.Grace)
-		if h.in.Looked.After(due) {
-			continue
+		if end := record.Since.Add(h.in.Grace); h.in.Grace > 0 && end.After(h.in.Now) {
+			h.RequeueAfter(end.Sub(h.in.Now))
+		} else if !h.in.LastLook.After(end) {
+			due = append(due, broker)
 		}
-		if wait := due.Sub(h.in.Now); h.in.Grace > 0 && wait > 0 {
-			h.RequeueAfter(wait)
-			continue
-		}
+	}
+	if len(due) == 0 {
+		return
+	}
+	// A failed read finds no pod, and so costs no more than the warning.
+	answer, _ := h.in.Read(model.Read{Kind: resource.Pod, Namespace: h.in.Namespace.Name, Advisory: true})
+	h.Looked = answer.Err == nil
+	for _, broker := range due {
 		fenced := model.Selecting(broker.Pods)
 		selected := func(pod resource.Object) bool { return selector.Matches(fenced, pod.GetLabels()) }
-		// A failed read finds no pod, and so costs no more than the warning.
-		answer, _ := h.in.Read(model.Read{Kind: resource.Pod, Namespace: h.in.Namespace.Name, Advisory: true})
 		if len(answer.Objects) > 0 && !slices.ContainsFunc(answer.Objects, selected) {
 			h.Warn(model.FenceEmpty, "the fence of broker %s selects none of the pods here, because none has %s; if the "+
 				"broker is running, it is not protected: correct its podSelector in the config", broker.Name,
 				selector.String(fenced))
 			h.RequeueAfter(emptyPoll)
+			h.Looked = false
 		}
 	}
 }

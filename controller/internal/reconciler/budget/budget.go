@@ -34,8 +34,7 @@ const (
 	writePause, joinPause = 100 * time.Millisecond, time.Second
 	// restFactor is how many times as long as its plan took a busy tenant then waits.
 	restFactor = 10
-	// restlessPeriod is how often a tenant is looked at while its use has lately changed, and the most often that time
-	// alone makes it so.
+	// restlessPeriod is how often a tenant is planned while it has an activity. It is also the shortest wait for a Due.
 	restlessPeriod = 500 * time.Millisecond
 	// maxUrgent is how many of a tenant's namespaces one plan puts in line with other tenants' walls. One forged Event
 	// can move the room of all of them.
@@ -95,10 +94,11 @@ func (r *Reconciler) Enqueue(event store.Event) {
 	default:
 		return
 	}
-	namespace, _ := event.New.(*corev1.Namespace)
+	namespace, isNamespace := event.New.(*corev1.Namespace)
 	for _, obj := range event.Objects() {
 		name := resource.Label(obj, labels.Tenant)
-		if r.limited(name) && (namespace == nil || budget.Failed(namespace) || event.Matters()) {
+		// Matters ignores conditions, but a namespace that has failed may lose its grant.
+		if r.limited(name) && (!isNamespace || budget.Failed(namespace) || event.Matters()) {
 			r.queue.AddAfter(name, queue.Urgent, gather)
 		}
 	}

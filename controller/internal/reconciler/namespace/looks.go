@@ -1,12 +1,8 @@
 package namespace
 
 import (
-	"slices"
 	"sync"
 	"time"
-
-	"hedgerow.dev/hedgerow/controller/internal/model"
-	"hedgerow.dev/hedgerow/controller/internal/plan"
 )
 
 // fenceGrace lets brokers start behind a new fence before it is called empty, and spares a burst of labels those reads.
@@ -25,14 +21,10 @@ func (l *looks) last(name string) time.Time {
 	return l.times[name]
 }
 
-// record takes in the outcome of a sync that began at a time, and read the pods.
-func (l *looks) record(name string, began time.Time, outcome plan.Outcome) {
-	if slices.ContainsFunc(outcome.Problems, func(p model.Problem) bool { return p.Reason == model.FenceEmpty }) {
-		return
-	}
+func (l *looks) record(name string, at time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.times[name] = began
+	l.times[name] = at
 }
 
 func (l *looks) clear() {

@@ -87,8 +87,8 @@ func (r *Reconciler) sync(ctx context.Context, name string) error {
 			r.queue.Add(name, queue.Bulk)
 		}
 	}()
-	if server.looked {
-		r.looks.record(name, start, outcome)
+	if outcome.Looked {
+		r.looks.record(name, start)
 	}
 	r.Reporter.ReportSources(ctx, name, outcome)
 	failures := retriable(outcome)
@@ -141,7 +141,7 @@ func (r *Reconciler) converge(ctx context.Context, env *model.Environment, serve
 	defer cluster.Done()
 	view := plan.View{
 		Features: r.Features, Environment: env, Cluster: cluster, Now: time.Now(),
-		Grace: fenceGrace, Looked: r.looks.last(server.name), Memo: &r.memo, Verdicts: verdicts,
+		Grace: fenceGrace, LastLook: r.looks.last(server.name), Memo: &r.memo, Verdicts: verdicts,
 		Postpone: func() bool { return server.unserved && r.Reporter.Postpone(server.name, &server.unreported) },
 	}
 	verdicts.Due, verdicts.Allowance = false, 0

@@ -31,8 +31,6 @@ type server struct {
 	// admitted means that it is the namespace's turn in the backlog. extras is how many it may write otherwise.
 	admitted       bool
 	writes, extras int
-	// looked means that the last advisory read was answered.
-	looked bool
 }
 
 func (r *Reconciler) newServer(name string) *server {
@@ -47,11 +45,7 @@ func (r *Reconciler) newServer(name string) *server {
 
 // Read asks the API server itself.
 func (s *server) Read(ctx context.Context, read model.Read) model.Answer {
-	answer := s.Store.Read(ctx, read)
-	if read.Advisory {
-		s.looked = answer.Err == nil
-	}
-	return answer
+	return s.Store.Read(ctx, read)
 }
 
 // Write makes a change, unless someone keeps undoing it or more pressing work waits. In both cases the key comes again.

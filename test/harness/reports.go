@@ -20,16 +20,18 @@ func (c *Cluster) State(t testing.TB) *corev1.ConfigMap {
 	return state
 }
 
-// InForce fails until a daemon acts on a config, everywhere or in stages. The state has it a moment earlier, and a
+// InForce fails until the state has a config and a daemon acts on it. The state has it a moment earlier, and a
 // namespace that is made in that moment can become Ready under the config before.
 func (c *Cluster) InForce(t testing.TB, d *Daemon, text string) error {
 	t.Helper()
+	if saved := c.State(t).Data; saved["config.yaml"] != text {
+		return fmt.Errorf("the config is not in force: %s", saved["error"])
+	}
 	const info = "hedgerow_config_revision_info"
 	want := Revision(text)
 	metrics, err := d.Metrics(Context(t))
 	if err == nil && metrics.Sum(info, "revision="+want)+metrics.Sum(info, "candidate="+want) == 0 {
-		return fmt.Errorf("revision %s is not in force, but %v; the state's error is %q",
-			want, metrics.Select(info), c.State(t).Data["error"])
+		return fmt.Errorf("the daemon does not act on revision %s: %v", want, metrics.Select(info))
 	}
 	return err
 }
